@@ -1,8 +1,12 @@
 import bz2
 import hashlib
+import os
 import random
 import re
+import subprocess
+import sys
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -62,7 +66,9 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in {"Content-Length": str(len(data)), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(data[:1000] if fault == "break" else data)
+        self.wfile.write(data[:1000] if fault in ("break", "stall") else data)
+        if fault == "stall":
+            self.rfile.read(1)  # until the client is gone
 
     def log_message(self, *arguments):
         pass
@@ -142,6 +148,50 @@ def test_a_later_run_goes_on_from_where_one_gave_up(site, pauses, fault):
     assert pauses == [1, 7, 7, 15]
     assert fetch() == [NOISE]
     assert site.ranges()[-1] == "bytes=1000-"
+
+
+def test_a_killed_download_goes_on(site, tmp_path):
+    site.publish(THIS_MONTH, NOISE)
+    site.faults = ["stall"]
+    script = f"from sameas.kb.download.wikimedia import *; download_wiki('wikipedia:simple', mirror='{site.url}')"
+    with subprocess.Popen([sys.executable, "-c", script], env=os.environ | {"SAMEAS_CACHE_DIR": str(tmp_path)}) as run:
+        while run.poll() is None and not any(path.stat().st_size == 1000 for path in tmp_path.rglob("*.part")):
+            time.sleep(0.01)
+        run.kill()
+    assert fetch() == [NOISE]
+    assert site.ranges() == [None, "bytes=1000-"]
+
+
+def test_a_full_disk_is_explained_and_what_arrived_is_kept(site):
+    resource = pytest.importorskip("resource")
+    site.publish(THIS_MONTH, NOISE)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(NOISE) - 1, limits[1]))
+    try:
+        with pytest.raises(SameasError, match="Make room on the disk"):
+            fetch()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert fetch() == [NOISE]
+    assert site.ranges() == [None, f"bytes={len(NOISE) - 1}-"]
+
+
+def test_without_the_network_the_last_whole_export_is_used(site, pauses, tmp_path, caplog, monkeypatch):
+    def offline(*arguments, **options):
+        raise OSError("Network is unreachable")
+
+    site.publish(LAST_MONTH, b"one", b"two")
+    fetch()
+    site.publish(THIS_MONTH, b"three", b"four")
+    site.faults = [None, 403]
+    with pytest.raises(SameasError, match="403"):
+        fetch()
+    monkeypatch.setattr(transfer, "urlopen", offline)
+    assert fetch() == [b"one", b"two"]
+    assert "cannot be reached" in caplog.text and not pauses
+    next(tmp_path.glob(f"dumps/*/{LAST_MONTH}/*.bz2")).unlink()
+    with pytest.raises(SameasError, match="Network is unreachable"):
+        fetch()
 
 
 def test_a_file_that_arrived_whole_but_unchecked_is_not_fetched_again(site):

@@ -24,11 +24,15 @@ _LONGEST_PAUSE = 300
 _PASSING_FAULTS = {408, 429, 500, 502, 503, 504}
 
 
+class Unreachable(SameasError):
+    """The server gave no answer, or none but that it is busy."""
+
+
 @dataclass(frozen=True)
 class Client:
     user_agent: str
 
-    def text(self, url: str) -> str | None:
+    def text(self, url: str, is_retried: bool) -> str | None:
         """A small text file, or None if the server has none there."""
 
         def fetch() -> str | None:
@@ -45,7 +49,7 @@ class Client:
                     raise
                 return None
 
-        return _persist(fetch, url, lambda: 0)
+        return _persist(fetch, url, lambda: 0, _PAUSES if is_retried else ())
 
     def download(self, url: str, target: Path, sha256: str) -> None:
         """The file takes its name only when whole, so one that is there needs no second check."""
@@ -55,7 +59,7 @@ class Client:
         # A second go, since the bytes of an earlier attempt may be the bad ones.
         for _ in range(2):
             partial.touch()
-            _persist(lambda: self._append(url, partial, target.name), url, lambda: partial.stat().st_size)
+            _persist(lambda: self._append(url, partial, target.name), url, lambda: partial.stat().st_size, _PAUSES)
             with task(f"Checking {target.name}"), partial.open("rb") as file:
                 right = hashlib.file_digest(file, "sha256").hexdigest() == sha256
             if right:
@@ -85,7 +89,9 @@ class Client:
             advance(start)
             while block := response.read1(_BLOCK_BYTES):
                 try:
-                    file.write(block)
+                    written = 0
+                    while written < len(block):  # a disk that fills up takes part of a block without complaint
+                        written += file.write(block[written:])
                 except OSError as error:
                     raise SameasError(
                         f"{partial}: could not write it ({error.strerror}). Make room on the disk, or set "
@@ -96,7 +102,7 @@ class Client:
                 raise IncompleteRead(b"", response.length)
 
 
-def _persist(attempt: Callable[[], Result], url: str, progress: Callable[[], int]) -> Result:
+def _persist(attempt: Callable[[], Result], url: str, progress: Callable[[], int], pauses: tuple[int, ...]) -> Result:
     """Try until several attempts in a row have got no further."""
     failures, furthest = 0, progress()
     while True:
@@ -115,12 +121,12 @@ def _persist(attempt: Callable[[], Result], url: str, progress: Callable[[], int
             )
         if progress() > furthest:
             failures, furthest = 0, progress()
-        if failures == len(_PAUSES) or asked > _LONGEST_PAUSE:
-            raise SameasError(
+        if failures == len(pauses) or asked > _LONGEST_PAUSE:
+            raise Unreachable(
                 f"{url}: could not download it ({cause}). Check the connection and run the command again later: "
                 "it goes on from where it stopped."
             )
-        pause = max(asked, _PAUSES[failures])
+        pause = max(asked, pauses[failures])
         notes.info(f"{url}: {cause}. Trying again in {pause} s.")
         sleep(pause)
         failures += 1

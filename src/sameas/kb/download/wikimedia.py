@@ -19,7 +19,8 @@ import platformdirs
 from filelock import FileLock, Timeout
 
 from sameas.errors import SameasError
-from sameas.kb.download.transfer import Client
+from sameas.formats.files import atomic_output
+from sameas.kb.download.transfer import Client, Unreachable
 from sameas.progress import notes
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
@@ -28,6 +29,7 @@ _PREFIX = "wikipedia:"
 _EDITION = re.compile(r"[a-z]{2,12}([-_][a-z]{1,12}){0,2}")
 _CHECKSUM = re.compile(r"([0-9a-f]{64}) [ *](?:\./)?((?:\w[\w.=-]*/)*\w[\w.-]*)", re.ASCII)
 _MONTHS_SEARCHED = 6
+_LISTING, _ANY_MONTH = "SHA256SUMS", "????-??-01"
 
 
 def names_a_wiki(source: object) -> bool:
@@ -36,18 +38,26 @@ def names_a_wiki(source: object) -> bool:
 
 
 def download_wiki(name: str, contact: str | None = None, mirror: str | None = None) -> list[Path]:
-    """The files of the newest complete export, kept in the user's cache folder."""
+    """The files of the newest complete export, kept in the user's cache folder. Offline, the newest that is there."""
     edition = name[len(_PREFIX) :].lower()
     if not _EDITION.fullmatch(edition):
         raise SameasError(f"{name}: this names no Wikipedia. Use the start of its address, as in wikipedia:de.")
     wiki = f"{edition.replace('-', '_')}wiki"
     site = _site(mirror)
     client = Client(_user_agent(contact, required=site == WIKIMEDIA))
+    kept = _kept(_cache() / wiki)
     for month in _recent_months():
         address = f"{site}/other/mediawiki_content_current/{wiki}/{month}/xml/bzip2"
+        try:
+            listing = client.text(f"{address}/{_LISTING}", is_retried=not kept)
+        except Unreachable:
+            if not kept:
+                raise
+            notes.warning(f"{site} cannot be reached, so the export in {kept[0].parent} is used. There may be a newer.")
+            return kept
         # The list of checksums is published last, so an export without one is not finished.
-        if (listing := client.text(f"{address}/SHA256SUMS")) is not None:
-            return _download(client, address, _checksums(listing, address), _cache() / wiki / month)
+        if listing is not None:
+            return _download(client, address, listing, _cache() / wiki / month)
     raise SameasError(
         f"{name}: {site} has no finished export of {wiki} from the last {_MONTHS_SEARCHED} months. "
         "Check the name against the wiki's address: de.wikipedia.org is wikipedia:de."
@@ -88,18 +98,30 @@ def _checksums(listing: str, address: str) -> dict[str, str]:
             checksums[found[2]] = found[1]
         elif line.strip():
             raise SameasError(
-                f"{address}/SHA256SUMS, line {number}: this is not a checksum and a file name. Try another mirror."
+                f"{address}/{_LISTING}, line {number}: this is not a checksum and a file name. Try another mirror."
             )
     if dumps := {name: checksum for name, checksum in checksums.items() if name.endswith(".xml.bz2")}:
         return dumps
-    raise SameasError(f"{address}/SHA256SUMS: it lists no dump. Try another mirror.")
+    raise SameasError(f"{address}/{_LISTING}: it lists no dump. Try another mirror.")
 
 
 def _cache() -> Path:
     return Path(os.environ.get("SAMEAS_CACHE_DIR") or platformdirs.user_cache_dir("sameas", appauthor=False)) / "dumps"
 
 
-def _download(client: Client, address: str, checksums: dict[str, str], folder: Path) -> list[Path]:
+def _kept(exports: Path) -> list[Path]:
+    """The files of the newest export that is all there."""
+    for listing in sorted(exports.glob(f"{_ANY_MONTH}/{_LISTING}"), reverse=True):
+        with suppress(OSError, ValueError, SameasError):
+            names = _checksums(listing.read_text(encoding="utf-8"), str(listing.parent))
+            files = [listing.with_name(PurePosixPath(name).name) for name in names]
+            if all(file.exists() for file in files):
+                return files
+    return []
+
+
+def _download(client: Client, address: str, listing: str, folder: Path) -> list[Path]:
+    checksums = _checksums(listing, address)
     targets = {name: folder / PurePosixPath(name).name for name in checksums}
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -107,7 +129,9 @@ def _download(client: Client, address: str, checksums: dict[str, str], folder: P
             # One at a time: Wikimedia limits the connections from one address.
             for name, target in targets.items():
                 client.download(f"{address}/{name}", target, checksums[name])
-            for older in folder.parent.glob("????-??-01"):
+            with atomic_output(folder / _LISTING) as stream:
+                stream.write(listing.encode())
+            for older in folder.parent.glob(_ANY_MONTH):
                 if older.name < folder.name:
                     shutil.rmtree(older, ignore_errors=True)
     except Timeout:
