@@ -6,7 +6,7 @@ For the rare names only the blocks that hold them are clustered, after the first
 import sys
 
 from benchmarks import author_sets
-from benchmarks.record_sets import parser
+from benchmarks.common import argument_parser
 from sameas import AuthorClusterer
 from sameas.clustering.authors.partition import cluster_partition
 
@@ -28,7 +28,7 @@ def on_initials(data):
 
 
 def main():
-    arguments = parser(__doc__)
+    arguments = argument_parser(__doc__)
     arguments.add_argument("sets", nargs="*", default=list(FLOORS))
     options, passed = arguments.parse_args(), True
     for name in options.sets:

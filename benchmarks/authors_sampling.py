@@ -12,7 +12,7 @@ import numpy as np
 from matplotlib import pyplot
 
 from benchmarks import author_sets
-from benchmarks.record_sets import parser
+from benchmarks.common import argument_parser
 from benchmarks.sampling_common import line_styles, save
 from sameas.clustering.authors.candidates import find_candidates
 from sameas.clustering.authors.evidence import lay_out
@@ -118,7 +118,7 @@ def plot(curves):
 
 
 def main():
-    arguments = parser(__doc__)
+    arguments = argument_parser(__doc__)
     arguments.add_argument("--seeds", type=int, default=2)
     arguments.add_argument("--reuse", action="store_true", help="remember scores on every side; no plot and no floor")
     options = arguments.parse_args()

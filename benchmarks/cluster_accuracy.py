@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.record_sets import CUTS, FLOORS, OPTIONS, RecordSet, load, parser
+from benchmarks.common import argument_parser
+from benchmarks.record_sets import CUTS, FLOORS, OPTIONS, RecordSet, load
 from sameas import Clusterer
 from sameas.evaluation.clusters import b_cubed, b_cubed_by_row
 
@@ -69,7 +70,7 @@ def cuts(data: Path, names: list[str]) -> None:
 
 
 def main() -> None:
-    arguments = parser(__doc__)
+    arguments = argument_parser(__doc__)
     arguments.add_argument("sets", nargs="*", default=list(FLOORS))
     arguments.add_argument("--cuts", action="store_true", help="score harder and smaller tables cut from the sets")
     options = arguments.parse_args()

@@ -10,52 +10,22 @@ import shutil
 import statistics
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from benchmarks.common import GB
+from benchmarks.measuring import run_sameas
 from sameas import KnowledgeBase
 from sameas.kb.inputs import memory_bytes
 
 PART = 250_000
 WORDS = 500_000
-GB = 1 << 30
 SYLLABLES = np.array([a + b + c for a in "bdfgklmnprstvz" for b in "aeiou" for c in ("", "n", "r", "l")])
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    bytes: int
-    """The most that was resident in all its processes at once, mapped files included, sampled 20 times a second."""
-    output: str
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.cpu_seconds:.1f} s of CPU, {self.bytes / GB:.2f} GB"
-
-
-def run(*arguments: object) -> Cost:
-    started, before, peak = time.perf_counter(), sum(psutil.Process().cpu_times()[2:4]), 0
-    with tempfile.TemporaryFile("w+") as output:
-        process = psutil.Popen([sys.executable, "-m", "sameas", *map(str, arguments), "--quiet"], stdout=output)
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
-            time.sleep(0.05)
-        if process.returncode:
-            sys.exit(f"sameas {arguments[0]} failed")
-        output.seek(0)
-        cpu = sum(psutil.Process().cpu_times()[2:4]) - before
-        return Cost(time.perf_counter() - started, cpu, peak, output.read())
 
 
 def zipf(random: np.random.Generator, limit: int, size: int) -> np.ndarray:
@@ -103,10 +73,10 @@ def build(path: Path, entities: int, memory: str) -> bool:
         for number, (kind, table) in enumerate(tables(entities, 10 * entities)):
             pq.write_table(table, source / f"{kind}-{number:03}.parquet", row_group_size=PART)
         (source / "complete").touch()
-    cost = run("kb", "build", source, "-o", path, "--memory", memory)
+    cost = run_sameas("kb", "build", source, "-o", path, "--memory", memory)
     shutil.rmtree(source)
     print(f"build with --memory {memory}: {cost}", flush=True)
-    return cost.bytes <= memory_bytes(memory)
+    return cost.gigabytes * GB <= memory_bytes(memory)
 
 
 def compare_opening(path: Path, title: str) -> bool:
@@ -118,12 +88,14 @@ def compare_opening(path: Path, title: str) -> bool:
         ("link", "--text", sentence.format("London", "Cambridge", "Oxford", "Reading")),
         ("link", "--text", sentence.format(*names), "--kb", path),
     ]
-    built_in, large = zip(*[[run(*command) for command in commands] for _ in range(6)][1:], strict=True)
+    built_in, large = zip(
+        *[[run_sameas(*command, keep_output=True) for command in commands] for _ in range(6)][1:], strict=True
+    )
     wall, cpu = (
         [statistics.median(getattr(cost, what) for cost in costs) for costs in (built_in, large)]
         for what in ("seconds", "cpu_seconds")
     )
-    peaks = [max(cost.bytes for cost in costs) / GB for costs in (built_in, large)]
+    peaks = [max(cost.gigabytes for cost in costs) for costs in (built_in, large)]
     linked = sum(mention["entity"] is not None for mention in json.loads(large[0].output)["mentions"])
     print(
         f"open and link a sentence, {title} ({linked} names linked), against the built-in KB, medians of 5: "
@@ -141,10 +113,10 @@ def update(path: Path, folder: Path) -> None:
         rows = {"id": new, "name": [f"Newtown {id}" for id in new], "description": ["a town made lately"] * count}
         pq.write_table(pa.table(rows), folder / "entities.parquet")
         pq.write_table(pa.table({"source": new * 10, "target": targets}), folder / "links.parquet")
-        print(f"add {count:,} with 10 links each: {run('kb', 'update', path, folder)}", flush=True)
+        print(f"add {count:,} with 10 links each: {run_sameas('kb', 'update', path, folder)}", flush=True)
     (folder / "rename.csv").write_text(f"id,name\nQ{size // 5},Another Name\n")
-    print(f"rename one: {run('kb', 'update', path, folder / 'rename.csv')}")
-    print(f"remove one: {run('kb', 'update', path, '--remove', f'Q{size // 7}')}")
+    print(f"rename one: {run_sameas('kb', 'update', path, folder / 'rename.csv')}")
+    print(f"remove one: {run_sameas('kb', 'update', path, '--remove', f'Q{size // 7}')}")
     print(f"the overlay now: {gigabytes(path.glob('overlay-*/*')):.2f} GB", flush=True)
 
 

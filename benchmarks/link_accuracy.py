@@ -3,15 +3,17 @@
 python -m benchmarks.link_accuracy [aida places diseases] [--untrained]
 """
 
-from benchmarks.link_sets import SPLITS, LinkSet, arguments, print_header, print_row, run_sameas, score
+from benchmarks.common import argument_parser, print_header, print_row
+from benchmarks.link_sets import SPLITS, LinkSet, score
+from benchmarks.measuring import run_sameas
 from sameas import Linker
 
 
 def train(data: LinkSet, scorer: str) -> str:
     command = ["train", "link", data.file("train"), "--kb", data.output("kb"), "--scorer", scorer]
     command += ["-o", data.output(f"{scorer}.model"), *(["--dev", data.dev] if data.dev else [])]
-    seconds, cpu, peak = run_sameas(command)
-    return f"{seconds:.0f} s ({cpu:.0f} s of CPU), {peak:.1f} GB"
+    cost = run_sameas(*command)
+    return f"{cost.cpu_seconds:.0f} s, {cost.gigabytes:.1f} GB"
 
 
 def report(data: LinkSet, label: str, cost: str = "", **settings: object) -> None:
@@ -24,11 +26,13 @@ def report(data: LinkSet, label: str, cost: str = "", **settings: object) -> Non
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("sets", nargs="*", default=list(SPLITS))
     parser.add_argument("--untrained", action="store_true", help="skip training")
     options = parser.parse_args()
-    print_header("set", "model", "in-KB", "in-KB, `--nil-threshold 1`", "overall", "calibration error", "training")
+    print_header(
+        "set", "model", "in-KB", "in-KB, `--nil-threshold 1`", "overall", "calibration error", "training: CPU, memory"
+    )
     for data in (LinkSet(options.data, name) for name in options.sets):
         report(data, "untrained, `--coherence none`", coherence="none")
         report(data, "untrained")

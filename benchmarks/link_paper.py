@@ -12,7 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.link_sets import OUT, LinkSet, arguments, print_header, print_row, score
+from benchmarks.common import OUT, argument_parser, print_header, print_row
+from benchmarks.link_sets import LinkSet, score
 from sameas import Linker
 from sameas.formats.documents import read_documents
 from sameas.formats.tables import read_table
@@ -107,7 +108,7 @@ def figure_3(curves: dict[str, tuple[float, list[float]]], path: Path) -> None:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--plot", type=Path, default=OUT / "attention-k.png")
     options = parser.parse_args()
     data = LinkSet(options.data, "aida")

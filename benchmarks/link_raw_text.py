@@ -5,8 +5,9 @@ python -m benchmarks.link_raw_text [places aida diseases] [--scorer boosted] [--
 
 import time
 
+from benchmarks.common import argument_parser, print_header, print_row
 from benchmarks.link_accuracy import train
-from benchmarks.link_sets import SPLITS, LinkSet, arguments, print_header, print_row
+from benchmarks.link_sets import SPLITS, LinkSet
 from sameas import Linker, evaluate
 
 
@@ -22,7 +23,7 @@ def report(data: LinkSet, label: str, **settings: object) -> None:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("sets", nargs="*", default=list(SPLITS))
     parser.add_argument("--scorer", choices=["linear", "boosted"], default="linear")
     parser.add_argument("--spacy", metavar="PIPELINE", help="also take mentions from this pipeline")

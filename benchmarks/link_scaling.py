@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.link_sets import OUT, print_header, print_row, run_sameas
+from benchmarks.common import OUT, print_header, print_row
+from benchmarks.measuring import run_sameas
 from sameas import KnowledgeBase, Linker
 
 SIZES = (20, 200, 2_000, 20_000)
@@ -65,8 +66,8 @@ def start_up(entities: int) -> None:
     print_header("KB", "seconds", "peak MB")
     for label, arguments in {"gazetteer": [], f"{entities:,} entities": ["--kb", generated_kb(entities)]}.items():
         command = ["link", "--text", "Ana Reyes sang in Lima.", "-o", OUT / "sentence.jsonl", *arguments]
-        seconds, _, peak = min(run_sameas(command) for _ in range(4))
-        print_row(label, f"{seconds:.2f}", f"{1024 * peak:.0f}")
+        cost = min((run_sameas(*command) for _ in range(4)), key=lambda run: run.seconds)
+        print_row(label, f"{cost.seconds:.2f}", f"{1000 * cost.gigabytes:.0f}")
 
 
 def main() -> None:

@@ -1,31 +1,14 @@
 """What the linking benchmarks share: the data sets, their KBs, and scoring."""
 
-import argparse
-import subprocess
-import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from benchmarks.common import OUT
 from sameas import KnowledgeBase, Linker, evaluate
 from sameas.formats.documents import read_documents
 
-ROOT = Path(__file__).parent.parent
-OUT = ROOT / "benchmarks" / "out"
 SPLITS = {"aida": ("testa", "testb"), "places": (None, "test"), "diseases": ("dev", "test")}
-_MEASURE = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
-"""
-
-
-def arguments(description: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
-    return parser
 
 
 @dataclass
@@ -64,21 +47,3 @@ def unlabelled(documents: list[dict]) -> list[dict]:
 def score(linker: Linker, documents: list[dict]) -> dict:
     answers = zip(linker.link_all(unlabelled(documents)), documents, strict=True)
     return evaluate(documents, [answer | {"id": document["id"]} for answer, document in answers])
-
-
-def run_sameas(arguments: list) -> tuple[float, float, float]:
-    """Run a command in a process of its own: its seconds, its seconds of CPU, and its peak memory in GB."""
-    # A child starts with its parent's peak memory, so a small process stands between.
-    command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "sameas", *arguments, "--quiet"]
-    seconds, cpu, peak = map(float, subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.split())
-    return seconds, cpu, peak / (2**30 if sys.platform == "darwin" else 2**20)
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*titles: str) -> None:
-    print()
-    print_row(*titles)
-    print("|" + "---|" * len(titles))

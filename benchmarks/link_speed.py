@@ -23,7 +23,8 @@ import spacy
 from spacy.kb import InMemoryLookupKB
 from spacy.training import Example
 
-from benchmarks.link_sets import LinkSet, arguments, print_header, print_row, score, unlabelled
+from benchmarks.common import argument_parser, print_header, print_row
+from benchmarks.link_sets import LinkSet, score, unlabelled
 from sameas import KnowledgeBase, Linker
 from sameas.formats.documents import read_documents
 from sameas.formats.tables import read_table
@@ -112,7 +113,7 @@ def time_sameas(linker: Linker, documents: list[dict]) -> float:
 
 
 def main() -> None:
-    data = LinkSet(arguments(__doc__).parse_args().data, "aida")
+    data = LinkSet(argument_parser(__doc__).parse_args().data, "aida")
     models = {"untrained": None, "linear": data.output("linear.model"), "boosted": data.output("boosted.model")}
     nlp, kb, plain = spacy_pipeline(data), KnowledgeBase(data.output("kb")), unlabelled(data.test)
     accuracy = {name: score(Linker(kb, model), data.test)["in_kb_accuracy"] for name, model in models.items()}

@@ -3,7 +3,7 @@
 python -m benchmarks.nil_accuracy
 """
 
-from benchmarks.link_sets import arguments, print_header, print_row
+from benchmarks.common import argument_parser, print_header, print_row
 from benchmarks.nil_sets import tac_documents
 from sameas import cluster_nil
 from sameas.evaluation.clusters import b_cubed, numbered
@@ -37,7 +37,7 @@ def scores(documents: list[dict]) -> list[float]:
 
 
 def main() -> None:
-    data = arguments(__doc__).parse_args().data
+    data = argument_parser(__doc__).parse_args().data
     print_header("set", "sampler", "by string", "by string, ignoring case", "merging nothing")
     for marked, label in ((False, "names as plain text"), (True, "names as typed mentions")):
         years = {year: scores(tac_documents(data, year, marked)) for year in (2011, 2012)}

@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from statistics import mean
 
-from benchmarks.link_sets import LinkSet, arguments, print_header, print_row, unlabelled
+from benchmarks.common import argument_parser, print_header, print_row
+from benchmarks.link_sets import LinkSet, unlabelled
 from benchmarks.nil_sets import FIFTHS, is_hidden, kb_without
 from sameas import KnowledgeBase, Linker, cluster_nil, evaluate
 from sameas.formats.documents import read_documents
@@ -79,7 +80,7 @@ def trained(kb: KnowledgeBase, train: list[dict], fifth: int, path: object) -> o
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--untrained", action="store_true", help="skip training")
     parser.add_argument("--split", default="testb")
     parser.add_argument("--fifths", type=int, nargs="+", default=list(FIFTHS))

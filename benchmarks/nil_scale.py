@@ -9,7 +9,8 @@ import argparse
 import random
 from collections.abc import Iterator
 
-from benchmarks.link_sets import OUT, print_header, print_row, run_sameas
+from benchmarks.common import OUT, print_header, print_row
+from benchmarks.measuring import run_sameas
 from sameas import KnowledgeBase
 from sameas.formats.documents import read_documents, write_documents
 from sameas.text.given_names import GIVEN_NAMES
@@ -50,14 +51,15 @@ def main() -> None:
     KnowledgeBase.build([{"id": str(n), "name": word("town", n).title()} for n in range(_TOWNS)], path=kb)
     command = ["link", source, "--kb", kb, "-o", answers, "--threads", "1"]
     write_documents(documents(100), source)
-    run_sameas([*command, "--cluster-nil"])  # compiles
+    run_sameas(*command, "--cluster-nil")  # compiles
     print_header("documents", "options", "output, MB", "NIL mentions", "clusters", "CPU, s", "peak memory, MB")
     for count in options.documents:
         write_documents(documents(count), source)
         for extra in ([], ["--cluster-nil"])[not options.baseline :]:
-            _, cpu, peak = run_sameas([*command, *extra])
+            cost = run_sameas(*command, *extra)
             nil = [m.get("cluster") for one in read_documents(answers) for m in one["mentions"] if not m["entity"]]
-            sizes = (answers.stat().st_size / 2**20, len(nil), len(set(nil) - {None}), cpu, 1024 * peak)
+            sizes = (answers.stat().st_size / 1e6, len(nil), len(set(nil) - {None}))
+            sizes += (cost.cpu_seconds, 1000 * cost.gigabytes)
             print_row(f"{count:,}", " ".join(extra), *(f"{size:,.0f}" for size in sizes))
 
 

@@ -1,6 +1,5 @@
 """The labelled tables, and harder or smaller tables cut from them."""
 
-import argparse
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,8 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from sameas.formats.tables import read_table
-
-ROOT = Path(__file__).parent.parent
 
 # B³ F1 to reach, and the options of the run.
 FLOORS = {
@@ -60,9 +57,3 @@ def load(data: Path, name: str) -> RecordSet:
     cluster_of = dict(zip(gold["id"].to_pylist(), gold["cluster"].to_pylist(), strict=True))
     clusters = [cluster_of[row_id] for row_id in table["id"].to_pylist()]
     return RecordSet(name, table, np.unique(clusters, return_inverse=True)[1])
-
-
-def parser(description: str | None) -> argparse.ArgumentParser:
-    arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
-    return arguments

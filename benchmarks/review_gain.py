@@ -8,8 +8,8 @@ The gold labels stand in for a reviewer, who is therefore never wrong. Scores ar
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.link_sets import print_header, print_row
-from benchmarks.record_sets import OPTIONS, load, parser
+from benchmarks.common import argument_parser, print_header, print_row
+from benchmarks.record_sets import OPTIONS, load
 from sameas import Clusterer, evaluate
 from sameas.clustering.decisions import Decisions
 from sameas.errors import SameasError
@@ -43,7 +43,7 @@ def b_cubed(gold: np.ndarray, clusters: np.ndarray) -> str:
 
 
 def main() -> None:
-    arguments = parser(__doc__)
+    arguments = argument_parser(__doc__)
     arguments.add_argument("--clusters", type=int, default=50)
     arguments.add_argument("sets", nargs="*", default=SETS)
     options = arguments.parse_args()

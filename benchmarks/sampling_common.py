@@ -2,12 +2,11 @@
 
 import matplotlib
 
-from benchmarks.record_sets import ROOT
+from benchmarks.common import OUT, ROOT
 
 matplotlib.use("Agg")
 
 SEEDS = (1, 2, 3, 4, 5)
-OUT = ROOT / "benchmarks" / "out"
 COLOURS = {
     "exact": "black",
     "uniform": "tab:blue",

@@ -5,7 +5,8 @@ from unittest import mock
 import numpy as np
 
 from benchmarks.cluster_accuracy import error_in_least_confident_tenth
-from benchmarks.record_sets import FLOORS, OPTIONS, load, parser
+from benchmarks.common import argument_parser
+from benchmarks.record_sets import FLOORS, OPTIONS, load
 from sameas import Clusterer
 from sameas.clustering import sampling
 from sameas.evaluation.clusters import b_cubed_by_row
@@ -63,7 +64,7 @@ def calibration(data):
 
 
 def main():
-    arguments = parser(__doc__)
+    arguments = argument_parser(__doc__)
     arguments.add_argument("--grid", action="store_true", help="try other temperatures on the development sets")
     options = arguments.parse_args()
     (grid if options.grid else calibration)(options.data)

@@ -11,8 +11,8 @@ import time
 import numpy as np
 from matplotlib import pyplot
 
-from benchmarks.record_sets import parser
-from benchmarks.sampling_common import OUT, SEEDS, line_styles, save
+from benchmarks.common import OUT, argument_parser
+from benchmarks.sampling_common import SEEDS, line_styles, save
 from benchmarks.sampling_pair_model import SETS, factor, load_task
 from sameas.evaluation.clusters import b_cubed
 from sameas.inference import Confidence, Moves, Screened, Sequential, Uniform
@@ -169,7 +169,7 @@ def plot(name, runs):
 
 
 def main():
-    arguments = parser(__doc__)
+    arguments = argument_parser(__doc__)
     arguments.add_argument("sets", nargs="*", default=list(SETS))
     arguments.add_argument("--resume", action="store_true", help="keep the runs that an interrupted command finished")
     options = arguments.parse_args()

@@ -23,7 +23,8 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.link_sets import LinkSet, arguments, print_header, print_row
+from benchmarks.common import argument_parser, print_header, print_row
+from benchmarks.link_sets import LinkSet
 from benchmarks.people import people
 from benchmarks.serving import server
 from sameas import Linker
@@ -120,7 +121,7 @@ def while_clustering(address: str, texts: list[str], rows: int) -> None:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--kb", help="by default, the built-in gazetteer")
     parser.add_argument("--rounds", type=int, default=6)
     parser.add_argument("--rows", type=int, default=50_000)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.link_sets import print_header, print_row
+from benchmarks.common import print_header, print_row
 from benchmarks.people import people
 from benchmarks.serving import browser_page, server
 from sameas.formats.tables import write_table

@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import author_sets
-from benchmarks.record_sets import FLOORS, OPTIONS, load, parser
+from benchmarks.common import argument_parser
+from benchmarks.record_sets import FLOORS, OPTIONS, load
 from benchmarks.spark_common import two_executors
 from sameas import Clusterer, spark
 from sameas.clustering.authors.clusterer import AuthorClusterer
@@ -47,7 +48,7 @@ def compare(session, data: Path, wanted: str) -> bool:
 
 
 def main() -> None:
-    arguments = parser(__doc__)
+    arguments = argument_parser(__doc__)
     arguments.add_argument("sets", nargs="*", default=SETS)
     options = arguments.parse_args()
     logging.basicConfig(format="%(message)s")

@@ -8,9 +8,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from benchmarks import author_sets
+from benchmarks.common import argument_parser
 from benchmarks.link_sets import LinkSet
 from benchmarks.people import people
-from benchmarks.record_sets import parser
 from benchmarks.spark_common import Meter, shuffled_bytes, two_executors
 from sameas import Clusterer, Linker, spark
 from sameas.clustering.authors.clusterer import AuthorClusterer
@@ -85,7 +85,7 @@ def links(session, meter: Meter, data: Path, copies: int) -> None:
 
 
 def main() -> None:
-    arguments = parser(__doc__)
+    arguments = argument_parser(__doc__)
     arguments.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
     arguments.add_argument("--rows", type=int, nargs="+", default=[5_000, 250_000])
     arguments.add_argument("--dblp-files", type=int, default=2)

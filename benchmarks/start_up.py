@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import sameas
-from benchmarks.record_sets import ROOT
+from benchmarks.common import ROOT
 
 COMMANDS = {
     "link": ["link", "--text", "Cambridge is an hour from London and Oxford"],

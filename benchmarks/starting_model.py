@@ -6,7 +6,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.record_sets import CUTS, FLOORS, OPTIONS, RecordSet, load, parser
+from benchmarks.common import argument_parser
+from benchmarks.record_sets import CUTS, FLOORS, OPTIONS, RecordSet, load
 from sameas import Clusterer
 from sameas.clustering import preparation
 from sameas.clustering.columns import infer_fields
@@ -45,7 +46,7 @@ def fit(parts: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> Coefficients:
 
 
 def main() -> None:
-    data = parser(__doc__).parse_args().data
+    data = argument_parser(__doc__).parse_args().data
     sets = {name: load(data, name) for name in FLOORS}
     parts = {
         name: [examples(records, 1, **OPTIONS.get(name, {})), *(examples(records.cut(how), CUT_WEIGHT) for how in CUTS)]

@@ -3,7 +3,7 @@
 The news is a test set. Choose settings with --no-test.
 """
 
-from benchmarks.link_sets import OUT, arguments, print_header, print_row
+from benchmarks.common import OUT, argument_parser, print_header, print_row
 from benchmarks.wiki_development import english_paragraphs
 from benchmarks.wiki_memory import DUMP
 from sameas import KnowledgeBase, Linker
@@ -19,7 +19,7 @@ def print_scores(name, scores):
 
 
 def main():
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--no-test", action="store_true")
     parser.add_argument("--seed", type=int, default=0, help="chooses the held-out pages")
     given = parser.parse_args()

@@ -17,7 +17,7 @@ from string import ascii_lowercase, ascii_uppercase
 
 import psutil
 
-from benchmarks.link_sets import arguments, print_header, print_row
+from benchmarks.common import argument_parser, print_header, print_row
 from sameas import KnowledgeBase
 
 DUMP = "wiki/simplewiki-2007-pages-articles-multistream.xml.bz2"
@@ -71,7 +71,7 @@ def build(parts: list[Path], folder: Path, options: list[str]) -> tuple[float, f
 
 
 def main():
-    parser = arguments(__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--copies", type=int, nargs="+", default=[1, 10], choices=range(1, 27), metavar="N")
     parser.add_argument("--memory", nargs="+", default=["4GB", "1GB"])
     given = parser.parse_args()

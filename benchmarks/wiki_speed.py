@@ -10,7 +10,7 @@ from pathlib import Path
 import mwparserfromhell
 import pyarrow as pa
 
-from benchmarks.link_sets import arguments, print_header, print_row
+from benchmarks.common import argument_parser, print_header, print_row
 from sameas.formats.files import read_bytes
 from sameas.kb.sources import Options, mediawiki
 from sameas.kb.sources.mediawiki import dump, tokens
@@ -37,7 +37,7 @@ def seconds(work, runs):
 
 
 def main():
-    packed = arguments(__doc__).parse_args().data / DUMP
+    packed = argument_parser(__doc__).parse_args().data / DUMP
     pa.set_cpu_count(1)
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, "dump.xml")

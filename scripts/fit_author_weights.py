@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks import author_sets
-from benchmarks.record_sets import ROOT, parser
+from benchmarks.common import ROOT, argument_parser
 from sameas.clustering.authors.evidence import FEATURES
 from sameas.clustering.authors.model import BUILT_IN, save_weights
 from sameas.clustering.authors.partition import Settings, arrange
@@ -65,5 +65,5 @@ def fit(sets):
 
 
 if __name__ == "__main__":
-    data = parser(__doc__).parse_args().data
+    data = argument_parser(__doc__).parse_args().data
     fit([*table_sets(data), *dblp_sets(data)])
