@@ -33,12 +33,12 @@ def test_star_scores_are_the_best_over_all_labellings(seed, k):
         for a in labelling:
             support = sorted((table[a, b] + local[b] for b in labelling if b != a), reverse=True)
             expected[a] = max(expected[a], local[a] + sum(support[:k]))
-    assert star_scores(graph, local, table[joined], k).scores == pytest.approx(expected)
+    assert star_scores(graph, local, table[joined], k=k).scores == pytest.approx(expected)
 
 
 def test_soft_star_scores_follow_equations_2_and_10():
     graph, local, table, joined = random_document(0)
-    scores = star_scores(graph, local, table[joined], 2, 0.7).scores
+    scores = star_scores(graph, local, table[joined], k=2, beta=0.7).scores
     for a, own in enumerate(graph.owner):
         support = [max(table[a, b] + local[b] for b in others) for j, others in labels(graph).items() if j != own]
         assert scores[a] == pytest.approx(local[a] + soft_top_k(support, 2, 0.7)[0])
@@ -51,7 +51,7 @@ def test_hinge_gradients_match_finite_differences(seed, k, beta):
     gold, weights = np.array([1, 3, -1, -1, 8]), np.array([1.0, 1, 1, 1, 2])
 
     def loss(values):
-        stars = star_scores(graph, values[: len(local)], values[len(local) :], k, beta)
+        stars = star_scores(graph, values[: len(local)], values[len(local) :], k=k, beta=beta)
         return stars, *hinge_loss(graph, stars.scores, gold, weights)
 
     values = np.concatenate([local, table[joined]])
@@ -105,3 +105,7 @@ def test_scores_that_do_not_fit_the_graph_are_refused():
         star_scores(graph, local[1:], table[joined])
     with pytest.raises(SameasError, match="numbered 0 to 1"):
         CandidateGraph.from_pairs([1, 1], np.array([0]), np.array([2]))
+    with pytest.raises(SameasError, match="0 or more"):
+        CandidateGraph.from_pairs([3, -1], [0], [1])
+    with pytest.raises(SameasError, match="rounds"):
+        single_link_beliefs(graph, local, table[joined], rounds=0)

@@ -74,7 +74,14 @@ def test_planted_clusters_are_found(sampling):
 
 def test_the_slides_move_alone_finds_them_too():
     data, neighbours = planted([1, 3, 8, 20], far=2)
-    result = sample_partition(planted_factor, data, neighbours, moves=Moves(1, 0, 0, 0), sampling="exact", samples=0)
+    result = sample_partition(
+        planted_factor,
+        data,
+        neighbours,
+        moves=Moves(random=1, neighbour=0, merge_split=0, swap=0),
+        sampling="exact",
+        samples=0,
+    )
     assert same_partition(result.labels, data.truth)
     assert result.report.converged
 

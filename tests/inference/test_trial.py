@@ -107,7 +107,7 @@ def test_a_search_turns_down_a_toss_up_at_its_limit():
         (lambda: Sequential(errors_to_reject=-1), "errors_to_reject"),
         (lambda: Sequential(limit=0), "limit"),
         (lambda: Moves(swap=2), "swap"),
-        (lambda: Moves(0, 0, 0, 1), "moves"),
+        (lambda: Moves(random=0, neighbour=0, merge_split=0, swap=1), "moves"),
     ],
 )
 def test_a_setting_out_of_range_is_named(make, named):

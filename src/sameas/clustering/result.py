@@ -163,7 +163,7 @@ class Clustering:
         """Cluster ids [chosen, count], padded with 0, and their probabilities."""
         if sampled.partition.posterior is None or not len(chosen):
             return np.zeros((len(chosen), count), np.int64), np.zeros((len(chosen), count))
-        labels, probabilities = sampled.partition.posterior.alternatives(count)
+        labels, probabilities = sampled.partition.posterior.alternatives(limit=count)
         given = sampled.item_of_row >= 0
         id_of_label = np.zeros(len(labels) + 1, np.int64)  # the last is for the padding
         id_of_label[sampled.partition.labels[sampled.item_of_row[given]]] = self.clusters[given]

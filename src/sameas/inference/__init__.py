@@ -1,26 +1,53 @@
 """The mathematics: arrays in, arrays out. Knows nothing of text, files or knowledge bases."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from sameas.lazy import on_first_use
 
 if TYPE_CHECKING:
     from sameas.inference.attention import soft_top_k
-    from sameas.inference.estimators import Confidence, Exact, Screened, Sequential, Uniform
-    from sameas.inference.factor_graph import FactorGraph, find_best, sample_marginals
-    from sameas.inference.partition import Conflicts, Moves, Neighbours, sample_partition
+    from sameas.inference.estimators import Confidence, Estimator, Exact, Screened, Sequential, Uniform
+    from sameas.inference.factor_graph import Best, FactorGraph, Marginals, find_best, sample_marginals
+    from sameas.inference.partition import PartitionResult, sample_partition
+    from sameas.inference.partitions.posterior import Alternatives, Posterior
+    from sameas.inference.partitions.problem import Conflicts, Moves, Neighbours
+    from sameas.inference.report import Report
     from sameas.inference.single_link import single_link_beliefs
-    from sameas.inference.star import CandidateGraph, hinge_loss, star_scores
+    from sameas.inference.star import CandidateGraph, Stars, hinge_loss, star_scores
+else:
+    __getattr__, __dir__ = on_first_use(
+        __name__,
+        {
+            "sameas.inference.attention": ["soft_top_k"],
+            "sameas.inference.estimators": ["Confidence", "Estimator", "Exact", "Screened", "Sequential", "Uniform"],
+            "sameas.inference.factor_graph": ["Best", "FactorGraph", "Marginals", "find_best", "sample_marginals"],
+            "sameas.inference.partition": ["PartitionResult", "sample_partition"],
+            "sameas.inference.partitions.posterior": ["Alternatives", "Posterior"],
+            "sameas.inference.partitions.problem": ["Conflicts", "Moves", "Neighbours"],
+            "sameas.inference.report": ["Report"],
+            "sameas.inference.single_link": ["single_link_beliefs"],
+            "sameas.inference.star": ["CandidateGraph", "Stars", "hinge_loss", "star_scores"],
+        },
+    )
 
 __all__ = [
+    "Alternatives",
+    "Best",
     "CandidateGraph",
     "Confidence",
     "Conflicts",
+    "Estimator",
     "Exact",
     "FactorGraph",
+    "Marginals",
     "Moves",
     "Neighbours",
+    "PartitionResult",
+    "Posterior",
+    "Report",
     "Screened",
     "Sequential",
+    "Stars",
     "Uniform",
     "find_best",
     "hinge_loss",
@@ -30,24 +57,3 @@ __all__ = [
     "soft_top_k",
     "star_scores",
 ]
-
-# Imported on first use, so that needing one module here does not load the rest.
-_MODULES = {
-    "attention": ["soft_top_k"],
-    "star": ["CandidateGraph", "hinge_loss", "star_scores"],
-    "single_link": ["single_link_beliefs"],
-    "estimators": ["Confidence", "Exact", "Screened", "Sequential", "Uniform"],
-    "factor_graph": ["FactorGraph", "find_best", "sample_marginals"],
-    "partition": ["Conflicts", "Moves", "Neighbours", "sample_partition"],
-}
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -18,9 +18,9 @@ def soft_top_k(values: ArrayLike, k: int, beta: float = math.inf) -> tuple[np.nd
     Minus infinity marks an absent value. With `k` or fewer values present, they are all summed.
     Returns arrays of shapes (...) and (..., n); the gradient is the attention that each value gets.
     """
-    if k < 1 or not beta > 0:
+    if not k >= 1 or not beta > 0:
         raise SameasError(f"Attention needs k of 1 or more and beta above 0, not k={k} and beta={beta}.")
-    given = np.asarray(values, np.float64)
+    given = np.atleast_1d(np.asarray(values, np.float64))
     rows = np.require(given.reshape(math.prod(given.shape[:-1]), given.shape[-1]), requirements=["C", "W"])
     totals, weights = np.zeros(len(rows)), np.zeros(rows.shape)
     k = min(int(k), rows.shape[1])

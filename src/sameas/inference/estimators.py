@@ -6,7 +6,7 @@ and an interval narrows by as much. `neighbours_first` is score-aware selection,
 item's neighbours, which are known and hold most of the evidence, are all added, and only the rest are subsampled.
 """
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from sameas.errors import SameasError
 from sameas.inference.settings import require_count, require_number
@@ -22,6 +22,7 @@ class Uniform:
     """Score a `proportion` of the factors, rounded up, and scale their sum. Biased unless the proportion is 1."""
 
     proportion: float = 0.25
+    _: KW_ONLY
     tightening: float = 0.0
 
     def __post_init__(self) -> None:
@@ -37,6 +38,7 @@ class Confidence:
     """
 
     width: float = 2.0
+    _: KW_ONLY
     minimum: int = 3
     tightening: float = 0.0
 
@@ -55,6 +57,7 @@ class Screened:
     """
 
     proportion: float = 0.05
+    _: KW_ONLY
     minimum: int = 2
     mercy: float = 0.02
     neighbours_first: bool = True
@@ -65,7 +68,7 @@ class Screened:
         require_number("mercy", self.mercy, 0, 1, above=True)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Sequential:
     """Score factors until the estimate is so many standard errors from the score that would change the decision.
 

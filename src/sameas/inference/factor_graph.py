@@ -47,10 +47,10 @@ class FactorGraph:
     """
 
     def __init__(self, domains: ArrayLike, scopes: Sequence[Sequence[int]], factor: Factor, data: Any = None) -> None:
-        self.domains = whole_numbers("domains", domains).astype(np.int64)
-        self.factor, self.data = factor, data
-        variables, factors = len(self.domains), len(scopes)
-        if variables == 0 or self.domains.min() < 1:
+        self._domains = whole_numbers("domains", domains).astype(np.int64)
+        self._factor, self._data = factor, data
+        variables, factors = len(self._domains), len(scopes)
+        if variables == 0 or self._domains.min() < 1:
             raise SameasError("domains must give at least one variable, and each at least one value.")
         members = whole_numbers("Each of scopes", list(end_to_end.from_iterable(scopes))).astype(np.int64)
         owners = np.repeat(np.arange(factors), np.array([len(scope) for scope in scopes], np.int64))
@@ -64,9 +64,9 @@ class FactorGraph:
     def _layout(self) -> Layout:
         factors = len(self._scope_offsets) - 1
         return Layout(
-            variables=len(self.domains),
+            variables=len(self._domains),
             factors=factors,
-            domain=self.domains,
+            domain=self._domains,
             scope_offsets=self._scope_offsets,
             scopes=self._scopes,
             touch_offsets=self._touch_offsets,
@@ -76,6 +76,8 @@ class FactorGraph:
 
 @dataclass(frozen=True)
 class Marginals:
+    """What `sample_marginals` found."""
+
     probabilities: Float64s
     """[variables, largest domain] the share of samples in which each variable took each value."""
     samples: Int32s | None
@@ -87,6 +89,8 @@ class Marginals:
 
 @dataclass(frozen=True)
 class Best:
+    """What `find_best` found."""
+
     values: Int64s
     """[variables] the best configuration found."""
     score: float
@@ -118,7 +122,7 @@ def sample_marginals(
     require_number("temperature", temperature, 0, above=True)
     run = _Run(graph, propose, initial, choose_estimator(sampling, Exact()), reuse, seed)
     record = run.through(np.full(burn_in + sweeps, float(temperature)), burn_in, keep_samples)
-    variables = len(graph.domains)
+    variables = len(graph._domains)
     samples = record.samples.reshape(sweeps, variables) if keep_samples else None
     return Marginals(record.counts.reshape(variables, -1) / sweeps, samples, run.chain.values, run.report(record, True))
 
@@ -168,13 +172,13 @@ class _Run:
         layout = graph._layout()
         variables, factors = layout.variables, layout.factors
         start = np.zeros(variables, np.int64) if initial is None else whole_numbers("initial", initial)
-        if len(start) != variables or np.any((start < 0) | (start >= graph.domains)):
+        if len(start) != variables or np.any((start < 0) | (start >= graph._domains)):
             raise SameasError(f"initial must give each of the {variables} variables a value in its domain.")
         values, proposed = np.zeros((2, variables), np.int64)
         changing, new_values = np.full(variables + 1, -1), np.zeros(variables + 1, np.int64)
-        self._now = BoundFunction(graph.factor, (graph.data, _read_only(values)), indices=1)
-        self._proposed = BoundFunction(graph.factor, (graph.data, _read_only(proposed)), indices=1)
-        arguments = (graph.data, _read_only(values), np.random.default_rng(seed), changing[:-1], new_values[:-1])
+        self._now = BoundFunction(graph._factor, (graph._data, _read_only(values)), indices=1)
+        self._proposed = BoundFunction(graph._factor, (graph._data, _read_only(proposed)), indices=1)
+        arguments = (graph._data, _read_only(values), np.random.default_rng(seed), changing[:-1], new_values[:-1])
         self._propose = None if propose is None else BoundFunction(propose, arguments, indices=0)
         compiled = self._now.compiled and (self._propose is None or self._propose.compiled)
         self._work = 100_000 if compiled else 2_000

@@ -1,9 +1,6 @@
 """Clustering by Metropolis-Hastings: find the best partition, then sample around it to say how sure it is."""
 
 import itertools
-import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,12 +9,13 @@ from numpy.typing import ArrayLike
 
 from sameas.inference.estimators import Estimator, Exact, choose_estimator
 from sameas.inference.partitions.chain import SamplingChain, SearchChain
+from sameas.inference.partitions.crew import Crew
 from sameas.inference.partitions.posterior import Posterior
 from sameas.inference.partitions.problem import Conflicts, Moves, Neighbours, PairFactor, PartitionModel, leaders
 from sameas.inference.report import Report, combined
 from sameas.inference.settings import require_count, require_number
 from sameas.inference.structs import Float64s, Int32s, Int64s
-from sameas.parallel import Job, Result, thread_count
+from sameas.parallel import thread_count
 from sameas.progress import task
 
 __all__ = ["Conflicts", "Moves", "Neighbours", "PartitionResult", "Posterior", "sample_partition"]
@@ -28,6 +26,8 @@ _SEARCH_SHARE = 0.3  # of the progress bar
 
 @dataclass(frozen=True)
 class PartitionResult:
+    """What `sample_partition` found."""
+
     labels: Int32s
     """[n] the best partition found. Clusters are numbered from 0 in order of their first item."""
     confidence: Float64s | None
@@ -93,7 +93,7 @@ def sample_partition(
     kept = np.empty((samples if keep_samples else 0, model.count), np.int32)
     loners = np.delete(labels, model.order)
     kept[:, loners] = loners
-    crew = _Crew(workers if model.factor.compiled else 1)  # a plain factor holds the GIL
+    crew = Crew(workers if model.factor.compiled else 1)  # a plain factor holds the GIL
 
     def sample(chain: SamplingChain, numbers: range) -> None:
         settling = len(numbers) // 4
@@ -123,37 +123,6 @@ def sample_partition(
     labels = (np.cumsum(leader == np.arange(model.count), dtype=np.int32) - 1)[leader]
     posterior = Posterior(labels, kept) if len(kept) else None
     return PartitionResult(labels, confidence if samples else None, posterior, combined(reports))
-
-
-class _Crew:
-    """Threads for jobs that may run for minutes: after an error or Ctrl-C they all stop at their next `pause`."""
-
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
-        self._stopping = threading.Event()
-
-    def pause(self) -> None:
-        if self._stopping.is_set():
-            raise CancelledError
-
-    def map(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
-        if self._workers == 1 or len(jobs) < 2:
-            return [work(job) for job in jobs]
-        with ThreadPoolExecutor(self._workers) as pool:
-            try:
-                futures = [pool.submit(work, job) for job in jobs]
-                pending = set(futures)
-                while pending:
-                    # An endless wait never sees Ctrl-C once Polars has installed its signal handler, nor on Windows.
-                    done, pending = wait(pending, timeout=0.2, return_when=FIRST_EXCEPTION)
-                    for future in done:
-                        if not isinstance(future.exception(), CancelledError):  # wait for the error that caused it
-                            future.result()
-            except BaseException:
-                self._stopping.set()
-                pool.shutdown(cancel_futures=True)
-                raise
-        return [future.result() for future in futures]
 
 
 def _batches(part_starts: Int64s) -> list[tuple[int, int]]:

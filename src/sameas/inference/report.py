@@ -10,6 +10,8 @@ from sameas.inference.structs import Float64s
 
 @dataclass(frozen=True)
 class Report:
+    """What a run of the sampler cost, and where it got to."""
+
     proposals: int
     """Proposals put on trial. Those that change nothing or break a constraint are dropped before that."""
     acceptances: int

@@ -6,6 +6,7 @@ infinity, and a mention may link to itself for 0.
 
 import numpy as np
 
+from sameas.inference.settings import require_count, require_number
 from sameas.inference.star import CandidateGraph
 from sameas.jit import bare_kernel
 
@@ -15,7 +16,7 @@ def factor_messages(graph: CandidateGraph, local: np.ndarray, pairwise: np.ndarr
 
     Messages to a mention are shifted so that their largest is 0.
     """
-    local, pairwise = graph.checked(local, pairwise)
+    local, pairwise = graph._checked(local, pairwise)
     incoming = _shifted(graph, messages.sum(0) - messages)
     sent = np.empty(incoming.shape)
     scratch = np.empty((2, len(incoming)))
@@ -24,9 +25,14 @@ def factor_messages(graph: CandidateGraph, local: np.ndarray, pairwise: np.ndarr
 
 
 def single_link_beliefs(
-    graph: CandidateGraph, local: np.ndarray, pairwise: np.ndarray, rounds: int = 30, damping: float = 0.5
+    graph: CandidateGraph, local: np.ndarray, pairwise: np.ndarray, *, rounds: int = 30, damping: float = 0.5
 ) -> np.ndarray:
-    """Each candidate's belief (C), given finite `local` (C) and `pairwise` (E) scores."""
+    """Each candidate's belief (C), given finite `local` (C) and `pairwise` (E) scores.
+
+    Messages are passed until they settle, for at most `rounds`. Each keeps the share `damping` of its last value.
+    """
+    require_count("rounds", rounds, 1)
+    require_number("damping", damping, 0, 1)
     messages = np.zeros((len(graph.first) - 1, len(local)))
     for _ in range(rounds if len(local) else 0):
         change = factor_messages(graph, local, pairwise, messages) - messages

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sameas.errors import SameasError
 from sameas.inference.attention import soft_top_k
+from sameas.inference.settings import whole_numbers
 from sameas.jit import bare_kernel
 
 
@@ -16,6 +18,7 @@ class CandidateGraph:
     """The candidates of a document's n mentions, numbered 0 to C, and the E edges between those of different mentions.
 
     A pair with no edge has the pairwise score 0. List an edge in both directions if it holds in both.
+    Make one with `from_pairs`, which checks its arrays.
     """
 
     first: np.ndarray
@@ -31,15 +34,19 @@ class CandidateGraph:
         return np.arange(len(self.first) - 1).repeat(self.first[1:] - self.first[:-1])
 
     @classmethod
-    def from_pairs(cls, candidates: list[int], sources: np.ndarray, targets: np.ndarray) -> "CandidateGraph":
+    def from_pairs(cls, candidates: ArrayLike, sources: ArrayLike, targets: ArrayLike) -> "CandidateGraph":
         """From each mention's number of candidates, and edges sorted by source."""
+        candidates = whole_numbers("candidates", candidates)
+        sources, targets = whole_numbers("sources", sources), whole_numbers("targets", targets)
+        if np.any(candidates < 0):
+            raise SameasError("candidates must give each mention's number of candidates, 0 or more.")
         first = np.concatenate([[0], np.cumsum(candidates)]).astype(np.int64)
         ends = np.concatenate([sources, targets])
         if len(sources) != len(targets) or np.any(np.diff(sources) < 0) or np.any((ends < 0) | (ends >= first[-1])):
             raise SameasError(f"Edges must be sorted by source, and join candidates numbered 0 to {first[-1] - 1}.")
         return cls(first, np.searchsorted(sources, np.arange(first[-1] + 1)), np.array(targets, np.int32))
 
-    def checked(self, local: np.ndarray, pairwise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _checked(self, local: np.ndarray, pairwise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Scores as the kernels take them. They check no bounds, so lengths are checked here."""
         if np.shape(local) != (self.first[-1],) or np.shape(pairwise) != self.target.shape:
             raise SameasError(f"Expected {self.first[-1]} local and {len(self.target)} pairwise scores.")
@@ -62,7 +69,7 @@ class Stars:
     """(C, n): the edge to that candidate, or -1."""
 
     def gradients(self, slopes: np.ndarray, edges: int) -> tuple[np.ndarray, np.ndarray]:
-        """Given a loss's slope for each score, its slopes for the supporters' local scores (C) and the edges (E)."""
+        """Given a loss's slope for each score, its slopes for the supporters' local scores (C) and the E `edges`."""
         moved = slopes.nonzero()[0]
         flow = (self.attention[moved] * slopes[moved, None]).ravel()
         return (
@@ -75,6 +82,7 @@ def star_scores(
     graph: CandidateGraph,
     local: np.ndarray,
     pairwise: np.ndarray,
+    *,
     k: int | None = None,
     beta: float = math.inf,
     lent: np.ndarray | None = None,
@@ -84,8 +92,8 @@ def star_scores(
     `k` mentions are attended to, or all if it is None. `lent` (C) replaces the local scores of supporters: training
     fixes a labelled mention by giving its other candidates minus infinity.
     """
-    local, pairwise = graph.checked(local, pairwise)
-    lent = local if lent is None else graph.checked(lent, pairwise)[0]
+    local, pairwise = graph._checked(local, pairwise)
+    lent = local if lent is None else graph._checked(lent, pairwise)[0]
     shape = (len(local), len(graph.first) - 1)
     support, supporter, edge = np.empty(shape), np.empty(shape, np.int32), np.empty(shape, np.int32)
     ranked, joined = np.lexsort((-lent, graph.owner)), np.full(len(local), -1)
@@ -145,6 +153,7 @@ def hinge_loss(
 
     `gold` (n) holds each mention's right candidate, or -1 where it is unlabelled.
     """
+    scores, gold, weights = np.asarray(scores, np.float64), np.asarray(gold), np.asarray(weights, np.float64)
     labelled = (gold >= 0).nonzero()[0]
     right = gold[labelled]
     with_margin = scores + 1.0

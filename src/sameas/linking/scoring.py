@@ -115,7 +115,9 @@ class StarModel:
 
     def __call__(self, shortlist: Shortlist) -> Scored:
         local, pairwise = shortlist.local_features @ self.local, shortlist.edge_features @ self.edges
-        stars = star_scores(shortlist.edges.graph, local, pairwise, self.k, self.beta, shortlist.lent(local))
+        stars = star_scores(
+            shortlist.edges.graph, local, pairwise, k=self.k, beta=self.beta, lent=shortlist.lent(local)
+        )
         return Scored(stars.scores, (stars.attention * np.append(pairwise, 0)[stars.edge]).sum(1), stars, pairwise)
 
     def unfocused(self) -> "StarModel":
@@ -146,5 +148,5 @@ def single_link(shortlist: Shortlist) -> Scored:
     scores = np.where(kept, scores, worst + log_p - least_kept - 1e-6)
     # Each name attends to its strongest link among the answers.
     chosen = np.where(scores == candidates.peak(scores), 0, -np.inf)
-    stars = star_scores(edges.graph, np.zeros(len(kept)), pairwise, 1, lent=chosen)
+    stars = star_scores(edges.graph, np.zeros(len(kept)), pairwise, k=1, lent=chosen)
     return Scored(scores, stars.scores, stars, pairwise)

@@ -38,14 +38,14 @@ PARTITIONS = all_partitions(6)
 COPIES = 2000
 
 MIXTURES = {
-    "random": (Moves(1, 0, 0, 0), ONE_SIDED, UNTAGGED),
-    "neighbour": (Moves(0, 1, 0, 0), everyone(6), UNTAGGED),
-    "merge and split": (Moves(0, 0, 1, 0), ONE_SIDED, UNTAGGED),
-    "random, neighbour": (Moves(0.3, 1, 0, 0), ONE_SIDED, UNTAGGED),
-    "random, merge and split": (Moves(0.3, 0, 1, 0), ONE_SIDED, UNTAGGED),
-    "neighbour, merge and split": (Moves(0, 1, 1, 0), ONE_SIDED, UNTAGGED),
+    "random": (Moves(random=1, neighbour=0, merge_split=0, swap=0), ONE_SIDED, UNTAGGED),
+    "neighbour": (Moves(random=0, neighbour=1, merge_split=0, swap=0), everyone(6), UNTAGGED),
+    "merge and split": (Moves(random=0, neighbour=0, merge_split=1, swap=0), ONE_SIDED, UNTAGGED),
+    "random, neighbour": (Moves(random=0.3, neighbour=1, merge_split=0, swap=0), ONE_SIDED, UNTAGGED),
+    "random, merge and split": (Moves(random=0.3, neighbour=0, merge_split=1, swap=0), ONE_SIDED, UNTAGGED),
+    "neighbour, merge and split": (Moves(random=0, neighbour=1, merge_split=1, swap=0), ONE_SIDED, UNTAGGED),
     "default": (Moves(), ONE_SIDED, UNTAGGED),
-    "random, swap": (Moves(0.4, 0, 0, 1), ONE_SIDED, TAGS),
+    "random, swap": (Moves(random=0.4, neighbour=0, merge_split=0, swap=1), ONE_SIDED, TAGS),
     "default, with conflicts": (Moves(), ONE_SIDED, TAGS),
 }
 SCREEN = Screened(proportion=0, minimum=2, mercy=0.1, neighbours_first=False)

@@ -16,7 +16,7 @@ def test_probability_is_the_share_of_samples_together():
 
 
 def test_alternatives_are_the_clusters_most_often_joined():
-    clusters, probabilities = POSTERIOR.alternatives(2)
+    clusters, probabilities = POSTERIOR.alternatives(limit=2)
     for item in range(16):
         joined = np.array(
             [

@@ -10,16 +10,20 @@ from sameas.errors import SameasError
 from sameas.inference.settings import require_count
 from sameas.inference.structs import Float64s, Int32s, Int64s
 
+_MOST_COMPANY = 32  # bounds the work when a sample joins very many reported clusters
+
 
 class Alternatives(NamedTuple):
     """For each item, other reported clusters that it may belong with, likeliest first."""
 
-    clusters: Int32s  # [n, count], padded with -1
-    probabilities: Float64s  # [n, count], padded with 0
+    clusters: Int32s  # [n, limit], padded with -1
+    probabilities: Float64s  # [n, limit], padded with 0
 
 
 @dataclass(frozen=True)
 class Posterior:
+    """Partitions sampled around the reported one."""
+
     labels: Int32s
     """[n] the reported partition."""
     samples: Int32s
@@ -33,9 +37,9 @@ class Posterior:
             together += sample[first] == sample[second]
         return together / len(self.samples)
 
-    def alternatives(self, count: int = 3) -> Alternatives:
+    def alternatives(self, *, limit: int = 3) -> Alternatives:
         """How often each item was sampled with at least half of another reported cluster, for its likeliest few."""
-        require_count("count", count, 1)
+        require_count("limit", limit, 1)
         items = len(self.labels)
         sizes = np.bincount(self.labels)
         seen = np.concatenate([self._company(sample, sizes) for sample in self.samples])
@@ -43,8 +47,8 @@ class Posterior:
         order = np.lexsort((-times, pairs // items))
         item, cluster = np.divmod(pairs[order], max(items, 1))
         place = np.arange(len(item)) - np.searchsorted(item, item)
-        kept = place < count
-        found = Alternatives(np.full((items, count), -1, np.int32), np.zeros((items, count)))
+        kept = place < limit
+        found = Alternatives(np.full((items, limit), -1, np.int32), np.zeros((items, limit)))
         found.clusters[item[kept], place[kept]] = cluster[kept]
         found.probabilities[item[kept], place[kept]] = times[order][kept] / len(self.samples)
         return found
@@ -71,6 +75,3 @@ class Posterior:
         if array.size and (array.dtype.kind not in "iu" or array.min() < 0 or array.max() >= len(self.labels)):
             raise SameasError(f"Items must be whole numbers from 0 to {len(self.labels) - 1}, not {items!r}.")
         return array.astype(np.int64, copy=False)
-
-
-_MOST_COMPANY = 32  # bounds the work when a sample joins very many reported clusters

@@ -31,7 +31,7 @@ class Conflicts(NamedTuple):
     tags: np.ndarray  # any integers [entries]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Moves:
     """How often each move is tried, from 0 to 1. A search uses the guided moves that are not 0, or else `random`."""
 

@@ -29,7 +29,7 @@ def loss_and_gradient(model: StarModel, case: Case, fix_labelled: bool) -> tuple
         is_free = gold[candidates.owner] < 0
         lent = np.where(is_free, lent, -np.inf)
         lent[gold[gold >= 0]] = 0
-    stars = star_scores(graph, local, shortlist.edge_features @ model.edges, model.k, model.beta, lent)
+    stars = star_scores(graph, local, shortlist.edge_features @ model.edges, k=model.k, beta=model.beta, lent=lent)
     loss, slopes = hinge_loss(graph, stars.scores, gold, case.labelled.weights)
     if not loss:
         return 0.0, np.zeros(len(model.local) + len(model.edges))
