@@ -35,7 +35,7 @@ def compare(session, data: Path, wanted: str) -> bool:
     alone = (AuthorClusterer() if is_authors else Clusterer(**options)).run(records.table).clusters
     frame = session.createDataFrame(records.table)
     result = spark.cluster(
-        frame, "authors" if is_authors else "records", partition_size=size, sample_size=sample, **options
+        frame, as_="authors" if is_authors else "records", partition_size=size, sample_size=sample, **options
     )
     clusters = result.select("cluster").toArrow()["cluster"].to_numpy()
     one, many = (b_cubed(records.gold, found).f1 for found in (alone, clusters))

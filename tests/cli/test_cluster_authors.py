@@ -25,7 +25,7 @@ def rows_of(text):
 
 
 def test_the_example(sameas, examples, tmp_path):
-    result = sameas("cluster", examples / "papers.bib", *AUTHORS, "--people", tmp_path / "people.csv")
+    result = sameas("cluster", examples / "papers.bib", *AUTHORS, "--merged", tmp_path / "people.csv")
     rows = rows_of(result.out)
     assert list(rows[0]) == ["id", "name", "title", "venue", "year", "cluster", "confidence"]
     found = partition([row["cluster"] for row in rows], [row["id"] for row in rows])

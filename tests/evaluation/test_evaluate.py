@@ -21,7 +21,7 @@ def test_only_labelled_rows_count_in_any_order_and_kind_of_table():
 
 def test_the_latest_cluster_column_is_scored():
     columns = {"key": [1, 2, 3], "cluster": [1, 2, 3], "sameas_sameas_cluster": [1, 1, 2], "sameas_cluster": [1, 1, 1]}
-    assert evaluate(GOLD, pa.table(columns), id_column="key")["b_cubed"]["f1"] == 1
+    assert evaluate(GOLD, pa.table(columns), id="key")["b_cubed"]["f1"] == 1
 
 
 @pytest.mark.parametrize(

@@ -159,7 +159,7 @@ def test_a_graph_too_large_for_one_task_is_cut_at_its_weakest_edges(session, mon
 def test_an_empty_frame_gives_an_empty_one_with_the_added_columns(session, kb):
     frame = session.createDataFrame([], "name string")
     for rows_are in ("records", "authors"):
-        result = spark.cluster(frame, rows_are)
+        result = spark.cluster(frame, as_=rows_are)
         assert result.columns == ["name", "cluster", "confidence"] and result.collect() == []
     linked = spark.link(frame, kb, text_column="name")
     assert linked.columns == ["name", "mentions"] and linked.collect() == []
@@ -169,7 +169,7 @@ def test_finished_stages_go_to_the_checkpoint_directory(session, tmp_path):
     table = pa.table({"name": ["Ines Okafor", "Ines Okafor", None, "Tor Haldane"]})
     session.sparkContext.setCheckpointDir(str(tmp_path))
     try:
-        found = spark.cluster(session.createDataFrame(table), "authors").toArrow()
+        found = spark.cluster(session.createDataFrame(table), as_="authors").toArrow()
     finally:
         session.sparkContext.setCheckpointDir(None)
     assert found["cluster"].to_pylist() == list(AuthorClusterer().run(table).clusters)
@@ -189,7 +189,7 @@ def test_slips_are_refused_before_any_job(session, sameas, examples):
     for call, message in [
         (lambda: spark.link(frame), "no column 'text'"),
         (lambda: spark.link(frame, text_column="n"), "not text"),
-        (lambda: spark.cluster(frame, "people"), "records"),
+        (lambda: spark.cluster(frame, as_="people"), "records"),
         (lambda: spark.cluster(frame, partition_size=1), "partition_size"),
         (lambda: spark.cluster(pa.table({"name": ["a"]})), "Spark DataFrame"),
     ]:

@@ -42,7 +42,7 @@ def cluster_authors(
             with task("Writing") if outputs.rows else nullcontext():
                 write_table(clustering.table, outputs.rows, outputs.guard_formulas)
         if outputs.merged:
-            write_table(clustering.people(), outputs.merged, outputs.guard_formulas)
+            write_table(clustering.merged(), outputs.merged, outputs.guard_formulas)
         if outputs.doubtful:
             write_table(clustering.doubtful(), outputs.doubtful, outputs.guard_formulas)
         if outputs.model:
@@ -87,7 +87,7 @@ def _say_summary(clustering: AuthorClustering, outputs: Outputs) -> None:
 
 def _show_people(clustering: AuthorClustering) -> None:
     """The most prolific, with namesakes next to each other."""
-    people = clustering.people()
+    people = clustering.merged()
     if not len(people):
         return
     largest = np.argsort(-to_numpy(people["mentions"]), kind="stable")[:_PEOPLE_SHOWN]
@@ -113,4 +113,4 @@ def _show_people(clustering: AuthorClustering) -> None:
         )
     stdout.print(table)
     shown = f"Shown: {len(chosen):,} of {counted(len(people), 'person', 'people')}."
-    stdout.print(f"{shown} -o FILE writes every mention, --people FILE every person.", style="dim")
+    stdout.print(f"{shown} -o FILE writes every mention, --merged FILE every person.", style="dim")

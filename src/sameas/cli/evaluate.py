@@ -62,8 +62,8 @@ def evaluate(
             errors=errors is not None,
             resamples=resamples,
             seed=seed,
-            id_column=id_column,
-            options=ReadOptions(sheet, encoding, separator, header_row),
+            id=id_column,
+            read_options=ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row),
         )
         if errors and not (is_piped and as_json):
             columns = _ROW_COLUMNS if "rows" in scores else _MENTION_COLUMNS

@@ -97,8 +97,8 @@ def evaluate(
     errors: bool = False,
     resamples: int = 2000,
     seed: int = 0,
-    id_column: str | None = None,
-    options: ReadOptions | None = None,
+    id: str | None = None,
+    read_options: ReadOptions | None = None,
 ) -> dict[str, Any]:
     """Score predictions against gold labels, which may cover only some rows or mentions.
 
@@ -111,10 +111,12 @@ def evaluate(
         against: a second system's predictions. The result gains its scores as `against`, and `differences`.
         errors: also list each error, as `errors`.
         resamples: how many times to resample, for intervals and p-values; 0 for neither.
+        id: the column that identifies a row, if it is not called "id".
+        read_options: how to read the files, if they are misread.
     """
     if resamples < 0:
         raise SameasError(f"The number of resamples cannot be {resamples}. Give 0 to go without intervals.")
-    first, *others = _score([gold, predicted] if against is None else [gold, predicted, against], id_column, options)
+    first, *others = _score([gold, predicted] if against is None else [gold, predicted, against], id, read_options)
     report = _report(first, errors, resamples, seed)
     for second in others:
         report["against"] = _report(second, False, resamples, seed)

@@ -38,7 +38,7 @@ class Options:
     def __post_init__(self) -> None:
         """So that a slip is found before any job runs."""
         if self.rows_are not in ("records", "authors"):
-            raise SameasError(f'Rows are "records" or "authors", not {self.rows_are!r}.')
+            raise SameasError(f"as_ must be 'records' or 'authors', not {self.rows_are!r}.")
         if self.rows_are == "authors" and (self.key or self.distinct_within):
             raise SameasError("On Spark, key and distinct_within are for records. Leave them out for authors.")
         require_count("partition_size", self.partition_size, _SMALLEST_SIZE)
@@ -90,8 +90,8 @@ def assign(given: Input, options: Options) -> DataFrame:
 
 def cluster(
     frame: DataFrame,
-    rows_are: str = "records",
     *,
+    as_: str = "records",
     model: StrPath | None = None,
     id: str | None = None,
     ignore: str | Iterable[str] = (),
@@ -106,7 +106,7 @@ def cluster(
 ) -> DataFrame:
     """Every row once, in order and untouched, with `cluster` and `confidence`. The work is done before it returns.
 
-    rows_are: "records", or "authors" for one author mention a row.
+    as_: "records", or "authors" for one author mention a row.
     partition_size: the most rows that a task clusters at once.
     sample_size: the records that the model is fitted on (200,000), or the papers that give topics (400,000).
     save_model: where on the driver to write the model.
@@ -116,7 +116,7 @@ def cluster(
     check_frame(frame)
     ignored, keys = ([names] if isinstance(names, str) else list(names) for names in (ignore, key))
     options = Options(
-        *(rows_are, model, id, ignored, keys, distinct_within, strictness, sampling, seed),
+        *(as_, model, id, ignored, keys, distinct_within, strictness, sampling, seed),
         *(partition_size, sample_size, save_model),
     )
     row, *added = (free_name(name, frame.columns) for name in ("sameas_row", "cluster", "confidence"))

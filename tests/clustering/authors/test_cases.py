@@ -139,7 +139,7 @@ def test_missing_is_never_agreement(caplog):
 
 def test_no_rows_and_one_row():
     empty = AuthorClusterer().run(pa.table({"name": pa.array([], pa.string())}))
-    assert (len(empty.table), len(empty.people()), len(empty.doubtful())) == (0, 0, 0)
+    assert (len(empty.table), len(empty.merged()), len(empty.doubtful())) == (0, 0, 0)
     assert people(table_of("name", ("Mina Park",))) == [1]
 
 

@@ -50,11 +50,11 @@ class AuthorClustering:
         """The sampler's proposals, acceptances and factors examined, over all rounds."""
         return combined(self._passes.reports)
 
-    def people(self) -> Any:
+    def merged(self) -> Any:
         """One row a person: their name and its spellings, mentions, years, venues, affiliations and ORCID."""
         return like(self._collection.original, people_table(self._collection, self.clusters, self.confidence))
 
-    def doubtful(self, below: float = DOUBTFUL) -> Any:
+    def doubtful(self, *, below: float = DOUBTFUL) -> Any:
         """The mentions whose confidence is below this, the most doubtful first."""
         chosen = np.flatnonzero(self.confidence < below)
         table = with_columns(self._collection.rows.table, self._added).filter(from_numpy(self.confidence < below))
