@@ -9,6 +9,7 @@ import typer
 from sameas.cli.cluster import cluster
 from sameas.cli.convert import convert
 from sameas.cli.evaluate import evaluate
+from sameas.cli.help import use_plain_help
 from sameas.cli.kb import kb
 from sameas.cli.kb_coverage import coverage
 from sameas.cli.link import link
@@ -32,6 +33,7 @@ app.command()(cluster)
 app.command()(match)
 app.command()(serve)
 train.command("cluster")(train_cluster)
+use_plain_help(app)
 
 
 def _print_version(asked: bool) -> None:
