@@ -6,8 +6,8 @@ import pytest
 from sameas.clustering.fields import read_field
 
 
-def field(cells):
-    return read_field(("column",), pa.array(cells))
+def field(cells, header="column"):
+    return read_field((header,), pa.array(cells))
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,10 @@ def field(cells):
         ("ignored", [str(number) for number in range(1, 6)]),
         ("ignored", [f"C{number}" for number in range(1001, 1005)]),
         ("ignored", [f"{number * 2654435761 % 16**8:08x}" for number in range(1, 50)]),
+        ("ignored", [*(f"S{number:04}" for number in range(1, 40)), "Total"]),
+        ("ignored", [*map(str, range(1, 60)), "", ""]),
+        ("ignored", [f"{letters}00{number}" for letters in ("ACM", "BEA", "COL", "DUN") for number in range(1, 8)]),
+        ("identifier", ["43215", "44101", "45202", "43215"]),
         ("identifier", ["XR-200", "XR-300", "K9"]),
     ],
 )
@@ -54,6 +58,22 @@ def test_kinds_come_from_values(kind, cells):
 )
 def test_spellings_of_numbers_and_dates_give_the_same_values(clean, saved):
     assert field(clean).values == field(saved).values
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("joined", ["30758", "29161", "1991-07-25"]),
+        *((header, ["30758", "29161", "33444"]) for header in ("DOB", "start_date", "OrderDate", "Geburtsdatum")),
+    ],
+)
+def test_a_spreadsheets_day_counts_are_dates(header, cells):
+    read = field(cells, header)
+    assert (read.kind, read.values) == ("date", field(["1984-03-17", "1979-11-02", "1991-07-25"]).values)
+
+
+def test_numbers_are_no_dates_under_a_header_that_only_ends_like_one():
+    assert field(["30758", "29161", "30758"], "Candidate").kind == "identifier"
 
 
 def test_an_ambiguous_column_is_named(caplog):

@@ -145,3 +145,35 @@ def test_typos_are_matched_in_a_list_of_common_names():
     left = [f"{row['first']}|{row['last'][: None if place % 2 else -1]}" for place, row in enumerate(chosen)]
     matches = Clusterer().match(table("first|last", *left), right)["match"].to_pylist()
     assert matches == list(range(1, len(right) + 1, 6))
+
+
+def test_amounts_and_unrelated_dates_are_not_paired_across_tables():
+    register = strangers(150).select(["last", "first", "town", "born"])
+    payments = pa.table(
+        {
+            "payer": [f"{row['first']} {row['last']}".upper() for row in register.slice(0, 28).to_pylist()],
+            "place": register["town"][:28],
+            "paid": [f"{day:02}.02.2024" for day in range(1, 29)],
+            "amount": [f"{day + 3},{day:02}" for day in range(1, 29)],
+        }
+    )
+    paired = Clusterer().run([payments, register])._prepared.columns
+    assert {("paid",), ("amount",), ("born",), ("place", "town")} <= set(paired)
+
+
+def test_the_same_dates_are_paired_however_they_are_spelt():
+    register = strangers(150).select(["last", "born"])
+    days = [".".join(reversed(day.split("-"))) for day in register["born"].to_pylist()[:20]]
+    visitors = pa.table({"last": register["last"][:20], "Geboren": days})
+    assert ("born", "Geboren") in Clusterer().run([register, visitors])._prepared.columns
+
+
+def test_account_numbers_that_hide_the_duplicates_are_named(caplog):
+    data, _ = people(200)
+    accounts = [f"AC{1000 + 37 * row}" for row in range(len(data))]
+    Clusterer().run(data.append_column("account", pa.array(accounts)))
+    assert 'only column "account" keeps' in caplog.text
+    caplog.clear()
+    Clusterer().run(data)
+    Clusterer().run(strangers(200))
+    assert "only column" not in caplog.text

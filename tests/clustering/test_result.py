@@ -132,3 +132,19 @@ def test_an_earlier_result_is_no_evidence(customers):
 def test_a_time_stamp_changes_nothing(customers):
     created = pa.array([f"2025-03-{day + 1:02} {day}:{2 * day + 10}:07" for day in range(len(customers))])
     assert cluster(customers.append_column("created", created))["cluster"] == cluster(customers)["cluster"]
+
+
+@pytest.mark.parametrize("name", ["id", "customer"])
+def test_a_pandas_index_names_the_rows(name):
+    frame = pd.DataFrame({"name": ["Ana Reyes", "Bo Lindgren", "Ana Reyes"]}, pd.Index(["a", "b", "c"], name=name))
+    clusterer = Clusterer(id=None if name == "id" else name)
+    result = clusterer.run(frame)
+    assert list(result.table) == ["name", "cluster", "confidence"]
+    assert result.explain("a", "c").joined
+    assert result.merged()[name].tolist() == ["a", "b"]
+    assert clusterer.match(frame[2:], frame[:2])["match"].to_dict() == {"c": "a"}
+
+
+def test_binned_pandas_columns_are_merged():
+    frame = pd.DataFrame({"name": ["Ana Reyes", "Ana Reyes", "Bo Lindgren"], "age": pd.cut([31, 31, 58], [0, 40, 80])})
+    assert Clusterer().run(frame).merged()["age"].tolist() == [pd.Interval(0, 40), pd.Interval(40, 80)]

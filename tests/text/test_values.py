@@ -59,7 +59,6 @@ def test_mixed_spellings_in_one_column():
         "1er août 1890": "18900801",
         "Mar 1884": "188403",
         "1884-03": "188403",
-        "45322": "20240131",
         "unknown": "",
         "1884-03-07 10:30": "",
     }
@@ -92,3 +91,9 @@ def test_the_same_date_spelt_plainly_tips_an_unclear_order():
 def test_any_text_gets_an_answer(texts):
     assert len(parse_numbers(texts)[0]) == len(texts)
     assert all(len(date) in (0, 6, 8) for date in parse_dates(texts)[0])
+
+
+def test_day_counts_are_dates_only_in_a_column_known_to_hold_dates():
+    cells = ["45322", "3654", "1984", "2024-01-31"]
+    assert parse_dates(cells, day_counts=True)[0] == ["20240131", "19100101", "", "20240131"]
+    assert parse_dates(cells)[0] == ["", "", "", "20240131"]

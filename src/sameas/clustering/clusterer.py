@@ -39,7 +39,8 @@ class Clusterer:
     Wherever it takes `tables`, give one pandas, Polars or Arrow table, a list of them, or a dict of them by name.
 
     model: a saved model. Without one, and until `fit`, a model is learnt from each input.
-    id: the column that identifies a row, if it is not called "id". It is never evidence.
+    id: the column that identifies a row, if it is not called "id". It is never evidence. A pandas index of that
+        name serves too.
     ignore: other columns that are no evidence.
     key: columns, such as an invoice number, in which two different values mean two different things.
     distinct_within: a column; rows with the same value in it stay apart. "file" stands for the tables' names.
@@ -95,7 +96,7 @@ class Clusterer:
         a file of decisions from the Review view."""
         job = self._job(tables)
         is_review = isinstance(labels, str | PathLike | Decisions)
-        given = Decisions.of(labels).as_labels(job.rows) if is_review else _given(labels, "labels")
+        given = Decisions.of(labels).as_labels(job.rows) if is_review else _given(labels, "labels", self._id or "id")
         known = read_labels(given, job.rows)
         if is_review and isinstance(known, PairLabels):
             obeying = first_run(replace(job, must_link=given, cannot_link=given))
@@ -118,7 +119,7 @@ class Clusterer:
         """
         if self._distinct_within:
             raise SameasError("match pairs rows across two tables, so it takes no distinct_within.")
-        first, second = _given(left, "left"), _given(right, "right")
+        first, second = _given(left, "left", self._id or "id"), _given(right, "right", self._id or "id")
         tables = {first.name: first.table, second.name + " " * (second.name == first.name): second.table}
         job = self._job(tables)
         constraints = Constraints(sorted_distinct(job.rows.files)[1].astype(np.int64), _NO_PAIRS, _NO_PAIRS)
@@ -165,8 +166,9 @@ class Clusterer:
         if isinstance(tables, list | tuple):
             tables = {f"table {number}": table for number, table in enumerate(tables, 1)}
         named = tables if isinstance(tables, Mapping) else {"table": tables}
+        arrow = {str(name): as_arrow(table, self._id or "id") for name, table in named.items()}
         return Job(
-            rows=gather_rows({str(name): as_arrow(table) for name, table in named.items()}, self._id),
+            rows=gather_rows(arrow, self._id),
             original=next(iter(named.values())),
             model=self._model,
             ignore=self._ignore,
@@ -196,11 +198,11 @@ def cluster(
     return Clusterer(**options).run(tables, must_link=must_link, cannot_link=cannot_link).table
 
 
-def _given(value: Any, name: str) -> Given:
+def _given(value: Any, name: str, index: str | None = None) -> Given:
     if isinstance(value, Given):
         return value
     if not isinstance(value, list | tuple | set):
-        return Given(name, as_arrow(value))
+        return Given(name, as_arrow(value, index))
     lengths = {len(pair) if isinstance(pair, list | tuple) else 0 for pair in value} or {2}
     if lengths not in ({2}, {3}):
         raise SameasError(f"{name}: expected a table, or a list such as [('a1', 'b7')] or [('a1', 'b7', True)].")

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
 from sameas.clustering.fields import Field, read_field
-from sameas.clustering.kinds import CODES, Kind
+from sameas.clustering.kinds import CODES, SIZES, Kind, infer_kind, standard_forms
 from sameas.clustering.model import Model
 from sameas.clustering.rows import Rows, is_filled
 from sameas.formats.arrays import from_numpy, string_scalar, to_numpy
@@ -58,11 +59,9 @@ def _same_things(rows: Rows, columns: list[str]) -> list[tuple[str, ...]]:
     if len(rows.file_names) < 2:
         return [(name,) for name in columns]
     files = {name: _files_with(rows, name) for name in columns}
-    words = {name: _word_profile(rows, name) for name in columns if 0 < len(files[name]) < len(rows.file_names)}
+    profiles = {name: _profile(rows, name) for name in columns if 0 < len(files[name]) < len(rows.file_names)}
     likeness = {
-        (a, b): sum(weight * words[b].get(word, 0) for word, weight in words[a].items())
-        for a, b in combinations(words, 2)
-        if not files[a] & files[b]
+        (a, b): _likeness(profiles[a], profiles[b]) for a, b in combinations(profiles, 2) if not files[a] & files[b]
     }
     group_of: dict[str, tuple[str, ...]] = {name: (name,) for name in columns}
     for a, b in sorted(likeness, key=likeness.__getitem__, reverse=True):
@@ -82,14 +81,34 @@ def _in_one_file_only(rows: Rows, field: Field, groups: list[tuple[str, ...]]) -
     if len(files) != 1 or field.kind in CODES:
         return len(files) == 1
     others = rows.take(np.flatnonzero(~to_numpy(pc.equal(rows.files, string_scalar(files.pop())))))
-    elsewhere = {word for group in groups for name in group for word in _word_profile(others, name)}
-    words = _word_profile(rows, field.columns[0])
+    elsewhere = {word for group in groups for name in group for word in _profile(others, name).words}
+    words = _profile(rows, field.columns[0]).words
     shared = [word for word in words if word in elsewhere and not word.isdigit()]
     return len(shared) < _SHARED_WORDS * min(len(words), len(others))
 
 
-def _word_profile(rows: Rows, column: str) -> dict[str, float]:
-    """A vector of length 1, from the first values in sorted order so that two large files sample the same ones."""
+class _Profile(NamedTuple):
+    kind: Kind
+    words: dict[str, float]
+    """A vector of length 1."""
+
+
+def _profile(rows: Rows, column: str) -> _Profile:
+    """From the first values in sorted order, so that two large files sample the same ones.
+
+    A date or an amount is one word, since any two such columns share their pieces.
+    """
     values = pc.unique(rows.text(column)).sort()[:_SAMPLE].to_pylist()
-    counts = Counter(word for value in fold_cells(values) for word in value.split())
-    return {word: math.sqrt(count / counts.total()) for word, count in counts.items()}
+    once = np.ones(len(values), np.int64)
+    kind = infer_kind(values, once, column)[0]
+    forms = standard_forms(kind, values, once)[0] if kind is Kind.DATE or kind in SIZES else fold_cells(values)
+    counts = Counter(word for value in forms for word in value.split())
+    return _Profile(kind, {word: math.sqrt(count / counts.total()) for word, count in counts.items()})
+
+
+def _likeness(a: _Profile, b: _Profile) -> float:
+    """From 0 to 1. A short list's dates can all be among a long list's, though they are few of those."""
+    shared = [word for word in a.words if word in b.words]
+    if a.kind is b.kind is Kind.DATE:
+        return len(shared) / max(min(len(a.words), len(b.words)), 1)
+    return sum(a.words[word] * b.words[word] for word in shared)

@@ -34,7 +34,7 @@ def read_field(columns: tuple[str, ...], texts: pa.Array, kind: Kind | None = No
     """Read a column of text, working out its kind unless that is given."""
     distinct, cell_of_row = sorted_distinct(texts)
     cells, counts = distinct.to_pylist(), np.bincount(cell_of_row, minlength=len(distinct))
-    kind, why_ignored = infer_kind(cells, counts) if kind is None else (kind, "as the model says")
+    kind, why_ignored = infer_kind(cells, counts, columns[0]) if kind is None else (kind, "as the model says")
     forms, ambiguity = ([""] * len(cells), None) if kind is Kind.IGNORED else standard_forms(kind, cells, counts)
     if ambiguity:
         notes.warning('column "%s": %s', columns[0], ambiguity)

@@ -1,14 +1,15 @@
-"""Working out what a column holds from its values alone, and writing those values in one standard form."""
+"""Working out what a column holds from its values, and writing those values in one standard form."""
 
 import re
 from collections.abc import Callable
 from enum import StrEnum
+from itertools import compress
 
 import numpy as np
 
 from sameas.text.cells import PLACEHOLDERS, fold_cells
 from sameas.text.given_names import GIVEN_NAMES
-from sameas.text.values import parse_dates, parse_numbers
+from sameas.text.values import is_day_count, parse_dates, parse_numbers
 
 
 class Kind(StrEnum):
@@ -54,11 +55,14 @@ _ADDRESS = re.compile(
     r"^\d+\w? (\w+ )*[^\W\d]{3}|(strasse|str|straat|gatan|weg|laan) \d"
     r"|\b(street|st|road|rd|avenue|ave|lane|drive|boulevard|blvd|crescent|place|rue|calle)\b"
 )
+_DIGIT = re.compile(r"\d")
 _NUMBERED = re.compile(r"([a-z ]*)([0-9]{1,18})")
 _ROW_KEY_MIN_ROWS = 20
+_ROWS_WITHOUT_A_KEY = 0.05
+_DATE_HEADER = re.compile(r"(?<![a-z])(date|dob|born|birth|fecha)|(?-i:[a-z]Date)|datum|geburt", re.IGNORECASE)
 
 
-def infer_kind(cells: list[str], counts: np.ndarray) -> tuple[Kind, str]:
+def infer_kind(cells: list[str], counts: np.ndarray, header: str) -> tuple[Kind, str]:
     """The kind of a column with these sorted distinct cells and their counts, and why if it is ignored."""
     stride = max(1, len(cells) // _SAMPLE)
     sample = _present(cells[::stride])
@@ -77,7 +81,9 @@ def infer_kind(cells: list[str], counts: np.ndarray) -> tuple[Kind, str]:
         return Kind.KEY, ""
     if share(_NATIONAL_ID.fullmatch) > 0.7:
         return Kind.IDENTIFIER, ""
-    if share(bool, parse_dates(raw)[0]) > 0.7:
+    dates, day_counts = share(bool, parse_dates(raw)[0]), share(is_day_count)
+    # Day counts look just like postcodes, so only dates beside them or the header can tell.
+    if dates + day_counts * (dates > 0.1 or bool(_DATE_HEADER.search(header))) > 0.7:
         return Kind.DATE, ""
     if share(_TIME_OF_DAY.search) > 0.7 and share(lambda text: len(text) <= 40) > 0.9:
         return Kind.IGNORED, "time stamps"
@@ -86,13 +92,8 @@ def infer_kind(cells: list[str], counts: np.ndarray) -> tuple[Kind, str]:
     if share(_PHONE.fullmatch) > 0.7 and share(_DIALLING_MARKS.search) > 0.15:
         return Kind.PHONE, ""
     if share(_is_code, folded) > 0.8:
-        once_each = counts.max() == 1 and filled == counts.sum()
-        if (
-            once_each
-            and _are_row_keys(folded, filled)
-            and len(set(standard_forms(Kind.IDENTIFIER, cells, counts)[0])) == filled
-        ):
-            return Kind.IGNORED, "a different code in every row; pass it to --key if that makes them different things"
+        if _labels_the_rows(cells, counts):
+            return Kind.IGNORED, "a different code in every row; --id names rows by it, --key keeps them apart by it"
         return Kind.IDENTIFIER, ""
     words = float(np.mean([text.count(" ") + 1 for text in folded]))
     is_list = share(_LIST_MARKS.search) > 0.4 or share(_is_enumeration) > 0.5
@@ -138,14 +139,25 @@ def _holds_people(cells: list[str], counts: np.ndarray) -> bool:
     return named.sum() >= 2 and weights[named].sum() > 0.2 * weights.sum()
 
 
-def _are_row_keys(codes: list[str], rows: int) -> bool:
-    """Of codes that never repeat: whether they just count or label the rows, unlike model numbers, which tell apart."""
+def _labels_the_rows(cells: list[str], counts: np.ndarray) -> bool:
+    """Whether a column's codes never repeat and just count or label the rows, unlike model numbers, which tell apart.
+
+    A few rows may have no code, as totals and unfinished entries do.
+    """
+    coded = np.array([bool(_DIGIT.search(cell)) for cell in cells])
+    rows = int(coded.sum())
+    if not rows or counts[coded].max() > 1 or counts.sum() - rows > max(1, _ROWS_WITHOUT_A_KEY * rows):
+        return False
+    codes = list(compress(cells, coded))
+    if len(set(standard_forms(Kind.IDENTIFIER, codes, counts[coded])[0])) < rows:
+        return False
+    codes = fold_cells(codes[:: max(1, rows // _SAMPLE)])
     parts = [_NUMBERED.fullmatch(code) for code in codes]
     numbers = [int(part[2]) for part in parts if part]
     one_series = len(numbers) == len(codes) > 2 and len({part[1] for part in parts if part}) == 1
     if one_series and max(numbers) - min(numbers) < 3 * rows:
         return True
-    model_numbers = sum(bool(part and part[1] and len(part[2]) <= 4) for part in parts)
+    model_numbers = sum(bool(part and part[1] and len(part[2]) <= 4 and part[2][0] != "0") for part in parts)
     return rows >= _ROW_KEY_MIN_ROWS and model_numbers < len(codes) / 2
 
 
@@ -163,7 +175,7 @@ def standard_forms(kind: Kind, cells: list[str], counts: np.ndarray) -> tuple[li
         return folded, None
     squeezed = [text.replace(" ", "") for text in folded]
     if kind is Kind.DATE:
-        dates, ambiguity = parse_dates(cells)
+        dates, ambiguity = parse_dates(cells, day_counts=True)
         return [
             "" if (date or text) in _NO_DATE else date or text for date, text in zip(dates, squeezed, strict=True)
         ], ambiguity

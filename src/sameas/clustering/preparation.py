@@ -1,19 +1,24 @@
 """From rows to a problem and its model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sameas.clustering.columns import infer_fields, model_fields
 from sameas.clustering.constraints import Constraints
-from sameas.clustering.fields import sorted_distinct
+from sameas.clustering.fields import Field, sorted_distinct
 from sameas.clustering.job import Job
+from sameas.clustering.kinds import Kind
 from sameas.clustering.learning import learn
 from sameas.clustering.model import Model
 from sameas.clustering.pairs import Pairs
 from sameas.clustering.problem import Problem
 from sameas.clustering.rows import Rows
 from sameas.clustering.starting_model import starting_model
+from sameas.formats.layout import counted
+from sameas.progress import notes
+
+_NEARLY_UNIQUE = 0.9
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ def prepare(job: Job, constraints: Constraints, model: Model | None) -> tuple[Pr
         problem = Problem(fields, constraints, threads)
         pairs = problem.neighbouring_pairs()
         model, learnt_share = learn(starting_model(fields, problem.records), pairs, problem.sources)
+        _warn_of_row_numbers(fields, model, pairs)
     else:
         model = model.without(left_out)
         fields = model_fields(rows, model, threads)
@@ -53,3 +59,19 @@ def prepare(job: Job, constraints: Constraints, model: Model | None) -> tuple[Pr
 
 def _sources_are_files(rows: Rows, constraints: Constraints) -> bool:
     return len(rows.file_names) > 1 and np.array_equal(constraints.source, sorted_distinct(rows.files)[1])
+
+
+def _warn_of_row_numbers(fields: list[Field], model: Model, pairs: Pairs) -> None:
+    """Account numbers that were taken for model numbers would otherwise hide every duplicate, and nobody would know."""
+    for place, field in enumerate(fields):
+        if field.kind is Kind.IDENTIFIER and len(field.values) > _NEARLY_UNIQUE * len(field.value_of_row):
+            weights = model.weights * (np.arange(len(model.weights)) != place)[:, None]
+            rules = tuple(rule for rule in model.rules if all(each.field != place for each in rule.conditions))
+            matched = pairs.scores(model.scorer()) > 0
+            held = int((~matched & (pairs.scores(replace(model, weights=weights, rules=rules).scorer()) > 0)).sum())
+            if held > matched.sum():
+                notes.warning(
+                    'only column "%s" keeps %s of rows apart. If it just numbers the rows, pass it to --ignore.',
+                    field.columns[0],
+                    counted(held, "pair"),
+                )

@@ -10,7 +10,7 @@ import pyarrow as pa
 from sameas.errors import SameasError
 from sameas.formats.arrays import as_column, string_array
 from sameas.formats.cells import cell_text
-from sameas.formats.layout import unique_names
+from sameas.formats.layout import find_column, unique_names
 
 
 def _is_frame(table: Any, library: str) -> bool:
@@ -35,11 +35,17 @@ def _from_polars(series: Any) -> pa.Array:
     return series.to_arrow()
 
 
-def as_arrow(table: Any) -> pa.Table:
-    """The table's columns, under distinct names. A column of mixed types becomes text; a pandas index is left out."""
+def as_arrow(table: Any, index: str | None = None) -> pa.Table:
+    """The table's columns, under distinct names. A column of mixed types becomes text.
+
+    A pandas index is left out, unless it is called `index` and no column is: then it is the first column.
+    """
     if _is_frame(table, "pandas"):
         names = [str(name) for name in table.columns]
         columns = [_from_pandas(series) for _, series in table.items()]
+        levels = [name for name in table.index.names if isinstance(name, str)]
+        if index and not find_column(names, index) and (level := find_column(levels, index)):
+            names, columns = [level, *names], [_from_pandas(table.index.get_level_values(level)), *columns]
     elif _is_frame(table, "polars"):
         names, columns = table.columns, [_from_polars(series) for series in table.get_columns()]
     elif hasattr(table, "__arrow_c_stream__") and type(table).__name__ not in ("Series", "ChunkedArray"):
@@ -54,10 +60,17 @@ def _repeats(names: list[str]) -> bool:
     return len(set(names)) < len(names)
 
 
+def _for_pandas(column: pa.ChunkedArray) -> Any:
+    """Arrow cannot hand back categories of intervals or periods, as `pandas.cut` makes, so they become plain values."""
+    if pa.types.is_dictionary(column.type) and isinstance(column.type.value_type, pa.BaseExtensionType):
+        return pa.chunked_array([part.dictionary.take(part.indices) for part in column.chunks], column.type.value_type)
+    return column
+
+
 def like(original: Any, table: pa.Table) -> Any:
     """`table` as the kind of table that `original` is."""
     if _is_frame(original, "pandas"):
-        frame = table.to_pandas(ignore_metadata=True)
+        frame = pa.table(list(map(_for_pandas, table.columns)), table.column_names).to_pandas()
         for name, column in zip(table.column_names, table.columns, strict=True):
             if pa.types.is_integer(column.type) and column.null_count:  # as floats, large ids would change
                 frame[name] = sys.modules["pandas"].array(

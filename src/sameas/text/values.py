@@ -216,14 +216,20 @@ def _digits(date: _Date, typical_year: float) -> str:
     return f"{year}{date.month:02}" if date.day is None else f"{year}{date.month:02}{date.day:02}"
 
 
-def parse_dates(texts: Sequence[str]) -> tuple[list[str], str | None]:
+def is_day_count(text: str) -> bool:
+    """Whether this could be a date from 1906 to 2064 as a spreadsheet counts days. Smaller numbers are years."""
+    return bool(re.fullmatch("[1-9][0-9]{3,4}", text.strip())) and 2200 <= int(text) < 60_000
+
+
+def parse_dates(texts: Sequence[str], day_counts: bool = False) -> tuple[list[str], str | None]:
     """A column's distinct values as "YYYYMMDD", "YYYYMM" or "" for no date; and what was ambiguous, if anything.
 
     An impossible date keeps its digits if most values spelt like it are possible. A time other than midnight makes a
     value no date. A two-digit year is put within fifty years of the column's other years, or else in 1930 to 2029.
+    A spreadsheet's count of days is a date if `day_counts`, which is for columns known to hold dates.
     """
     result = [""] * len(texts)
-    if not _worth_parsing(texts, _spelling):
+    if not day_counts and not _worth_parsing(texts, _spelling):
         return result, None
     families: dict[str, dict[int, _Spelling]] = {}
     for position, text in enumerate(texts):
@@ -238,11 +244,10 @@ def parse_dates(texts: Sequence[str]) -> tuple[list[str], str | None]:
             guessed = guess
     full_years = [int(date.year) for date in dates.values() if len(date.year) == 4]
     typical_year = median(full_years) + 0.1 if full_years else 1979.5
-    mostly_dates = len(dates) > len(texts) / 2
     for position, text in enumerate(texts):
         if position in dates:
             result[position] = _digits(dates[position], typical_year)
-        elif mostly_dates and re.fullmatch("[1-5][0-9]{4}", text):  # a spreadsheet's count of days
+        elif day_counts and is_day_count(text):
             result[position] = f"{_SERIAL_EPOCH + datetime.timedelta(int(text)):%Y%m%d}"
     if guessed is None:
         return result, None
