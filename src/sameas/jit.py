@@ -1,28 +1,36 @@
 """Compiling kernels once per machine.
 
-Numba's own cache sits beside the source, which may be read-only, and misses edits to a callee in another file. So
-each module's kernels are cached in the user's cache folder, under a hash of its source and all that it imports.
+Numba's own cache sits beside the source, which may be read-only, and misses edits to a callee in another file. It
+trusts damaged files, numbers its entries in an index that two processes can mix up, and loads the whole compiler to
+read one. Here each compiled kernel is one checked file, named by a hash of everything that went into it.
 """
 
 import hashlib
 import os
+import pickle
 import re
-import tempfile
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite
 import numba
-import platformdirs
-from numba.core import caching, event
+import numpy as np
+from numba.core import caching, compiler, event, serialize, sigutils
+from numba.core.runtime import rtsys
 
+from sameas.cache import cache_root, mark_used, remove_unused
 from sameas.progress import notes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SOURCE_ROOT = Path(__file__).parent.parent
-_IMPORT = re.compile(rb"^from (sameas[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(rb"\nfrom (sameas[\w.]*) import (\([^)]*\)|.*)")
+_TOOLS = (sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, np.__version__)
+_CHECKSUM_BYTES = 32
 
 
 def kernel(function: Function) -> Function:
@@ -37,77 +45,103 @@ def bare_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, **options: bool) -> Function:
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    if not numba.config.DISABLE_JIT and cache_root() is not None:
-        dispatcher._cache = _Cache(function)
+    identified_by_source = _source(function.__module__) and not function.__closure__
+    if identified_by_source and not numba.config.DISABLE_JIT and (root := cache_root()):
+        dispatcher._cache = _Cache(function, root)
     return cast(Function, dispatcher)
 
 
 @cache
-def cache_root() -> Path | None:
-    """The first usable folder. Cached code is run, so a folder in the shared temporary space must be the user's own."""
-    owner = os.getuid() if hasattr(os, "getuid") else None
-    preferred = Path(os.environ.get("SAMEAS_CACHE_DIR") or platformdirs.user_cache_dir("sameas", appauthor=False))
-    fallback = Path(tempfile.gettempdir(), f"sameas-cache-{owner or 0}")
-    for folder in (preferred, fallback):
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-        except OSError:
-            continue
-        if folder is preferred or owner in (None, folder.lstat().st_uid):
-            return folder
-    return None
+def _source(module: str) -> bytes:
+    path = _SOURCE_ROOT.joinpath(*module.split("."))
+    for file in (path.with_suffix(".py"), path / "__init__.py"):
+        with suppress(OSError):
+            return file.read_bytes()
+    return b""
 
 
 @cache
-def _source(module: str) -> bytes:
-    path = _SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py")
-    return path.read_bytes() if path.is_file() else b""
+def _imports(module: str) -> list[str]:
+    found = []
+    for package, members in _IMPORT.findall(b"\n" + _source(module)):
+        found.append(name := package.decode())
+        if _SOURCE_ROOT.joinpath(*name.split(".")).is_dir():
+            found.extend(f"{name}.{member}" for member in re.findall(r"\w+", members.decode()))
+    return found
 
 
 @cache
 def _fingerprint(module: str) -> str:
+    """Of the module's source and all that it imports. Paths and times are left out, so that installs share code."""
     reached, waiting = set(), [module]
     while waiting:
-        name = waiting.pop()
-        if name not in reached:
+        if (name := waiting.pop()) not in reached:
             reached.add(name)
-            for package, members in _IMPORT.findall(_source(name)):
-                waiting.append(package.decode())
-                waiting.extend(f"{package.decode()}.{member}" for member in re.findall(r"\w+", members.decode()))
-    digest = hashlib.sha256(numba.__version__.encode())
-    for name in sorted(reached):
-        digest.update(_source(name))
-    return digest.hexdigest()[:16]
+            waiting.extend(_imports(name))
+    return hashlib.sha256(b"".join(map(_source, sorted(reached)))).hexdigest()
 
 
-class _Locator(caching._CacheLocator):
-    """Keyed on content alone, so that every install of one version shares its compiled code."""
+class _Cache(caching.NullCache):
+    """Entries are in Numba's own form, a pickle. They hold machine code anyway, so only the user may write there."""
 
-    def __init__(self, function: Callable[..., Any], path: str) -> None:
-        self._function = function
-        self._py_file = path
+    def __init__(self, function: Callable[..., Any], root: Path) -> None:
+        self._root = root
+        # Read now: an upgrade may replace the source before the first call.
+        self._identity = (function.__module__, function.__qualname__, _fingerprint(function.__module__))
 
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], path: str) -> "_Locator":
-        return cls(function, path)
+    def _path(self, arguments: tuple, codegen: Any) -> Path:
+        settings = (numba.config.BOUNDSCHECK, int(numba.config.OPT), numba.config.DEBUGINFO_DEFAULT)
+        key = repr((self._identity, [str(kind) for kind in arguments], _TOOLS, codegen.magic_tuple(), settings))
+        return self._root / f"kernel-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
 
-    def get_cache_path(self) -> str:
-        return f"{cache_root()}{os.sep}{self._function.__module__}-{self.get_source_stamp()}"
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        arguments = tuple(sigutils.normalize_signature(signature)[0])
+        path = self._path(arguments, context.codegen())
+        try:
+            stored = path.read_bytes()
+        except OSError:
+            return None
+        checksum, data = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+        if checksum != _checksum(path, data):
+            return None
+        compiled_for, parts = pickle.loads(data)
+        if compiled_for != arguments:  # two types may print alike
+            return None
+        mark_used(path)
+        rtsys.initialize(context)
+        if b"_numba_hashsecret" in data:  # the one kind of symbol that only the whole compiler defines
+            context.refresh()
+        return compiler.CompileResult._rebuild(context, *parts)
 
-    def get_source_stamp(self) -> str:
-        return _fingerprint(self._function.__module__)
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # it holds addresses of this process
+            return
+        remove_unused(self._root)
+        arguments = tuple(sigutils.normalize_signature(signature)[0])
+        path, data = self._path(arguments, result.codegen), serialize.dumps((arguments, result._reduce()))
+        draft = path.with_suffix(f".{os.urandom(4).hex()}.tmp")
+        try:
+            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            draft.write_bytes(_checksum(path, data) + data)
+            draft.replace(path)
+        except OSError as error:
+            with suppress(OSError):
+                draft.unlink()
+            # On Windows, another first run that is reading its own copy of the entry prevents the replacement.
+            if not (isinstance(error, PermissionError) and os.access(path, os.R_OK)):
+                _warn_not_kept(self._root, error.strerror)
 
-    def get_disambiguator(self) -> str:
-        return str(self._function.__code__.co_firstlineno)
+
+def _checksum(path: Path, data: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + data).digest()
 
 
-class _CacheImpl(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)
-
-
-class _Cache(caching.FunctionCache):
-    _impl_class = _CacheImpl
+@cache
+def _warn_not_kept(root: Path, cause: str | None) -> None:
+    notes.warning(
+        f"{root}: cannot keep compiled code there ({cause}), so the next run will compile again. "
+        "Make room, or set SAMEAS_CACHE_DIR to another folder."
+    )
 
 
 class _CompileNote(event.Listener):
