@@ -2,9 +2,11 @@ import csv
 import io
 import json
 
+import openpyxl
 import pytest
 
-from sameas.cli import cluster as cluster_command
+from sameas.cli import cluster_records, terminal
+from sameas.cli import match as match_command
 from sameas.formats.tables import read_table, write_table
 
 CUSTOMERS = [1, 2, 1, 3, 4, 5, 4, 6, 2, 7, 6, 8, 1, 9, 3, 10, 11, 11, 12, 2]
@@ -37,7 +39,7 @@ def test_a_pipe_gets_rows_and_the_summary_goes_aside(sameas, customers):
 
 
 def test_a_terminal_gets_the_clusters_as_text(sameas, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster_command, "wants_readable_view", lambda: True)
+    monkeypatch.setattr(cluster_records, "wants_readable_view", lambda: True)
     (tmp_path / "in.csv").write_text("name\n[red]Ana\x1b[2J\n[red]Ana\x1b[2J\nBo Lindgren\n")
     shown = sameas("cluster", tmp_path / "in.csv").out
     assert shown.count("[red]Ana") == 2
@@ -161,3 +163,58 @@ def test_a_bibliography_cannot_be_written_from_added_rows_alone(sameas, examples
     )
     assert ran.code == 2
     assert not (tmp_path / "clean.bib").exists()
+
+
+@pytest.mark.parametrize("width", [40, 80, 200])
+def test_the_view_fits_the_terminal_and_shows_names_whole(sameas, customers, monkeypatch, width):
+    monkeypatch.setattr(cluster_records, "wants_readable_view", lambda: True)
+    monkeypatch.setattr(terminal.stdout, "_width", width)
+    shown = sameas("cluster", customers).out
+    assert max(map(len, shown.splitlines())) <= width
+    assert "KOWALCZYK, Marta" in shown
+    assert ("14 Alder Road" in shown and "marta.k@example.com" in shown) or width < 200
+
+
+def test_a_terminal_gets_each_row_above_its_match(sameas, tmp_path, customers, monkeypatch):
+    monkeypatch.setattr(match_command, "wants_readable_view", lambda: True)
+    (tmp_path / "in.csv").write_text("name,town\nMarta Kowalczyk,Leeds\nZed Quill,Oban\n")
+    lines = sameas("match", tmp_path / "in.csv", customers).out.splitlines()
+    below = {" ".join(line.split()[2:4]): following for line, following in zip(lines, lines[1:], strict=False)}
+    assert below["Zed Quill"].strip() == "no match"
+    assert lines[lines.index(below["Zed Quill"]) - 1].split()[1] == "2"
+    assert [line.split()[1] for line in lines if line.split()[0] == "="] in (["c01"], ["c03"])
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def write(name, **sheets):
+        book = openpyxl.Workbook(write_only=True)
+        for title, people in sheets.items():
+            sheet = book.create_sheet(title)
+            for line in ["name,town", *people]:
+                sheet.append(line.split(","))
+        book.save(tmp_path / name)
+        return tmp_path / name
+
+    return write
+
+
+def test_each_workbook_has_its_own_sheet(sameas, workbook, tmp_path):
+    old = workbook("old.xlsx", Donors=["Ana Reyes,Leeds"], Staff=["Bo Lindgren,Hull"])
+    new = workbook("new.xlsx", Staff=["Carl Mbeki,York"], March=["Dina Farouk,Bath"])
+    (tmp_path / "more.csv").write_text("name,town\nEli Stone,Ely\n")
+    files = [old, tmp_path / "more.csv", new]
+    each = sameas("cluster", *files, "--sheet", "Donors", "--sheet", "March")
+    assert column(each.out, "town") == ["Leeds", "Ely", "Bath"]
+    assert column(sameas("cluster", *files, "--sheet", "Staff").out, "town") == ["Hull", "Ely", "York"]
+    for wrong in (["--sheet", "Donors"], ["--sheet", "Staff"] * 3):
+        refused = sameas("cluster", *files, *wrong)
+        assert (refused.code, "once for each" in refused.err) == (2, True)
+
+
+def test_two_sheets_of_one_workbook(sameas, workbook):
+    book = workbook("book.xlsx", Donors=["Bo Lindgren,Hull", "Ana Reyes,Leeds"], Guests=["ANA REYES,Leeds"])
+    sheets = ["--sheet", "Guests", "--sheet", "Donors"]
+    assert column(sameas("match", book, book, *sheets).out, "match") == ["2"]
+    assert column(sameas("cluster", book, book, *sheets).out, "file") == ["book.xlsx#Guests", *["book.xlsx#Donors"] * 2]
+    assert "give --sheet twice" in sameas("match", book, book).err

@@ -1,7 +1,7 @@
 """`sameas cluster`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,12 +17,12 @@ from sameas.cli.cluster_options import (
     RowsAre,
     Sampling,
     Strictness,
-    read_tables,
     refuse_options,
 )
 from sameas.cli.on_spark import PartitionSize, SampleSize, SparkConf, SparkMaster, cluster_on_spark, refuse
-from sameas.cli.table_options import Encoding, GuardFormulas, HeaderRow, Separator, Sheet
-from sameas.cli.terminal import Quiet, Seed, Threads, reporting, wants_readable_view
+from sameas.cli.table_files import TableFiles
+from sameas.cli.table_options import Encoding, GuardFormulas, HeaderRow, Separator, Sheets
+from sameas.cli.terminal import Quiet, Seed, Threads, reporting
 
 _RESULTS = "More results"
 _OVER_TIME = "Over time"
@@ -54,9 +54,7 @@ def cluster(
         tuple[str, str] | None,
         typer.Option(metavar="ID ID", help="Show why two rows were or were not joined.", rich_help_panel=_RESULTS),
     ] = None,
-    merged: Annotated[
-        Path | None, _file(_RESULTS, "Write one row for each cluster, or person.", "--merged", "--people")
-    ] = None,
+    merged: Annotated[Path | None, _file(_RESULTS, "Write one row for each cluster, or person.")] = None,
     doubtful: Annotated[Path | None, _file(_RESULTS, "Write the doubtful clusters, the most doubtful first.")] = None,
     summary: Annotated[Path | None, _file(_RESULTS, "Write a summary of the clusters as one HTML page.")] = None,
     key_map: Annotated[
@@ -90,7 +88,7 @@ def cluster(
     spark_conf: SparkConf = None,
     partition_size: PartitionSize = None,
     sample_size: SampleSize = None,
-    sheet: Sheet = None,
+    sheets: Sheets = None,
     encoding: Encoding = None,
     separator: Separator = None,
     header_row: HeaderRow = None,
@@ -103,7 +101,7 @@ def cluster(
     from sameas.cli.cluster_outputs import Outputs
     from sameas.formats.tables import ReadOptions, check_writable, read_table
 
-    options = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row)
+    inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
     outputs = Outputs(output, merged, doubtful, key_map, save_model, report, summary, guard_formulas)
     if rows_are is RowsAre.AUTHORS:
         refuse_options(rows_are, key=key, decisions=decisions, summary=summary)
@@ -113,61 +111,36 @@ def cluster(
     else:
         refuse_options(rows_are, checkpoint=checkpoint)
     outputs.check(files, [must_link, cannot_link, decisions, model], state, add)
+    settings: dict[str, Any] = {"model": model, "id": id_column, "ignore": ignore or [], "seed": seed}
+    settings |= {"distinct_within": distinct_within, "strictness": strictness, "sampling": sampling.value}
     if spark_master:
         refuse(True, must_link=must_link, cannot_link=cannot_link, decisions=decisions, explain=explain, merged=merged)
         refuse(True, doubtful=doubtful, summary=summary, report=report, state=state, add=add, checkpoint=checkpoint)
-        settings: dict[str, object] = {"rows_are": rows_are.value, "model": model, "id": id_column, "ignore": ignore}
-        settings |= {"key": key, "distinct_within": distinct_within, "strictness": strictness}
-        settings |= {"sampling": sampling.value, "seed": seed}
-        settings |= {"partition_size": partition_size, "sample_size": sample_size}
+        settings |= {
+            "rows_are": rows_are.value,
+            "key": key,
+            "partition_size": partition_size,
+            "sample_size": sample_size,
+        }
         with reporting(quiet):
-            cluster_on_spark(spark_master, spark_conf, files, options, outputs, settings)
+            cluster_on_spark(spark_master, spark_conf, files, inputs.shared_options, outputs, settings)
         return
     refuse(False, spark_conf=spark_conf, partition_size=partition_size, sample_size=sample_size)
     if rows_are is RowsAre.AUTHORS:
         from sameas.cli.cluster_authors import AuthorClusterer, cluster_authors
 
-        authors = AuthorClusterer(
-            model,
-            id=id_column,
-            ignore=ignore or (),
-            distinct_within=distinct_within,
-            strictness=strictness,
-            sampling=sampling.value,
-            seed=seed,
-            threads=threads,
-        )
+        authors = AuthorClusterer(**settings, threads=threads)
         with reporting(quiet):
-            cluster_authors(authors, files, options, outputs, checkpoint, explain, quiet)
+            cluster_authors(authors, files, inputs.shared_options, outputs, checkpoint, explain, quiet)
         return
     with reporting(quiet):
-        tables = read_tables(files, options)
+        tables = inputs.read()
 
-        from sameas.cli import cluster_view
+        from sameas.cli.cluster_records import cluster_records
         from sameas.clustering.clusterer import Clusterer
         from sameas.clustering.labels import Given
 
-        clusterer = Clusterer(
-            model,
-            id=id_column,
-            ignore=ignore or (),
-            key=key or (),
-            distinct_within=distinct_within,
-            strictness=strictness,
-            sampling=sampling.value,
-            seed=seed,
-            threads=threads,
-        )
+        clusterer = Clusterer(**settings, key=key or (), threads=threads)
         links = [path and Given(str(path), read_table(path)) for path in (must_link, cannot_link)]
-        with clusterer._running(tables, links[0], links[1], state, add, allow_removals, decisions) as clustering:
-            explanation = clustering.explain(*explain) if explain else None
-            shown = output is None and not explain and wants_readable_view()
-            if not quiet:
-                cluster_view.say_columns(clustering)
-            outputs.write(clustering, files, options, rows_to_stdout=not explain and not shown)
-            if explanation:
-                cluster_view.show_explanation(explanation)
-            elif shown:
-                cluster_view.show_clusters(clustering)
-        if not quiet:
-            cluster_view.say_summary(clustering, outputs)
+        running = clusterer._running(tables, links[0], links[1], state, add, allow_removals, decisions)
+        cluster_records(running, inputs, outputs, explain, quiet)

@@ -1,18 +1,12 @@
 """What the commands that work on records have in common."""
 
-from collections import Counter
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from sameas.errors import SameasError
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from sameas.formats.options import ReadOptions
 
 
 class Sampling(StrEnum):
@@ -81,22 +75,3 @@ def refuse_options(rows_are: RowsAre, **given: object) -> None:
         if value:
             option = "--" + name.replace("_", "-")
             raise SameasError(f"{option} does not apply with --as {rows_are.value}. Leave it out, or change --as.")
-
-
-def named_files(files: list[Path]) -> dict[str, Path]:
-    """Each file under its own name, or under its path where two have the same name."""
-    from sameas.formats.files import display_name
-
-    for path, times in Counter(file.resolve() for file in files).items():
-        if times > 1:
-            raise SameasError(f"{path}: the file is given twice. Give it once.")
-    names = Counter(file.name for file in files)
-    return {display_name(file.name if names[file.name] == 1 else file): file for file in files}
-
-
-def read_tables(files: list[Path], options: "ReadOptions") -> "dict[str, pa.Table]":
-    from sameas.formats.tables import read_table
-    from sameas.progress import task
-
-    with task("Reading"):
-        return {name: read_table(file, options) for name, file in named_files(files).items()}

@@ -6,23 +6,23 @@ from rich.table import Table
 from rich.text import Text
 
 from sameas.cli.cluster_outputs import Outputs
+from sameas.cli.rows_view import Line, show_rows
 from sameas.cli.terminal import printable, say, stdout, wants_readable_view
 from sameas.clustering.explanation import Explanation
-from sameas.clustering.result import DOUBTFUL, Clustering
+from sameas.clustering.preparation import Prepared
+from sameas.clustering.result import DOUBTFUL, Clustering, Update
 from sameas.formats.layout import counted
 
 _ROWS_SHOWN = 60
 _ROWS_OF_A_CLUSTER = 6
 _CHANGES_SHOWN = 10
-_NARROWEST_COLUMN = 13
 
 
-def say_columns(clustering: Clustering) -> None:
-    prepared = clustering._prepared
+def say_columns(prepared: Prepared) -> None:
     kinds = [f"{' = '.join(field.columns)} ({field.kind})" for field in prepared.model.fields]
     say(printable(f"Comparing {', '.join(kinds) or 'nothing: no column has values to compare'}."))
-    if prepared.ignored:
-        say(printable(f"Ignoring {', '.join(f'{name} ({why})' for name, why in prepared.ignored.items())}."))
+    for why in dict.fromkeys(prepared.ignored.values()):
+        say(printable(f"Ignoring {', '.join(name for name, own in prepared.ignored.items() if own == why)} ({why})."))
     if prepared.learnt_share is not None and prepared.learnt_share < 0.5 and prepared.model.fields:
         say("There are too few clear duplicates to learn from, so the weights are mostly the built-in ones.")
 
@@ -41,17 +41,25 @@ def say_summary(clustering: Clustering, outputs: Outputs) -> None:
         advice = "" if outputs.doubtful else " --doubtful FILE lists them; --explain ID ID gives reasons."
         first = ", ".join(map(str, doubtful[:3]))
         say(f"{counted(len(doubtful), 'cluster')} in doubt, most of all {first}.{advice}")
-    if update := clustering.update:
-        say(
-            f"Since the last run: {update.added:,} added, {update.changed:,} changed, {update.removed:,} removed; "
-            f"{counted(update.resampled, 'row')} resampled."
-        )
-        for change in update.changes[:_CHANGES_SHOWN]:
-            say(f"  {change.kind}: {' + '.join(map(str, change.before))} -> {', '.join(map(str, change.after))}")
-        if len(update.changes) > _CHANGES_SHOWN:
-            say(f"  and {len(update.changes) - _CHANGES_SHOWN:,} more, which --report FILE lists.")
+    if clustering.update:
+        say_update(clustering.update)
     if outputs.paths:
         say(f"Wrote {', '.join(map(str, outputs.paths))}.")
+
+
+def say_update(update: Update) -> None:
+    say(
+        f"Since the last run: {update.added:,} added, {update.changed:,} changed, {update.removed:,} removed; "
+        f"{counted(update.resampled, 'row')} resampled."
+    )
+    for change in update.changes[:_CHANGES_SHOWN]:
+        say(f"  {change.kind}: {' + '.join(map(str, change.before))} -> {', '.join(map(str, change.after))}")
+    if len(update.changes) > _CHANGES_SHOWN:
+        say(f"  and {len(update.changes) - _CHANGES_SHOWN:,} more, which --report FILE lists.")
+
+
+def confidence_text(confidence: float) -> Text:
+    return Text(f"{confidence:.2f}", "yellow" if confidence < DOUBTFUL else "")
 
 
 def show_clusters(clustering: Clustering) -> None:
@@ -66,31 +74,16 @@ def show_clusters(clustering: Clustering) -> None:
     groups = [order[start : start + min(sizes[order[start]], _ROWS_OF_A_CLUSTER)] for start in starts[:_ROWS_SHOWN]]
     groups = groups[: int((np.cumsum([len(group) for group in groups]) <= _ROWS_SHOWN).sum())]
 
-    prepared = clustering._prepared
-    by_weight = np.argsort(-np.ptp(prepared.model.weights[: len(prepared.columns)], axis=1), kind="stable")
-    columns = [
-        prepared.columns[field] for field in sorted(by_weight[: max(1, (stdout.width - 24) // _NARROWEST_COLUMN)])
-    ]
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for name in ("cluster", "conf.", "id"):
-        table.add_column(name, no_wrap=True, justify="left" if name == "id" else "right", max_width=24)
-    for names in columns:
-        table.add_column(Text(printable(names[0]), no_wrap=True), overflow="ellipsis")
-    for number, group in enumerate(groups):
-        rows, style = prepared.rows.take(group), "cyan" if number % 2 else ""
-        cells = [rows.text(*names).to_pylist() for names in columns]
-        for place, row in enumerate(group):
-            confidence = clustering.confidence[row]
-            table.add_row(
-                "" if place else str(clusters[row]),
-                Text(f"{confidence:.2f}", "yellow" if confidence < DOUBTFUL else ""),
-                Text(printable(prepared.rows.name_of(row))),
-                *(Text(printable(column[place].strip()[:200]), no_wrap=True) for column in cells),
-                style=style,
-            )
-        if sizes[group[0]] > len(group):
-            table.add_row("", "", "", Text(f"and {sizes[group[0]] - len(group):,} more", no_wrap=True), style="dim")
-    stdout.print(table)
+    def line(row: int, label: object) -> Line:
+        name = printable(clustering._prepared.rows.name_of(row))
+        return Line([Text(str(label)), confidence_text(clustering.confidence[row]), Text(name)], row)
+
+    lines = []
+    for first, *others in (group.tolist() for group in groups):
+        lines.append([line(first, clusters[first]), *(line(row, "") for row in others)])
+        if hidden := sizes[first] - len(lines[-1]):
+            lines[-1].append(Line([Text()] * 3, f"and {hidden:,} more"))
+    show_rows(clustering._prepared, ["cluster", "conf.", "id"], lines)
     shown = f"Shown: {len(groups):,} of {len(starts):,} merged or doubtful clusters, the most doubtful first."
     stdout.print(f"{shown} -o FILE writes every row.", style="dim")
 

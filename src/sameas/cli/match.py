@@ -5,14 +5,17 @@ from typing import Annotated
 
 import typer
 
-from sameas.cli.cluster_options import IdColumn, Ignore, Key, ModelFile, Strictness, read_tables
-from sameas.cli.table_options import Encoding, GuardFormulas, HeaderRow, Separator, Sheet
-from sameas.cli.terminal import Quiet, Seed, Threads, reporting
+from sameas.cli.cluster_options import IdColumn, Ignore, Key, ModelFile, Strictness
+from sameas.cli.table_files import TableFiles
+from sameas.cli.table_options import Encoding, GuardFormulas, HeaderRow, Separator, Sheets
+from sameas.cli.terminal import Quiet, Seed, Threads, reporting, say, wants_readable_view
 
 
 def match(
-    left: Annotated[Path, typer.Argument(help="The table whose rows need a match.", show_default=False)],
-    right: Annotated[Path, typer.Argument(help="The table to find them in.", show_default=False)],
+    left: Annotated[
+        Path, typer.Argument(metavar="LEFT", help="The table whose rows need a match.", show_default=False)
+    ],
+    right: Annotated[Path, typer.Argument(metavar="RIGHT", help="The table to find them in.", show_default=False)],
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .xlsx, .parquet or .jsonl.")
     ] = None,
@@ -23,7 +26,7 @@ def match(
     key: Key = None,
     model: ModelFile = None,
     guard_formulas: GuardFormulas = False,
-    sheet: Sheet = None,
+    sheets: Sheets = None,
     encoding: Encoding = None,
     separator: Separator = None,
     header_row: HeaderRow = None,
@@ -32,17 +35,32 @@ def match(
     quiet: Quiet = False,
 ) -> None:
     """Give each row of one table its best match in another, or none."""
+    from sameas.cli.cluster_view import say_columns
+    from sameas.cli.match_view import show_matches
     from sameas.clustering.clusterer import Clusterer
     from sameas.clustering.labels import Given
     from sameas.formats.files import refuse_overwrite
-    from sameas.formats.tables import ReadOptions, check_writable, write_table
+    from sameas.formats.layout import counted
+    from sameas.formats.tables import ReadOptions, check_writable, with_columns, write_table
 
     check_writable(output)
     refuse_overwrite(output, [left, right, model])
     with reporting(quiet):
-        options = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row)
-        first, second = (Given(*named) for named in read_tables([left, right], options).items())
+        inputs = TableFiles(
+            [left, right], sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row)
+        )
+        first, second = (Given(*named) for named in inputs.read().items())
         clusterer = Clusterer(
             model, id=id_column, ignore=ignore or (), key=key or (), strictness=strictness, seed=seed, threads=threads
         )
-        write_table(clusterer.match(first, second, one_to_one=one_to_one), output, guard_formulas)
+        matches = clusterer._match(first, second, one_to_one)
+        if not quiet:
+            say_columns(matches.prepared)
+        if output is None and wants_readable_view():
+            show_matches(matches)
+        else:
+            write_table(with_columns(first.table, matches.columns), output, guard_formulas)
+    if not quiet:
+        say(f"{(matches.rows >= 0).sum():,} of {counted(len(matches.rows), 'row')} found a match.", "bold")
+        if output:
+            say(f"Wrote {output}.")

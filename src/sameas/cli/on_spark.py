@@ -69,7 +69,7 @@ def cluster_on_spark(
     outputs: "Outputs",
     settings: dict[str, Any],
 ) -> None:
-    from sameas.cli.cluster_options import named_files
+    from sameas.cli.table_files import named_files
     from sameas.spark.clustering import Options
     from sameas.spark.files.chunks import check_places
     from sameas.spark.files.tables import cluster_files

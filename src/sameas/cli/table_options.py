@@ -9,6 +9,15 @@ _READING = "If a file is misread"
 Sheet = Annotated[
     str | None, typer.Option(metavar="NAME", help="The workbook's sheet, by name or number.", rich_help_panel=_READING)
 ]
+Sheets = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--sheet",
+        metavar="NAME",
+        help="The sheet, by name or number: once for all workbooks, or once for each in their order.",
+        rich_help_panel=_READING,
+    ),
+]
 Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="The text encoding, such as cp1252.", rich_help_panel=_READING)
 ]

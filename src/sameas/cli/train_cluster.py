@@ -14,10 +14,10 @@ from sameas.cli.cluster_options import (
     Key,
     ModelFile,
     RowsAre,
-    read_tables,
     refuse_options,
 )
-from sameas.cli.table_options import Encoding, HeaderRow, Separator, Sheet
+from sameas.cli.table_files import TableFiles
+from sameas.cli.table_options import Encoding, HeaderRow, Separator, Sheets
 from sameas.cli.terminal import Quiet, Threads, reporting
 from sameas.progress import notes
 
@@ -35,7 +35,7 @@ def train_cluster(
     key: Key = None,
     distinct_within: DistinctWithin = None,
     model: ModelFile = None,
-    sheet: Sheet = None,
+    sheets: Sheets = None,
     encoding: Encoding = None,
     separator: Separator = None,
     header_row: HeaderRow = None,
@@ -51,7 +51,7 @@ def train_cluster(
 
     check_destination(output)
     refuse_overwrite(output, [*files, labels, model])
-    options = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row)
+    inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
     with reporting(quiet):
         if rows_are is RowsAre.AUTHORS:
             from sameas.clustering.authors.clusterer import AuthorClusterer
@@ -60,10 +60,10 @@ def train_cluster(
             authors = AuthorClusterer(
                 model, id=id_column, ignore=ignore or (), distinct_within=distinct_within, threads=threads
             )
-            authors._fit(files, Given(str(labels), read_table(labels)), options).save(output)
+            authors._fit(files, Given(str(labels), read_table(labels)), inputs.shared_options).save(output)
             notes.info("Wrote %s. Use it with: sameas cluster FILE --as authors --model %s", output, output)
             return
-        tables = read_tables(files, options)
+        tables = inputs.read()
         clusterer = Clusterer(
             model, id=id_column, ignore=ignore or (), key=key or (), distinct_within=distinct_within, threads=threads
         )

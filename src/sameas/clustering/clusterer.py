@@ -6,31 +6,23 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
-import numpy as np
-
-from sameas.clustering.constraints import Constraints
 from sameas.clustering.decisions import Decisions
-from sameas.clustering.fields import sorted_distinct
 from sameas.clustering.job import Job
 from sameas.clustering.labels import Given, PairLabels, read_labels
-from sameas.clustering.matching import best_matches, match_columns
+from sameas.clustering.matching import Matches, match_tables
 from sameas.clustering.model import Model
 from sameas.clustering.model_file import load_model, save_model
 from sameas.clustering.preparation import prepare
 from sameas.clustering.result import Clustering
 from sameas.clustering.rows import gather_rows
 from sameas.clustering.runs import first_run
-from sameas.clustering.sampling import Settings, sample_clusters
+from sameas.clustering.sampling import Settings
 from sameas.clustering.training import train, with_ordinary_pairs
 from sameas.errors import SameasError
 from sameas.formats.arrays import string_table
 from sameas.formats.files import StrPath
-from sameas.formats.layout import counted
 from sameas.formats.tables import as_arrow, with_columns
 from sameas.inference.estimators import Estimator
-from sameas.progress import notes
-
-_NO_PAIRS = np.zeros((0, 2), np.int64)
 
 
 class Clusterer:
@@ -75,7 +67,7 @@ class Clusterer:
         *,
         must_link: Any = None,
         cannot_link: Any = None,
-        decisions: StrPath | Decisions | None = None,
+        decisions: StrPath | None = None,
         state: StrPath | None = None,
         add: bool = False,
         allow_removals: bool = False,
@@ -117,22 +109,14 @@ class Clusterer:
 
         Duplicates in `left` may share a match, unless `one_to_one`.
         """
+        index = self._id or "id"
+        matches = self._match(_given(left, "left", index), _given(right, "right", index), one_to_one)
+        return with_columns(left, matches.columns)
+
+    def _match(self, left: Given, right: Given, one_to_one: bool) -> Matches:
         if self._distinct_within:
             raise SameasError("match pairs rows across two tables, so it takes no distinct_within.")
-        first, second = _given(left, "left", self._id or "id"), _given(right, "right", self._id or "id")
-        tables = {first.name: first.table, second.name + " " * (second.name == first.name): second.table}
-        job = self._job(tables)
-        constraints = Constraints(sorted_distinct(job.rows.files)[1].astype(np.int64), _NO_PAIRS, _NO_PAIRS)
-        prepared, pairs = prepare(job, constraints, self._model)
-        problem, scorer = prepared.problem, prepared.model.scorer(self._settings.strictness)
-        pairs = problem.plausible_pairs(scorer, pairs)
-        sampled = sample_clusters(problem, scorer, pairs, self._settings)
-        matches, confidence = best_matches(problem, scorer, pairs, sampled, len(first.table), one_to_one)
-        compared = ", ".join(" = ".join(columns) for columns in prepared.columns) or "nothing"
-        notes.info("Comparing %s.", compared)
-        notes.info("%s of %s found a match.", f"{(matches >= 0).sum():,}", counted(len(matches), "row"))
-        columns = match_columns(first.table, second.table, self._id, matches, confidence)
-        return with_columns(left.table if isinstance(left, Given) else left, columns)
+        return match_tables(self._job({left.name: left.table, right.name: right.table}), left, right, one_to_one)
 
     @contextmanager
     def _running(

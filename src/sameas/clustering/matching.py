@@ -1,19 +1,49 @@
 """For two tables: each row of the first gets its best match in the second, or none."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pyarrow as pa
 
+from sameas.clustering.constraints import Constraints
+from sameas.clustering.fields import sorted_distinct
+from sameas.clustering.job import Job
+from sameas.clustering.labels import Given
 from sameas.clustering.pairs import Pairs, Scorer
+from sameas.clustering.preparation import Prepared, prepare
 from sameas.clustering.problem import Problem
 from sameas.clustering.rows import free_name
-from sameas.clustering.sampling import Sampled
+from sameas.clustering.sampling import Sampled, sample_clusters
 from sameas.formats.arrays import from_numpy
 from sameas.formats.layout import find_column
 
 NO_MATCH = -1
 
 
-def best_matches(
+@dataclass(frozen=True)
+class Matches:
+    prepared: Prepared
+    """The left rows, then the right ones."""
+    rows: np.ndarray  # [left rows]: a row of `prepared`, or NO_MATCH
+    confidence: np.ndarray  # [left rows]
+    columns: dict[str, pa.Array]
+    """What to add to the left table."""
+
+
+def match_tables(job: Job, left: Given, right: Given, one_to_one: bool) -> Matches:
+    """The job's rows are those of the two tables."""
+    no_pairs = np.zeros((0, 2), np.int64)
+    constraints = Constraints(sorted_distinct(job.rows.files)[1].astype(np.int64), no_pairs, no_pairs)
+    prepared, pairs = prepare(job, constraints, job.model)
+    problem, scorer = prepared.problem, prepared.model.scorer(job.settings.strictness)
+    pairs = problem.plausible_pairs(scorer, pairs)
+    sampled = sample_clusters(problem, scorer, pairs, job.settings)
+    rows, confidence = _best_matches(problem, scorer, pairs, sampled, len(left.table), one_to_one)
+    columns = _match_columns(left.table, right.table, job.rows.id_column, rows, confidence)
+    return Matches(prepared, rows, confidence, columns)
+
+
+def _best_matches(
     problem: Problem, scorer: Scorer, pairs: Pairs, sampled: Sampled, left_rows: int, one_to_one: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each left row, a right row or NO_MATCH, and the probability of that answer.
@@ -46,7 +76,7 @@ def best_matches(
     return matches, confidence
 
 
-def match_columns(
+def _match_columns(
     left: pa.Table, right: pa.Table, id_column: str | None, matches: np.ndarray, confidence: np.ndarray
 ) -> dict[str, pa.Array]:
     """What to add to the left table: the match's id or row number, the confidence, and the match's other columns."""

@@ -27,12 +27,16 @@ DOUBTFUL = 0.9
 
 @dataclass(frozen=True)
 class Update:
-    """What a run changed in a state. The numbers count rows."""
+    """What a run changed in a state."""
 
     added: int
+    """Rows whose id is new."""
     changed: int
+    """Rows whose id is known, but whose evidence differs."""
     removed: int
+    """Stored rows that are gone."""
     resampled: int
+    """Rows whose cluster was decided again."""
     changes: list[Change]
     """The merges and splits, each with the cluster ids `before` and `after`."""
 
@@ -73,11 +77,12 @@ class Clustering:
         return self._sampled.partition.report
 
     def save_model(self, path: StrPath) -> None:
+        """Write the model as JSON, to edit or to give to `Clusterer`."""
         save_model(self._prepared.model, path)
 
-    def save_html(self, path: StrPath, clusters: int = 500) -> None:
-        """Write a page that needs no other file: the totals, and this many clusters from the most doubtful."""
-        save_page(path, "Clusters", summarise(self._prepared, self.clusters, self._by_doubt()[1], DOUBTFUL, clusters))
+    def save_html(self, path: StrPath, *, limit: int = 500) -> None:
+        """Write a page that needs no other file: the totals, and up to `limit` clusters from the most doubtful."""
+        save_page(path, "Clusters", summarise(self._prepared, self.clusters, self._by_doubt()[1], DOUBTFUL, limit))
 
     def merged(self) -> Any:
         """One record a cluster, with its number of `rows` and the lowest `confidence` among them."""
@@ -87,7 +92,7 @@ class Clustering:
         columns = merged_columns(self._prepared.rows, self.clusters, self._prepared.columns)
         return like(self._original, pa.table(columns | self._named(cluster=ids, rows=sizes, confidence=lowest)))
 
-    def doubtful(self, below: float = DOUBTFUL) -> Any:
+    def doubtful(self, *, below: float = DOUBTFUL) -> Any:
         """The rows of each cluster that has a confidence below this, the most doubtful cluster first.
 
         `alternative` is the other cluster that a row most likely belongs with, if any.
@@ -105,10 +110,10 @@ class Clustering:
         )
         return like(self._original, with_columns(self._prepared.rows.take(chosen).table, added))
 
-    def alternatives(self, row: object, count: int = 3) -> list[tuple[int, float]]:
+    def alternatives(self, row: object, *, limit: int = 3) -> list[tuple[int, float]]:
         """The other clusters that a row may belong with and their probabilities, the likeliest first."""
         chosen = self._find(row)
-        clusters, probabilities = self._alternatives(self._sampled_with(chosen), chosen, count)
+        clusters, probabilities = self._alternatives(self._sampled_with(chosen), chosen, limit)
         return [
             (int(cluster), float(p)) for cluster, p in zip(clusters[0], probabilities[0], strict=True) if cluster > 0
         ]

@@ -14,10 +14,13 @@ class Change:
     """A merge has several clusters before it and one after; a split has one before and several after."""
 
     before: tuple[int, ...]
+    """Cluster ids of the earlier run."""
     after: tuple[int, ...]
+    """Cluster ids of this one."""
 
     @property
     def kind(self) -> str:
+        """Either "merge" or "split"."""
         return "merge" if len(self.before) > 1 else "split"
 
 
