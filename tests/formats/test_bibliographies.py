@@ -132,7 +132,7 @@ DOUBLING = '@string{m0 = "aaaa"}' + "".join(f"@string{{m{n + 1} = m{n} # m{n}}}"
         ("a.bib", DOUBLING, "expand to over"),
         ("a.ris", "name,city\nAnn,Cork", "no RIS entries"),
         ("a.xml", ONE_PAPER["a.xml"][:-30], "damaged or cut short"),
-        ("a.xml", '<!DOCTYPE xml [<!ENTITY a "b">]><xml><records>&a;</records></xml>', "declares entities"),
+        ("a.xml", '<!DOCTYPE xml [<!ENTITY a SYSTEM "b">]><xml><records>&a;</records></xml>', "is external"),
         ("a.xml", "<people><person/></people>", "EndNote"),
     ],
     ids=lambda value: value[:20],

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from sameas import SameasError
-from sameas.formats import blocks
+from sameas.formats import limits
 from sameas.formats.blocks import head_text, line_blocks
 
 LINES = [f"Zoë from Málaga, line {number}" for number in range(1, 2001)]
@@ -28,7 +28,7 @@ def test_a_file_cut_short_says_how_far_it_was_read(tmp_path):
 
 
 def test_an_endless_line_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(blocks, "LONGEST_LINE", 1 << 20)
+    monkeypatch.setattr(limits, "LONGEST_LINE", limits.MB)
     (tmp_path / "line").write_bytes(b"x" * (3 << 20))
     with pytest.raises(SameasError, match="longer than 1 MB"):
         list(line_blocks(tmp_path / "line", 1 << 16))

@@ -6,7 +6,8 @@ import bibtexparser
 import pytest
 
 from sameas import SameasError
-from sameas.formats.bibliographies import bibtex_batches, papers
+from sameas.formats import limits
+from sameas.formats.bibliographies import papers
 from sameas.formats.bibliographies.latex import plain_text
 from sameas.formats.bibliographies.papers import read_papers
 from sameas.formats.tables import read_table
@@ -37,7 +38,7 @@ def rows(*paths):
 def small_pieces(monkeypatch):
     monkeypatch.setattr(papers, "_BYTES_AT_ONCE", 101)
     monkeypatch.setattr(papers, "_ENTRIES_AT_ONCE", 2)
-    monkeypatch.setattr(bibtex_batches, "LONGEST_ENTRY", 250)
+    monkeypatch.setattr(limits, "LONGEST_ENTRY", 250)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -83,7 +84,7 @@ def test_affiliations_go_to_their_authors(tmp_path):
         ("a.csv", "name\nAnn", "not a bibliography"),
         ("a.xml", DBLP[:-20], "cut short"),
         ("a.xml", DBLP.replace("&uuml;", "&nothing;"), "undefined entity"),
-        ("a.xml", DBLP.replace('SYSTEM "dblp.dtd"', '[<!ENTITY a "b">]'), "declares entities"),
+        ("a.xml", DBLP.replace('SYSTEM "dblp.dtd"', '[<!ENTITY a SYSTEM "b">]'), "is external"),
     ],
     ids=lambda value: value[:16],
 )
@@ -96,7 +97,7 @@ def test_a_bad_file_among_good_ones_is_named(tmp_path, small_pieces, examples, n
 
 def test_real_files_stream_as_they_read_whole(shared_data, monkeypatch):
     monkeypatch.setattr(papers, "_BYTES_AT_ONCE", 70_000)
-    monkeypatch.setattr(bibtex_batches, "LONGEST_ENTRY", 70_000)
+    monkeypatch.setattr(limits, "LONGEST_ENTRY", 70_000)
     folder = shared_data / "formats" / "bibliographies"
     paths = [path for suffix in ("ris", "bib", "bb", "xml") for path in folder.glob(f"*/*.{suffix}")]
     streamed = [[] for _ in paths]

@@ -11,8 +11,9 @@ import typer
 from sameas.cli.linker_options import LinkerKb, LinkerModel
 from sameas.cli.terminal import Quiet, Threads, reporting, say
 from sameas.errors import SameasError, import_extra
+from sameas.formats.limits import MB
 from sameas.progress import notes
-from sameas.server.access import MB, Access
+from sameas.server.access import Access
 
 _ACCESS = "Access"
 

@@ -10,8 +10,6 @@ from sameas.errors import SameasError
 from sameas.formats.encodings import declared_encoding, line_count, utf8_pieces, xml_encoding
 from sameas.formats.files import StrPath, display_name, open_binary
 
-LONGEST_LINE = 256 << 20
-
 
 class Block(NamedTuple):
     first_line: int
@@ -30,7 +28,7 @@ def line_blocks(path: StrPath, size: int = 4 << 20, encoding: str | None = None)
         with open_binary(path) as stream:
             head = stream.read(max(size, io.DEFAULT_BUFFER_SIZE))
             chunks = chain([head], iter(partial(stream.read, size), b""))
-            for data in filter(None, utf8_pieces(chunks, name, encoding or xml_encoding(head), LONGEST_LINE)):
+            for data in filter(None, utf8_pieces(chunks, name, encoding or xml_encoding(head), whole_lines=True)):
                 yield Block(line, data)
                 line += line_count(data)
     except SameasError as error:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.errors import SameasError
+from sameas.formats import limits
 from sameas.jit import bare_kernel
 
 _BLOCK, _END = 0x314159265359, 0x177245385090
@@ -33,6 +34,14 @@ def read_blocks(path: Path, start: int = 0) -> Iterator[tuple[int, bytes]]:
 
     Damage to the first of them is passed over, since it is for the reader of the bytes before to tell it from chance.
     """
+    growth = limits.unpacking(str(path))
+    for byte, content in _blocks(path, start):
+        growth.size = byte - start
+        growth.add(len(content))
+        yield byte, content
+
+
+def _blocks(path: Path, start: int) -> Iterator[tuple[int, bytes]]:
     failed = None
     for number, packed in enumerate(_split(path, start)):
         if failed:

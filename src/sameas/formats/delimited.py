@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sameas.errors import SameasError
+from sameas.formats import limits
 from sameas.formats.arrays import Column, arrow_copy, string_array, string_scalar, to_numpy
 from sameas.formats.cells import written_text
 from sameas.formats.dialects import Dialect, Splitter, find_dialect, named_separator
-from sameas.formats.encodings import as_utf8
+from sameas.formats.encodings import as_utf8, line_count
 from sameas.formats.layout import SAMPLE_ROWS, Row, assemble, choose_header, counted, gather_columns, some_of
 from sameas.formats.options import ReadOptions
 from sameas.progress import notes
@@ -106,21 +107,33 @@ def _unwrapped(data: bytes) -> tuple[bytes, str | None]:
     return data, None
 
 
+def _check_lines(data: bytes, name: str) -> None:
+    start = 0
+    while (stop := start + limits.LARGEST_RECORD + 1) <= len(data):
+        if not (following := data.rfind(b"\n", start, stop) + 1 or data.rfind(b"\r", start, stop) + 1):
+            place = f"{name}, line {line_count(data[:start]) + 1:,}"
+            raise limits.too_large(place, "the line", limits.LARGEST_RECORD, "Put each record on a line of its own.")
+        start = following
+
+
 def read_delimited(data: bytes, name: str, options: ReadOptions) -> pa.Table:
     data, declared = _unwrapped(as_utf8(data, name, options.encoding))
     if data.count(0, 0, 4096) > len(data[:4096]) / 2 or re.match(rb"[^\r\n]*[\x00-\x08]", data[:4096]):
         raise SameasError(f"{name}: this is not a text file. Export it from its program as CSV, xlsx or Parquet.")
     if re.fullmatch(rb'[\s,;|"]*+', data):
         raise SameasError(f"{name}: there are no values in it. Check that it was saved or exported in full.")
+    _check_lines(data, name)
     dialect = find_dialect(data, declared if options.separator is None else named_separator(options.separator))
     splitter = Splitter(data, dialect)
     rows = (row for row in splitter if row.cells)
     sample = list(islice(rows, SAMPLE_ROWS + (options.header_row or 0)))
+    for row in sample:
+        limits.check_columns(len(row.cells), f"{name}, line {row.number}")
     header = choose_header(sample, options.header_row, name)
     body = [row for row in sample if row.number > header.number]
     columns = _read_regular(data, dialect, body[0].number, len(header.cells or body[0].cells)) if body else None
     if columns is None:
-        columns = gather_columns(_cells_of_ragged(chain(body, rows), header, name), len(header.cells))
+        columns = gather_columns(_cells_of_ragged(chain(body, rows), header, name), len(header.cells), name, len(data))
     unclosed = [line for line in splitter.unclosed_quotes if line >= header.number]
     if unclosed and dialect.separator not in ("\t", ""):
         raise SameasError(

@@ -47,6 +47,8 @@ class Splitter:
             while line := put_back.pop() if put_back else unread.readline():
                 taken.append(line)
                 yield line
+                if taken and put_back:  # a quote has run on into these lines before, and failed
+                    return
 
         number = 1
         while True:

@@ -3,22 +3,23 @@
 import codecs
 import io
 import json
-import re
 from collections.abc import Iterable, Iterator
+from itertools import count
 from numbers import Real
 from typing import Any, BinaryIO
 
 from sameas.errors import SameasError
+from sameas.formats import limits
 from sameas.formats.blocks import head_text
 from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.recognition import HEAD_BYTES, corpus_kind, is_nif
 from sameas.formats.encodings import decode
 from sameas.formats.files import StrPath, atomic_output, display_name, format_suffix, open_binary
+from sameas.formats.json_values import SPACE, is_too_deep, json_values
 
 Document = dict[str, Any]
 
 _EXAMPLE = '{"id": "d1", "text": "Cambridge faces Boston."}'
-_SPACE = re.compile(r"[\s\ufeff]*")
 
 
 def read_documents(path: StrPath, options: CorpusOptions | None = None) -> Iterator[Document]:
@@ -51,57 +52,45 @@ def corpus_documents(data: bytes, path: StrPath, options: CorpusOptions) -> Iter
 def parse_documents(
     stream: BinaryIO, name: str, encoding: str | None = None, labels: bool = True
 ) -> Iterator[Document]:
-    count = 0
+    is_empty = True
     for line, value in _values(_lines(stream, name, encoding), name):
         for document in value if isinstance(value, list) else [value]:
-            count += 1
+            is_empty = False
             yield checked(document, f"{name}, line {line}", labels)
-    if not count:
+    if is_empty:
         raise SameasError(f"{name}: there are no documents in it. Each line should hold one, such as {_EXAMPLE}.")
 
 
 def _lines(stream: BinaryIO, name: str, encoding: str | None) -> Iterator[str]:
-    first = stream.readline()
-    if encoding or b"\0" in first or first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        yield from io.StringIO(decode(first + stream.read(), name, encoding))
-        return
-    while first:
+    for number in count(1):
+        line = stream.readline(limits.LONGEST_LINE + 1)
+        if len(line) > limits.LONGEST_LINE:
+            fix = "Put each document on a line of its own."
+            raise limits.too_large(f"{name}, line {number}", "the line", limits.LONGEST_LINE, fix)
+        is_wide = number == 1 and (b"\0" in line or line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)))
+        if not line or encoding or is_wide:
+            break
         try:
-            yield first.decode()
+            yield line.decode()
         except UnicodeDecodeError:
-            yield from io.StringIO(decode(first + stream.read(), name))
-        first = stream.readline()
+            break
+    yield from io.StringIO(decode(line + stream.read(), name, encoding) if line else "")
 
 
 def _values(lines: Iterator[str], name: str) -> Iterator[tuple[int, Any]]:
     """Each JSON value with its line. Lines stream; anything laid out otherwise is read whole."""
     for number, line in enumerate(lines, 1):
-        if _SPACE.fullmatch(line):
+        if SPACE.fullmatch(line):
             continue
         try:
             value = json.loads(line.lstrip("\ufeff"))
         except (ValueError, RecursionError):
-            yield from _spread_values(line + "".join(lines), number, name)
+            fix = f"Each line should hold one whole document, such as {_EXAMPLE}."
+            yield from json_values(line + "".join(lines), name, json.JSONDecoder(), fix, number)
         else:
+            if is_too_deep(value, line):
+                raise limits.too_deep(f"{name}, line {number}", "a value")
             yield number, value
-
-
-def _spread_values(text: str, line: int, name: str) -> Iterator[tuple[int, Any]]:
-    decoder, previous, end = json.JSONDecoder(), 0, 0
-    while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
-        line += text.count("\n", previous, start)
-        previous = start
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "a value is too large or nested too deeply")
-            if text[start] == "[":
-                line += text.count("\n", start, getattr(error, "pos", start))
-            raise SameasError(
-                f"{name}, line {line}: this is not valid JSON ({cause}). "
-                f"Each line should hold one whole document, such as {_EXAMPLE}."
-            ) from None
-        yield line, value
 
 
 def checked(document: Any, place: str, labels: bool = True) -> Document:
@@ -118,6 +107,11 @@ def checked(document: Any, place: str, labels: bool = True) -> Document:
         keys = ", ".join(map(str, document)) or "none"
         cause = 'its "text" is not a string' if "text" in document else f'it has no "text" key (its keys: {keys})'
         raise SameasError(f"{place}: {cause}. A document looks like {_EXAMPLE}.")
+    if len(text) > limits.LONGEST_DOCUMENT:
+        raise SameasError(
+            f"{place}: the text has {len(text):,} characters, and the limit is {limits.LONGEST_DOCUMENT:,}. "
+            "Split it into several documents."
+        )
     if "mentions" not in document:
         return document
     if not isinstance(document["mentions"], list):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise
 
 from sameas.errors import SameasError
+from sameas.formats import limits
 from sameas.progress import notes
 
 # UTF-32 comes first, since its mark starts with that of UTF-16.
@@ -167,18 +168,18 @@ def _recoded(pieces: Iterable[bytes], name: str, encoding: str) -> Iterator[byte
         raise _wrong_encoding(name, encoding, error, lines) from None
 
 
-def _whole_lines(pieces: Iterable[bytes], name: str, longest_line: int | None) -> Iterator[bytes]:
+def _whole_lines(pieces: Iterable[bytes], name: str, whole: bool) -> Iterator[bytes]:
     rest = bytearray()
     for piece in pieces:
         cut = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
-        if not cut and longest_line is None and len(rest) + len(piece) > _LONG_LINE:
+        if not cut and not whole and len(rest) + len(piece) > _LONG_LINE:
             cut = piece.rfind(b" ") + 1
         if cut:
             yield bytes(rest) + piece[:cut]
             rest.clear()
         rest += piece[cut:]
-        if longest_line and len(rest) > longest_line:
-            raise SameasError(f"{name}: a line is longer than {longest_line >> 20} MB. Save it with line breaks.")
+        if len(rest) > limits.LONGEST_LINE:
+            raise limits.too_large(name, "a line", limits.LONGEST_LINE, "Save it with line breaks.")
     yield bytes(rest)
 
 
@@ -187,11 +188,11 @@ def line_count(data: bytes) -> int:
 
 
 def utf8_pieces(
-    pieces: Iterable[bytes], name: str, encoding: str | None = None, longest_line: int | None = None
+    pieces: Iterable[bytes], name: str, encoding: str | None = None, whole_lines: bool = False
 ) -> Iterator[bytes]:
     """`as_utf8` for a file of any size, in pieces that end with a line.
 
-    A line of megabytes is cut at a space. With `longest_line` it stays whole, and one of more bytes is an error.
+    A line of megabytes is cut at a space, unless `whole_lines` are needed.
     """
     pieces = iter(pieces)
     head = next(pieces, b"")
@@ -199,7 +200,7 @@ def utf8_pieces(
     chosen = encoding or (None if declared == "utf-8" else declared)
     pieces = chain([head], pieces)
     guess, lines = None, 0
-    for piece in _whole_lines(_recoded(pieces, name, chosen) if chosen else pieces, name, longest_line):
+    for piece in _whole_lines(_recoded(pieces, name, chosen) if chosen else pieces, name, whole_lines):
         if guess or not _is_utf8(piece):
             guess = guess or _guess(piece, name, lines)
             # A whole piece is not UTF-8 by accident.

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from sameas.errors import SameasError
+from sameas.formats import limits
 from sameas.formats.encodings import decode
 
 StrPath = str | os.PathLike[str]
@@ -44,10 +45,13 @@ def format_suffix(path: StrPath) -> str:
 class _Source(io.RawIOBase):
     """Reads `head`, then `stream`, and blames the file for what goes wrong there and nowhere else."""
 
-    def __init__(self, stream: Any, name: str, head: bytes = b"") -> None:
+    def __init__(self, stream: Any, name: str, head: bytes = b"", packed: "_Source | None" = None) -> None:
+        """`packed` is what `stream` unpacks."""
         self._read = stream.read1 if isinstance(stream, io.BufferedIOBase) else stream.read
         self._name = name
         self._head = head
+        self._packed, self._growth = packed, limits.unpacking(name)
+        self.size_read = 0
 
     def readable(self) -> bool:
         return True
@@ -62,6 +66,10 @@ class _Source(io.RawIOBase):
                 raise SameasError(
                     f"{self._name}: the file is cut short or damaged ({error}). Copy or download it again."
                 ) from error
+        self.size_read += len(data)
+        if self._packed:
+            self._growth.size = self._packed.size_read
+            self._growth.add(len(data))
         buffer[: len(data)] = data
         return len(data)
 
@@ -101,8 +109,9 @@ def open_binary(path: StrPath) -> Iterator[BinaryIO]:
             stream = io.BufferedReader(_Source(stream, name, head), _BUFFER_BYTES)
         for suffix, signature in _SIGNATURES.items():
             if signature.match(head):
-                unpacked = stack.enter_context(_codec(stream, suffix, "rb"))
-                stream = io.BufferedReader(_Source(unpacked, name), _BUFFER_BYTES)
+                packed = _Source(stream, name)
+                unpacked = stack.enter_context(_codec(io.BufferedReader(packed), suffix, "rb"))
+                stream = io.BufferedReader(_Source(unpacked, name, packed=packed), _BUFFER_BYTES)
         yield stream
 
 

@@ -10,13 +10,15 @@ import numpy as np
 import pyarrow as pa
 
 from sameas.errors import SameasError
+from sameas.formats import limits
 from sameas.formats.arrays import Column, from_numpy, string_array
 from sameas.formats.cells import is_json, json_value, python_values
 from sameas.formats.encodings import decode
+from sameas.formats.json_values import json_values
+from sameas.formats.layout import check_cells
 from sameas.formats.options import ReadOptions
 
 _ABSENT = object()
-_SPACE = re.compile(r"[\s\ufeff]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ROWS_AT_ONCE = 20_000
 
@@ -51,18 +53,9 @@ def _object(members: list[str]) -> str:
 def _records(text: str, name: str) -> Iterator[dict[str, Any]]:
     """Objects one after another, however they are spread over lines, or arrays of them."""
     decoder = json.JSONDecoder(parse_int=_integer, parse_float=_float)
-    end = 0
-    while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            line = text.count("\n", 0, start) + 1 if text[start] != "[" else error.lineno
-            raise SameasError(
-                f"{name}, line {line}: this is not valid JSON ({error.msg}). Each line should hold one whole object."
-            ) from None
+    for line, value in json_values(text, name, decoder, "Each line should hold one whole object."):
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict):
-                line = text.count("\n", 0, start) + 1
                 raise SameasError(f'{name}, line {line}: a row must be an object, such as {{"name": "Ada"}}.')
             yield record
 
@@ -80,15 +73,16 @@ def _column(values: list[Any]) -> pa.Array:
 
 
 def read_json_lines(data: bytes, name: str, options: ReadOptions) -> pa.Table:
-    try:
-        records = list(_records(decode(data, name, options.encoding), name))
-        keys = list(dict.fromkeys(key for record in records for key in record))
-        columns = [_column([record.get(key, _ABSENT) for record in records]) for key in keys]
-    except RecursionError:
-        raise SameasError(f"{name}: a value is nested hundreds of levels deep. Flatten or remove it.") from None
+    records = list(_records(decode(data, name, options.encoding), name))
+    keys = list(dict.fromkeys(key for record in records for key in record))
     if not keys:
         raise SameasError(f'{name}: there are no values in it. Each line should hold one, such as {{"name": "Ada"}}.')
-    return pa.Table.from_arrays(columns, names=[key.encode(errors="backslashreplace").decode() for key in keys])
+    limits.check_columns(len(keys), name)
+    limits.padding(name, len(data)).add(len(records) * len(keys))
+    columns = [_column([record.get(key, _ABSENT) for record in records]) for key in keys]
+    table = pa.Table.from_arrays(columns, names=[key.encode(errors="backslashreplace").decode() for key in keys])
+    check_cells(table, name)
+    return table
 
 
 def _finite(value: Any) -> Any:

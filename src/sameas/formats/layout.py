@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sameas.errors import SameasError
+from sameas.formats import limits
 from sameas.formats.arrays import Column, string_array
 from sameas.progress import notes
 
@@ -78,17 +79,31 @@ def choose_header(sample: Sequence[Row], header_row: int | None, name: str) -> R
     return header
 
 
-def gather_columns(rows: Iterable[list[str]], width: int) -> list[Column]:
+def gather_columns(rows: Iterable[list[str]], width: int, name: str, file_size: int) -> list[Column]:
     """At least `width` columns, from rows of any length."""
+    cells = limits.padding(name, file_size)
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     remaining, done = iter(rows), 0
     while batch := list(islice(remaining, _ROWS_AT_ONCE)):
+        width = max(width, *map(len, batch))
+        limits.check_columns(width, name)
+        cells.add(width * (done + len(batch)) - cells.made)
         columns = list(zip_longest(*batch, fillvalue=""))
         chunks += [[string_array([""] * done)] for _ in range(len(columns) - len(chunks))]
         for position, column in enumerate(chunks):
             column.append(string_array(columns[position] if position < len(columns) else [""] * len(batch)))
         done += len(batch)
     return [pa.chunked_array(column, pa.string()) for column in chunks]
+
+
+def check_cells(table: pa.Table, name: str) -> None:
+    for title, column in zip(table.column_names, table.columns, strict=True):
+        is_text = column.type in (pa.string(), pa.large_string()) and column.null_count < len(column)
+        if is_text and column.nbytes > limits.LARGEST_RECORD:
+            lengths = pc.binary_length(column)
+            if (longest := pc.max(lengths)).as_py() > limits.LARGEST_RECORD:
+                place = f"{name}, record {pc.index(lengths, longest).as_py() + 1:,}"
+                raise limits.too_large(place, f"its {title!r}", limits.LARGEST_RECORD, "Shorten or split it.")
 
 
 def _has_text(column: Column) -> Column:
@@ -120,6 +135,7 @@ def assemble(header: Row, columns: Sequence[Column], name: str, metadata: Sequen
         for at, new in zip(used, names, strict=True)
     ]
     table = _without_blank_rows(pa.Table.from_arrays([columns[at] for at in used], schema=pa.schema(fields)), name)
+    check_cells(table, name)
     if len(table) > 1:
         _report_odd_rows(table, name)
     return table
@@ -137,12 +153,12 @@ def unique_names(header: Sequence[str]) -> list[str]:
     """Column names with the blank ones filled in (`column_3`) and the repeated ones numbered (`phone_2`)."""
     reserved = set(header)
     names: dict[str, None] = {}
+    copies: dict[str, int] = {}
     for position, given in enumerate(header, 1):
         stem = name = given if given.strip() else f"column_{position}"
-        copy = 1
         while name in names or (name != given and name in reserved):
-            copy += 1
-            name = f"{stem}_{copy}"
+            copies[stem] = copies.get(stem, 1) + 1
+            name = f"{stem}_{copies[stem]}"
         names[name] = None
     return list(names)
 

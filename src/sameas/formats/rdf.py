@@ -3,16 +3,16 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 from sameas.errors import SameasError, import_extra
-from sameas.formats.xml_elements import has_root
+from sameas.formats import limits
+from sameas.formats.xml_elements import checked_xml
+from sameas.formats.xml_guard import has_root
 
 BASE = "relative:/"
 """What relative IRIs are resolved against, so that ids do not depend on where the file is."""
 
-_TAIL_BYTES = 1 << 12
 _COMMENTS = r"\s*(?:#[^\r\n]*\s+)*+"
 _IRI = r"<[^<>\s]*>"
 _NODE = rf"(?:{_IRI}|_:\S+)"
@@ -27,11 +27,14 @@ _STATEMENT = rf"(?:{_NODE}|\[\s*\]?)\s*(?:<\w+:[^<>\s]*>|a\s+<)|{_NODE}\s*\{{"
 _TURTLE = re.compile(rf"{_COMMENTS}(?:{_DIRECTIVE}|{_STATEMENT})")
 _QUAD = re.compile(rf"^{_NODE}[ \t]*{_IRI}[ \t]*(?:{_NODE}|{_LITERAL})[ \t]*{_NODE}[ \t]*\.", re.MULTILINE)
 
-_DECLARATION = re.compile(rb"\s*<\?xml\s[^>]*\?>")
-_ENTITY = re.compile(rb"""<\s*!ENTITY(?:\s+([\w.:-]+)\s+(?:"([^"<]*)"|'([^'<]*)')\s*>)?""")
-_REFERENCE = re.compile(rb"&([\w.:-]+);")
-_LONGEST_ENTITY = 500
-_ROOT_END = re.compile(rb"(</(\w+:)?RDF\s*>|<(\w+:)?RDF\s[^<>]*/>)(\s|<!--.*?-->)*$", re.DOTALL)
+_STRING = rb'"(?:[^"\\\r\n]++|\\.)*+"?'
+_JSON_TOKEN = re.compile(rb"(?P<opens>[\[{])|(?P<closes>[\]}])|(?:[^\[\]{}\"]++|%b)++" % _STRING)
+_TURTLE_TOKEN = re.compile(
+    rb"(?P<opens><<)|(?P<closes>>>)|<[^>]*+>?|#[^\r\n]*+|\\."
+    rb"|(?P<long>\"{3}|'{3})(?:(?!(?P=long))[^\\]|\\.?)*+(?:(?P=long)|(?P<unclosed>\Z))"
+    rb"|%b|%b" % (_STRING, _STRING.replace(b'"', b"'")),
+    re.DOTALL,
+)
 
 
 def syntax_of(head: str) -> str | None:
@@ -54,7 +57,10 @@ def statements(blocks: Iterable[bytes], syntax: str, name: str) -> Iterator[Any]
             "Save it as Turtle or RDF/XML."
         )
     oxigraph = import_extra("pyoxigraph", "rdf", "Reading RDF")
-    source = _Stream(_checked_xml(iter(blocks), name) if syntax == "RDF_XML" else blocks)
+    if syntax == "RDF_XML":
+        source = _Stream(checked_xml(map(bytes.decode, blocks), name))
+    else:
+        source = _Stream(_shallow(blocks, syntax, name))
     try:
         # Lenient, since published data is full of IRIs that are not quite valid.
         yield from oxigraph.parse(source, getattr(oxigraph.RdfFormat, syntax), base_iri=BASE, lenient=True)
@@ -68,6 +74,22 @@ def statements(blocks: Iterable[bytes], syntax: str, name: str) -> Iterator[Any]
         raise SameasError(f"{name}{place}: this is not valid RDF ({cause}). Mend it, or copy it again.") from None
 
 
+def _shallow(blocks: Iterable[bytes], syntax: str, name: str) -> Iterator[bytes]:
+    """The parser recurses into JSON-LD's objects and Turtle's quoted triples, and would overflow its stack."""
+    tokens, depth, unclosed = _JSON_TOKEN if syntax == "JSON_LD" else _TURTLE_TOKEN, 0, b""
+    for data in blocks:
+        if syntax == "JSON_LD" or depth or unclosed or any(sign in data for sign in (b"<<", b'"""', b"'''")):
+            text, unclosed = unclosed + data, b""
+            for token in tokens.finditer(text):
+                if token.lastgroup == "opens" and (depth := depth + 1) > limits.DEEPEST:
+                    raise limits.too_deep(name, "a value")
+                if token.lastgroup == "closes":
+                    depth = max(depth - 1, 0)
+                elif token.lastgroup == "unclosed":
+                    unclosed = token["long"]
+        yield data
+
+
 class _Stream(io.RawIOBase):
     def __init__(self, blocks: Iterable[bytes]) -> None:
         self._blocks = filter(None, blocks)
@@ -78,23 +100,3 @@ class _Stream(io.RawIOBase):
             self._current = io.BytesIO(next(self._blocks, b""))
             data = self._current.read(size)
         return data
-
-
-def _checked_xml(blocks: Iterator[bytes], name: str) -> Iterator[bytes]:
-    """The parser would expand entities without bound, and takes a file that is cut short for whole."""
-    lengths: dict[bytes, int] = {}
-    first, tail = next(blocks), b""
-    declaration = _DECLARATION.match(first)
-    for data in chain([first[declaration.end() :] if declaration else first], blocks):
-        for entity, *quoted in _ENTITY.findall(data):
-            value = b"".join(quoted)
-            lengths[entity] = len(value) + sum(lengths.get(used, 0) for used in _REFERENCE.findall(value))
-            if not entity or lengths[entity] > _LONGEST_ENTITY:
-                raise SameasError(
-                    f"{name}: it declares an XML entity that is external, or longer than {_LONGEST_ENTITY} characters. "
-                    "Save the file as Turtle."
-                )
-        tail = (tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-        yield data
-    if not _ROOT_END.search(tail):
-        raise SameasError(f"{name}: the file is cut short, before </rdf:RDF>. Copy or download it again.")

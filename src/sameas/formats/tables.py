@@ -6,7 +6,6 @@ from itertools import chain
 import pyarrow as pa
 
 from sameas.errors import SameasError
-from sameas.formats.arrays import arrow_copy
 from sameas.formats.cells import text_column
 from sameas.formats.delimited import read_delimited, write_delimited
 from sameas.formats.detection import SUFFIXES, Format, detect_format
@@ -30,15 +29,6 @@ __all__ = [
 _WRITABLE = (Format.DELIMITED, Format.WORKBOOK, Format.PARQUET, Format.JSON_LINES)
 
 
-def _read_parquet(data: bytes, name: str) -> pa.Table:
-    import pyarrow.parquet as pq
-
-    try:
-        return as_arrow(pq.ParquetFile(pa.BufferReader(arrow_copy(pa.py_buffer(data)))).read())
-    except (pa.ArrowException, OSError) as error:
-        raise SameasError(f"{name}: this is not a whole Parquet file ({error}). Copy or export it again.") from error
-
-
 def read_table(path: StrPath, options: ReadOptions | None = None) -> pa.Table:
     """Any table or bibliography. Text formats give verbatim strings; Parquet and JSON Lines keep their types."""
     options = options or ReadOptions()
@@ -51,7 +41,9 @@ def read_table(path: StrPath, options: ReadOptions | None = None) -> pa.Table:
         case Format.JSON_LINES:
             return read_json_lines(data, name, options)
         case Format.PARQUET:
-            return _read_parquet(data, name)
+            from sameas.formats.parquet import read_parquet
+
+            return read_parquet(data, name)
         case Format.WORKBOOK:
             from sameas.formats.workbooks import read_workbook
 

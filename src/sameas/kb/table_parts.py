@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from sameas.errors import SameasError
 from sameas.formats.blocks import Block, line_blocks
 from sameas.formats.delimited import read_delimited
 from sameas.formats.detection import Format, file_format
 from sameas.formats.files import StrPath, open_binary
 from sameas.formats.json_lines import read_json_lines
+from sameas.formats.parquet import checked_parquet
 from sameas.formats.tables import ReadOptions, as_arrow, read_table
 
 PART_BYTES = 8 << 20
@@ -50,15 +49,13 @@ def _named(path: StrPath, lines_before: int) -> str:
 
 
 def _parquet_parts(path: Path) -> Iterator[pa.Table]:
-    try:
-        with pq.ParquetFile(path, pre_buffer=False) as file:
-            if not (rows := file.metadata.num_rows):
-                yield as_arrow(file.read())
-            size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-            for batch in file.iter_batches(min(1 << 18, max(1, rows * PART_BYTES // max(size, 1)))):
-                yield as_arrow(pa.Table.from_batches([batch]))
-    except (pa.ArrowException, OSError) as error:
-        raise SameasError(f"{path}: this is not a whole Parquet file ({error}). Copy or export it again.") from error
+    with checked_parquet(path, str(path), path.stat().st_size) as file:
+        if not (rows := file.metadata.num_rows):
+            yield as_arrow(file.read())
+        size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
+        for batch in file.iter_batches(min(1 << 18, max(1, rows * PART_BYTES // max(size, 1)))):
+            batch.validate(full=True)
+            yield as_arrow(pa.Table.from_batches([batch]))
 
 
 def _delimited_parts(path: StrPath, options: ReadOptions) -> Iterator[pa.Table]:

@@ -6,8 +6,7 @@ import re
 from dataclasses import dataclass
 
 from sameas.errors import SameasError
-
-MB = 1_000_000
+from sameas.formats.limits import LARGEST_BODY, LARGEST_UPLOAD
 
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,}")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::[0-9]{1,5})?")
@@ -34,8 +33,8 @@ class Access:
     no_token: bool = False
     names: tuple[str, ...] = ()
     """Further names that requests may call the server by."""
-    body_bytes: int = 2 * MB
-    upload_bytes: int = 100 * MB
+    body_bytes: int = LARGEST_BODY
+    upload_bytes: int = LARGEST_UPLOAD
 
     def __post_init__(self) -> None:
         if self.token is not None and self.no_token:

@@ -7,7 +7,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sameas.server.access import MB, Access
+from sameas.formats.limits import MB
+from sameas.server.access import Access
 from sameas.server.messages import Refusal, error_response
 
 _KEYED = re.compile(r"/key/([^/]+)(/.*)")

@@ -8,6 +8,8 @@ from starlette.responses import JSONResponse
 
 from sameas.errors import SameasError
 from sameas.formats.encodings import decode
+from sameas.formats.json_values import is_too_deep
+from sameas.formats.limits import too_deep
 
 
 class Refusal(Exception):
@@ -27,18 +29,19 @@ def _finite(text: str) -> float:
 def parse_json(data: bytes | str, name: str = "The body") -> Any:
     text = data if isinstance(data, str) else decode(data, name)
     try:
-        return json.loads(text, parse_float=_finite, parse_constant=_finite)
-    except (ValueError, RecursionError) as error:
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        raise SameasError(f"{name} is not valid JSON ({cause}).") from None
+        value = json.loads(text, parse_float=_finite, parse_constant=_finite)
+    except RecursionError:
+        raise too_deep(name, "a value") from None
+    except ValueError as error:
+        raise SameasError(f"{name} is not valid JSON ({error}).") from None
+    if is_too_deep(value, text):
+        raise too_deep(name, "a value")
+    return value
 
 
 def encode_json(value: Any) -> bytes:
-    try:
-        # A lone surrogate comes out as its JSON escape.
-        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
-    except RecursionError:
-        raise SameasError("The body is nested too deeply.") from None
+    # A lone surrogate comes out as its JSON escape.
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
 
 
 class Json(JSONResponse):

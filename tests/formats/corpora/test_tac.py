@@ -104,11 +104,11 @@ def test_faults_are_named(write, elements, message):
         read(write(*elements))
 
 
-def test_entities_are_never_expanded(tmp_path):
+def test_external_entities_are_refused(tmp_path):
     (path := tmp_path / "q.xml").write_text(
-        f'<!DOCTYPE k [<!ENTITY a "b">]><kbpentlink>{query("q", "&a;")}</kbpentlink>'
+        f'<!DOCTYPE k [<!ENTITY a SYSTEM "b">]><kbpentlink>{query("q", "&a;")}</kbpentlink>'
     )
-    with pytest.raises(SameasError, match="declares entities"):
+    with pytest.raises(SameasError, match="is external"):
         read(path)
 
 

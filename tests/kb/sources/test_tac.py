@@ -42,7 +42,7 @@ def test_a_type_is_chosen_in_any_case(built, saved):
     ("part", "message"),
     [
         (PART[: PART.index("<wiki_text>")], "kb_part-0001.xml, line 8: the XML is damaged or cut short"),
-        ('<!DOCTYPE k [<!ENTITY a "b">]>\n<knowledge_base>&a;</knowledge_base>', "declares entities"),
+        ('<!DOCTYPE k [<!ENTITY a SYSTEM "b">]>\n<knowledge_base>&a;</knowledge_base>', "is external"),
     ],
     ids=["cut short", "entities"],
 )

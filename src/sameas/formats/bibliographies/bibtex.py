@@ -1,9 +1,10 @@
 """What BibTeX and biblatex entries mean: macros, cross-references, names and markup."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sameas.errors import SameasError
+from sameas.formats import limits
 from sameas.formats.bibliographies.bibtex_syntax import Block
 from sameas.formats.bibliographies.entries import NAME_SEPARATOR, Entry, first_of, joined_names, tidy
 from sameas.formats.bibliographies.latex import as_latex, plain_text
@@ -11,7 +12,6 @@ from sameas.formats.layout import some_of
 from sameas.progress import notes
 
 _MONTHS = {"jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"}
-_LONGEST_MACRO = 100_000
 _TYPES = {
     **dict.fromkeys(["phdthesis", "mastersthesis"], "thesis"),
     **dict.fromkeys(["online", "electronic", "www"], "misc"),
@@ -25,7 +25,7 @@ SOURCES = {
     "publisher": ("publisher", "institution", "school", "organization"),
     **{column: (column,) for column in ("title", "volume", "edition", "isbn", "issn", "abstract")},
 }
-_NOT_INHERITED = {"title", "subtitle", "pages", "doi", "url", "abstract", "crossref"}
+_INHERITED = {"author", "editor"}.union(*SOURCES.values()) - {"title", "pages", "abstract"}
 
 
 def people(latex: str) -> str:
@@ -51,7 +51,8 @@ def _fields(kind: str, latex: dict[str, str]) -> dict[str, str]:
 class Macros:
     """The @string definitions met so far in one file."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, file_size: int = 0) -> None:
+        self.growth = limits.abbreviating(name, "macros and cross-references", file_size)
         self._name = name
         self._texts: dict[str, str] = {}
         self._undefined: dict[str, None] = {}
@@ -63,9 +64,11 @@ class Macros:
         used = [text for text, is_macro in parts if is_macro]
         unknown = (text for text in used if text.lower() not in self._texts and text.lower() not in _MONTHS)
         self._undefined.update(dict.fromkeys(unknown))
-        if sum(len(self._texts.get(text.lower(), "")) for text in used) > _LONGEST_MACRO:
+        size = sum(len(self._texts.get(text.lower(), "")) for text in used)
+        self.growth.add(size)
+        if size > limits.LONGEST_MACRO:
             raise SameasError(
-                f"{self._name}: {some_of(used)} expand to over {_LONGEST_MACRO:,} characters. Shorten them."
+                f"{self._name}: {some_of(used)} expand to over {limits.LONGEST_MACRO:,} characters. Shorten them."
             )
         return "".join(self._texts.get(text.lower(), f"{text} ") if is_macro else text for text, is_macro in parts)
 
@@ -77,8 +80,7 @@ class Macros:
             )
 
 
-def _expanded(blocks: Iterable[Block], name: str) -> Iterator[tuple[Block, dict[str, str]]]:
-    macros = Macros(name)
+def _expanded(blocks: Iterable[Block], macros: Macros) -> Iterator[tuple[Block, dict[str, str]]]:
     for block in blocks:
         if block.kind == "string":
             for macro, value in block.fields.items():
@@ -89,16 +91,16 @@ def _expanded(blocks: Iterable[Block], name: str) -> Iterator[tuple[Block, dict[
     macros.warn_of_undefined()
 
 
-def bibtex_entries(blocks: Iterable[Block], name: str) -> list[Entry]:
-    expanded = list(_expanded(blocks, name))
+def bibtex_entries(blocks: Sequence[Block], name: str) -> list[Entry]:
+    macros = Macros(name, sum(len(block.text) for block in blocks))
+    expanded = list(_expanded(blocks, macros))
     by_key = {block.key.casefold(): latex for block, latex in reversed(expanded)}
-    entries = []
-    for block, latex in expanded:
+    for row, (block, latex) in enumerate(expanded):
         if "crossref" in latex and (parent := by_key.get(latex["crossref"].strip().casefold())):
-            inherited = {field: text for field, text in parent.items() if field not in _NOT_INHERITED}
-            latex = {"booktitle": parent.get("title", "")} | inherited | latex
-        entries.append(Entry(block.key, _fields(block.kind, latex), block.text))
-    return entries
+            inherited = {"booktitle": parent.get("title", "")} | {f: parent[f] for f in _INHERITED if f in parent}
+            macros.growth.add(sum(map(len, inherited.values())))
+            expanded[row] = block, inherited | latex
+    return [Entry(block.key, _fields(block.kind, latex), block.text) for block, latex in expanded]
 
 
 def as_bibtex(fields: dict[str, str], key: str) -> str:

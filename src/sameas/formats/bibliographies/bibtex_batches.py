@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sameas.formats import limits
 from sameas.formats.arrays import from_numpy, string_array, string_scalar, to_numpy
 from sameas.formats.bibliographies import bibtex_scanner as at
 from sameas.formats.bibliographies.bibtex import SOURCES, Macros, people
@@ -16,9 +17,6 @@ from sameas.formats.bibliographies.entries import NAME_SEPARATOR, orcid_in, shar
 from sameas.formats.bibliographies.latex import plain_text
 from sameas.formats.bibliographies.paper_batches import PAPER_SCHEMA, string_lists
 from sameas.jit import bare_kernel
-
-LONGEST_ENTRY = 1 << 21
-"""In bytes. So much is read ahead of the last entry that a scan begins."""
 
 _FIELDS = {
     **{column: SOURCES[column] for column in ("title", "venue", "year")},
@@ -76,6 +74,11 @@ def _filled(column: pa.Array) -> np.ndarray:
     return to_numpy(pc.list_value_length(column) if pa.types.is_list(column.type) else pc.binary_length(column)) > 0
 
 
+def _sizes(column: pa.Array) -> np.ndarray:
+    is_list = pa.types.is_list(column.type)
+    return to_numpy(pc.binary_length(pc.binary_join(column, string_scalar("    ")) if is_list else column))
+
+
 def _decoded(latex: pa.Array, plain: pa.Array, markup: str, decode: Callable[[str], str]) -> pa.Array:
     marked = pc.match_substring_regex(latex, markup)
     distinct = pc.dictionary_encode(latex.filter(marked))
@@ -130,12 +133,16 @@ def _affiliations(text: str, authors: list[str]) -> list[str]:
 
 def _orcids(text: str, authors: list[str]) -> list[str]:
     """Web of Science lists "Name/ORCID" for some authors. Bare ones must be as many as the authors."""
-    listed, name = [], ""
+    listed: list[tuple[str, str]] = []
+    name: list[str] = []
     for word in text.replace(";", " ").split():
         if orcid := orcid_in(word):
-            listed.append((f"{name} {word.partition('/')[0]}".strip(" ,").casefold(), orcid))
-        name = "" if orcid else f"{name} {word}"
-    by_name = [dict(listed).get(author.casefold(), "") for author in authors]
+            listed.append((" ".join([*name, word.partition("/")[0]]).strip(" ,").casefold(), orcid))
+            name.clear()
+        else:
+            name.append(word)
+    known = dict(listed)
+    by_name = [known.get(author.casefold(), "") for author in authors]
     return by_name if any(by_name) or len(listed) != len(authors) else [orcid for _, orcid in listed]
 
 
@@ -185,8 +192,8 @@ def _scans(pieces: Iterable[bytes], name: str) -> Iterator[Scan]:
     data, start, lines = b"", 0, 0
     for piece in pieces:
         data += piece
-        if len(data) >= 2 * LONGEST_ENTRY + start:
-            found = scan(data, name, start, len(data) - LONGEST_ENTRY, lines)
+        if len(data) >= 2 * limits.LONGEST_ENTRY + start:
+            found = scan(data, name, start, len(data) - limits.LONGEST_ENTRY, lines)
             yield found
             # One byte is kept, since the grammar looks back by that much.
             lines += line_ends(data, found.end - 1)
@@ -194,13 +201,15 @@ def _scans(pieces: Iterable[bytes], name: str) -> Iterator[Scan]:
     yield scan(data, name, start, len(data), lines)
 
 
-def _inheriting(scanned: _Scanned, parents: pa.RecordBatch) -> pa.RecordBatch:
+def _inheriting(scanned: _Scanned, parents: pa.RecordBatch, growth: limits.Growth) -> pa.RecordBatch:
     papers = scanned.papers
     places = pc.index_in(pc.utf8_lower(scanned.crossrefs), pc.utf8_lower(parents["key"]))
     columns = [papers["key"], papers["title"]]
     for column in PAPER_SCHEMA.names[2:]:
         rows = np.flatnonzero(to_numpy(places.is_valid()) & scanned.lacks(column))
-        columns.append(_replaced(papers[column], rows, parents[column].take(places.take(from_numpy(rows)))))
+        cited = places.take(from_numpy(rows))
+        growth.add(int(_sizes(parents[column])[to_numpy(cited)].sum()) if len(rows) else 0)
+        columns.append(_replaced(papers[column], rows, parents[column].take(cited)))
     return pa.RecordBatch.from_arrays(columns, schema=PAPER_SCHEMA)
 
 
@@ -216,6 +225,7 @@ def bibtex_batches(pieces: Iterable[bytes], name: str) -> Iterator[pa.RecordBatc
     parents: list[pa.RecordBatch] = []
     waiting: list[_Scanned] = []
     for found in _scans(pieces, name):
+        macros.growth.size += found.end
         scanned = _scanned(found, macros)
         if waiting or any(scanned.lacks(column).any() for column in ("venue", "year", "authors")):
             waiting.append(scanned)
@@ -226,5 +236,5 @@ def bibtex_batches(pieces: Iterable[bytes], name: str) -> Iterator[pa.RecordBatc
         cited = pc.unique(pc.utf8_lower(pa.concat_arrays([scanned.crossrefs for scanned in waiting])))
         parents += [_as_parents(one, pc.is_in(pc.utf8_lower(one.papers["key"]), cited)) for one in waiting]
         every_parent = pa.concat_batches(parents)
-        yield from (_inheriting(scanned, every_parent) for scanned in waiting)
+        yield from (_inheriting(scanned, every_parent, macros.growth) for scanned in waiting)
     macros.warn_of_undefined()

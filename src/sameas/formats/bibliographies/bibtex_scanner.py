@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sameas.errors import SameasError
+from sameas.formats.limits import DEEPEST
 from sameas.jit import bare_kernel
 from sameas.progress import notes
 from sameas.subroutines import subroutine
@@ -18,7 +19,7 @@ IS_MACRO = 2
 _BLOCKS, _FIELDS, _PARTS, _COMMENTED_OUT, _PLACE, _BLOCK = range(6)
 _DONE, _FULL, _UNBALANCED, _NO_VALUE, _NO_FIELD, _NO_BRACE = range(0, -6, -1)
 _CAUSES = {
-    _UNBALANCED: "the braces or quotes of this value do not balance",
+    _UNBALANCED: f"the braces or quotes of this value do not balance, or are nested more than {DEEPEST} deep",
     _NO_VALUE: "a value is missing",
     _NO_FIELD: "expected a field such as year = 1999, or the end of the entry",
 }
@@ -92,7 +93,7 @@ def _closing(data: np.ndarray, opening: int, escapes: bool) -> int:
     """Where the brace or quote at `opening` is closed, or -1."""
     closer = _QUOTE if data[opening] == _QUOTE else _CLOSE
     depth, position = 0, opening + 1
-    while position < len(data) and depth >= 0:
+    while position < len(data) and 0 <= depth < DEEPEST:
         byte = data[position]
         if byte == closer and depth == 0:
             return position
@@ -141,15 +142,16 @@ def _key(data: np.ndarray, position: int, closer: int, block: np.ndarray) -> int
     while True:
         following = _after_spaces(data, end)
         byte = _at(data, following)
-        closed = byte == closer and (
-            closer == _CLOSE or _after_spaces(data, following + 1) >= _line_end(data, following)
-        )
+        closed = byte == closer
+        if closed and closer == _RIGHT:  # a key may hold one, unless it ends the line
+            after = _after_spaces(data, following + 1)
+            closed = after == len(data) or _line_end(data[:after], following) < after
         if byte == _COMMA or closed:
             block[KEY], block[KEY_END] = start, end
             return following
-        if byte < 0 or _ENDS_KEY[data[end]]:
+        if byte < 0 or _ENDS_KEY[byte] or _line_end(data[:following], end) < following:
             return position
-        end += 1
+        end = following + 1
 
 
 @subroutine

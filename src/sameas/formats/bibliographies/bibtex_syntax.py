@@ -1,7 +1,9 @@
 """Splitting BibTeX into blocks. Each keeps its text and the places of its keys, so that it can be written again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from sameas.formats.bibliographies.bibtex_scanner import FIRST_FIELD, scan
 
@@ -35,9 +37,11 @@ class Block:
         return {text.lower() for value in self.fields.values() for text, is_macro in value.parts if is_macro}
 
 
-def _span(source: bytes, start: int, end: int) -> Span:
-    """In characters, from bytes."""
-    return (start, end) if source.isascii() else (len(source[:start].decode()), len(source[:end].decode()))
+def _character_offsets(source: bytes) -> Sequence[int]:
+    """For each offset in bytes."""
+    if source.isascii():
+        return range(len(source) + 1)
+    return [0, *np.cumsum(np.frombuffer(source, np.uint8) & 0xC0 != 0x80).tolist()]
 
 
 def split_blocks(text: str, name: str) -> Iterator[Block]:
@@ -45,12 +49,13 @@ def split_blocks(text: str, name: str) -> Iterator[Block]:
     data, blocks = found.data, found.blocks.tolist()
     for (origin, end, kind, kind_end, key, key_end, first), following in zip(blocks, blocks[1:], strict=False):
         source = data[origin:end]
-        key_span = _span(source, key - origin, key_end - origin)
+        offsets = _character_offsets(source)
+        key_span = offsets[key - origin], offsets[key_end - origin]
         block = Block(data[kind:kind_end].decode().lower(), source.decode(), data[key:key_end].decode(), key_span)
         fields = found.fields[first : following[FIRST_FIELD]].tolist()
         for number, (start, stop, name_start, name_end, _) in enumerate(fields, first):
             label = data[name_start:name_end].decode().lower()
             # BibTeX takes the first of a repeated field. The others still need their macros.
             label = f"{label} {number}" if label in block.fields else label
-            block.fields[label] = Value(found.value(number), _span(source, start - origin, stop - origin))
+            block.fields[label] = Value(found.value(number), (offsets[start - origin], offsets[stop - origin]))
         yield block

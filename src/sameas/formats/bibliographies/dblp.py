@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element
 
-from sameas.formats.bibliographies.entries import Entry, first_of, joined_names, orcid_in, tidy
+from sameas.formats.bibliographies.entries import Entry, first_of, joined_names, orcid_in, shared_out, tidy
 
 _TYPES = {"phdthesis": "thesis", "mastersthesis": "thesis", "data": "misc"}
 _PERSON_PAGES = ("www", "person")
@@ -26,6 +26,6 @@ def dblp_entry(record: Element) -> Entry | None:
         "publisher": first_of(texts, "publisher", "school"),
         "url": texts.get("ee", ""),
     }
-    affiliations = [" ".join(texts["school"].split())] * len(authors) if "school" in texts else []
+    affiliations = shared_out([texts.get("school", "")], len(authors))
     orcids = [orcid_in(element.get("orcid", "")) for _, element in authors]
     return Entry(record.get("key", ""), tidy(fields), "", affiliations, orcids)

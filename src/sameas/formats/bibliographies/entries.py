@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from sameas.formats import limits
+
 COLUMNS = (
     *("type", "title", "author", "editor", "year", "venue", "volume", "number", "pages", "publisher", "edition"),
     *("doi", "isbn", "issn", "url", "abstract"),
@@ -61,7 +63,7 @@ def shared_out(addresses: Iterable[str], authors: int) -> list[str]:
     listed = [" ".join(address.split()) for address in addresses if address.strip()]
     if not listed or not authors:
         return []
-    if authors == 1 or len(listed) == 1:
+    if authors == 1 or (len(listed) == 1 and len(listed[0]) * authors <= limits.LARGEST_RECORD):
         return ["; ".join(listed)] * authors
     return listed if len(listed) == authors else [listed[0]] + [""] * (authors - 1)
 

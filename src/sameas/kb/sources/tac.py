@@ -6,7 +6,8 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from sameas.formats.blocks import head_text, line_blocks
-from sameas.formats.xml_elements import has_root, xml_elements
+from sameas.formats.xml_elements import xml_elements
+from sameas.formats.xml_guard import has_root
 from sameas.kb.sources import Options
 from sameas.kb.workspace import Step, Workspace
 from sameas.progress import task
@@ -42,24 +43,27 @@ def _add_facts(entity: Element, key: str, step: Step) -> None:
                     step.add("aliases", alias=name, id=key, source="facts")
 
 
-def _read_part(workspace: Workspace, options: Options, job: tuple[int, Path]) -> None:
-    number, path = job
-    if workspace.is_done(f"part-{number}"):
-        return
+def read_entities(path: Path, step: Step, options: Options) -> None:
     pieces = (block.data.decode() for block in line_blocks(path, encoding=options.reading.encoding))
     types = {kind.lower() for kind in options.types}
-    with workspace.step(f"part-{number}") as step:
-        for line, entity in xml_elements(pieces, "entity", str(path)):
-            key, kind = entity.get("id", "").strip(), entity.get("type", "").strip()
-            title = entity.get("wiki_title", "").replace("_", " ").strip()
-            if not key or not (name := entity.get("name", "").strip() or title):
-                step.skip(f"{path}, line {line}", "an <entity> needs an id and a name")
-            elif not types or kind.lower() in types:
-                text = entity.findtext("wiki_text", "").strip()
-                step.add("entities", id=key, name=name, type=None if kind in ("", "UKN") else kind, text=text)
-                # `link --reference-kb` finds a Wikipedia's entities here by this source.
-                step.add("aliases", alias=title or name, id=key, source="wiki_title")
-                _add_facts(entity, key, step)
+    for line, entity in xml_elements(pieces, "entity", str(path)):
+        key, kind = entity.get("id", "").strip(), entity.get("type", "").strip()
+        title = entity.get("wiki_title", "").replace("_", " ").strip()
+        if not key or not (name := entity.get("name", "").strip() or title):
+            step.skip(f"{path}, line {line}", "an <entity> needs an id and a name")
+        elif not types or kind.lower() in types:
+            text = entity.findtext("wiki_text", "").strip()
+            step.add("entities", id=key, name=name, type=None if kind in ("", "UKN") else kind, text=text)
+            # `link --reference-kb` finds a Wikipedia's entities here by this source.
+            step.add("aliases", alias=title or name, id=key, source="wiki_title")
+            _add_facts(entity, key, step)
+
+
+def _read_part(workspace: Workspace, options: Options, job: tuple[int, Path]) -> None:
+    number, path = job
+    if not workspace.is_done(f"part-{number}"):
+        with workspace.step(f"part-{number}") as step:
+            read_entities(path, step, options)
 
 
 def extract(paths: list[Path], workspace: Workspace, options: Options) -> None:

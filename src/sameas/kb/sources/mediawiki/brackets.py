@@ -5,6 +5,7 @@ Whatever is opened and never closed is plain text, as it is to MediaWiki. Knowin
 
 import numpy as np
 
+from sameas.formats.limits import DEEPEST_WIKITEXT
 from sameas.kb.sources.mediawiki.lexicon import ASIDE, LITERAL, TAG, meaning
 from sameas.subroutines import inlined_subroutine, subroutine
 
@@ -13,7 +14,6 @@ COLON, SEMICOLON, LESS, EQUALS, MORE, OPEN, CLOSE, UNDERSCORE, BRACE, PIPE, END_
 
 _BRACKETS = np.isin(np.arange(256), list(b"<[]{}"))
 _LONGEST_TAG = 1000
-DEEPEST = 256
 
 
 @inlined_subroutine
@@ -63,7 +63,7 @@ def _closing_tag(text: np.ndarray, name: int, size: int, start: int, stop: int) 
 def match_brackets(
     text: np.ndarray, start: int, stop: int, words: np.ndarray, ends: np.ndarray, stacks: np.ndarray
 ) -> None:
-    """Set `ends` at the start of each closed construct. `stacks` is (3, DEEPEST) of room to work in."""
+    """Set `ends` at the start of each closed construct. `stacks` is (3, DEEPEST_WIKITEXT) of room to work in."""
     braces = links = 0
     # Brackets inside a reference pair only with each other.
     aside_end, aside_braces, aside_links = 0, 0, 0
@@ -103,7 +103,7 @@ def match_brackets(
         while i + run < limit and text[i + run] == byte:
             run += 1
         if byte == BRACE:
-            if run > 1 and braces < DEEPEST:
+            if run > 1 and braces < DEEPEST_WIKITEXT:
                 stacks[0, braces], stacks[1, braces] = i, run
                 braces += 1
         elif byte == END_BRACE:
@@ -122,8 +122,8 @@ def match_brackets(
                 lone = i
             else:
                 # Links nest only in captions, so a full stack holds nothing but strays.
-                links = aside_links if links == DEEPEST else links
-                if links < DEEPEST:
+                links = aside_links if links == DEEPEST_WIKITEXT else links
+                if links < DEEPEST_WIKITEXT:
                     stacks[2, links] = i + run - 2
                     links += 1
         else:

@@ -5,30 +5,34 @@ A stretch is a range of the file's bytes. It owns the pages that start in it, an
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
 
 from sameas.errors import SameasError
+from sameas.formats import limits
 from sameas.formats.blocks import head_text
 from sameas.formats.bzip2 import read_blocks
 from sameas.formats.encodings import declared_encoding, xml_encoding
 from sameas.formats.files import open_binary
+from sameas.formats.xml_guard import has_root, refuse_doctype
 
 STRETCH_BYTES = 16 << 20
 """Of XML. Bzip2 makes it about a quarter of that."""
 
-_HEAD_BYTES, _READ_BYTES, _LARGEST_PAGE = 1 << 20, 1 << 20, 64 << 20
+_HEAD_BYTES, _READ_BYTES = 1 << 20, 1 << 20
 _PAGE, _PAGE_END = b"<page>", b"</page>"
-_ROOT = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*(<!DOCTYPE\s+mediawiki|<mediawiki[\s>][^>]*)", re.DOTALL)
-_LANGUAGE = re.compile(r"""xml:lang=["']([\w-]+)""")
-_COMMENTS = re.compile(rb"<!--.*?-->", re.DOTALL)
+_LANGUAGE = re.compile(r"""<mediawiki\s[^<>]*xml:lang=["']([\w-]+)""")
+_COMMENTS = re.compile(rb"<!--.*?-->|(<!--.*)", re.DOTALL)
 # Parts that were joined with `cat` keep their own ends and heads.
 _NEXT_PART = re.compile(
     rb"</mediawiki>\s*(?:<\?xml[^>]*>\s*)?<mediawiki[^>]*>\s*(?:<siteinfo>.*</siteinfo>)?", re.DOTALL
 )
 _TITLE = re.compile(rb"<title>([^<]{1,300})</title>")
+_NO_DOCTYPE = "a MediaWiki dump starts with <mediawiki>, and has no DOCTYPE. Export it again."
 _ILLEGAL_IN_TITLE = re.compile(r"[\x00-\x1f]")
 
 
@@ -61,7 +65,7 @@ class Page(NamedTuple):
 
 
 def is_dump(head: bytes) -> bool:
-    return bool(_ROOT.match(head_text(head)))
+    return has_root(head_text(head), "mediawiki")
 
 
 def _head(path: Path) -> bytes:
@@ -74,9 +78,11 @@ def _head(path: Path) -> bytes:
 
 def read_site(path: Path) -> Site:
     head = head_text(_head(path)).partition("<page>")[0]
-    root = _ROOT.match(head)
-    if not root or root[1].startswith("<!"):
-        raise SameasError(f"{path}: a MediaWiki dump starts with <mediawiki>, and has no DOCTYPE. Export it again.")
+    # Each page is parsed on its own from <page>, where no DTD can stand, so the dump's own would go unheeded.
+    with suppress(ExpatError):
+        refuse_doctype([head.lstrip().encode()], str(path), _NO_DOCTYPE, "utf-8")
+    if not has_root(head, "mediawiki"):
+        raise SameasError(f"{path}: {_NO_DOCTYPE}")
     start, end = head.find("<siteinfo>"), head.find("</siteinfo>")
     try:
         info = ElementTree.fromstring(f"{head[start:end]}</siteinfo>" if start >= 0 else "<siteinfo/>")
@@ -85,7 +91,7 @@ def read_site(path: Path) -> Site:
         raise SameasError(
             f"{path}: its <siteinfo> is cut short or damaged ({error}). Copy or download it again."
         ) from error
-    language = _LANGUAGE.search(root[1])
+    language = _LANGUAGE.search(head)
     return Site(
         info.findtext("dbname"), language and language[1], namespaces, info.findtext("case") != "case-sensitive"
     )
@@ -187,10 +193,10 @@ def _elements(stretch: Stretch) -> Iterator[tuple[int, bytes]]:
         own -= start
         if place is None and stretch.start and own + len(_PAGE) <= len(data):
             return
-        if len(data) > _LARGEST_PAGE:
+        if len(data) > limits.LARGEST_PAGE:
             raise SameasError(
                 f"{stretch.name}: {_place(stretch, place or byte, bytes(data[:4096]))} takes more than "
-                f"{_LARGEST_PAGE >> 20} MB. Use a dump without the history, such as pages-articles."
+                f"{limits.LARGEST_PAGE // limits.MB} MB. Use a dump without the history, such as pages-articles."
             )
     if place is not None:
         yield place, _element(stretch, place, bytes(data), True)
@@ -213,7 +219,7 @@ def _element(stretch: Stretch, byte: int, xml: bytes, is_last: bool) -> bytes:
         raise _broken(stretch, byte, xml, "is cut short in" if is_last else "is damaged: there is no end to")
     end += len(_PAGE_END)
     if rest := xml[end:].strip():
-        rest = _COMMENTS.sub(b"", rest).strip()
+        rest = _COMMENTS.sub(rb"\1", rest).strip()
     if is_last and not (rest.endswith(b"</mediawiki>") and _PAGE_END not in rest):
         raise _broken(stretch, byte, xml, "is cut short or damaged after")
     if not is_last and rest and not _NEXT_PART.fullmatch(rest):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from sameas.formats.limits import DEEPEST_WIKITEXT
 from sameas.jit import bare_kernel
 from sameas.kb.sources.mediawiki.brackets import (
     AMPERSAND,
@@ -17,7 +18,6 @@ from sameas.kb.sources.mediawiki.brackets import (
     CLOSE,
     COLON,
     DASH,
-    DEEPEST,
     END_BRACE,
     EQUALS,
     HASH,
@@ -73,7 +73,7 @@ def scan(pages: Sequence[bytes], words: np.ndarray) -> pa.Table:
     buffers = (np.empty(len(text), np.uint8) for _ in range(4))
     out = _Output(*buffers, np.zeros((len(text) // 5 + 2, 4), np.int32), np.zeros(6, np.int64))  # type: ignore[call-arg]
     filled = np.zeros((len(first), 6), np.int32)
-    ends, stacks = np.zeros(len(text), np.int32), np.empty((3, DEEPEST), np.int64)
+    ends, stacks = np.zeros(len(text), np.int32), np.empty((3, DEEPEST_WIKITEXT), np.int64)
     _scan_pages(text, first, words, trail_letters(), ends, stacks, out, filled)
     links = out.links[: out.sizes[_LINKS] + 1]
     fields = {

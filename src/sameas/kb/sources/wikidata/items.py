@@ -12,7 +12,8 @@ import msgspec
 import pyarrow as pa
 
 from sameas.errors import SameasError
-from sameas.formats.blocks import LONGEST_LINE, Block, line_blocks
+from sameas.formats import limits
+from sameas.formats.blocks import Block, line_blocks
 
 ANY_LANGUAGE = "mul"
 """Holds the names that are the same in most languages, which then have none of their own."""
@@ -120,7 +121,7 @@ def _entities_in_document(blocks: Iterator[Block], path: Path) -> list[bytes]:
     data = bytearray()
     for block in blocks:
         data += block.data
-        if len(data) > LONGEST_LINE:
+        if len(data) > limits.LONGEST_LINE:
             raise SameasError(f"{path}: a file this large must have one entity on each line, as Wikidata's dumps do.")
     try:
         found: Any = msgspec.json.decode(data, type=list[msgspec.Raw] | dict[str, msgspec.Raw])
