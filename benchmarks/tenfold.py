@@ -176,7 +176,9 @@ def main() -> None:
             return run(JOBS[name][2](Inputs(options.data, Path(folder)), size))
 
     if not options.profile:
-        print_header("command", "usual size", "CPU s: tiny, usual, tenfold", "growth", "GB: the same", "wall s, tenfold")
+        print_header(
+            "command", "usual size", "CPU s: tiny, usual, tenfold", "growth", "GB: the same", "wall s, tenfold"
+        )
     for name in options.jobs:
         unit, usual, _ = JOBS[name]
         at(name, TINY)  # compiles

@@ -2,7 +2,6 @@ import csv
 import gzip
 import io
 import json
-import re
 from contextlib import nullcontext
 
 import numpy as np
@@ -228,14 +227,3 @@ def test_a_file_can_be_said_to_name_each_person_once(sameas, examples):
     clusters = [row["cluster"] for row in rows_of(sameas(*command).out)]
     assert len(set(clusters)) == len(clusters) > 8
     assert "keeps rows apart" in " ".join(sameas(*command, "--explain", "reef19#1", "reef22#2").out.split())
-
-
-def test_the_guide(sameas, examples, monkeypatch, capfd):
-    monkeypatch.chdir(examples.parent)
-    guide = (examples.parent / "docs" / "authors.md").read_text(encoding="utf-8")
-    shown = [line.strip("| ").split(" | ") for line in guide.splitlines() if re.match(r"\| \w+#\d ", line)]
-    rows = rows_of(sameas("cluster", "examples/papers.bib", *AUTHORS).out)
-    assert len(shown) == 7
-    assert all(row in [[one[column] for column in ("id", "name", "title", "cluster")] for one in rows] for row in shown)
-    exec(re.findall(r"```python\n(.*?)```", guide, re.DOTALL)[0], {})
-    assert "were kept apart" in capfd.readouterr().out

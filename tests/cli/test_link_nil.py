@@ -1,8 +1,5 @@
 import csv
 import json
-import re
-import shlex
-import shutil
 
 import pytest
 
@@ -25,34 +22,6 @@ def march(examples):
 def answers(lines, key):
     documents = map(json.loads, lines.splitlines())
     return {(one["id"], mention["text"]): mention.get(key) for one in documents for mention in one["mentions"]}
-
-
-def test_the_guide_runs_the_whole_loop(sameas, examples, tmp_path, monkeypatch):
-    guide = (examples.parent / "docs" / "unknown-names.md").read_text("utf-8")
-    shutil.copytree(examples / "harbour", tmp_path / "examples" / "harbour")
-    monkeypatch.chdir(tmp_path)
-    for block in re.findall(r"```sh\n(.*?)```", guide, re.DOTALL):
-        for line in block.splitlines():
-            outcome = sameas(*shlex.split(line, comments=True)[1:])
-            assert (outcome.code, "warning" in outcome.err) == (0, False), (line, outcome.err)
-    for block in re.findall(r"```python\n(.*?)```", guide, re.DOTALL):
-        exec(block, {})
-    for name, shown in re.findall(r"```csv title=(\S+)\n(.*?)```", guide, re.DOTALL):
-        assert (tmp_path / name).read_text("utf-8") == shown
-
-    cluster = answers((tmp_path / "march.linked.jsonl").read_text("utf-8"), "cluster")
-    okafor, striker, treasurer = cluster["m1", "Ngozi Okafor"], *(cluster[id, "Daniel Reyes"] for id in ("m3", "m5"))
-    assert (cluster["m2", "Okafor"], cluster["m4", "Daniel Reyes"]) == (okafor, striker)
-    assert cluster["m6", "Daniel Reyes"] == treasurer != striker
-    entity = answers((tmp_path / "april.linked.jsonl").read_text("utf-8"), "entity")
-    assert entity["a1", "Okafor"] == okafor
-    assert (entity["a2", "Daniel Reyes"], entity["a3", "Daniel Reyes"]) == (striker, treasurer)
-    assert entity["a4", "Brightwater"] == cluster["m8", "Brightwater Ferries"]
-    assert entity["a4", "Tomas Lindqvist"] is None
-
-    alone = answers((tmp_path / "coreference.jsonl").read_text("utf-8"), "cluster")
-    assert alone["m3", "Ellery Rovers"] == alone["m4", "Ellery Rovers"] != alone["m7", "Port Ellery"]
-    assert alone["m3", "Daniel Reyes"] == alone["m4", "Daniel Reyes"] != alone["m5", "Daniel Reyes"]
 
 
 def test_edited_tables_are_accepted(sameas, kb, march, tmp_path):

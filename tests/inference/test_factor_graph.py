@@ -1,6 +1,5 @@
 import itertools
 import math
-import re
 import subprocess
 import sys
 
@@ -177,11 +176,3 @@ def test_the_example_cleans_its_picture(examples):
     noisy, *cleaned = (int(line.split()[-1]) for line in printed.stdout.splitlines() if "wrong pixels" in line)
     assert len(cleaned) == 3
     assert max(cleaned) < noisy / 3
-
-
-def test_the_manual_runs(examples):
-    page = (examples.parent / "docs" / "sampler.md").read_text(encoding="utf-8")
-    names = {"__name__": "manual"}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert find_best(names["graph"]).values.tolist() == [1, 1, 1]
-    assert names["result"].labels.tolist() == [0, 0, 0, 1, 1]

@@ -1,14 +1,8 @@
 import re
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def prose(page):
-    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+from tests.manual.pages import PAGES, ROOT, prose, text_of
 
 
 def anchors(page):
@@ -22,3 +16,8 @@ def test_links_lead_somewhere(page):
         target = page.parent / name if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = text_of(ROOT / "README.md")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name}" not in readme] == []
