@@ -76,11 +76,13 @@ def test_numbered_rows_must_be_those_that_were_reviewed(sameas, customers, tmp_p
         ({"format": "other"}, "not a whole file"),
         ({"decisions": [{"action": "merge", "same": "c01", "apart_from": []}]}, "not a whole file"),
         ({"table": {"id_column": "email", "rows": 20, "digest": ""}}, "--id email"),
+        ({"checksum": 1}, "do not match their checksum"),
     ],
 )
 def test_a_file_that_does_not_fit_is_refused(sameas, customers, tmp_path, change, cause):
     path = saved(customers, tmp_path / "decisions.json", MERGE)
-    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    edited = {key: value for key, value in json.loads(path.read_text()).items() if key != "checksum"}
+    path.write_text(json.dumps(edited | change))
     outcome = sameas("cluster", customers, "--decisions", path)
     assert outcome.code == 2
     assert cause in outcome.err

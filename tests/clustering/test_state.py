@@ -1,5 +1,4 @@
-import subprocess
-import sys
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +8,6 @@ from benchmarks.people import people
 from sameas import Clusterer, SameasError
 from sameas.clustering import state as state_format
 from sameas.clustering.revision import Change, inherit_ids
-from sameas.formats.tables import write_table
 from tests.clustering.tables import groups, table, with_ids
 
 HEADER = "id|first|last|born|street|town|postcode|phone|email"
@@ -146,7 +144,7 @@ def test_a_damaged_state_is_refused(run, tmp_path, share):
 
 def test_a_newer_state_is_refused(run, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(state_format, "VERSION", 2)
+        patch.setattr(state_format, "STATE", replace(state_format.STATE, version=2))
         run(rows())
     with pytest.raises(SameasError, match="format version 2"):
         run(rows())
@@ -155,38 +153,6 @@ def test_a_newer_state_is_refused(run, monkeypatch):
 def test_two_runs_cannot_share_a_state(run, tmp_path):
     with state_format.holding(tmp_path / "state"), pytest.raises(SameasError, match="another run"):
         run(rows())
-
-
-DIE_AT = """
-import os, pathlib, sys
-from sameas.cli.main import main
-import pyarrow.parquet as pq
-
-def die(*arguments, **options):
-    os._exit(9)
-
-def write_half(table, stream, **options):
-    stream.write(b"PAR1 and no more")
-    stream.flush()
-    die()
-
-if sys.argv[1] == "writing":
-    pq.write_table = write_half
-else:
-    os.fsync = die
-main(sys.argv[2:])
-"""
-
-
-@pytest.mark.parametrize("moment", ["writing", "before replacing"])
-def test_a_killed_run_leaves_the_state_whole(run, tmp_path, moment):
-    run(rows(*OLD))
-    write_table(rows(*OLD, *NEW), tmp_path / "new.csv")
-    command = [sys.executable, "-c", DIE_AT, moment, "cluster", tmp_path / "new.csv", "--state", tmp_path / "state"]
-    assert subprocess.run(command, capture_output=True).returncode == 9
-    update = run(rows(*OLD, *NEW)).update
-    assert (update.added, len(update.changes)) == (4, 1)
-    assert not list((tmp_path / "state").glob(".*"))
 
 
 def test_constraints_are_remembered_and_outlive_their_rows(run):

@@ -1,11 +1,15 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from sameas import KnowledgeBase, SameasError
 from sameas.kb import checksums, folder
+from sameas.kb.ragged import Bags, WordSet, frozen
+from sameas.kb.spelling import SpellingIndex
 
 ROWS = [{"id": "oslo", "name": "Oslo", "description": "A city in Norway"}, {"id": "no", "name": "Norway"}]
 
@@ -60,28 +64,61 @@ def test_a_kb_without_its_manifest_can_be_built_again(path):
     assert len(KnowledgeBase.build(ROWS, path=path)) == 2
 
 
-@pytest.mark.parametrize(("version", "fix"), [(99, "Upgrade sameas"), (1, "Build it again")])
+@pytest.mark.parametrize(("version", "fix"), [(99, "Upgrade sameas"), ("one", "Restore it")])
 def test_another_format_is_refused(path, version, fix):
     manifest = path / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": version}))
-    with pytest.raises(SameasError, match=f"format version {version}.*{fix}"):
+    with pytest.raises(SameasError, match=f"{version}.*{fix}"):
         KnowledgeBase(path)
 
 
-def test_a_large_kb_is_read_only_where_it_was_touched(sameas, path, monkeypatch):
-    read, crc = [], checksums._crc
-    monkeypatch.setattr(checksums, "ALWAYS_READ", 0)
-    monkeypatch.setattr(checksums, "_crc", lambda file: read.append(file) or crc(file))
+@pytest.fixture
+def read(monkeypatch):
+    """Makes every KB count as large, and lists the files that are read in full."""
+    files, crc = [], checksums._crc
+    monkeypatch.setattr(checksums, "ALWAYS_READ", 500_000)
+    monkeypatch.setattr(checksums, "_crc", lambda file, *part: (part or files.append(file), crc(file, *part))[1])
+    return files
+
+
+def test_a_large_kb_is_read_only_where_it_was_touched(sameas, path, read):
     KnowledgeBase(path)
     assert len(read) > 100  # it is a copy
     read.clear()
     KnowledgeBase(path).update(remove="lima")
-    assert not any(file.parent.name.startswith("base-") for file in read)
+    assert {file.suffix for file in read if file.parent.name.startswith("base-")} == {".marisa"}
     assert sameas("kb", "check", path).code == 0
-    assert any(file.parent.name.startswith("base-") for file in read)
+    assert set(path.glob("base-*/*")) <= set(read)
     flip_last_bit(*path.glob("base-*/graph.neighbour.npy"))
     with pytest.raises(SameasError, match="graph.neighbour.npy does not match"):
         KnowledgeBase(path)
+
+
+@pytest.mark.parametrize(("name", "openings"), [("ids.marisa", 1), ("names.spellings.first_posting.npy", 6)])
+def test_decay_that_changes_no_time_stamp_is_found_within_one_round(path, read, monkeypatch, name, openings):
+    monkeypatch.setattr(checksums, "_stamp", lambda file, crc: [file.stat().st_size, crc])
+    KnowledgeBase(path)
+    flip_last_bit(*path.glob(f"base-*/{name}"))
+    with pytest.raises(SameasError, match=f"{name} does not match"):
+        for _ in range(openings):
+            KnowledgeBase(path)
+    with pytest.raises(SameasError, match=f"{name} does not match"):
+        KnowledgeBase(path)
+
+
+def test_kernels_stay_within_arrays_whatever_they_hold():
+    chance, index = np.random.default_rng(0), SpellingIndex.of(["oslo", "olso", "lima", "lisbon"])
+
+    def garbled(array):
+        limits = np.iinfo(array.dtype)
+        noise = chance.integers(limits.min, limits.max, len(array), array.dtype)
+        return frozen(np.where(chance.random(len(array)) < 0.5, noise, array))
+
+    for name in ("first_posting", "posting", "first_gram", "gram") * 10:
+        damaged = replace(index, **{name: garbled(getattr(index, name))})
+        assert set(damaged.nearest(index.query(["oslo", "lisboa"]), 3, 0.1)[1]) <= {0, 1, 2, 3}
+    bags = Bags.of(50, np.arange(50), np.arange(50), np.ones(50), 1)
+    assert replace(bags, first=garbled(bags.first)).overlap(np.arange(50), WordSet([3])).max() <= 1
 
 
 def test_a_second_writer_is_turned_away_while_readers_go_on(path, monkeypatch):

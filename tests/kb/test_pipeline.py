@@ -141,7 +141,8 @@ def test_a_source_gives_counts_of_its_own_and_trains_a_linker_before_the_kb_is_p
     segment, facts = kb._segment, kb.info()
     assert (sorted(kb), facts["text_mentions"], facts["linker"]) == (["Mars", "Venus"], 5, {"accuracy": 0.9})
     assert facts["alias_sources"] == ["names", "mediawiki"]
-    assert segment.names.link_probability(segment.names.keys["mars"]) == 0.25
+    mars = segment.names.keys["mars"]
+    assert segment.names.linked[mars] / segment.names.occurrences[mars] == 0.25
     assert content_codes("rust")[0] in segment.text_words.word
     assert "1 bad page or record:\n  page 7: it has no title" in caplog.text
     kb.update(remove="Venus")

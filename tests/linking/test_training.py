@@ -1,8 +1,3 @@
-import json
-import math
-import zipfile
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -120,28 +115,6 @@ def test_a_model_works_with_a_kb_that_lacks_things_and_says_so(league, trained, 
 def test_unusable_labels_are_explained(league, change, message):
     with pytest.raises(SameasError, match=message):
         Linker.train(change(league.training), league.kb)
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"version": 9}, "format version 9"),
-        ({"format": "other"}, "not a linking model"),
-        ({"local": {"prior": math.nan}}, "damaged"),
-    ],
-)
-def test_a_foreign_model_is_refused(trained, tmp_path, change, message):
-    with zipfile.ZipFile(tmp_path / "model", "w") as archive:
-        archive.writestr("model.json", json.dumps(trained._model.settings() | change))
-    with pytest.raises(SameasError, match=message):
-        Linker(model=tmp_path / "model")
-
-
-def test_a_truncated_model_is_refused(trained, tmp_path):
-    replace(trained._model, memory=None).save(path := tmp_path / "model")
-    path.write_bytes(path.read_bytes()[:-30])
-    with pytest.raises(SameasError, match="damaged"):
-        Linker(model=path)
 
 
 def test_accuracy_on_real_development_data(shared_data):

@@ -14,6 +14,7 @@ from sameas.kb.sources.mediawiki.tables import write_counts
 from sameas.kb.store import KnowledgeBase
 from sameas.kb.workspace import Workspace
 from sameas.linking.linker import Linker
+from sameas.linking.model_file import save_model
 from sameas.linking.training.counted import memory_of, train_counted
 from sameas.progress import notes, task
 from sameas.text.words import fold
@@ -51,7 +52,7 @@ def train_own_linker(
     with task("Testing on held-out pages"):
         scores = compare(Linker(draft, model), testing)
     facts = {"training_pages": len(learning), "held_out_pages": len(testing), "held_out": scores}
-    replace(model, memory=memory_of(kb, unknown), training=model.training | facts).save(model_path)
+    save_model(replace(model, memory=memory_of(kb, unknown), training=model.training | facts), model_path)
     results = [
         f"\n  {_NAMES[kind]} ({score['mentions']:,}): {score['accuracy']:.1%}; "
         f"the commonest sense gets {score['commonest_sense']:.1%}"

@@ -48,9 +48,9 @@ class Outputs:
         for position, path in enumerate(self.paths):
             check_destination(path)
             refuse_overwrite(path, [*files, *other_inputs])
-            if state and path.resolve().parent == state.resolve() and path.name.startswith("state."):
+            if state and _is_of_state(path, state):
                 raise SameasError(f"{path}: that file is part of the state. Choose another name.")
-            if path.resolve() in [earlier.resolve() for earlier in self.paths[:position]]:
+            if _folded(path) in map(_folded, self.paths[:position]):
                 raise SameasError(f"{path}: two results would be written there. Give each its own file.")
         for table in (self.rows, self.merged, self.doubtful, self.key_map):
             check_writable(table)
@@ -94,6 +94,15 @@ class Outputs:
         kept_keys = [keys[file_of_row[row]][int(position[row])] for row in keeper]
         key_map = string_table(["file", "old_key", "kept_key"], [names, rows.text("id").to_pylist(), kept_keys])
         write_table(key_map, self.key_map, self.guard_formulas)
+
+
+def _folded(path: Path) -> Path:
+    """Many disks do not tell upper from lower case."""
+    return Path(str(path.resolve()).casefold())
+
+
+def _is_of_state(path: Path, state: Path) -> bool:
+    return _folded(path).parent == _folded(state) and _folded(path).name.startswith("state.")
 
 
 def _report(clustering: "Clustering") -> str:

@@ -76,7 +76,7 @@ def build(
             seed=seed,
             contact=contact,
             mirror=mirror,
-            options=ReadOptions(sheet, encoding, separator, header_row),
+            read_options=ReadOptions(sheet, encoding, separator, header_row),
         )
         facts = built.info()
         counts = ", ".join(f"{part} {facts[part]:,}" for part in ("entities", "aliases", "links", "relations"))
@@ -111,7 +111,7 @@ def update(
         if output:
             done = opened._write_changes(output, sources or (), remove or (), languages or (), options)
         else:
-            done = opened.update(*sources or (), remove=remove or (), languages=languages or (), options=options)
+            done = opened.update(*sources or (), remove=remove or (), languages=languages or (), read_options=options)
         counts = ", ".join(f"{what.replace('_', ' ')} {count:,}" for what, count in done.items())
         notes.info(f"{'Wrote' if output else 'Updated'} {output or path}: {counts or 'nothing added or removed'}.")
 
@@ -166,7 +166,7 @@ def lookup(
     from sameas.kb.store import KnowledgeBase
 
     with reporting(quiet):
-        matches = KnowledgeBase(path).lookup(name, limit)
+        matches = KnowledgeBase(path).lookup(name, limit=limit)
         if not matches:
             notes.info(f"The KB has no name like {name!r}.")
         elif matches[0]["similarity"] < 1:

@@ -95,7 +95,7 @@ def link(
         raise SameasError('There is nothing to link. Give a file, or a text: sameas link --text "Paris, Texas".')
     refuse(bool(spark_master), **{"text": text} if spark_master else {"spark_conf": spark_conf})
     stores = [kb, reference_kb, model]
-    check_output(output, [*(files or ()), sources], stores)
+    check_output(output, [*(files or [Path("-")] * (text is None)), sources], stores)
     kind = writing.output_format(output, output_format, entity_prefix)
     prefix = entity_prefix or (iris.GEONAMES if kb is None and reference_kb is None else None)
     nil = NilOptions(cluster_nil, nil_rule, new_entities, min_documents, seed, threads, reference_kb or kb)

@@ -65,7 +65,7 @@ class NilOptions:
             if self.min_documents is not None:
                 raise SameasError("--min-documents chooses what --new-entities writes. Add --new-entities FOLDER.")
             return
-        from sameas.cli.link_outputs import refuse_inside
+        from sameas.formats.files import refuse_inside
         from sameas.resolving.promotion import check_folder
 
         refuse_inside(self.folder, stores)

@@ -1,6 +1,5 @@
 """Where `sameas link` puts its answers."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from sameas.cli.link_view import show
 from sameas.cli.terminal import wants_readable_view
 from sameas.errors import SameasError
 from sameas.formats.documents import Document, write_documents
-from sameas.formats.files import check_destination, format_suffix, refuse_overwrite
+from sameas.formats.files import check_destination, format_suffix, refuse_inside, refuse_overwrite
 from sameas.progress import notes, task
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx")
@@ -18,21 +17,12 @@ _PAGE_SUFFIXES = (".html", ".htm")
 
 def check_output(output: Path | None, files: Sequence[Path | None], stores: Sequence[Path | None]) -> None:
     """Fail before any work. `stores` are the KBs and the model."""
-    refuse_overwrite(output, [*files, *stores])
     refuse_inside(output, stores)
+    refuse_overwrite(output, [*files, *stores])
     if output is not None and format_suffix(output) in (".xls", ".ods"):
         raise SameasError(f"{output}: cannot write this format. End the name in .jsonl, .csv, .tsv, .xlsx or .parquet.")
     if output is not None and format_suffix(output) in (*_TABLE_SUFFIXES, *_PAGE_SUFFIXES):
         check_destination(output)
-
-
-def refuse_inside(output: Path | None, stores: Sequence[Path | None]) -> None:
-    if output is None:
-        return
-    target = Path(os.path.realpath(output))
-    for store in stores:
-        if store and store.is_dir() and any(one.exists() and one.samefile(store) for one in (target, *target.parents)):
-            raise SameasError(f"{output}: this is inside {store}, and could damage it. Write somewhere else.")
 
 
 def write_answers(

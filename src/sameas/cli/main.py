@@ -1,8 +1,10 @@
 """The `sameas` command."""
 
+import errno
 import os
 import sys
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -59,13 +61,36 @@ def main(arguments: list[str] | None = None) -> None:
             app(arguments, prog_name="sameas")
         finally:
             sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader has left. Python flushes once more on exit, so give it somewhere to write.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
     except SameasError as error:
-        say(f"error: {error}", "red")
-        sys.exit(2)
+        _fail(str(error))
+    except MemoryError:
+        _fail("the memory has run out. Close other programs, or give less input at a time.")
     except OSError as error:
-        say(f"error: {error.filename}: {error.strerror}." if error.filename else f"error: {error}.", "red")
-        sys.exit(2)
+        if _is_closed_pipe(error):
+            _drop_unwritten_output()
+            sys.exit(1)
+        place = f"{error.filename}: " if error.filename else ""
+        is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        fix = " Make room where the output goes, and in the temporary folder." * is_full
+        _fail(f"{place}{error.strerror or error}.{fix}")
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows reports one as an invalid argument."""
+    on_windows = os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+    return on_windows or isinstance(error, BrokenPipeError)
+
+
+def _fail(message: str) -> NoReturn:
+    _drop_unwritten_output()
+    with suppress(OSError):
+        say(f"error: {message}", "red")
+    sys.exit(2)
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes once more on exit, and would complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

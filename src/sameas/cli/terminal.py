@@ -53,6 +53,7 @@ def _progress_bar(description: str, total: float | None) -> Iterator[progress.Ad
 
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     with Progress(*columns, console=stderr, transient=True, redirect_stdout=False) as bar:
+        stderr.show_cursor()  # or it stays hidden after a kill
         task = bar.add_task(printable(description), total=total)
         yield lambda amount: bar.advance(task, amount)
 

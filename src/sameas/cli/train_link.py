@@ -46,9 +46,10 @@ def train_link(
 ) -> None:
     """Learn to link from labelled documents."""
     from sameas.formats.documents import read_documents
-    from sameas.formats.files import check_destination, refuse_overwrite
+    from sameas.formats.files import check_destination, refuse_inside, refuse_overwrite
 
     refuse_overwrite(output, [*documents, dev])
+    refuse_inside(output, [kb, reference_kb])
     check_destination(output)
     with reporting(quiet):
         from sameas.kb.store import KnowledgeBase

@@ -14,9 +14,9 @@ from sameas.errors import SameasError
 from sameas.formats.arrays import string_table
 from sameas.formats.files import StrPath, atomic_output, display_name, is_stream, open_binary, read_text
 from sameas.formats.layout import counted, some_of
+from sameas.formats.versions import DECISIONS, checksum, is_altered
 from sameas.progress import notes
 
-FORMAT, VERSION = "sameas review decisions", 1
 ACTIONS = ("confirm", "split", "merge")
 
 # A chain would do as constraints. As labels, a few more pairs teach more.
@@ -54,24 +54,29 @@ class Decisions:
     @classmethod
     def parse(cls, text: str, name: str) -> "Decisions":
         try:
-            stored = json.loads(text)
-            if stored["format"] != FORMAT:
+            if not DECISIONS.is_of(stored := json.loads(text)):
                 raise ValueError
-            if (version := stored["version"]) == VERSION:
-                table, made = stored["table"], list(map(_decision, stored["decisions"]))
-                return cls(
-                    name, table["id_column"] and str(table["id_column"]), int(table["rows"]), table["digest"], made
+            DECISIONS.check_version(stored, name)
+            table, made = stored["table"], list(map(_decision, stored["decisions"]))
+            if is_altered(stored):
+                raise SameasError(
+                    f"{name}: these decisions are damaged: they do not match their checksum. Restore them from a "
+                    'copy, or if you edited them, delete "checksum".'
                 )
+            return cls(name, table["id_column"] and str(table["id_column"]), int(table["rows"]), table["digest"], made)
+        except SameasError:
+            raise
         except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
             raise SameasError(
                 f"{name}: this is not a whole file of review decisions. Download it again from `sameas serve`."
             ) from None
-        raise SameasError(f"{name}: these decisions have format version {version!r}, not {VERSION}. Upgrade sameas.")
 
     def encoded(self) -> bytes:
         table = {"id_column": self.id_column, "rows": self.rows, "digest": self.digest}
-        head = json.dumps({"format": FORMAT, "version": VERSION, "table": table})
-        lines = ",\n".join(json.dumps(decision._asdict()) for decision in self.made)
+        made = [decision._asdict() for decision in self.made]
+        total = checksum(DECISIONS.header | {"table": table, "decisions": made})
+        head = json.dumps(DECISIONS.header | {"checksum": total, "table": table})
+        lines = ",\n".join(map(json.dumps, made))
         return f'{head[:-1]}, "decisions": [\n{lines}\n]}}\n'.encode()
 
     def save(self, path: StrPath) -> None:
@@ -125,7 +130,7 @@ def holds_decisions(path: StrPath) -> bool:
     if str(path) == "-" or is_stream(path):
         return False
     with open_binary(path) as stream:
-        return FORMAT.encode() in stream.read(1000).replace(b"\0", b"")
+        return DECISIONS.name.encode() in stream.read(1000).replace(b"\0", b"")
 
 
 def settle(groups: dict[str, set[str]], decision: Decision) -> None:

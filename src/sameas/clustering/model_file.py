@@ -1,6 +1,5 @@
 """A pair model as JSON that a person can read and edit."""
 
-import json
 from collections.abc import Collection
 from typing import Any
 
@@ -10,10 +9,8 @@ from sameas.clustering.kinds import Kind
 from sameas.clustering.levels import CODES_COLUMN, DIFFERENT, LEVELS, PARTLY, ROW_COLUMN, SAME, UNKNOWN
 from sameas.clustering.model import KNOTS, MOST_CONDITIONS, RARITY, WEIGHTS, Condition, FieldSpec, Model, Rule
 from sameas.errors import SameasError
-from sameas.formats.files import StrPath, atomic_output, display_name, read_text
-
-FORMAT = "sameas cluster model"
-VERSION = 1
+from sameas.formats.files import StrPath, display_name
+from sameas.formats.versions import CLUSTER_MODEL, load_editable, save_editable
 
 _LARGEST = 1e6
 _ALL_LEVELS = [level for level in range(len(LEVELS)) if level != UNKNOWN]
@@ -21,17 +18,11 @@ _COMPARISON_KEYS = ("weights", "rarity_weight", "typical_rarity")
 
 
 def save_model(model: Model, path: StrPath) -> None:
-    with atomic_output(path) as stream:
-        stream.write((json.dumps(model_as_json(model), indent=2, ensure_ascii=False) + "\n").encode())
+    save_editable(model_as_json(model), path)
 
 
 def load_model(path: StrPath) -> Model:
-    name = display_name(path)
-    try:
-        document = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise SameasError(f"{name}, line {error.lineno}: this is not JSON ({error.msg}). Mend the line.") from error
-    return model_from_json(document, name)
+    return model_from_json(load_editable(path), display_name(path))
 
 
 def model_as_json(model: Model) -> dict[str, Any]:
@@ -41,8 +32,7 @@ def model_as_json(model: Model) -> dict[str, Any]:
         return dict(zip(_COMPARISON_KEYS, values, strict=True))
 
     return {
-        "format": FORMAT,
-        "version": VERSION,
+        **CLUSTER_MODEL.header,
         "prior": model.prior,
         "fields": [
             {"columns": list(field.columns), "kind": field.kind.value, **comparison(position, _ALL_LEVELS)}
@@ -64,13 +54,9 @@ def model_as_json(model: Model) -> dict[str, Any]:
 
 
 def model_from_json(document: Any, name: str) -> Model:
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
+    if not CLUSTER_MODEL.is_of(document):
         raise SameasError(f"{name}: this is not a cluster model. Make one with --save-model or `sameas train cluster`.")
-    if document.get("version") != VERSION:
-        raise SameasError(
-            f"{name}: the model has format version {document.get('version')!r}, and this sameas reads {VERSION}. "
-            "Upgrade sameas."
-        )
+    CLUSTER_MODEL.check_version(document, name)
     _require_keys(document, ("format", "version", "prior", "fields", "codes", "whole_row", "rules"), name)
     entries = document.get("fields")
     if not isinstance(entries, list):

@@ -1,9 +1,10 @@
 """What one run leaves for the next: its rows, clusters and model, in one file that is replaced atomically."""
 
+import io
 import json
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,13 +20,15 @@ from sameas.clustering.rows import Rows, is_filled
 from sameas.errors import SameasError
 from sameas.formats.arrays import arrow_copy, from_numpy, single_chunk, string_scalar, to_numpy
 from sameas.formats.files import StrPath, atomic_output
-
-FORMAT = "sameas cluster state"
-VERSION = 1
+from sameas.formats.versions import STATE
 
 _FILE = "state.parquet"
 _LOCK = "state.lock"
+_MARK = "state.saved"
+"""Tells a state whose file has been lost from a new one."""
 _INPUT_PREFIX = "input."
+# The footer has the whole file's CRC-32 after this, as eight hexadecimal digits that count as zeros.
+_CRC_LABEL, _NO_CRC = b"sameas file crc32 ", b"0" * 8
 
 
 @dataclass(frozen=True)
@@ -57,9 +60,7 @@ def holding(folder: StrPath) -> Iterator[State | None]:
     except filelock.Timeout:
         raise SameasError(f"{folder}: another run is using this state. Wait for it to end.") from None
     try:
-        for draft in path.glob(f".{_FILE}.*.tmp"):  # left by a run that was killed
-            draft.unlink()
-        yield _load(path / _FILE) if (path / _FILE).exists() else None
+        yield _load(path / _FILE) if (path / _FILE).exists() or (path / _MARK).exists() else None
     finally:
         lock.release()
 
@@ -71,8 +72,7 @@ def save(state: State, folder: StrPath) -> None:
     columns |= {_INPUT_PREFIX + name: rows.table[name] for name in rows.table.column_names}
     manifest = json.dumps(
         {
-            "format": FORMAT,
-            "version": VERSION,
+            **STATE.header,
             "id_column": rows.id_column,
             "next_cluster": state.next_cluster,
             "learnt_from": state.learnt_from,
@@ -81,28 +81,43 @@ def save(state: State, folder: StrPath) -> None:
             "model": model_as_json(state.model),
         }
     ).encode()
-    metadata = {b"sameas": manifest, b"sameas.crc32": b"%d" % zlib.crc32(manifest)}
+    table, packed = pa.table(columns), io.BytesIO()
+    with pq.ParquetWriter(packed, table.schema, compression="zstd") as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({b"sameas": manifest, b"sameas.crc32": _CRC_LABEL + _NO_CRC})
+    content = bytearray(packed.getbuffer())
+    place, crc = _crc(content)
+    content[place] = crc
     with atomic_output(Path(folder, _FILE)) as stream:
-        pq.write_table(pa.table(columns, metadata=metadata), stream, compression="zstd", write_page_checksum=True)
+        stream.write(content)
+    with suppress(OSError):
+        Path(folder, _MARK).touch()
+
+
+def _crc(content: bytes | bytearray) -> tuple[slice, bytes]:
+    """Where the checksum is, and what it should be. Parquet's own leave out the columns' names and types."""
+    start = content.rfind(_CRC_LABEL) + len(_CRC_LABEL)
+    stop, view = start + len(_NO_CRC), memoryview(content)
+    return slice(start, stop), b"%08x" % zlib.crc32(view[stop:], zlib.crc32(_NO_CRC, zlib.crc32(view[:start])))
 
 
 def _load(path: Path) -> State:
-    damaged = f"{path}: the state is damaged (%s). Restore it from a copy, or delete the folder to start again."
-    try:
-        table = pq.ParquetFile(
-            pa.BufferReader(arrow_copy(pa.py_buffer(path.read_bytes()))), page_checksum_verification=True
-        ).read()
-        metadata = table.schema.metadata or {}
-        if metadata[b"sameas.crc32"] != b"%d" % zlib.crc32(metadata[b"sameas"]):
-            raise ValueError("its checksum is wrong")
-        manifest = json.loads(metadata[b"sameas"])
-    except (pa.ArrowException, OSError, KeyError, ValueError) as error:
-        raise SameasError(damaged % error) from error
-    if (manifest["format"], manifest["version"]) != (FORMAT, VERSION):
-        raise SameasError(
-            f"{path}: the state has format version {manifest['version']}, and this sameas reads {VERSION}. "
-            "Upgrade sameas."
+    def damaged(cause: str) -> SameasError:
+        return SameasError(
+            f"{path}: the state is damaged: {cause}. Restore it from a copy, or delete the folder to start again."
         )
+
+    try:
+        content = path.read_bytes()
+    except FileNotFoundError:
+        raise damaged("this file is missing") from None
+    place, crc = _crc(content)
+    if content[place] != crc:
+        raise damaged("it does not match its checksum")
+    file = pq.ParquetFile(pa.BufferReader(arrow_copy(pa.py_buffer(content))))
+    manifest = json.loads(file.metadata.metadata[b"sameas"])
+    STATE.check_version(manifest, path)
+    table = file.read()
     inputs = {name[len(_INPUT_PREFIX) :]: table[name] for name in table.column_names if name.startswith(_INPUT_PREFIX)}
     return State(
         rows=Rows(pa.table(inputs), single_chunk(table["file"]), single_chunk(table["id"]), manifest["id_column"]),

@@ -6,7 +6,6 @@ import io
 import lzma
 import os
 import re
-import secrets
 import stat
 import sys
 import zlib
@@ -17,6 +16,7 @@ from typing import Any, BinaryIO
 
 from sameas.errors import SameasError
 from sameas.formats import limits
+from sameas.formats.drafts import drafted_file, drafted_folder
 from sameas.formats.encodings import decode
 
 StrPath = str | os.PathLike[str]
@@ -153,30 +153,16 @@ def check_destination(path: StrPath | None) -> None:
 
 
 @contextmanager
-def _replacing(target: Path) -> Iterator[BinaryIO]:
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
+def _blaming(path: StrPath) -> Iterator[None]:
     try:
-        with draft.open("xb") as file:
-            with suppress(OSError):  # a new file, or a disk without permissions
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
-            # A second handle, since some writers close what they are given.
-            with open(file.fileno(), "wb", closefd=False) as stream:
-                yield stream
-            os.fsync(file.fileno())
-        draft.replace(target)
-        _sync_folder(target.parent)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _sync_folder(folder: Path) -> None:
-    """So that a power cut cannot take a rename back. Windows and some disks do not offer this."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SameasError(
+            f"{path}: could not write it ({error.strerror or error}). "
+            "Check that the disk has room and that no other program has it open."
+        ) from error
 
 
 @contextmanager
@@ -192,26 +178,57 @@ def atomic_output(path: StrPath | None) -> Iterator[BinaryIO]:
         return
     check_destination(path)
     target = Path(path)
-    try:
-        with ExitStack() as stack:
-            opened = target.open("ab") if is_stream(target) else _replacing(Path(os.path.realpath(target)))
-            stream = stack.enter_context(opened)
-            if target.suffix.lower() in _SIGNATURES:
-                stream = stack.enter_context(_codec(stream, target.suffix.lower(), "wb"))
-            yield stream
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise SameasError(
-            f"{path}: could not write it ({error.strerror or error}). "
-            "Check that the disk has room and that no other program has the file open."
-        ) from error
+    with _blaming(path), ExitStack() as stack:
+        opened = target.open("ab") if is_stream(target) else drafted_file(Path(os.path.realpath(target)))
+        stream = stack.enter_context(opened)
+        if target.suffix.lower() in _SIGNATURES:
+            stream = stack.enter_context(_codec(stream, target.suffix.lower(), "wb"))
+        yield stream
+
+
+@contextmanager
+def atomic_folder(path: StrPath) -> Iterator[Path]:
+    """A folder to fill, which becomes `path` only if the block ends well. `path` must be absent or empty."""
+    with _blaming(path), drafted_folder(Path(os.path.realpath(path))) as draft:
+        try:
+            yield draft
+        except SameasError as error:
+            raise SameasError(str(error).replace(str(draft), os.fspath(path))) from error
+
+
+def _status(path: StrPath, standard: Any) -> os.stat_result | None:
+    """Of a regular file, which for "-" is the one that the shell connected."""
+    with suppress(OSError, ValueError, AttributeError):
+        status = os.fstat(standard.fileno()) if os.fspath(path) == "-" else Path(path).stat()
+        if stat.S_ISREG(status.st_mode):
+            return status
+    return None
+
+
+def _is_inside(path: StrPath, folder: StrPath) -> bool:
+    target = Path(os.path.realpath(path))
+    return Path(folder).is_dir() and any(one.exists() and one.samefile(folder) for one in (target, *target.parents))
 
 
 def refuse_overwrite(output: StrPath | None, inputs: Iterable[StrPath | None]) -> None:
-    """Fail if `output` is one of the `inputs`, under whatever name."""
-    if output is None or not Path(output).is_file():
+    """Fail if `output` is one of the `inputs`, under whatever name, or a file in one that is a folder."""
+    to_shell = output is None or _is_standard_output(output)
+    if (written := _status("-" if output is None or to_shell else output, sys.stdout)) is None:
         return
-    for source in inputs:
-        if source is not None and Path(source).exists() and Path(output).samefile(source):
-            raise SameasError(f"{output}: writing there would overwrite the input {source}. Choose another name.")
+    for source in filter(None, inputs):
+        if (read := _status(source, sys.stdin)) and os.path.samestat(read, written):
+            raise SameasError(
+                f"{'standard output' if to_shell else output}: writing there would overwrite the input"
+                f"{'' if os.fspath(source) == '-' else f' {source}'}. Choose another name."
+            )
+        if output is not None and not to_shell and _is_inside(output, source):
+            raise SameasError(f"{output}: writing there would overwrite a file of {source}. Write somewhere else.")
+
+
+def refuse_inside(output: StrPath | None, stores: Iterable[StrPath | None]) -> None:
+    """Fail if `output` is in one of these folders, which are for sameas alone."""
+    if output is None or _is_standard_output(output):
+        return
+    for store in filter(None, stores):
+        if _is_inside(output, store):
+            raise SameasError(f"{output}: this is inside {store}, and could damage it. Write somewhere else.")

@@ -4,7 +4,6 @@ import json
 import re
 import secrets
 import shutil
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,13 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from sameas.errors import SameasError
+from sameas.formats import drafts, versions
 from sameas.formats.files import atomic_output
 from sameas.kb import checksums, segment
 from sameas.kb.overlay import Overlay
 from sameas.kb.segment import Segment
 from sameas.progress import notes
 
-FORMAT, VERSION = "sameas-kb", 2
 MODEL = "linker.model"
 """In the base, if the KB trained a linker of its own."""
 BUILD, UPDATE = ".sameas-build", ".sameas-update"
@@ -26,6 +25,7 @@ BUILD, UPDATE = ".sameas-build", ".sameas-update"
 SECONDS_WAITED = 120.0
 
 _MANIFEST, _LOCK = "manifest.json", ".sameas-lock"
+_OWN_PREFIXES = (".sameas-", f".{_MANIFEST}.", f".{checksums.CHECKED}.")
 _LAYERS = ("base", "overlay")
 _LAYER = re.compile(r"(base|overlay)-[0-9a-f]{12}")
 
@@ -43,7 +43,7 @@ class Stored:
 
 
 def _is_own(entry: Path) -> bool:
-    return bool(_LAYER.fullmatch(entry.name)) or entry.name.startswith((".sameas-", f".{_MANIFEST}."))
+    return bool(_LAYER.fullmatch(entry.name)) or entry.name.startswith(_OWN_PREFIXES)
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -52,10 +52,10 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        manifest = None
+        manifest = {}
     except OSError as error:
         raise SameasError(f"{folder}: cannot read this KB ({error.strerror}). Check its permissions.") from error
-    if isinstance(manifest, dict) and manifest.get("format") == FORMAT:
+    if versions.KB.is_of(manifest):
         return manifest
     if (folder / BUILD).exists() and not (folder / _MANIFEST).exists():
         raise SameasError(f"{folder}: this KB's build has not finished. If it was stopped, run it again to go on.")
@@ -78,22 +78,14 @@ def _damaged(folder: Path, cause: str) -> SameasError:
     return SameasError(f"{folder}: this KB is damaged: {cause}. Copy it again, or build it again.")
 
 
-def _checksum(manifest: dict[str, Any]) -> int:
-    return zlib.crc32(json.dumps(manifest | {"checksum": None}, sort_keys=True).encode())
-
-
 def _files(manifest: dict[str, Any], *layers: str) -> checksums.Listing:
     return {f"{manifest[layer]}/{name}": sums for layer in layers for name, sums in manifest["files"][layer].items()}
 
 
 def open_folder(folder: Path, thorough: bool = False) -> Stored:
     manifest = read_manifest(folder)
-    if (version := manifest.get("version")) != VERSION:
-        fix = "Upgrade sameas" if isinstance(version, int) and version > VERSION else "Build it again"
-        raise SameasError(
-            f"{folder}: this KB has format version {version}, and this sameas reads version {VERSION}. {fix}."
-        )
-    if manifest.get("checksum") != _checksum(manifest):
+    versions.KB.check_version(manifest, folder)
+    if manifest.get("checksum") != versions.checksum(manifest):
         raise _damaged(folder, f"{_MANIFEST} does not match its checksum")
     try:
         if not (cause := checksums.damage(folder, _files(manifest, *_LAYERS), thorough)):
@@ -167,16 +159,17 @@ def publish(folder: Path, facts: dict[str, Any], **layers: Path | None) -> None:
 
     Readers see the old KB or the new one, never a part. Only the `sole_writer` may call this.
     """
-    manifest: dict[str, Any] = {"format": FORMAT, "version": VERSION, "base": None, "overlay": None} | facts
+    manifest = versions.KB.header | {"base": None, "overlay": None} | facts
     manifest["files"] = dict(manifest.pop("files", {}))
     for layer, source in layers.items():
         manifest["files"][layer] = checksums.listing(source) if source else {}
         manifest[layer] = source and f"{layer}-{secrets.token_hex(6)}"
-    manifest["checksum"] = _checksum(manifest)
+    manifest["checksum"] = versions.checksum(manifest)
     try:
         for layer, source in layers.items():
             if source:
-                source.rename(folder / manifest[layer])
+                drafts.sync_folder(source)
+                drafts.rename(source, folder / manifest[layer])
         checksums.trust(folder, _files(manifest, *layers))
         with atomic_output(folder / _MANIFEST) as stream:
             stream.write(json.dumps(manifest, indent=1).encode() + b"\n")

@@ -132,11 +132,6 @@ class NameIndex:
     def rarity(self, words: np.ndarray) -> np.ndarray:
         return self.word_rarity[word_slots(words)]
 
-    def link_probability(self, key: int) -> float | None:
-        """How often the key is a link when it occurs, if that was counted."""
-        occurrences = self.occurrences.item(key)
-        return min(1.0, self.linked.item(key) / occurrences) if occurrences else None
-
     def postings(self, key: int) -> slice:
         return span(self.first, key)
 

@@ -1,7 +1,9 @@
 """A build from start to end: read the sources, index them, train a linker, publish."""
 
+import gc
 import hashlib
 import shutil
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -43,15 +45,24 @@ def build(inputs: Inputs, path: Path, options: Options, memory: int, threads: in
         (arrays / folder.MODEL).unlink(missing_ok=True)
         if train and "mediawiki" in inputs.files and find_spec(_TRAINER):
             facts["linker"] = _train(arrays, facts, workspace_of("mediawiki", workspace), options)
+            gc.collect()  # Windows moves no folder whose files are still mapped
         if updates := folder.updates_in(path):
             notes.warning(f"{path}: the new KB replaces the old one with its updates ({updates:,}). Apply them again.")
         with task("Writing the KB"):
             folder.publish(path, facts, base=arrays, overlay=None)
     except (SameasError, OSError):
         if sum(file.stat().st_size for file in workspace.folder.rglob("*") if file.is_file()) < _WORTH_KEEPING:
-            shutil.rmtree(workspace.folder, ignore_errors=True)
+            _discard(workspace.folder)
         raise
-    shutil.rmtree(workspace.folder, ignore_errors=True)
+    _discard(workspace.folder)
+
+
+def _discard(work: Path) -> None:
+    """The mark goes first, or a kill on the way would leave steps that seem finished and lack some of their rows."""
+    with suppress(OSError):
+        for mark in work.glob("plan-*"):
+            mark.unlink()
+        shutil.rmtree(work, ignore_errors=True)
 
 
 def _prepare(work: Path, plan: str) -> None:
@@ -63,7 +74,7 @@ def _prepare(work: Path, plan: str) -> None:
         return
     if work.exists():
         notes.info("Starting afresh: the unfinished build here had other sources or options.")
-        shutil.rmtree(work)
+        _discard(work)
     work.mkdir()
     mark.touch()
 

@@ -43,7 +43,7 @@ def _in_workers(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
             # A new worker would run the user's script again, and with it this build.
             script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
             try:
-                pending.append(pool.submit(work, job))
+                pending.append(submit(pool, work, job))
             finally:
                 sys.modules["__main__"] = script
             if len(pending) > workers + 1:
@@ -56,6 +56,17 @@ def _in_workers(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
         ) from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def submit(pool: ProcessPoolExecutor, work: Callable[..., Result], *arguments: object) -> Future[Result]:
+    """A worker that this starts inherits deafness to Ctrl-C, which would otherwise break its imports noisily."""
+    if not hasattr(signal, "pthread_sigmask"):
+        return pool.submit(work, *arguments)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        return pool.submit(work, *arguments)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def follow_parent() -> None:

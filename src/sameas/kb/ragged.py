@@ -157,7 +157,9 @@ def _overlap(
     for i in range(len(rows)):
         if rows[i] < 0:
             continue
-        for position in range(first[rows[i]], first[rows[i] + 1]):
+        # Offsets are clamped, since a large KB is not read in full each time that it is opened.
+        start = max(first[rows[i]], 0)
+        for position in range(start, max(start, min(first[rows[i] + 1], len(word)))):
             slot = (word[position] >> 1) & mask
             while table[slot] >= 0 and table[slot] != word[position]:
                 slot = (slot + 1) & mask

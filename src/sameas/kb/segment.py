@@ -95,7 +95,10 @@ def save(value: Any, folder: Path, name: str) -> None:
     is_array = isinstance(value, np.ndarray)
     with (folder / f"{name}.{'npy' if is_array else 'marisa'}").open("wb") as file:
         if is_array:
-            np.save(file, value, allow_pickle=False)
+            # np.save writes through C, where a full disk can pass unnoticed.
+            array = np.ascontiguousarray(value)
+            np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+            file.write(array.ravel().view(np.uint8).data)
         else:
             file.write(value.tobytes())
         file.flush()

@@ -107,16 +107,20 @@ def _search(
     keys: np.ndarray,
     cosines: np.ndarray,
 ) -> None:
+    """Whatever the index holds, this stays within its arrays: a large KB is not read in full each time it is opened."""
     for name in range(len(first) - 1):
         count, budget, own = 0, _POSTINGS_READ, 0.0
         for g in range(first[name], first[name + 1]):
             wanted[grams[g]] = 1
             own += squared[grams[g]]
-            start, stop = first_posting[grams[g]], first_posting[grams[g] + 1]
+            start, stop = max(first_posting[grams[g]], 0), min(first_posting[grams[g] + 1], len(posting))
+            stop = max(start, stop)
             if stop - start > budget:
                 stop = start + budget if count == 0 else start
             budget -= stop - start
             for p in range(start, stop):
+                if not 0 <= posting[p] < len(length):
+                    continue
                 slot = posting[p] * 40503 & _SLOTS - 1
                 while slot_key[slot] >= 0 and slot_key[slot] != posting[p]:
                     slot = slot + 1 & _SLOTS - 1
@@ -136,8 +140,9 @@ def _search(
                 best[place], scores[place] = key, score
         for place in range(count if count < len(best) else len(best)):
             shared = 0.0
-            for p in range(first_gram[best[place]], first_gram[best[place] + 1]):
-                shared += wanted[gram[p]] * squared[gram[p]]
+            start = max(first_gram[best[place]], 0)
+            for p in range(start, max(start, min(first_gram[best[place] + 1], len(gram)))):
+                shared += wanted[gram[p] & GRAMS - 1] * squared[gram[p] & GRAMS - 1]
             scores[place] = shared / (length[best[place]] * own**0.5)
         for g in range(first[name], first[name + 1]):
             wanted[grams[g]] = 0

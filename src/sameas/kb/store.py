@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from sameas.cache import cache_root, mark_used, remove_unused
 from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
-from sameas.jit import cache_root
 from sameas.kb import folder
 from sameas.kb.baseline import alias_prior
 from sameas.kb.ragged import span
@@ -69,7 +69,7 @@ class KnowledgeBase:
         seed: int = 0,
         contact: str | None = None,
         mirror: str | None = None,
-        options: ReadOptions | None = None,
+        read_options: ReadOptions | None = None,
     ) -> "KnowledgeBase":
         """Build from dumps, vocabularies, tables or their folders; from data frames; or, with no source, an empty KB.
 
@@ -87,7 +87,7 @@ class KnowledgeBase:
         from sameas.kb.pipeline import build
         from sameas.kb.sources import Options
 
-        chosen = Options(_several(languages), _several(types), seed, options or ReadOptions())
+        chosen = Options(_several(languages), _several(types), seed, read_options or ReadOptions())
         size, cores = memory_bytes(memory), thread_count(threads)
 
         def write(target: Path) -> None:
@@ -111,7 +111,7 @@ class KnowledgeBase:
         *sources: Any,
         remove: str | Iterable[str] = (),
         languages: str | Iterable[str] = (),
-        options: ReadOptions | None = None,
+        read_options: ReadOptions | None = None,
     ) -> dict[str, int]:
         """Add and change what the sources give, all or nothing, and say how much changed.
 
@@ -123,7 +123,7 @@ class KnowledgeBase:
             raise SameasError(
                 'The built-in gazetteer cannot be changed. Change a copy: give -o my.kb, or call .copy("my.kb").'
             )
-        done = self._write_changes(self._stored.folder, sources, remove, languages, options)
+        done = self._write_changes(self._stored.folder, sources, remove, languages, read_options)
         self._stored = folder.open_folder(self._stored.folder)
         return done
 
@@ -137,12 +137,12 @@ class KnowledgeBase:
         sources: Sequence[Any] = (),
         remove: str | Iterable[str] = (),
         languages: str | Iterable[str] = (),
-        options: ReadOptions | None = None,
+        read_options: ReadOptions | None = None,
     ) -> dict[str, int]:
         from sameas.kb.sources import Options
         from sameas.kb.updating import update
 
-        chosen = Options(_several(languages), reading=options or ReadOptions(), updating=True)
+        chosen = Options(_several(languages), reading=read_options or ReadOptions(), updating=True)
         return update(self._stored.folder, target, sources, _several(remove), chosen)
 
     def __iter__(self) -> Iterator[str]:
@@ -170,7 +170,7 @@ class KnowledgeBase:
         uses = np.bincount(np.asarray(kb.type))
         types = {kb.type_names[number]: int(uses[number]) for number in np.argsort(-uses, kind="stable")[:21]}
         return {
-            "format_version": folder.VERSION,
+            "format_version": self._facts["version"],
             **self._facts["counts"],
             "types": {name: count for name, count in types.items() if name and count},
             "alias_sources": self._facts["alias_sources"],
@@ -179,7 +179,7 @@ class KnowledgeBase:
             **{name: self._facts[name] for name in ("skipped", "linker") if self._facts[name]},
         }
 
-    def lookup(self, name: str, limit: int = 10) -> list[dict[str, Any]]:
+    def lookup(self, name: str, *, limit: int = 10) -> list[dict[str, Any]]:
         """The entities of this name, the likeliest first; or, if there is none, those of names spelt like it."""
         kb, key = self._segment, fold(name)
         if key in kb.names.keys:
@@ -243,12 +243,14 @@ def _gazetteer() -> KnowledgeBase:
     """It ships as tables, and is built once for each version of them and of the code that indexes them."""
     if root := cache_root():
         home = root / f"gazetteer-{code_fingerprint(everything=False)}"
+        mark_used(home)
         with suppress(SameasError):
             return KnowledgeBase(home)
         from sameas.kb.inputs import Inputs
         from sameas.kb.pipeline import build
         from sameas.kb.sources import Options
 
+        remove_unused(root)
         with suppress(SameasError), folder.sole_writer(home):
             with suppress(SameasError):  # built while this process waited
                 return KnowledgeBase(home)

@@ -224,9 +224,13 @@ class Workspace:
                     parts.setdefault(path.name.partition(".")[0], []).append(path)
                 database.execute(";".join(f'CREATE VIEW "{name}" AS {rows_of(name, parts[name])}' for name in parts))
                 yield database
-        except (duckdb.Error, OSError) as error:
+        except (duckdb.Error, OSError, RuntimeError) as error:
             # While a result is streamed, Arrow passes DuckDB's errors on as its own.
+            if "Query interrupted" in str(error):
+                raise KeyboardInterrupt from None
             if not isinstance(error, duckdb.OutOfMemoryException) and "Out of Memory" not in str(error):
+                if isinstance(error, duckdb.IOException) or "IO Error: " in str(error):
+                    raise OSError(str(error).partition("\n")[0].rpartition(": ")[2]) from error
                 raise
             raise SameasError(
                 f"This build needs more than {self.memory / (1 << 30):.2g} GB of memory, or more room in {self.folder}."

@@ -19,7 +19,8 @@ from sameas.linking.mentions import Span
 from sameas.linking.mentions.doubts import doubts
 from sameas.linking.mentions.pipeline import Pipeline
 from sameas.linking.mentions.tagger import Tagger
-from sameas.linking.model import Model, built_in, load_model, parse_model, vector
+from sameas.linking.model import Model, built_in, vector
+from sameas.linking.model_file import load_model, parse_model, save_model
 from sameas.linking.passages import Passage
 from sameas.linking.reader import Reader, add_cue_scores
 from sameas.linking.scoring import COHERENCES, Shortlist, StarModel, local_names, local_only, single_link
@@ -98,7 +99,7 @@ class Linker:
 
     def save(self, path: Source) -> None:
         """Write the model, without the KB."""
-        self._model.save(path)
+        save_model(self._model, path)
 
     def link(self, document: str | Document, spans: Sequence[Span] | None = None) -> Linked:
         """A copy of the document with an answer in each of its `mentions`, which are found if none are given."""

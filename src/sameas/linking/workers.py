@@ -10,7 +10,7 @@ from itertools import chain
 
 from sameas.errors import SameasError
 from sameas.formats.documents import Document
-from sameas.kb.processes import follow_parent
+from sameas.kb.processes import follow_parent, submit
 from sameas.linking.linker import Linker
 from sameas.parallel import ordered_map, thread_count
 from sameas.progress import notes
@@ -20,6 +20,9 @@ SECONDS_ALONE = 3.0
 _BATCH_CHARACTERS = 50_000
 _CHARACTERS_A_DOCUMENT_COSTS = 500
 
+_Sources = tuple[int | None, int | None]
+"""The checksums of a linker's KB and model."""
+
 _workers_linker: Linker | None = None
 
 
@@ -28,17 +31,17 @@ def link_stream(
 ) -> Iterator[Document]:
     """As `linker.link_all`. Each worker calls `make` for a linker of its own; they share the KB's pages.
 
-    A worker that finds the KB changed since `linker` opened it hands its batches back, so one KB gives all the answers.
+    A worker that finds the KB or the model changed since `linker` opened them hands its batches back.
     """
 
     def link(batch: list[Document]) -> list[Document]:
-        return pool.submit(_link, batch).result() or list(linker.link_all(batch))
+        return submit(pool, _link, batch).result() or list(linker.link_all(batch))
 
     waiting, workers, started = iter(documents), thread_count(threads), time.monotonic()
     for document in waiting:
         if workers > 1 and time.monotonic() - started >= SECONDS_ALONE:
             spawn = multiprocessing.get_context("spawn")
-            with ProcessPoolExecutor(workers, spawn, _start, (make, _kb_state(linker))) as pool:
+            with ProcessPoolExecutor(workers, spawn, _start, (make, _sources(linker))) as pool:
                 batches = batches_of(chain([document], waiting), _BATCH_CHARACTERS)
                 for linked in ordered_map(link, batches, 2 * workers):
                     yield from linked
@@ -58,17 +61,17 @@ def batches_of(documents: Iterable[Document], characters: int) -> Iterator[list[
         yield batch
 
 
-def _kb_state(linker: Linker) -> int | None:
-    return None if linker.kb._is_built_in else linker.kb._facts["checksum"]
+def _sources(linker: Linker) -> _Sources:
+    return None if linker.kb._is_built_in else linker.kb._facts["checksum"], linker._model.file_checksum
 
 
-def _start(make: Callable[[], Linker], kb_state: int | None) -> None:
+def _start(make: Callable[[], Linker], sources: _Sources) -> None:
     global _workers_linker
     # The parent has given the notes already.
     notes.setLevel(logging.ERROR)
     follow_parent()
     with suppress(SameasError):  # it worked for the parent, so its files have changed since
-        if _kb_state(linker := make()) == kb_state:
+        if _sources(linker := make()) == sources:
             _workers_linker = linker
 
 

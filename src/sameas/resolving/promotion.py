@@ -2,8 +2,6 @@
 
 import os
 import re
-import secrets
-import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,7 +12,7 @@ import pyarrow as pa
 
 from sameas.errors import SameasError
 from sameas.formats.documents import Document
-from sameas.formats.files import StrPath
+from sameas.formats.files import StrPath, atomic_folder
 from sameas.formats.tables import write_table
 from sameas.resolving.names import Kind, read_name
 from sameas.resolving.referents import kind_at
@@ -151,19 +149,9 @@ def check_folder(folder: StrPath) -> None:
 def write_tables(tables: dict[str, pa.Table], folder: StrPath) -> None:
     """All of them or none."""
     check_folder(folder)
-    target = Path(os.path.realpath(folder))
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
-    try:
-        draft.mkdir()
+    with atomic_folder(folder) as draft:
         for name, table in tables.items():
             write_table(_as_text(table), draft / f"{name}.csv")
-        if target.exists():
-            target.rmdir()
-        draft.rename(target)
-    except OSError as error:
-        raise SameasError(f"{folder}: could not write it ({error.strerror or error}). Name another folder.") from error
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 def _as_text(table: pa.Table) -> pa.Table:

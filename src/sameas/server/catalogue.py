@@ -29,7 +29,7 @@ class Catalogue:
         """The entity with this id, those of this name, those whose names start so, and those spelt like it."""
         if not text.strip():
             return []
-        similar = self._kb.lookup(text, limit)
+        similar = self._kb.lookup(text, limit=limit)
         found = [self._kb[text]] if text in self._kb else []
         found += [entity for entity in similar if entity["alias"] == fold(text)]
         found += self._completions(fold(text), limit) + similar

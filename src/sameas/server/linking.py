@@ -71,7 +71,7 @@ class Linking:
 
 
 class Latest:
-    """The `Linking` of the KB as it is now. An update replaces the KB's manifest, which costs little to watch."""
+    """The `Linking` of the KB and the model as they are now. Their files cost little to watch."""
 
     def __init__(self, kb: Path | None, model: Path | None) -> None:
         self._kb, self._model, self._opening = kb, model, threading.Lock()
@@ -85,15 +85,17 @@ class Latest:
                 try:
                     self._linking = Linking(self._kb, self._model)
                 except SameasError as error:
-                    notes.warning(f"{error} Until then, the KB is served as it was.")
+                    notes.warning(f"{error} Until then, the KB and the model are served as they were.")
             return self._linking
 
     def call(self, method: Callable[..., bytes], *arguments: Any) -> bytes:
         return method(self.get(), *arguments)
 
-    def _stamp(self) -> tuple[int, int] | None:
+    def _stamp(self) -> list[tuple[int, int, int]] | None:
+        """The model is watched too, or processes that started at different times could serve different ones."""
         try:
-            status = (self._kb / "manifest.json").stat() if self._kb else None
+            watched = [path for path in (self._kb and self._kb / "manifest.json", self._model) if path]
+            found = [path.stat() for path in watched if path.is_file()]
         except OSError:
             return None
-        return (status.st_ino, status.st_mtime_ns) if status else None
+        return [(status.st_ino, status.st_mtime_ns, status.st_size) for status in found]

@@ -10,6 +10,7 @@ from sameas.linking.mentions import windows
 from sameas.linking.mentions.lattice import Lattices
 from sameas.linking.mentions.tagger import Tagger
 from sameas.linking.model import built_in
+from sameas.linking.model_file import save_model
 from sameas.linking.training.tagging import train_tagger
 
 TOWNS = ["Oslo", "Lima", "Quito", "Accra", "Hanoi", "Dakar", "Kyoto", "Perth", "Turin", "Bergen"]
@@ -71,7 +72,7 @@ def test_documents_that_mark_a_name_once_teach_no_tagger(rules, caplog):
 
 
 def test_a_saved_model_keeps_its_tagger_and_the_rules_stay_available(tagger, tmp_path):
-    replace(built_in(), tagger=tagger._weights).save(tmp_path / "model")
+    save_model(replace(built_in(), tagger=tagger._weights), tmp_path / "model")
     text = "On Friday Lena Holt called the Nairobi Fire Department."
     names = {
         how: [mention["name"] for mention in Linker(None, tmp_path / "model", mentions=how).link(text)["mentions"]]

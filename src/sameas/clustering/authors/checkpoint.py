@@ -1,6 +1,7 @@
 """Finished partitions on disk, so that an interrupted run does not repeat them."""
 
 import json
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,12 +10,12 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from sameas.errors import SameasError
-from sameas.formats.files import StrPath, atomic_output, read_bytes
+from sameas.formats.files import StrPath, atomic_output
 from sameas.progress import notes
 
 FORMAT = "sameas authors checkpoint"
 VERSION = 1
-_MANIFEST, _LOCK, _PIECES = "checkpoint.json", "checkpoint.lock", "pass-*.arrow.zst"
+_MANIFEST, _LOCK, _PIECES = "checkpoint.json", "checkpoint.lock", "pass-*.piece"
 _DRAFTS = (".pass-*.tmp", ".checkpoint.json.*.tmp")
 
 
@@ -40,16 +41,26 @@ class Checkpoint:
     def load(self, number: int, partition: int) -> pa.Table | None:
         """None if the partition has yet to be done, or its file is damaged."""
         try:
-            return pa.ipc.open_file(pa.py_buffer(read_bytes(self._path(number, partition)))).read_all()
-        except (SameasError, pa.ArrowException, OSError):
+            stored = self._path(number, partition).read_bytes()
+        except OSError:
             return None
+        content = stored[:-4]
+        return pa.ipc.open_file(pa.py_buffer(content)).read_all() if content and stored[-4:] == _crc(content) else None
 
     def save(self, number: int, partition: int, result: pa.Table) -> None:
-        with atomic_output(self._path(number, partition)) as stream, pa.ipc.new_file(stream, result.schema) as writer:
+        packed = pa.BufferOutputStream()
+        with pa.ipc.new_file(packed, result.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
             writer.write_table(result)
+        content = packed.getvalue().to_pybytes()
+        with atomic_output(self._path(number, partition)) as stream:
+            stream.write(content + _crc(content))
 
     def _path(self, number: int, partition: int) -> Path:
         return self._folder / _PIECES.replace("*", f"{number}-{partition}")
+
+
+def _crc(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
 
 
 def _own_files(folder: Path) -> list[Path]:

@@ -1,15 +1,12 @@
 """The weights of the evidence about authors, as JSON that a person can read and edit."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 from sameas.clustering.authors.evidence import FEATURES
 from sameas.errors import SameasError
-from sameas.formats.files import StrPath, atomic_output, display_name, read_text
+from sameas.formats.files import StrPath, display_name
+from sameas.formats.versions import AUTHORS_MODEL, load_editable, save_editable
 
-FORMAT = "sameas authors model"
-VERSION = 1
 _LARGEST = 50
 
 Weights = tuple[float, ...]
@@ -18,24 +15,15 @@ Weights = tuple[float, ...]
 
 def save_weights(weights: Weights, path: StrPath) -> None:
     named = {feature: round(weight, 4) for feature, weight in zip(FEATURES, weights, strict=True)}
-    with atomic_output(path) as stream:
-        stream.write((json.dumps({"format": FORMAT, "version": VERSION, "weights": named}, indent=2) + "\n").encode())
+    save_editable(AUTHORS_MODEL.header | {"weights": named}, path)
 
 
 def load_weights(path: StrPath) -> Weights:
     """A weight that the file leaves out is 0."""
-    name = display_name(path)
-    try:
-        document: Any = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        raise SameasError(f"{name}, line {error.lineno}: this is not JSON ({error.msg}). Mend the line.") from error
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
+    name, document = display_name(path), load_editable(path)
+    if not AUTHORS_MODEL.is_of(document):
         raise SameasError(f"{name}: this is not a model of authors. Make one with `sameas train cluster --as authors`.")
-    if document.get("version") != VERSION:
-        raise SameasError(
-            f"{name}: the model has format version {document.get('version')!r}, and this sameas reads {VERSION}. "
-            "Upgrade sameas."
-        )
+    AUTHORS_MODEL.check_version(document, name)
     weights = document.get("weights")
     if not isinstance(weights, dict):
         raise SameasError(f'{name}: "weights" must be an object, such as {{"prior": 1.5}}.')

@@ -1,8 +1,6 @@
 """Writing TAC KBP: a link file, or a folder that also has the queries and their source documents."""
 
 import re
-import secrets
-import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ from xml.sax.saxutils import escape, quoteattr
 from sameas.errors import SameasError
 from sameas.formats.corpora.labels import LinkWriter, cell, identified, whole_characters
 from sameas.formats.documents import Document
+from sameas.formats.files import atomic_folder
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TYPES = ("PER", "ORG", "GPE", "LOC", "FAC")
@@ -79,12 +78,5 @@ def check_folder(folder: Path) -> None:
 def write_folder(documents: Iterable[Document], folder: Path) -> None:
     """The folder appears whole or not at all."""
     check_folder(folder)
-    target = folder.resolve()
-    draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.tmp")
-    try:
+    with atomic_folder(folder) as draft:
         _fill(draft, documents)
-        if target.exists():
-            target.rmdir()
-        draft.rename(target)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

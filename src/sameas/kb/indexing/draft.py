@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sameas.formats.arrays import from_numpy, string_array, to_numpy
+from sameas.interruption import holding_the_gil
 from sameas.kb import segment
 from sameas.kb.indexing.writer import Writer, writing
 from sameas.kb.workspace import SCHEMAS, Workspace, literal, rows_of, with_columns
@@ -144,7 +145,8 @@ def trie_of(draft: Draft, query: str, *own_tables: str) -> marisa_trie.Trie:
                 f"Numbering {file.metadata.num_rows:,} ids or names cannot be done on disk. It will briefly take "
                 f"about {needed / (1 << 30):.1f} GB, which is more than this build was given."
             )
-        return marisa_trie.Trie(key for batch in file.iter_batches() for key in batch[0].to_pylist())
+        with holding_the_gil():
+            return marisa_trie.Trie(key for batch in file.iter_batches() for key in batch[0].to_pylist())
 
 
 def numbered(items: Iterable[tuple[str, int]]) -> Iterator[pa.RecordBatch]:

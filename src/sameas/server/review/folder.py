@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field
 from sameas.formats.detection import SUFFIXES
 from sameas.formats.files import atomic_output, format_suffix
 from sameas.formats.options import ReadOptions
+from sameas.formats.versions import REVIEW, checksum, is_altered
 from sameas.server.messages import Refusal
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_FORMAT, _VERSION = "sameas review", 1
 _SECONDS_FOR_LOCK = 5
 
 
@@ -93,7 +93,8 @@ class Folder:
     def load_run(self) -> Run:
         try:
             stored = json.loads(self.run_file.read_bytes())
-            if (stored["format"], stored["version"]) == (_FORMAT, _VERSION):
+            if REVIEW.is_of(stored) and not is_altered(stored):
+                REVIEW.check_version(stored, self.run_file)
                 return Run(**stored)
         except FileNotFoundError:
             raise Refusal(404, "There is no such review. Upload its table.") from None
@@ -104,8 +105,9 @@ class Folder:
         )
 
     def save_run(self, run: Run) -> None:
+        stored = REVIEW.header | run.model_dump()
         with atomic_output(self.run_file) as stream:
-            stream.write(json.dumps({"format": _FORMAT, "version": _VERSION, **run.model_dump()}, indent=1).encode())
+            stream.write(json.dumps(stored | {"checksum": checksum(stored)}, indent=1).encode())
 
     def read_table(self, options: Options) -> "pa.Table":
         from sameas.formats.tables import read_table

@@ -1,7 +1,5 @@
 """Files as numbered chunks of bytes, which Spark moves about without giving their values types of its own."""
 
-import secrets
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -9,7 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from sameas.errors import SameasError
-from sameas.formats.files import format_suffix, is_stream, open_binary
+from sameas.formats.files import atomic_folder, format_suffix, is_stream, open_binary
 from sameas.spark.frames import kept
 
 CHUNK = "file int, chunk int, rows long, data binary, head binary"
@@ -70,23 +68,18 @@ def is_folder_of_parts(output: Path | None) -> bool:
 
 def write_parts(results: DataFrame, output: Path, suffix: str, write: Callable[[bytes, Path], None]) -> None:
     """Executors write a file for each chunk. The folder gets its name only when all are there."""
-    draft = output.absolute().with_name(f".{output.name[:40]}.{secrets.token_hex(4)}.tmp")
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for row in (row for batch in batches for row in batch.to_pylist()):
             if not draft.is_dir():
                 raise SameasError(
-                    f"{draft.parent}: an executor cannot find this folder. Write where every machine can."
+                    f"{output.absolute().parent}: an executor cannot find this folder. Write where every machine can."
                 )
             name = f"part-{row['file']:06}-{row['chunk']:06}{suffix}"
             write(row["data"], draft / name)
             yield pa.record_batch({"name": [name]})
 
-    draft.mkdir()
-    try:
+    with atomic_folder(output) as draft:
         written = {row["name"] for row in results.mapInArrow(run, "name string").collect()}
         for leftover in {entry.name for entry in draft.iterdir()} - written:  # from a task that was killed
             (draft / leftover).unlink()
-        draft.rename(output)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)

@@ -1,0 +1,129 @@
+"""A file or folder is written under a hidden name beside its target, and takes the target's name when it is whole.
+
+A draft's writer holds it for as long as it lives, so the next writer can tell what a killed one left, and remove it.
+"""
+
+import os
+import re
+import secrets
+import shutil
+import stat
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+if sys.platform == "win32":
+    fcntl = None
+else:
+    import fcntl
+
+SECONDS_FOR_READERS = 2.0
+"""Windows replaces no file that is open, and readers and virus scanners have one open for a moment."""
+
+_HELD = "held"
+_in_progress: set[Path] = set()
+
+
+@contextmanager
+def drafted_file(target: Path) -> Iterator[BinaryIO]:
+    with _draft(target, is_folder=False) as (draft, file):
+        with suppress(OSError):  # a new file, or a disk without permissions
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        # A second handle, since some writers close what they are given.
+        with open(file.fileno(), "wb", closefd=False) as stream:
+            yield stream
+        os.fsync(file.fileno())
+        if fcntl is None:  # Windows renames no open file
+            file.close()
+        rename(draft, target)
+
+
+@contextmanager
+def drafted_folder(target: Path) -> Iterator[Path]:
+    """The target must be absent or empty."""
+    with _draft(target, is_folder=True) as (draft, _):
+        (content := draft / "new").mkdir()
+        yield content
+        if target.exists():
+            target.rmdir()
+        rename(content, target)
+
+
+def rename(source: Path, target: Path) -> None:
+    """In one step, and so that a power cut cannot take it back."""
+    deadline = time.monotonic() + SECONDS_FOR_READERS
+    while True:
+        try:
+            source.replace(target)
+            break
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+    sync_folder(target.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some disks do not offer this
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextmanager
+def _draft(target: Path, is_folder: bool) -> Iterator[tuple[Path, BinaryIO]]:
+    prefix = f".{target.name[:40]}."
+    remove_abandoned(target.parent, prefix)
+    while True:
+        draft = target.with_name(f"{prefix}{secrets.token_hex(4)}.tmp")
+        _in_progress.add(draft)
+        try:
+            if is_folder:
+                draft.mkdir()
+            with (held := draft / _HELD if is_folder else draft).open("xb", buffering=0) as file:
+                if fcntl:
+                    with suppress(OSError):  # a disk without locks, where nothing counts as abandoned
+                        fcntl.flock(file, fcntl.LOCK_EX)
+                if held.exists():  # or another writer took it for abandoned, just before the lock
+                    yield draft, file
+                    return
+        finally:
+            _remove(draft)
+            _in_progress.remove(draft)
+
+
+def remove_abandoned(folder: Path, prefix: str) -> None:
+    """Those drafts, of the names that start so, whose writers have died."""
+    is_draft = re.compile(re.escape(prefix) + r"[0-9a-f]{8}\.tmp").fullmatch
+    with suppress(OSError):
+        for draft in [entry for entry in folder.iterdir() if is_draft(entry.name)]:
+            held = draft / _HELD if draft.is_dir() else draft
+            with suppress(OSError):
+                if not held.exists():
+                    _remove(draft)
+                elif fcntl is None:
+                    held.unlink()  # which Windows refuses while the writer has it open
+                    _remove(draft)
+                else:
+                    with held.open("r+b") as file:
+                        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    with suppress(OSError):
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        elif draft.exists():
+            draft.unlink()
+
+
+def remove_own() -> None:
+    """For a process that ends without unwinding, as after Ctrl-C in compiled code."""
+    for draft in list(_in_progress):
+        _remove(draft)
