@@ -99,6 +99,6 @@ def write_tables(parts: Iterable[pa.Table], path: StrPath | None, guard_formulas
                     for table in tables:
                         writer.write_table(table)
             case Format.WORKBOOK:
-                from sameas.formats.workbooks import write_workbook
+                from sameas.formats.workbook_writing import write_workbook
 
                 write_workbook(pa.concat_tables(tables), stream, str(path))

@@ -1,8 +1,6 @@
-"""Excel workbooks (xlsx)."""
+"""Reading Excel workbooks (xlsx)."""
 
-import datetime
 import io
-import math
 import re
 import warnings
 import zipfile
@@ -10,35 +8,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import partial
-from itertools import chain, islice
-from typing import IO, Any, BinaryIO
+from itertools import islice
+from typing import IO, Any
 from xml.parsers.expat import ExpatError
 
-import openpyxl
 import pyarrow as pa
-from openpyxl.cell import WriteOnlyCell
 from openpyxl.reader.excel import ExcelReader
-from openpyxl.styles import Font
-from openpyxl.styles.numbers import is_date_format
-from openpyxl.utils import get_column_letter
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.arrays import Column
-from sameas.formats.cells import python_values, written_text
 from sameas.formats.layout import SAMPLE_ROWS, Row, assemble, choose_header, gather_columns, some_of
-from sameas.formats.number_formats import shown
+from sameas.formats.number_formats import NUMBER_FORMAT, shown
 from sameas.formats.options import ReadOptions
 from sameas.formats.xml_guard import refuse_doctype
 from sameas.progress import notes, task
-from sameas.text.values import parse_dates, parse_numbers
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
+_MOST_ROWS = 1_048_576
 _SAVE_AS_CSV, _SAVE_AGAIN = "Save its table as CSV.", "Open it in a spreadsheet and save it again."
-# Field metadata: the number format of a column that held only numbers or dates, so that it is written back as it was.
-_NUMBER_FORMAT = b"xlsx number format"
 _ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_")
-_TO_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _UNCALCULATED = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 
 
@@ -109,7 +96,7 @@ def _read_sheet(sheet: Any, expected_rows: int | None, header_row: int | None, n
 
     columns = gather_columns(body(), len(header.cells), name, size)
     shared = [formats[at].pop() if len(formats[at]) == 1 else None for at in range(len(columns))]
-    return assemble(header, columns, name, [{_NUMBER_FORMAT: one} if one else None for one in shared])
+    return assemble(header, columns, name, [{NUMBER_FORMAT: one} if one else None for one in shared])
 
 
 def _unpacked_size(archive: zipfile.ZipFile, name: str, size: int) -> int:
@@ -165,90 +152,3 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> pa.Table:
         if isinstance(error.__cause__, SameasError):
             raise error.__cause__ from None
         raise SameasError(f"{name}: this is not a whole xlsx workbook ({error}). {_SAVE_AGAIN}") from error
-
-
-def _restored(texts: list[str], number_format: str) -> dict[str, Any]:
-    """The numbers or dates that this format shows as these texts."""
-    distinct = list(dict.fromkeys(filter(None, texts)))
-    values: dict[str, Any] = {}
-    if is_date_format(number_format):
-        for text, digits in zip(distinct, parse_dates(distinct)[0], strict=True):
-            with suppress(ValueError):
-                values[text] = datetime.datetime.fromisoformat(digits or text)
-    else:
-        scale = 100 if "%" in number_format else 1
-        numbers = parse_numbers([*distinct, "0.5"])[0].tolist()  # the last one shows that the point is decimal
-        values = {text: x / scale for text, x in zip(distinct, numbers, strict=False) if math.isfinite(x)}
-    return {text: value for text, value in values.items() if shown(value, number_format) == text}
-
-
-def _fits_a_cell(value: Any) -> bool:
-    """Whether Excel holds this value exactly as a number or a date."""
-    if isinstance(value, datetime.date):
-        return value.year > 1900 and getattr(value, "tzinfo", None) is None
-    return isinstance(value, int | float) and (abs(value) < 1e15 or (isinstance(value, float) and math.isfinite(value)))
-
-
-def _cells(sheet: Any, field: pa.Field, column: Column, name: str) -> Iterator[Any]:
-    texts = written_text(column).to_pylist()
-    for row, text in enumerate(texts, 2):
-        # An escape makes seven characters of one.
-        if len(text) > _MOST_CHARACTERS / 7 and len(_escaped(text).encode("utf-16-le")) > 2 * _MOST_CHARACTERS:
-            raise SameasError(
-                f"{name}: row {row} of {field.name!r} is longer than the {_MOST_CHARACTERS:,} characters that a cell "
-                "holds. Write CSV or Parquet instead."
-            )
-    number_format = (field.metadata or {}).get(_NUMBER_FORMAT, b"").decode()
-    if number_format:
-        values = list(map(_restored(texts, number_format).get, texts))
-    elif pa.types.is_floating(field.type):
-        values = [float(text) if text else None for text in texts]
-    else:
-        values = python_values(column) if pa.types.is_primitive(field.type) else [None] * len(texts)
-    return (
-        _typed_cell(sheet, value, number_format) if _fits_a_cell(value) else _text_cell(sheet, text)
-        for value, text in zip(values, texts, strict=True)
-    )
-
-
-def _escaped(text: str) -> str:
-    return _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
-
-
-def _typed_cell(sheet: Any, value: Any, number_format: str) -> Any:
-    cell = WriteOnlyCell(sheet, value)
-    if number_format:
-        cell.number_format = number_format
-    return cell
-
-
-def _text_cell(sheet: Any, text: str) -> Any:
-    if not text:
-        return None
-    cell = WriteOnlyCell(sheet, _escaped(text))
-    cell.data_type = "s"  # never a formula or an error
-    return cell
-
-
-def write_workbook(table: pa.Table, stream: BinaryIO, name: str) -> None:
-    if len(table) >= _MOST_ROWS or table.num_columns > _MOST_COLUMNS:
-        raise SameasError(
-            f"{name}: a sheet holds {_MOST_ROWS:,} rows of {_MOST_COLUMNS:,} cells, too few for {len(table):,} rows "
-            f"of {table.num_columns:,} and their names. Write CSV or Parquet instead."
-        )
-    workbook = openpyxl.Workbook(write_only=True)
-    sheet = workbook.create_sheet("Sheet1")
-    columns = [_cells(sheet, field, column, name) for field, column in zip(table.schema, table.columns, strict=True)]
-    sheet.freeze_panes = "A2"
-    header = [_text_cell(sheet, title or " ") for title in table.column_names]
-    for position, (cell, column) in enumerate(zip(header, table.slice(0, SAMPLE_ROWS).columns, strict=True), 1):
-        cell.font = Font(bold=True)
-        longest = max(map(len, [cell.value, *written_text(column).to_pylist()]))
-        sheet.column_dimensions[get_column_letter(position)].width = min(longest + 3, 50)
-    with task(f"Writing {name}", len(table) + 1) as advance:
-        for cells in chain([header], zip(*columns, strict=True)):
-            sheet.append(cells)
-            advance(1)
-    packed = io.BytesIO()  # zipfile seeks, which a pipe or a compressor cannot
-    workbook.save(packed)
-    stream.write(packed.getbuffer())
