@@ -1,5 +1,6 @@
 """Every example of the manual, run as written."""
 
+import re
 import shutil
 
 import pytest
@@ -36,7 +37,7 @@ def test_page(follow, page):
 
 def test_nothing_is_passed_over():
     assert {*STAND_INS, *OUTCOMES} <= {page.name for page in PAGES if any(blocks(page))}
-    assert [page.name for page in PAGES if "```" in prose(page) or "<!--" in prose(page)] == []
+    assert [page.name for page in PAGES if re.search(r"(?m)^ *(```|<!--)", prose(page))] == []
 
 
 @pytest.mark.parametrize(

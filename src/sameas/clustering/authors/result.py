@@ -71,6 +71,7 @@ class AuthorClustering:
         return Explanation(names[0], names[1], joined, probability, score, evidence, reason)
 
     def save_model(self, path: StrPath) -> None:
+        """Write the weights that were used, as JSON."""
         save_weights(self._passes.settings.weights, path)
 
     @property
