@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -25,11 +25,16 @@ from sameas.progress import notes
 @dataclass(frozen=True)
 class Bibliography:
     format: Format
-    entries: list[Entry]
+    name: str
     keys: list[str]
     """Each entry's own key, or one made from the file's name and its position. They may repeat."""
     blocks: list[Block]
     """BibTeX only."""
+    entries: list[Entry]
+    """For BibTeX, none until it is `interpreted`."""
+
+    def interpreted(self) -> "Bibliography":
+        return replace(self, entries=bibtex_entries(self.blocks, self.name)) if self.format == Format.BIBTEX else self
 
 
 def is_bibliography(path: StrPath) -> bool:
@@ -65,16 +70,15 @@ def parse_bibliography(data: bytes, name: str, options: ReadOptions) -> Bibliogr
     kind = detect_format(data, name)
     text = decode(data, name, encoding_of(data, options))
     blocks = list(split_blocks(text, name)) if kind == Format.BIBTEX else []
-    entries = bibtex_entries(blocks, name) if kind == Format.BIBTEX else list(tagged_entries(kind, [text], name))
-    if not entries and not blocks:
+    tagged = [] if kind == Format.BIBTEX else list(tagged_entries(kind, [text], name))
+    if not tagged and not blocks:
         raise no_entries(name, kind)
-    stem = key_stem(name)
-    keys = [entry.key or f"{stem}-{number}" for number, entry in enumerate(entries, 1)]
-    return Bibliography(kind, entries, keys, blocks)
+    own, stem = [entry.key for entry in tagged] or [block.key for block in blocks if block.is_entry], key_stem(name)
+    return Bibliography(kind, name, [key or f"{stem}-{number}" for number, key in enumerate(own, 1)], blocks, tagged)
 
 
 def read_bibliography(data: bytes, name: str, options: ReadOptions) -> pa.Table:
-    bibliography = parse_bibliography(data, name, options)
+    bibliography = parse_bibliography(data, name, options).interpreted()
     ids = distinct_keys(bibliography.keys)
     if renamed := [new for new, key in zip(ids, bibliography.keys, strict=True) if new != key]:
         notes.info(f"{name}: entries that repeat a key have the ids {some_of(renamed)}.")

@@ -33,7 +33,7 @@ def check_bibliography_writable(sources: Sequence[StrPath], path: StrPath) -> No
             )
 
 
-def _read_again(sources: Sequence[StrPath], options: ReadOptions) -> list[Bibliography]:
+def _read_again(sources: Sequence[StrPath], options: ReadOptions, target: Format) -> list[Bibliography]:
     """Without the notes, which were given when the sources were read as tables."""
 
     def drop(note: object) -> bool:
@@ -41,7 +41,9 @@ def _read_again(sources: Sequence[StrPath], options: ReadOptions) -> list[Biblio
 
     notes.addFilter(drop)
     try:
-        return [parse_bibliography(read_bytes(source), display_name(source), options) for source in sources]
+        files = [parse_bibliography(read_bytes(source), display_name(source), options) for source in sources]
+        # Only converting needs to know what BibTeX's entries mean.
+        return [file if target == Format.BIBTEX else file.interpreted() for file in files]
     finally:
         notes.removeFilter(drop)
 
@@ -62,7 +64,7 @@ def _parents(blocks: dict[Place, Block]) -> dict[Place, Place]:
         places.setdefault((None, block.key.casefold()), place)
     parents = {}
     for place, block in blocks.items():
-        if crossref := block.fields.get("crossref"):
+        if "crossref" in block.text.lower() and (crossref := block.fields.get("crossref")):
             key = "".join(text for text, _ in crossref.parts).strip().casefold()
             if key and (parent := places.get((place[0], key)) or places.get((None, key))):
                 parents[place] = parent
@@ -106,7 +108,7 @@ def _bibtex_texts(files: list[Bibliography], keys: dict[Place, str], parents: di
     pieces: list[tuple[str, Block | None]] = []
     shared: set[str] = set()
     for source, file in enumerate(files):
-        rows = iter(range(len(file.entries)))
+        rows = iter(range(len(file.keys)))
         for block in file.blocks:
             if block.is_entry:
                 if (place := (source, next(rows))) in keys:
@@ -119,6 +121,8 @@ def _bibtex_texts(files: list[Bibliography], keys: dict[Place, str], parents: di
             pieces += [
                 (as_bibtex(file.entries[row].fields, keys[source, row]), None) for row in rows if (source, row) in keys
             ]
+    if not any(origin and origin.kind == "string" for _, origin in pieces):
+        return (text for text, _ in pieces)
     # A macro means its latest definition above, so walking upwards finds the definitions in use.
     wanted: set[str] = set()
     texts = []
@@ -151,9 +155,9 @@ def write_deduplicated(
     """
     check_bibliography_writable(sources, path)
     target = SUFFIXES[format_suffix(path)]
-    files = _read_again(sources, options or ReadOptions())
+    files = _read_again(sources, options or ReadOptions(), target)
     kept = {(source, int(row)) for source, (_, rows) in enumerate(zip(files, keep, strict=True)) for row in rows}
-    if any(not 0 <= row < len(files[source].entries) for source, row in kept):
+    if any(not 0 <= row < len(files[source].keys) for source, row in kept):
         raise SameasError(f"{path}: a source has fewer entries than when it was read. Run the command again.")
     parents = _parents(_entry_blocks(files)) if target == Format.BIBTEX else {}
     places = sorted(_with_ancestors(kept, parents))
