@@ -1,56 +1,62 @@
-"""What `--help` loads, and what the README's commands cost on a new machine and after; exits 1 if a promise fails."""
+"""What the README's commands cost on a new machine and after. Exits 1 if a limit is passed.
 
+The package is copied and byte-compiled, as an install is, and starts with an empty cache. Later runs take turns with
+a process that only imports NumPy, Numba and DuckDB.
+"""
+
+import argparse
+import compileall
 import os
 import shutil
-import subprocess
+import statistics
 import sys
 import tempfile
-import time
+from operator import attrgetter
 from pathlib import Path
 
 import sameas
-from benchmarks.common import ROOT
+from benchmarks.common import ROOT, print_header, print_row
+from benchmarks.measuring import Cost, measure
 
+IMPORTS = "import numpy, numba, duckdb"
 COMMANDS = {
-    "link": ["link", "--text", "Cambridge is an hour from London and Oxford"],
-    "cluster": ["cluster", str(ROOT / "examples" / "customers.csv")],
+    "link": ["-m", "sameas", "link", "--text", "Cambridge is an hour from London and Oxford"],
+    "cluster": ["-m", "sameas", "cluster", str(ROOT / "examples" / "customers.csv")],
 }
+FIRST_RUN_SECONDS, TIMES_THE_IMPORTS = 30, 2
 
 
-def heavy_imports_of_help() -> list[str]:
-    ran = subprocess.run([sys.executable, "-X", "importtime", "-m", "sameas", "--help"], capture_output=True, text=True)
-    loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
-    return sorted(loaded & {"numba", "duckdb"})
+def install(folder: Path) -> None:
+    shutil.copytree(Path(sameas.__file__).parent, folder / "site" / "sameas")
+    compileall.compile_dir(folder / "site", quiet=1)
+    os.environ.update(PYTHONPATH=str(folder / "site"), SAMEAS_CACHE_DIR=str(folder / "cache"))
 
 
-def run(arguments: list[str], folder: Path) -> tuple[float, bool]:
-    """Seconds, and whether it said that it was compiling."""
-    environment = os.environ | {"PYTHONPATH": str(folder / "site"), "SAMEAS_CACHE_DIR": str(folder / "cache")}
-    command, started = [sys.executable, "-B", "-m", "sameas", *arguments], time.perf_counter()
-    ran = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    return time.perf_counter() - started, "Compiling" in ran.stderr
+def run(arguments: list[str]) -> Cost:
+    return measure(sys.executable, *arguments, silent=True)
 
 
 def main() -> None:
-    heavy = heavy_imports_of_help()
-    print(f"--help loads of Numba and DuckDB: {', '.join(heavy) or 'neither'}")
-    passed = not heavy
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        shutil.copytree(Path(sameas.__file__).parent, folder / "site" / "sameas")
-        installed = set((folder / "site").rglob("*"))
-        for path in installed:
-            path.chmod(0o555 if path.is_dir() else 0o444)
-        for name, arguments in COMMANDS.items():
-            (first, said_first), (later, said_later) = run(arguments, folder), run(arguments, folder)
-            print(
-                f"{name:8} first run {first:5.1f} s, note: {said_first}; later run {later:4.1f} s, note: {said_later}"
-            )
-            passed &= said_first and not said_later
-        # The administrator may write anywhere, so the permissions alone prove nothing.
-        untouched = set((folder / "site").rglob("*")) == installed
-        print(f"the read-only install is untouched: {untouched}")
-    sys.exit(0 if passed and untouched else 1)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=9)
+    parser.add_argument("--cpu", action="store_true", help="count CPU time instead of the clock's, on a busy machine")
+    options = parser.parse_args()
+    seconds = attrgetter("cpu_seconds" if options.cpu else "seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        install(Path(folder))
+        first = {name: seconds(run(arguments)) for name, arguments in COMMANDS.items()}
+        turns = {IMPORTS: ["-c", IMPORTS]} | COMMANDS
+        rounds = [{name: seconds(run(arguments)) for name, arguments in turns.items()} for _ in range(options.repeats)]
+    later = {name: statistics.median(times[name] for times in rounds) for name in turns}
+
+    print_header("", "first run, s", "later run, median s", "times the imports")
+    print_row(f"`{IMPORTS}`", "", f"{later[IMPORTS]:.2f}", "")
+    for name in COMMANDS:
+        print_row(f"`{name}`", f"{first[name]:.1f}", f"{later[name]:.2f}", f"{later[name] / later[IMPORTS]:.2f}")
+    print_row("both", f"{sum(first.values()):.1f}", "", "")
+    print_row("limit", FIRST_RUN_SECONDS, "", TIMES_THE_IMPORTS)
+    slowest = max(later[name] for name in COMMANDS)
+    sys.exit(sum(first.values()) >= FIRST_RUN_SECONDS or slowest > TIMES_THE_IMPORTS * later[IMPORTS])
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import errno
 import os
 import sys
 from contextlib import suppress
+from copy import copy
 from typing import Annotated, NoReturn
 
 import typer
@@ -55,10 +56,22 @@ def _options(
     """Which of these are the same thing? Link names in text to a knowledge base, and de-duplicate records."""
 
 
+def _narrowed(arguments: list[str]) -> typer.Typer:
+    """The app with only the command that is named, since Typer prepares the options of every one on each run."""
+    one = copy(app)
+    one.registered_groups = []
+    one.registered_commands = [
+        command
+        for command in app.registered_commands
+        if command.callback and [command.callback.__name__] == arguments[:1]
+    ]
+    return one if one.registered_commands else app
+
+
 def main(arguments: list[str] | None = None) -> None:
     try:
         try:
-            app(arguments, prog_name="sameas")
+            _narrowed(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="sameas")
         finally:
             sys.stdout.flush()
     except SameasError as error:

@@ -1,5 +1,6 @@
 """All that a KB holds, as arrays, and their files."""
 
+import mmap
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
@@ -82,8 +83,23 @@ def load_part(folder: Path, name: str) -> Any:
     try:
         size = Path(f"{stem}.npy").stat().st_size
     except FileNotFoundError:
-        return marisa_trie.Trie().mmap(f"{stem}.marisa")
+        return _load_trie(Path(f"{stem}.marisa"))
     return frozen(np.load(f"{stem}.npy", mmap_mode="r" if size > _LARGEST_READ else None, allow_pickle=False))
+
+
+class _MappedTrie(marisa_trie.Trie):
+    pages: mmap.mmap
+    """The library reads them without keeping them alive."""
+
+
+def _load_trie(path: Path) -> marisa_trie.Trie:
+    # On Windows the library cannot itself open a path with letters outside ASCII.
+    with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_size <= _LARGEST_READ:
+            return marisa_trie.Trie().frombytes(file.read())
+        trie = _MappedTrie()
+        trie.pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return trie.map(trie.pages)
 
 
 def save(value: Any, folder: Path, name: str) -> None:

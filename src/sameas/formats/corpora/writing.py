@@ -1,13 +1,10 @@
-"""The one writer of documents in any format."""
+"""The one writer of documents in any format. Each format is imported only if it is written, for a quick start."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from sameas.errors import SameasError
 from sameas.formats.corpora.iris import is_iri
-from sameas.formats.corpora.neleval import neleval_lines
-from sameas.formats.corpora.nif import nif_parts
-from sameas.formats.corpora.tac_writing import check_folder, link_lines, write_folder
 from sameas.formats.documents import Document, write_documents
 from sameas.formats.files import atomic_output, check_destination, format_suffix, is_stream
 
@@ -25,6 +22,8 @@ def output_format(path: Path | None, kind: str | None, entity_prefix: str | None
     if path is not None and kind in (None, "tac") and format_suffix(path) == ".xml":
         raise SameasError(f"{path}: TAC queries come with their documents. Use --format tac, and name a new folder.")
     if path is not None and _is_tac_folder(path, kind):
+        from sameas.formats.corpora.tac_writing import check_folder
+
         check_folder(path)
     else:
         check_destination(path)
@@ -34,8 +33,14 @@ def output_format(path: Path | None, kind: str | None, entity_prefix: str | None
 def write_corpus(documents: Iterable[Document], path: Path | None, kind: str | None, prefix: str | None = None) -> None:
     """`kind` is "nif", "neleval" or "tac"; any other is JSON Lines. No `path` is standard output."""
     if path is not None and _is_tac_folder(path, kind):
+        from sameas.formats.corpora.tac_writing import write_folder
+
         write_folder(documents, path)
     elif kind in ("nif", "neleval", "tac"):
+        from sameas.formats.corpora.neleval import neleval_lines
+        from sameas.formats.corpora.nif import nif_parts
+        from sameas.formats.corpora.tac_writing import link_lines
+
         lines = link_lines if kind == "tac" else neleval_lines
         with atomic_output(path) as stream:
             for part in nif_parts(documents, prefix) if kind == "nif" else lines(documents):
