@@ -146,3 +146,11 @@ def test_a_missing_file_or_an_unwritable_format_stops_the_job_before_any_answer(
 def test_the_gazetteer_and_the_built_in_weights_can_be_named(sameas):
     named = sameas("link", "--kb", "gazetteer", "--model", "built-in", "--text", "Paris, Texas")
     assert documents(named) == documents(sameas("link", "--text", "Paris, Texas"))
+
+
+def test_a_description_loses_its_full_stop_before_the_id(sameas, tmp_path, monkeypatch):
+    (tmp_path / "kb.csv").write_text("id,name,description\na,Acme,A firm.\nb,Borax,In the U.S.\n")
+    sameas("kb", "build", tmp_path / "kb.csv", "-o", tmp_path / "kb")
+    monkeypatch.setattr("sameas.cli.link_outputs.wants_readable_view", lambda: True)
+    shown = sameas("link", "--kb", tmp_path / "kb", "--text", "Acme sells Borax").out
+    assert "A firm, id=a" in shown and "In the U.S., id=b" in shown

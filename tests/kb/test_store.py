@@ -69,7 +69,7 @@ def test_mentions_in_an_entitys_text_become_edges_as_the_local_model_resolves_th
 @pytest.mark.parametrize(
     ("tables", "message"),
     [
-        ({"entities": "id,title\n1,a\n"}, "columns are id, title, but entities need id, name"),
+        ({"entities": "id,colour\n1,a\n"}, "columns are id, colour, but entities need id, name"),
         ({"entities": "id,name\n1,a\n1,b\n"}, "data row 2: the id '1' is already used"),
         ({"entities": "id,name\n1,a\n2,\n"}, "data row 2: the name is empty"),
         ({"entities": "id,name\n"}, "no entities"),

@@ -281,3 +281,12 @@ def test_memory_for_a_sentence_does_not_grow_with_the_kb(tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 2 * peaks[0]
+
+
+@pytest.mark.parametrize("name", ["AT&T", "H&M", "B&Q"])
+def test_initials_resemble_no_town(gazetteer, name):
+    assert answer(gazetteer, name, name)["entity"] is None
+
+
+def test_an_unknown_model_number_is_found_whole(gazetteer):
+    assert found(gazetteer, "We flew an F-16 and sold the XR-500 in Lima.") == ["F-16", "XR-500", "Lima"]

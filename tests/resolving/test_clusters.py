@@ -36,6 +36,10 @@ STRIKER = [
         (["[Portugal] voted.", "A [Portuguese] trawler sank.", "[Spain] voted."], "a a b"),
         (["He lives in [Salem], Oregon.", "He lives in [Salem], Ohio.", "Rain in [Salem], Oregon."], "a b a"),
         (["[Vega:PER] resigned.", "Shares in [Vega:ORG] fell."], "a b"),
+        (["[Mr. Okafor] runs the clinic.", "Mrs. [Okafor] runs the clinic.", "Mr [Okafor] left the clinic."], "a b a"),
+        (["Mr. [Okafor] met Mrs. [Okafor], and [Mrs. Okafor] left."], "abb"),
+        (["[Ngozi Okafor] won. Mrs. [Okafor] thanked Mr. [Okafor]."], "aab"),
+        (["Mrs. [Ngozi Okafor] thanked Mr. [Okafor]. Mrs. [Okafor] left."], "aba"),
         (["[Terminal 4] is shut.", "[Terminal 5] is shut."], "a b"),
         (["[山田太郎]は医師です。", "[山田太郎]は医師だった。", "[鈴木花子]は医師です。"], "a a b"),
         (["[?!] and [ ]", "[?!]", "[\ud800]"], "ab a c"),
@@ -148,3 +152,16 @@ def test_nothing_to_cluster(linked):
 def test_wrong_input_is_named(documents, options, message):
     with pytest.raises(SameasError, match=message):
         cluster_nil(documents, **options)
+
+
+@pytest.mark.parametrize(
+    ("names", "best"),
+    [
+        (["Okafor, Ngozi", "Okafor, Ngozi", "Ngozi Okafor"], "Ngozi Okafor"),
+        (["Okafor, Maria"], "Maria Okafor"),
+        (["Atlanta, Georgia"], "Atlanta, Georgia"),
+    ],
+)
+def test_a_cluster_is_named_with_the_given_name_first(linked, names, best):
+    documents = cluster_nil(linked(*(f"[{name}] runs the clinic." for name in names))).documents
+    assert {document["mentions"][0]["cluster_name"] for document in documents} == {best}

@@ -36,7 +36,11 @@ def link(
     ] = None,
     text: Annotated[str | None, typer.Option(metavar="TEXT", help="Link this text.")] = None,
     text_column: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The files are tables: link this column of each row.")
+        str | None, typer.Option(metavar="COLUMN", help="Link this column of a table, or this key of JSON Lines.")
+    ] = None,
+    id_column: Annotated[
+        str | None,
+        typer.Option("--id", metavar="COLUMN", help="The column or key that identifies a document.", show_default="id"),
     ] = None,
     kb: LinkerKb = None,
     model: LinkerModel = None,
@@ -89,7 +93,7 @@ def link(
     from sameas.formats.corpora import iris, writing
     from sameas.linking.inputs import check_readable, input_documents
 
-    if text is not None and (files or text_column):
+    if text is not None and (files or text_column or id_column):
         raise SameasError("Give either --text or files, not both.")
     if text is None and not files and sys.stdin.isatty():
         raise SameasError('There is nothing to link. Give a file, or a text: sameas link --text "Paris, Texas".')
@@ -122,11 +126,11 @@ def link(
         documents: Iterable[dict[str, Any]] = [{"text": text}]
         if text is None:
             documents = chain.from_iterable(
-                input_documents(file, text_column, options, sources) for file in files or [Path("-")]
+                input_documents(file, text_column, options, sources, id_column) for file in files or [Path("-")]
             )
         linked: Iterable[dict[str, Any]] | None = link_stream(linker, make, documents, threads)
         if spark_master:
-            reading = (files or [Path("-")], text_column, options, sources)
+            reading = (files or [Path("-")], text_column, options, sources, id_column)
             on_driver: dict[str, object] = {"cluster_nil": nil.clustered, "reference_kb": reference_kb, "format": kind}
             on_spark = linked_on_spark(spark_master, spark_conf, linker, make.keywords, reading, output, on_driver)
             linked = stack.enter_context(on_spark)

@@ -92,7 +92,7 @@ def linked_on_spark(
     properties: list[str] | None,
     linker: Any,
     settings: dict[str, Any],
-    reading: tuple[list[Path], str | None, ReadOptions, Path | None],
+    reading: tuple[list[Path], str | None, ReadOptions, Path | None, str | None],
     output: Path | None,
     for_the_driver: dict[str, object],
 ) -> Iterator[Iterable[dict[str, Any]] | None]:

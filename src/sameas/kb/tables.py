@@ -18,6 +18,16 @@ from sameas.formats.cells import cell_text, is_json
 from sameas.formats.files import display_name, format_suffix
 from sameas.formats.json_lines import read_json_lines
 from sameas.formats.tables import ReadOptions, as_arrow, text_column
+from sameas.kb.catalogues import (
+    BRAND_COLUMNS,
+    CODE_COLUMNS,
+    CODE_SOURCE,
+    SHORT_SOURCE,
+    is_catalogue,
+    is_code,
+    reads_as_products,
+    short_forms,
+)
 from sameas.kb.sources import Options
 from sameas.kb.table_parts import frame_parts, table_parts
 from sameas.kb.workspace import FEATURE, Step, Workspace
@@ -33,6 +43,12 @@ _REQUIRED = {
 }
 _ENTITY_TEXTS = ("name", "type", "description", "text", "wikidata")
 _ENTITY_COLUMNS = ("id", *_ENTITY_TEXTS, "aliases", "popularity")
+# What a table that lacks one of these columns may call it.
+_STAND_INS = {
+    "id": ("sku", "product_id", "item_id", "code"),
+    "name": ("title", "product_name", "product", "label"),
+    "type": ("category",),
+}
 _OPTIONAL = {"aliases": ("count", "source"), "relations": (), "links": ("count",)}
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 _SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", ".jsonl", ".ndjson", ".xlsx")
@@ -111,6 +127,11 @@ def _columns(table: pa.Table) -> dict[str, str]:
     titles: dict[str, str] = {}
     for title in table.column_names:
         titles.setdefault(title.strip().lower(), title)
+    spoken = {key.replace(" ", "_"): key for key in titles}
+    for column, others in _STAND_INS.items():
+        other = next((spoken[other] for other in others if other in spoken), None)
+        if other and column not in titles and (column != "type" or is_catalogue(titles)):
+            titles[column] = titles[other] if other == "sku" else titles.pop(other)
     return titles
 
 
@@ -146,9 +167,12 @@ class _Table:
         self.name, self.kind, self.rows, self._rows_before, self._said = name, kind, len(table), rows_before, said
         titles = _columns(table)
         for title in table.column_names:
-            if (first := titles[title.strip().lower()]) != title and self._is_new(f"twin {title}"):
+            if (first := titles.get(title.strip().lower(), title)) != title and self._is_new(f"twin {title}"):
                 notes.warning(f"{name}: the column {title!r} is not used, since {first!r} has the same name.")
         self.columns = {key: table[title] for key, title in titles.items()}
+        renamed = [f"{title!r} as {key}" for key, title in titles.items() if title.strip().lower() != key]
+        if renamed and self._is_new("stand-ins"):
+            notes.info(f"{name}: reading {', '.join(renamed)}.")
 
     def _is_new(self, topic: str) -> bool:
         is_new = topic not in self._said
@@ -172,12 +196,17 @@ class _Table:
             self.note_unused_columns()
         if self.kind == "entities":
             found = {"entities": (rows, self._entities(needs_name=removals is None))}
-            if "aliases" in self.columns:
-                owners, aliases = self.names("aliases", "|")
-                labels = string_array(["aliases"]).take(from_numpy(each))
+            if "aliases" in self.columns or is_catalogue(self.columns):
+                owners, aliases, labels = self._aliases()
                 found["aliases"] = (
                     owners,
-                    {"alias": aliases} | _taken({"id": self.cells("id"), "source": labels}, owners),
+                    {"alias": aliases, "source": labels} | _taken({"id": self.cells("id")}, owners),
+                )
+            is_first = removals is None and self._is_new("products")
+            if is_first and not is_catalogue(self.columns) and reads_as_products(self.cells("name")[:200].to_pylist()):
+                notes.info(
+                    f"{self.name}: if these are products, call the id column sku or add a column brand. "
+                    "Then their model numbers and short names are found too."
                 )
             if options.types and "type" in self.columns:
                 wanted = string_array([name.lower() for name in options.types])
@@ -204,12 +233,39 @@ class _Table:
                 table = table.filter(from_numpy(~removals[owners]))
             step.write(kind, table)
 
+    def _aliases(self) -> tuple[np.ndarray, pa.Array, pa.Array]:
+        """The rows, names and sources of those in a table of entities."""
+        owners, names = np.zeros(0, int), string_array([])
+        if "aliases" in self.columns:
+            owners, names = self.names("aliases", "|")
+        more = list(self._product_names()) if is_catalogue(self.columns) else []
+        return (
+            np.append(owners, [row for row, _, _ in more]).astype(int),
+            pa.concat_arrays([names.cast(pa.string()), string_array([name for _, name, _ in more]).cast(pa.string())]),
+            string_array(["aliases"] * len(names) + [source for _, _, source in more]),
+        )
+
+    def _product_names(self) -> Iterator[tuple[int, str, str]]:
+        brands = self.cells(next((column for column in BRAND_COLUMNS if column in self.columns), "brand"))
+        for row, (title, brand) in enumerate(zip(self.cells("name").to_pylist(), brands.to_pylist(), strict=True)):
+            yield from (
+                (row, form, SHORT_SOURCE) for form in short_forms(title, "" if brand.lower() in _MISSING else brand)
+            )
+        for column in sorted(self.columns.keys() & {"id", *CODE_COLUMNS}):
+            cells = enumerate(self.cells(column).to_pylist())
+            yield from (
+                (row, cell, CODE_SOURCE)
+                for row, cell in cells
+                if cell.lower() not in _MISSING and is_code(cell, column == "id")
+            )
+
     def _entities(self, needs_name: bool) -> dict[str, pa.Array]:
         columns = {"id": self.required("id"), "popularity": self.amounts("popularity")}
         columns |= {name: self.cells(name) for name in _ENTITY_TEXTS if name in self.columns}
         if needs_name:
             self.required("name")
-        for name in sorted(set(self.columns) - set(_ENTITY_COLUMNS)):
+        used = _ENTITY_COLUMNS + (*BRAND_COLUMNS, *CODE_COLUMNS) * is_catalogue(self.columns)
+        for name in sorted(set(self.columns) - set(used)):
             values, wrong = self.numbers(name)
             if wrong is not None:
                 # Only a column that is finite in every table becomes a feature.

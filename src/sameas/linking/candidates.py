@@ -10,9 +10,11 @@ import numpy as np
 
 from sameas.kb.names import OWN_NAME, NameIndex
 from sameas.kb.ragged import flatten, gather, offsets, owners_of, starts_row
+from sameas.linking.mentions.products import Products
 from sameas.linking.passages import Name
 from sameas.linking.variants import Variants, is_slip
 from sameas.text.abbreviations import looks_abbreviated
+from sameas.text.model_numbers import is_model_number
 from sameas.text.words import code, fold, spelling_code, stems
 
 _CACHED_FORMS = 1 << 15
@@ -81,11 +83,16 @@ class _Form(NamedTuple):
 
 class CandidateFinder:
     def __init__(
-        self, indexes: list[NameIndex], variants: Variants | None, proper_names: bool, is_counted: bool = False
+        self,
+        indexes: list[NameIndex],
+        variants: Variants | None,
+        proper_names: bool,
+        is_counted: bool,
+        products: Products | None,
     ) -> None:
         """`indexes` are the KB's and that of any taught aliases. Without `variants`, only aliases count."""
         self._indexes, self._variants, self._proper_names = indexes, variants, proper_names
-        self._trusts_aliases = proper_names or is_counted
+        self._products, self._trusts_aliases = products, proper_names or is_counted or products is not None
         self._form = lru_cache(_CACHED_FORMS)(self._read_form)
 
     def __call__(self, names: list[Name]) -> Matches:
@@ -95,7 +102,8 @@ class CandidateFinder:
             if self._variants and name.definition:
                 form = self._form(name.definition)
                 form = form._replace(hits=form.hits + self._hits(name.key, Route.SHORT_FORM))
-            for key in name.antecedents if self._variants else ():
+            # "XR-200" is not short for "XR-200 Pro".
+            for key in name.antecedents if self._variants and not (self._products and form.hits) else ():
                 form = form._replace(hits=form.hits + self._hits(key, Route.ANTECEDENT))
             owners.append(number)
             forms.append(form)
@@ -115,9 +123,16 @@ class CandidateFinder:
         key = fold(text)
         hits, stemmed = self._hits(key, Route.NAMED), stems(key)
         is_searched = self._variants is not None and not (hits and self._trusts_aliases)
-        for route, keys in self._variant_keys(self._variants, text, key, bool(hits)) if self._variants else ():
-            for found in keys:
-                hits += (0, found, route)
+        # Once "at" is set aside, "AT&T" has no spelling left to compare.
+        is_searched &= not (self._proper_names and key.isascii() and max(map(len, stemmed), default=0) < 2)
+        if self._products and not hits and (meant := self._products.meant(key)):
+            hits = self._hits(meant, Route.NAMED)
+        if self._products and (hits or is_model_number(text)):
+            is_searched = False  # XR-500 is no slip for XR-300
+        elif self._variants:
+            for route, keys in self._variant_keys(self._variants, text, key, bool(hits)):
+                for found in keys:
+                    hits += (0, found, route)
         return _Form(
             hits, key, spelling_code(text), sorted(set(map(code, stemmed))), " ".join(stemmed) if is_searched else None
         )
@@ -129,7 +144,7 @@ class CandidateFinder:
         if text.endswith(".") and not text[0].islower():
             yield Route.CLIPPED, variants.clipped(key)
         if len(key) <= 6 and looks_abbreviated(text) and (not is_known or "." in text):
-            yield Route.ACRONYM, variants.acronym(key)
+            yield Route.ACRONYM, variants.acronym(key, "&" in text)
         if not is_known or (self._proper_names and is_one_word):
             yield Route.ADJECTIVE, variants.adjective(key)
         if not is_known or self._proper_names:

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 from sameas.errors import SameasError
 from sameas.formats.corpora.options import CorpusOptions
@@ -28,14 +29,15 @@ def check_readable(path: StrPath) -> None:
 
 
 def input_documents(
-    path: StrPath, text_column: str | None, options: ReadOptions, sources: Path | None = None
+    path: StrPath, text_column: str | None, options: ReadOptions, sources: Path | None = None, id: str | None = None
 ) -> Iterator[Document]:
+    """`id` is the column or key whose value becomes each document's `id`."""
     name, suffix = display_name(path), format_suffix(path)
     if text_column is not None:
         from sameas.formats.tables import read_table
         from sameas.linking.tabular import table_documents
 
-        yield from table_documents(read_table(path, options), text_column, name)
+        yield from table_documents(read_table(path, options), text_column, name, id)
         return
     with open_binary(path) as stream:
         head = stream.peek(256)  # type: ignore[attr-defined]
@@ -44,11 +46,13 @@ def input_documents(
             stream = io.BytesIO(head)
         is_json = suffix not in (".txt", *_TABLES) and _STARTS_AS_JSON.match(head.replace(b"\0", b""))
         if (suffix in _DOCUMENTS or is_json) and not is_nif(head):
-            yield from parse_documents(stream, name, options.encoding, labels=False)
+            yield from _json_documents(stream, name, options.encoding, id)
             return
         head = stream.read(HEAD_BYTES)
         if suffix in _TABLES and corpus_kind(head) is None:
             raise SameasError(f"{name}: this is a table. Say which column holds the text, with --text-column.")
+        if id is not None:
+            raise SameasError(f"{name}: --id is for tables and JSON Lines, and this is neither. Leave it out.")
         if head.startswith(_NOT_TEXT):
             raise SameasError(f"{name}: this is not plain text. Save or export it as a text file.")
         if not head:
@@ -56,3 +60,16 @@ def input_documents(
         data = head + stream.read()
     corpus = corpus_documents(data, path, CorpusOptions(labels=False, sources=sources, encoding=options.encoding))
     yield from corpus or [{"id": name, "text": decode(data, name, options.encoding)}]
+
+
+def _json_documents(stream: BinaryIO, name: str, encoding: str | None, id: str | None) -> Iterator[Document]:
+    try:
+        for number, document in enumerate(parse_documents(stream, name, encoding, labels=False), 1):
+            if id is not None and id not in document:
+                keys = ", ".join(document)
+                raise SameasError(f"{name}, document {number}: it has no key {id!r}. Give --id one of {keys}.")
+            yield document if id is None else document | {"id": document[id]}
+    except SameasError as error:
+        if 'no "text" key' not in str(error):
+            raise
+        raise SameasError(f"{error} If another key holds the text, name it with --text-column.") from None

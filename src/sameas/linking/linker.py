@@ -16,7 +16,7 @@ from sameas.linking.boosted import boosted, tree_feature_names, type_numbers
 from sameas.linking.confidence import Confidence
 from sameas.linking.local import newcomer_scores
 from sameas.linking.mentions import Span
-from sameas.linking.mentions.doubts import doubts
+from sameas.linking.mentions.doubts import doubts, product_fit
 from sameas.linking.mentions.pipeline import Pipeline
 from sameas.linking.mentions.tagger import Tagger
 from sameas.linking.model import Model, built_in, vector
@@ -49,7 +49,7 @@ class Linker:
     def __init__(
         self,
         kb: KnowledgeBase | Source | None = None,
-        model: Source | Model | None = None,
+        model: Source | None = None,
         *,
         coherence: str = "attention",
         nil_threshold: float = 0.5,
@@ -95,7 +95,8 @@ class Linker:
         from sameas.linking.training.trainer import train
 
         kb = kb if isinstance(kb, KnowledgeBase) else KnowledgeBase(kb)
-        return cls(kb, train(kb, documents, dev, scorer=scorer, features=features, seed=seed, threads=threads))
+        model = train(kb, documents, dev, scorer=scorer, features=features, seed=seed, threads=threads)
+        return cls(kb, model)  # type: ignore[arg-type]
 
     def save(self, path: Source) -> None:
         """Write the model, without the KB."""
@@ -108,7 +109,7 @@ class Linker:
             document = document | {"mentions": _as_mentions(spans)}
         return self._link(checked(document, "The input", labels=False))
 
-    def link_all(self, documents: Iterable[str | Document]) -> Iterator[Document]:
+    def link_all(self, documents: Iterable[str | Document]) -> Iterator[Linked]:
         """`link` each in turn, reading them as they are needed."""
         if isinstance(documents, str | dict):
             raise SameasError("link_all takes many documents. For one, call link.")
@@ -117,12 +118,15 @@ class Linker:
         given = ({"text": document} if isinstance(document, str) else document for document in documents)
         return (self._link(checked(one, f"Item {number}", labels=False)) for number, one in enumerate(given, 1))
 
-    def link_table(self, table: Any, text_column: str) -> Any:
-        """One row for each mention in a column of a pandas, Polars or Arrow table, as the same kind of table."""
+    def link_table(self, table: Any, text_column: str = "text", *, id: str | None = None) -> Any:
+        """One row for each mention in a column of a pandas, Polars or Arrow table, as the same kind of table.
+
+        `id` is the column that identifies a row, if it is neither called id nor a first one like `ticket_id`.
+        """
         from sameas.formats.tables import as_arrow, like
         from sameas.linking.tabular import mention_table, table_documents
 
-        documents = table_documents(as_arrow(table), str(text_column), "The table")
+        documents = table_documents(as_arrow(table), str(text_column), "The table", id)
         return like(table, mention_table(self.link_all(documents)))
 
     def _link(self, document: Document) -> Linked:
@@ -161,6 +165,8 @@ class Linker:
         scored = self._score(shortlist) if len(scores) else local_only(shortlist)
         extra = doubts(self._reader.rules, shortlist, scored) if is_doubted and len(scores) else 0
         probability, nil = self._confidence(shortlist, scored, extra)
+        if is_doubted and len(scores) and self._reader.rules.products:
+            probability *= product_fit(shortlist)
         if self._wanted:
             probability[shortlist.candidates.sources & self._wanted == 0] = -1
         return self._answer(shortlist, scored, probability, nil)

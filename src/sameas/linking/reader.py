@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from sameas.kb.catalogues import CODE_SOURCE, SHORT_SOURCE
 from sameas.kb.store import KnowledgeBase
 from sameas.linking.candidates import CandidateFinder
 from sameas.linking.context import Crossing
@@ -11,6 +12,7 @@ from sameas.linking.local import CROSSING_COLUMNS, Candidates, describe
 from sameas.linking.memory import Memory, Recall
 from sameas.linking.mentions import Span, with_others
 from sameas.linking.mentions.context import context_names
+from sameas.linking.mentions.products import Products
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.passages import Passage, passages
 from sameas.linking.variants import Variants
@@ -32,18 +34,19 @@ class Reader:
         self.recall = Recall(memory, self.kb) if memory else None
         self.unknown = self.recall.unknown if self.recall else {}
         self.variants = variants or Variants(self.kb)
-        self._proper_names = kb._facts["proper_names"]
+        sources = kb._facts["alias_sources"]
+        products = Products(self.kb.names) if SHORT_SOURCE in sources or CODE_SOURCE in sources else None
+        self._proper_names = kb._facts["proper_names"] and not products
         columns = kb._facts["numeric_columns"]
         self._numeric = [columns.index(name) if name in columns else -1 for name in numeric_columns]
         taught = self.recall.names if self.recall else None
         self._indexes = [self.kb.names, taught] if taught else [self.kb.names]
         # A KB that has counted the anchors of linked text knows nearly all that each of its names can mean.
-        sources = kb._facts["alias_sources"]
         titles = sum(1 << bit for bit, source in enumerate(sources) if source not in ("anchors", "disambiguation"))
         self._titles = titles if "anchors" in sources else 0
         variants = None if paper else self.variants
-        self._find = CandidateFinder(self._indexes, variants, self._proper_names, bool(self._titles))
-        self.rules = Rules(self.kb, self._indexes, self.variants, self._proper_names)
+        self._find = CandidateFinder(self._indexes, variants, self._proper_names, bool(self._titles), products)
+        self.rules = Rules(self.kb, self._indexes, self.variants, self._proper_names, products)
 
     def passages(self, text: str, spans: Sequence[Span]) -> Iterator[Passage]:
         distinct = sorted(set(spans))

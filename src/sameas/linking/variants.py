@@ -72,8 +72,10 @@ class Variants:
         found = re.findall(rf"^{' '.join(patterns)}$", self._by_letter.get(key[0], ""), re.MULTILINE)
         return self._best([other for other in found if other != key], 3 * _KEPT)
 
-    def acronym(self, key: str) -> list[int]:
-        return self._best(self._by_initials.get(key.replace(" ", ""), []), 2 * _KEPT)
+    def acronym(self, key: str, has_and: bool = False) -> list[int]:
+        """With an ampersand, "T&T" may be Trinidad and Tobago, but "H&M" is not Heroica Matamoros."""
+        keys = self._by_initials.get(key.replace(" ", ""), [])
+        return self._best([other for other in keys if not has_and or " and " in other], 2 * _KEPT)
 
     def adjective(self, key: str) -> list[int]:
         """As in "Canadians" for Canada."""

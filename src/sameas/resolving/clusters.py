@@ -13,6 +13,7 @@ from sameas.formats.documents import Document
 from sameas.progress import notes
 from sameas.resolving.grouping import Referents
 from sameas.resolving.names import Kind, read_name
+from sameas.resolving.places import well_known_place
 from sameas.resolving.referents import referents
 from sameas.text.words import fold, storable
 
@@ -96,9 +97,18 @@ def best_name(uses: dict[str, int]) -> str:
         name = read_name(text)
         is_full = len(name.words) > 1 and not (name.person and not name.person.first)
         is_adjective = bool(name.region) and name.kind != Kind.PLACE
-        return not is_adjective, is_full, not text.isupper(), uses[text], not name.is_titled, len(text), text
+        is_plain = not text.isupper() and not (name.person and "," in text)
+        return not is_adjective, is_full, is_plain, uses[text], not name.is_titled, len(text), text
 
-    return storable(" ".join(max(uses, key=merit).split()))
+    return _given_name_first(storable(" ".join(max(uses, key=merit).split())))
+
+
+def _given_name_first(text: str) -> str:
+    """For "Okafor, Ngozi", but not "Atlanta, Georgia"."""
+    name, (family, _, given) = read_name(text), text.partition(", ")
+    if name.kind != Kind.PERSON or not name.person or not given or "," in given or well_known_place(given):
+        return text
+    return f"{given} {family}" if read_name(f"{given} {family}").person == name.person else text
 
 
 def _digest(text: str, size: int) -> str:

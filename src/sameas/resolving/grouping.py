@@ -33,7 +33,7 @@ class Referents:
     """About 300 bytes for each, most of it context."""
 
     def __init__(self) -> None:
-        self._numbers: dict[tuple[str, Kind], int] = {}
+        self._numbers: dict[tuple[str, Kind, str], int] = {}
         self._name, self._region, self._words = array("i"), array("i"), array("i")
         self._first_word, self._digest = array("q", [0]), array("q")
         self._documents, self._holders = 0, np.zeros(_WORD_SLOTS, np.int32)
@@ -43,14 +43,15 @@ class Referents:
 
     def texts(self) -> Iterator[str]:
         """The fullest name of each."""
-        texts = [text for text, _ in self._numbers]
+        texts = [text for text, *_ in self._numbers]
         return (texts[number] for number in self._name)
 
     def add(self, referents: list[Referent]) -> None:
         """Those of one document."""
         start = len(self._words)
         for referent in referents:
-            self._name.append(self._numbers.setdefault((referent.text, referent.kind), len(self._numbers)))
+            reading = referent.text, referent.kind, referent.sex
+            self._name.append(self._numbers.setdefault(reading, len(self._numbers)))
             place, context = referent.region, array("i", referent.context)
             self._region.append(
                 zlib.crc32(place.key.encode()) >> 3 << 2 | 2 | (place.type == "country") if place else 0
@@ -90,7 +91,7 @@ class Referents:
 
     def _evidence(self, name_odds: NameOdds, context_odds: ContextOdds) -> tuple[Evidence, np.ndarray]:
         """In an order that depends on the referents alone, and not on that of the documents."""
-        readings = [_as_kind(read_name(text), kind) for text, kind in self._numbers]
+        readings = [_as_kind(read_name(text), kind, sex) for text, kind, sex in self._numbers]
         names = sorted(set(readings), key=repr)
         number_of = {name: number for number, name in enumerate(names)}
         name = np.array([number_of[reading] for reading in readings], np.int32)[self._name]
@@ -124,8 +125,8 @@ class Referents:
         return data, order
 
 
-def _as_kind(name: Name, kind: Kind) -> Name:
+def _as_kind(name: Name, kind: Kind, sex: str) -> Name:
     """The name, given what its document says that it names."""
     return name._replace(
-        is_titled=False, kind=kind, person=name.person if kind in (Kind.UNKNOWN, Kind.PERSON) else None
+        is_titled=False, kind=kind, sex=sex, person=name.person if kind in (Kind.UNKNOWN, Kind.PERSON) else None
     )

@@ -40,9 +40,18 @@ _KIND_OF_TYPE = {
 }
 
 
+_SEX_OF_TITLE = dict.fromkeys(("mr", "sir"), "male") | dict.fromkeys(("mrs", "ms", "miss", "dame"), "female")
+
+
 def kind_of_type(type: object) -> Kind:
     """From a named-entity tagger's label."""
     return _KIND_OF_TYPE.get(type.lower(), Kind.UNKNOWN) if isinstance(type, str) else Kind.UNKNOWN
+
+
+def sex_of(titles: Iterable[str]) -> str:
+    """Nothing for "Dr.", or for "Mr. and Mrs."."""
+    said = {_SEX_OF_TITLE[title] for title in titles if title in _SEX_OF_TITLE}
+    return said.pop() if len(said) == 1 else ""
 
 
 class Name(NamedTuple):
@@ -56,6 +65,8 @@ class Name(NamedTuple):
     is_titled: bool
     region: str
     """The country or state that it names or is the adjective of."""
+    sex: str = ""
+    """Where a title such as Mr. or Mrs. says it."""
 
     @property
     def key(self) -> str:
@@ -121,7 +132,8 @@ def read_name(text: str) -> Name:
     elif len(kept) > 1 and kept[0] in SHORT_WORDS:
         kept = (SHORT_WORDS[kept[0]], *kept[1:])
     kind = Kind.PLACE if place and place.is_named else kind
-    return Name(kept, kind, person, is_acronym, bool(titles), place.key if place and place.is_region else "")
+    region, sex = place.key if place and place.is_region else "", sex_of(words[:start])
+    return Name(kept, kind, person, is_acronym, bool(titles), region, sex)
 
 
 def _kind_by_words(words: list[str]) -> Kind:

@@ -12,7 +12,7 @@ import numpy as np
 
 from sameas.formats.documents import Document
 from sameas.linking.mentions.capitals import Capitals, NameFinder
-from sameas.resolving.names import Kind, kind_of_type, read_name
+from sameas.resolving.names import Kind, kind_of_type, read_name, sex_of
 from sameas.resolving.places import Place, well_known_place
 from sameas.resolving.wording import JOINING_WORDS
 from sameas.text.abbreviations import definitions
@@ -40,6 +40,7 @@ class Referent:
     kind: Kind = Kind.UNKNOWN
     region: Place | None = None
     """The Oregon of "Portland, Oregon"."""
+    sex: str = ""
     context: list[int] = field(default_factory=list)
 
 
@@ -50,6 +51,7 @@ class _Named(NamedTuple):
     text: str
     kind: Kind
     is_marked: bool = False
+    sex: str = ""
 
 
 def referents(document: Document) -> list[Referent]:
@@ -62,19 +64,25 @@ def referents(document: Document) -> list[Referent]:
     named = [_named(text, mention["start"], mention["end"], mention.get("type"), True) for mention in mentions]
     fullest = _LongerNames(text, [*named, *(_named(text, *span) for span in _unmarked_names(capitals, mentions))])
 
-    by_name: dict[str, list[tuple[int, _Named, Place | None]]] = defaultdict(list)
+    by_name: dict[tuple[str, str], list[tuple[int, _Named, Place | None]]] = defaultdict(list)
+    sexes: dict[str, str] = {}
     for number in unknown:
-        full = fullest(named[number])
+        short, full = named[number], fullest(named[number])
+        # The first title to say so tells a name's sex. After Mr. Okafor, Mrs. Okafor is someone else.
+        if (sex := full.sex or short.sex) and sexes.setdefault(read_name(full.text).key, sex) != (short.sex or sex):
+            full = short
+        key = read_name(full.text).key
+        is_other = short.sex and sexes.setdefault(key, short.sex) != short.sex
         region = _region(text, mentions[number]["end"]) if _can_be_in_region(full) else None
-        by_name[read_name(full.text).key].append((number, full, region))
+        by_name[key, short.sex if is_other else ""].append((number, full, region))
 
     found: list[Referent] = []
-    for uses in by_name.values():
+    for (key, sex), uses in by_name.items():
         by_region: dict[Place | None, Referent] = {}
         region = next((region for _, _, region in uses if region), None)
         for number, full, stated in uses:
             region = stated or region
-            referent = by_region.setdefault(region, Referent(full.text, region=region))
+            referent = by_region.setdefault(region, Referent(full.text, region=region, sex=sex or sexes.get(key, "")))
             referent.mentions.append(number)
             referent.kind = referent.kind or full.kind or named[number].kind or (Kind.PLACE if region else Kind.UNKNOWN)
         found += by_region.values()
@@ -83,13 +91,19 @@ def referents(document: Document) -> list[Referent]:
 
 
 def _named(text: str, start: int, end: int, type: object = None, is_marked: bool = False) -> _Named:
-    return _Named(start, text[start:end], kind_at(text, start, end, type), is_marked)
+    sex = read_name(text[start:end]).sex or sex_of([_word_before(text, start)])
+    return _Named(start, text[start:end], kind_at(text, start, end, type), is_marked, sex)
+
+
+def _word_before(text: str, start: int) -> str:
+    found = _WORD_BEFORE.search(text, max(0, start - 16), start)
+    return (found[1] or found[2]).lower() if found else ""
 
 
 def kind_at(text: str, start: int, end: int, type: object = None) -> Kind:
     """What a span names, by a tagger's `type`, a title before it, or its own words."""
-    name, before = read_name(text[start:end]), _WORD_BEFORE.search(text, max(0, start - 16), start)
-    is_titled = name.person and before and (before[1] or before[2]).lower() in TITLES
+    name = read_name(text[start:end])
+    is_titled = name.person and _word_before(text, start) in TITLES
     return kind_of_type(type) or (Kind.PERSON if is_titled else name.kind)
 
 
@@ -172,7 +186,7 @@ def _short_forms(named: _Named) -> Iterator[tuple[str, str]]:
 
 def _fits(short: _Named, long: _Named, form: str) -> bool:
     name, longer = read_name(short.text), read_name(long.text)
-    if len(longer.key) <= len(name.key):
+    if len(longer.key) <= len(name.key) or (short.sex and long.sex and short.sex != long.sex):
         return False
     if form == "family":
         assert name.person and longer.person

@@ -20,7 +20,7 @@ class NilClusters:
         ids = [one["cluster"] for document in self.documents for one in document["mentions"] if one["entity"] is None]
         return f"<NilClusters: {len(ids):,} mentions in {len(set(ids)):,} clusters>"
 
-    def tables(self, min_documents: int = 1) -> dict[str, Any]:
+    def tables(self, *, min_documents: int = 1) -> dict[str, Any]:
         """The Arrow tables "entities", "aliases" and "relations", of the clusters that so many documents name."""
         from sameas.resolving.promotion import NewEntities
 
@@ -29,16 +29,16 @@ class NilClusters:
             entities.add(document)
         return entities.tables()
 
-    def save(self, folder: StrPath, min_documents: int = 1) -> None:
+    def save(self, path: StrPath, *, min_documents: int = 1) -> None:
         """Write `tables` as CSV files in a new folder."""
         from sameas.resolving.promotion import write_tables
 
-        write_tables(self.tables(min_documents), folder)
+        write_tables(self.tables(min_documents=min_documents), path)
 
 
 def cluster_nil(
     documents: Iterable[Document],
-    kb: KnowledgeBase | None = None,
+    kb: KnowledgeBase | StrPath | None = None,
     *,
     rule: str = "sampler",
     seed: int = 0,

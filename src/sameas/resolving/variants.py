@@ -64,7 +64,7 @@ def related_names(names: Sequence[Name], odds: NameOdds) -> dict[tuple[int, int]
     for one, other, score in _equals(names, odds):
         doubt = 0 if names[one].region else math.log2(max(meanings[one], meanings[other], 1))
         pairs[min(one, other), max(one, other)] = score - odds.each_rival * doubt
-    return pairs
+    return {(a, b): score for (a, b), score in pairs.items() if len({names[a].sex, names[b].sex} - {""}) < 2}
 
 
 def _alone(name: Name, odds: NameOdds) -> float:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from sameas.kb.catalogues import SHORT_SOURCE
 from sameas.kb.layers import Patched
 from sameas.kb.names import OWN_NAME, Postings, key_words, own_names, source_bits
 from sameas.kb.ragged import gather, offsets, sizes
@@ -47,7 +48,7 @@ def change(
     report_absent(
         [row for (row, (e,)), key in zip(unwanted, unwanted_keys, strict=True) if (key, e) not in filed], "alias"
     )
-    _strip(filed, set(gone.tolist()), renamed)
+    _strip(filed, set(gone.tolist()), renamed, OWN_NAME | bits.get(SHORT_SOURCE, 0))
     for (row, (entity,)), key in zip(unwanted, unwanted_keys, strict=True):
         own = {spelling: (0.0, OWN_NAME) for spelling, (_, bit) in filed[key, entity].items() if bit & OWN_NAME}
         filed[key, entity] = own
@@ -103,13 +104,16 @@ def _filed(kb: Segment, keys: np.ndarray) -> Filed:
     return filed
 
 
-def _strip(filed: Filed, gone: set[int], renamed: dict[int, str]) -> None:
-    """Take out the removed entities, and the old names of the renamed unless another source gives them too."""
+def _strip(filed: Filed, gone: set[int], renamed: dict[int, str], of_name: int) -> None:
+    """Take out the removed entities, and the old names of the renamed unless another source gives them too.
+
+    `of_name` are the bits of the sources that follow from an entity's name.
+    """
     for (key, entity), found in filed.items():
         if entity in gone:
             found.clear()
         elif entity in renamed:
-            filed[key, entity] = {s: (uses, bit & ~OWN_NAME) for s, (uses, bit) in found.items() if bit != OWN_NAME}
+            filed[key, entity] = {s: (uses, bit & ~of_name) for s, (uses, bit) in found.items() if bit & ~of_name}
 
 
 def _store(edit: Edit, touched: np.ndarray, rows: np.ndarray, new_keys: list[str]) -> None:

@@ -31,6 +31,7 @@ _CLIPPED_WORDS = frozenset(["st", "ste", "mt", "ft", "mr", "mrs", "ms", "dr", "p
 _CLIPPED_WORDS |= {"rev", "lt", "col", "sgt", "capt", "maj", "det", "adm", "cpl", "sens", "reps", "sr", "sra"}
 _NEVER_IN_NAMES = (FUNCTION_WORDS - {"will", "s"}) | CALENDAR_WORDS | {"if", "how", "what", "when", "why", "not", "my"}
 _CLIPPED_MONTHS = frozenset(["jan", "feb", "mar", "apr", "aug", "sep", "sept", "oct", "nov", "dec"])
+_NUMBERED = re.compile(r"-\d{1,5}[A-Za-z]{0,3}\b(?![-.,]\d)")
 _DATE_FOLLOWS = re.compile(r" ?[.\d]")
 _ONLY_TITLES = TITLES - {"bishop", "general", "justice", "king", "lord", "pope", "prince", "queen", "singer"}
 _MONTHS_AND_NAMES = frozenset(["april", "may", "june", "august"])
@@ -172,7 +173,9 @@ class NameFinder:
                 free = ends[start]
                 yield Part(start, free, text[start:free].lower(), True, is_forced)
             elif not word[0].islower() and word[0][0].isalpha() and word[0].lower() != word[0]:
-                lower = word[0].lower()
+                if word[0].isupper() and (numbered := _NUMBERED.match(text, end)):  # XR-500, F-16
+                    end = free = numbered.end()
+                lower = text[start:end].lower()
                 is_idle = loud and (is_everyday(lower) or (word[0].isupper() and lower not in capitals.chosen))
                 if not is_idle:
                     yield Part(start, end, lower, False, is_forced)

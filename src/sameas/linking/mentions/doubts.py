@@ -8,13 +8,16 @@ import re
 
 import numpy as np
 
+from sameas.linking.local import extra_words
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.passages import Name
 from sameas.linking.scoring import Scored, Shortlist
 from sameas.text.english_vocabulary import HEADS, TITLES, is_everyday
 from sameas.text.given_names import GIVEN_NAMES
+from sameas.text.model_numbers import has_model_number
 
 _STRONG_DOUBT = 5.0
+_ENOUGH_SAID = 0.6
 _PLACE_TYPES = frozenset(["city", "town", "village", "district", "county", "municipality", "settlement", "place"])
 _WORD_BEFORE = re.compile(r"(\w+)(\.?) $")
 _SPEAKS = re.compile(r" (?:said|says|told|added|wrote)\b|, \d\d,")
@@ -49,6 +52,15 @@ def doubts(rules: Rules, shortlist: Shortlist, scored: Scored) -> np.ndarray:
         elif not by["respelt"] and not name.definition:
             added[number] = _STRONG_DOUBT
     return added
+
+
+def product_fit(shortlist: Shortlist) -> np.ndarray:
+    """What to multiply each candidate's probability by: "flat panel" says too little of a title to pick its product."""
+    candidates, names = shortlist.candidates, shortlist.passage.names
+    row, _, weight, is_unsaid = extra_words(shortlist.kb, candidates.entity, candidates.owner, candidates.said)
+    said, total = (np.bincount(row, part, len(candidates.owner)) for part in (weight * ~is_unsaid, weight))
+    is_coded = np.array([" " not in name.key or has_model_number(name.text) for name in names])[candidates.owner]
+    return np.where(is_coded, 1, np.clip(said / np.maximum(total * _ENOUGH_SAID, 1e-9), 0.1, 1))
 
 
 def _is_surname(name: Name) -> bool:

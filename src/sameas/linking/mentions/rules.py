@@ -12,6 +12,7 @@ from sameas.kb.segment import Segment
 from sameas.kb.spotting import spot
 from sameas.linking.mentions import Span, windows, with_others
 from sameas.linking.mentions.capitals import Capitals, NameFinder
+from sameas.linking.mentions.products import Products
 from sameas.linking.variants import Variants
 from sameas.text.abbreviations import definitions
 from sameas.text.english import IRREGULAR_ADJECTIVES
@@ -28,9 +29,16 @@ _PEOPLE = re.compile(r"\w{3,}(?:(?:an|i)s?|ese|ish)")
 
 
 class Rules:
-    def __init__(self, kb: Segment, indexes: Sequence[NameIndex], variants: Variants, proper_names: bool) -> None:
-        """`indexes` are the KB's and that of any taught aliases."""
-        self.kb, self.variants = kb, variants
+    def __init__(
+        self,
+        kb: Segment,
+        indexes: Sequence[NameIndex],
+        variants: Variants,
+        proper_names: bool,
+        products: Products | None,
+    ) -> None:
+        """`indexes` are the KB's and that of any taught aliases. A catalogue has `products`."""
+        self.kb, self.variants, self.products = kb, variants, products
         self._indexes, self.proper_names = indexes, proper_names
         self.is_people = lru_cache(_CACHED_NAMES)(self._is_people)
 
@@ -49,6 +57,8 @@ class Rules:
         known = list(self._known(capitals))
         known = with_others(self._clipped(text, known), known, len(text))
         names = list(NameFinder(capitals, self._are_related, self.is_people)(known))
+        if self.products:
+            names = self.products.spans(text, capitals.words, known, names)
         longest_first = sorted(names, key=lambda span: (span[0] - span[1], span))
         addresses = [found.span() for found in _ADDRESS.finditer(text)] if "@" in text or "/" in text else []
         spans = with_others(addresses, longest_first, len(text))

@@ -27,6 +27,7 @@ def link_files(
     text_column: str | None,
     options: ReadOptions,
     sources: Path | None,
+    id: str | None,
 ) -> DataFrame:
     """Chunks of linked documents, as JSON."""
     shipped, sources = ship(session.sparkContext, linker, settings), sources and sources.absolute()
@@ -35,7 +36,7 @@ def link_files(
         # A plain text's id is its path as the user wrote it.
         documents = (
             document | {"id": str(paths[file])} if document.get("id") == str(path) else document
-            for document in input_documents(path, text_column, options, sources)
+            for document in input_documents(path, text_column, options, sources, id)
         )
         for some in batches_of(documents, _CHARACTERS_A_CHUNK):
             yield len(some), json.dumps(some, default=str).encode(), b""

@@ -1,0 +1,36 @@
+"""Model numbers, as in "XR-200" and "m330dw", and the words that make another product of one."""
+
+import re
+from collections.abc import Iterator
+
+EDITIONS = frozenset(["pro", "max", "mini", "plus", "lite", "ultra", "air", "xl", "se", "ii", "iii", "iv"])
+
+_MIXED = re.compile(r"(?<![\w@#$/.-])[A-Za-z0-9]{1,20}(?:-[A-Za-z0-9]{1,12}){0,4}(?![\w@]|\.\w)")
+# 65W, 2-pack, 1920x1080, 3rd, 10am, 5-in-1
+_QUANTITY = re.compile(
+    r"(?i)\d{1,2}[a-z]+|\d+-[a-z]{3,}(?:-\w+)*|\d+(?:x\d+)+[a-z]*|\d+-in-\d|\d+-?"
+    r"(?:[kmgt]?(?:b|bps|hz|w|wh|v|a|ah|g|l|m)|cm|in|ft|oz|lbs?|pcs?|pk|ct|dpi|rpm|fps|mp|[ikpsx]|st|nd|rd|th)"
+)
+_STANDARD = re.compile(r"(?i)(?:mp|usb|hdmi|wi-?fi|wpa|ddr|ipv|ipx?|hdr|cat|gen|win|ios|[vx])-?\d{1,2}[a-z]?")
+_SPACED = re.compile(r"\b[A-Za-z]{1,4} \d{3,}\b|^[A-Za-z]{1,4} \d+$")
+_LETTERS_MEET_DIGITS = re.compile(r"(?<=[a-z])(?=\d)|(?<=\d)(?=[a-z])", re.IGNORECASE)
+
+
+def is_model_number(word: str) -> bool:
+    """Letters with digits, at least three in all, that are no quantity and no standard such as MP3."""
+    is_mixed = any(map(str.isdigit, word)) and any(map(str.isalpha, word)) and sum(map(str.isalnum, word)) > 2
+    return is_mixed and bool(_MIXED.fullmatch(word)) and not (_QUANTITY.fullmatch(word) or _STANDARD.fullmatch(word))
+
+
+def model_numbers(text: str) -> Iterator[re.Match[str]]:
+    return (found for found in _MIXED.finditer(text) if not found[0].isalpha() and is_model_number(found[0]))
+
+
+def has_model_number(text: str) -> bool:
+    """Also one that is typed with a space, as in "xr 200"."""
+    return any(model_numbers(text)) or bool(_SPACED.search(text))
+
+
+def spaced(word: str) -> str:
+    """As "xr 200" for "xr200"."""
+    return _LETTERS_MEET_DIGITS.sub(" ", word)
