@@ -107,7 +107,7 @@ TABLES = {
     "swollen.xlsx": (swollen_workbook, "unpacks to over 256 MB"),
     "shared.xlsx": (lambda: workbook('<row><c t="s"><v>0</v></c></row>' * 5000, text="a" * MB), "unpacks to over"),
     "corner.xlsx": (lambda: workbook('<row><c r="XFD2"><v>1</v></c></row>' * 20_000), "nearly all of them empty"),
-    "far.xlsx": (lambda: workbook('<row r="9000000000000"><c><v>1</v></c></row>'), "the last that a sheet has"),
+    "long.xlsx": (lambda: workbook("<row><c t='str'><v>" + "a" * 17 * MB + "</v></c></row>"), "longer than 16 MB"),
     "laughs.xlsx": (lambda: workbook(prolog=f"<!DOCTYPE worksheet [{LAUGHS}]>"), "sheet1.xml has a DOCTYPE"),
     "repeated.parquet": (repeated_value, "unpacks to over 256 MB"),
 }

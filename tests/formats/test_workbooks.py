@@ -3,6 +3,10 @@ import datetime
 import openpyxl
 import pyarrow as pa
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.chart import BarChart
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from sameas import SameasError
 from sameas.formats.number_formats import shown
@@ -103,3 +107,28 @@ def test_what_a_sheet_cannot_hold_is_refused(tmp_path, column):
     with pytest.raises(SameasError, match="Write CSV or Parquet"):
         write_table(pa.table({"a": column}), tmp_path / "a.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_few_odd_cells_leave_a_column_its_format(tmp_path):
+    rows = [["sum", "code"], [1.5, "007"], [2.5, "8"], ["unknown", 9]]
+    write_table(read_table(workbook(tmp_path / "a.xlsx", data=rows)), tmp_path / "b.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "b.xlsx").active.values)[1:] == [
+        (1.5, "007"),
+        (2.5, "8"),
+        ("unknown", "9"),
+    ]
+
+
+@pytest.mark.parametrize(("epoch", "iso_dates"), [(WINDOWS_EPOCH, False), (MAC_EPOCH, False), (WINDOWS_EPOCH, True)])
+def test_cells_are_those_that_openpyxl_reads(tmp_path, epoch, iso_dates):
+    rich = CellRichText("Ann ", TextBlock(InlineFont(b=True), "Lee"))
+    values = [rich, None, True, -7, 1e-9, "#N/A", DAY, DAY.date(), datetime.time(9, 5), datetime.timedelta(2), " a\nb"]
+    book = openpyxl.Workbook(iso_dates=iso_dates)
+    book.epoch = epoch
+    book.create_chartsheet().add_chart(BarChart())
+    for shift in range(300):
+        book.active.append(values[shift % 11 :] + values[: shift % 11])
+    book.active.merge_cells("A400:B400")
+    book.save(path := tmp_path / "a.xlsx")
+    expected = [[shown(c.value, c.number_format) for c in row] for row in openpyxl.load_workbook(path).active["1:300"]]
+    assert [list(row.values()) for row in read_table(path, ReadOptions(header_row=0)).to_pylist()] == expected

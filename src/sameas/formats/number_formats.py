@@ -8,7 +8,7 @@ from typing import Any
 
 from sameas.formats.cells import cell_text
 
-# Field metadata: the number format of a column that held only numbers or dates, so that it is written back as it was.
+# Field metadata: the number format of a column that held mostly numbers or dates, so that it is written back as it was.
 NUMBER_FORMAT = b"xlsx number format"
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|am/pm|y+|m+|d+|h+|s+|.', re.IGNORECASE | re.DOTALL)
