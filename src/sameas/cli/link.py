@@ -138,9 +138,10 @@ def link(
             return
         reference = None if reference_kb is None else KnowledgeBase(reference_kb)
         with nil.applied(linked if output is None else counted(linked), linker.kb, reference) as answers:
-            if kind:
+            answering = linker.kb if reference is None else reference
+            if kind in ("tac", "neleval"):
+                writing.write_corpus(writing.with_types(answers, lambda id: answering[id]["type"]), output, kind)
+            elif kind:
                 writing.write_corpus(answers, output, kind, prefix)
             else:
-                write_answers(
-                    answers, output, linker.kb if reference is None else reference, nil.clustered, guard_formulas
-                )
+                write_answers(answers, output, answering, nil.clustered, guard_formulas)

@@ -62,7 +62,7 @@ def test_neleval_ends_are_inclusive_and_the_best_candidate_is_the_answer(tmp_pat
     (tmp_path / "d.txt").write_text("Oslo and Ann")
     oslo, ann = read(tmp_path, "d\t0\t3\ta\t0.2\tGPE\tb\t0.7\tGPE\nd\t9\t11\tNIL7\t1.0\tPER\n")[0]["mentions"]
     assert (oslo["end"], oslo["entity"], [one["entity"] for one in oslo["candidates"]]) == (4, "b", ["b", "a"])
-    assert ann == {"start": 9, "end": 12, "entity": None, "cluster": "NIL7", "confidence": 1}
+    assert ann == {"start": 9, "end": 12, "entity": None, "cluster": "NIL7", "type": "PER", "confidence": 1}
 
 
 @pytest.mark.parametrize(

@@ -97,3 +97,11 @@ def test_convert_overwrites_neither_input_nor_a_folder(sameas, tmp_path):
     assert "exists already" in sameas("convert", source, "--format", "tac", "-o", tmp_path).err
     assert "--format" in sameas("convert", source, "-o", tmp_path / "out.tsv").err
     assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize(("kind", "types"), [("tac", ["PER", "UKN"]), ("neleval", ["PER", "sailing boat"])])
+def test_links_are_written_with_their_entities_types(sameas, tmp_path, kind, types):
+    (tmp_path / "entities.csv").write_text("id,name,type\n1,Ada Quill,PER\n2,Grey Tern,sailing boat\n")
+    sameas("kb", "build", tmp_path / "entities.csv", "-o", tmp_path / "kb")
+    lines = sameas("link", "--kb", tmp_path / "kb", "--text", "Ada Quill owns Grey Tern.", "--format", kind).out
+    assert [line.split("\t")[2 if kind == "tac" else 5] for line in lines.splitlines()] == types

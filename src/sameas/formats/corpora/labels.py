@@ -8,6 +8,8 @@ from sameas.errors import SameasError
 from sameas.formats.documents import Document
 from sameas.progress import notes
 
+TAC_TYPES, UNKNOWN_TYPE = ("PER", "ORG", "GPE", "LOC", "FAC"), "UKN"
+
 
 def numbered_lines(text: str, blank: bool = False) -> Iterator[tuple[int, str]]:
     """Only these three end a line: the other breaks that Unicode knows may be part of a name."""
@@ -39,6 +41,10 @@ def read_link(link: str) -> dict[str, Any]:
     if link in ("", "NIL"):
         return {"entity": None}
     return {"entity": None, "cluster": link} if link.startswith("NIL") else {"entity": link}
+
+
+def read_type(kind: str) -> dict[str, Any]:
+    return {} if kind in ("", UNKNOWN_TYPE) else {"type": kind}
 
 
 def cell(value: object, what: str) -> str:

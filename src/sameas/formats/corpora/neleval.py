@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from sameas.errors import SameasError
-from sameas.formats.corpora.labels import LinkWriter, cell, identified, numbered_lines, read_link
+from sameas.formats.corpora.labels import (
+    UNKNOWN_TYPE,
+    LinkWriter,
+    cell,
+    identified,
+    numbered_lines,
+    read_link,
+    read_type,
+    whole_characters,
+)
 from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.sources import source_texts, without_markup
 from sameas.formats.documents import Document, checked
@@ -17,13 +26,15 @@ def _label(cells: list[str]) -> dict[str, Any]:
     if len(cells) < 2 or not cells[1]:
         if any(cells[3:]):
             raise ValueError
-        return read_link(cells[0] if cells else "")
+        return read_link(cells[0] if cells else "") | read_type("".join(cells[2:3]))
     scores = [float(score) for score in cells[1::3]]
     ranked = sorted(zip(cells[::3], scores, strict=True), key=lambda candidate: -candidate[1])
     if not all(map(math.isfinite, scores)):
         raise ValueError
     listed = [{"entity": link, "probability": score} for link, score in ranked if not link.startswith("NIL")]
-    return read_link(ranked[0][0]) | {"confidence": ranked[0][1]} | ({"candidates": listed} if ranked[1:] else {})
+    kind = "".join(cells[3 * scores.index(ranked[0][1]) + 2 :][:1])
+    best = read_link(ranked[0][0]) | read_type(kind) | {"confidence": ranked[0][1]}
+    return best | ({"candidates": listed} if ranked[1:] else {})
 
 
 def _mentions(text: str, name: str, labels: bool) -> dict[str, list[dict[str, Any]]]:
@@ -66,7 +77,8 @@ def neleval_lines(documents: Iterable[Document]) -> Iterator[str]:
                 continue
             has_labels = True
             score = mention["confidence"] if isinstance(mention.get("confidence"), int | float) else 1.0
-            yield f"{span}\t{link(mention)}\t{score}\t{cell(mention.get('type') or 'UKN', 'type')}\n"
+            kind = " ".join(whole_characters(str(mention.get("type") or "")).split()) or UNKNOWN_TYPE
+            yield f"{span}\t{link(mention)}\t{score}\t{kind}\n"
     if not has_labels:
         yield from unlabelled
     elif unlabelled:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from sameas.errors import SameasError
-from sameas.formats.corpora.labels import numbered_lines, read_link
+from sameas.formats.corpora.labels import TAC_TYPES, numbered_lines, read_link
 from sameas.formats.corpora.recognition import is_links_header
 
 Links = dict[str, dict[str, Any]]
@@ -26,10 +26,12 @@ def read_links(text: str, name: str) -> Links:
             )
         numbers = (float(cell.replace(",", ".")) for cell in cells[2:4] if _NUMBER.fullmatch(cell))
         confidence = next(({"confidence": number} for number in numbers), {})
-        answers.setdefault(cells[0], []).append(read_link(cells[1]) | confidence)
+        kind = next(({"type": cell} for cell in cells[2:4] if cell in TAC_TYPES), {})
+        answers.setdefault(cells[0], []).append(read_link(cells[1]) | kind | confidence)
     links = {}
     for query, labels in answers.items():
         links[query] = best = max(labels, key=lambda label: label.get("confidence", 0))
-        if any(label != best and label.get("confidence") == best.get("confidence") for label in labels):
+        tied = (label for label in labels if label.get("confidence") == best.get("confidence"))
+        if len({(label["entity"], label.get("cluster")) for label in tied}) > 1:
             raise SameasError(f"{name}: the query {query!r} has two answers, and neither is more confident. Keep one.")
     return links

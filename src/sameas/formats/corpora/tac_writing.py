@@ -8,12 +8,11 @@ from urllib.parse import quote
 from xml.sax.saxutils import escape, quoteattr
 
 from sameas.errors import SameasError
-from sameas.formats.corpora.labels import LinkWriter, cell, identified, whole_characters
+from sameas.formats.corpora.labels import TAC_TYPES, UNKNOWN_TYPE, LinkWriter, cell, identified, whole_characters
 from sameas.formats.documents import Document
 from sameas.formats.files import atomic_folder
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_TYPES = ("PER", "ORG", "GPE", "LOC", "FAC")
 
 
 class _Queries:
@@ -35,7 +34,7 @@ class _Queries:
     def lines(self, queries: dict[str, dict[str, Any]]) -> Iterator[str]:
         for query, mention in queries.items():
             if "entity" in mention:
-                kind = mention["type"] if mention.get("type") in _TYPES else "UKN"
+                kind = mention["type"] if mention.get("type") in TAC_TYPES else UNKNOWN_TYPE
                 confidence = mention.get("confidence")
                 score = f"\t{confidence}" if isinstance(confidence, int | float) else ""
                 yield f"{query}\t{self._link(mention)}\t{kind}{score}\n"

@@ -1,6 +1,7 @@
 """The one writer of documents in any format. Each format is imported only if it is written, for a quick start."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from sameas.errors import SameasError
@@ -28,6 +29,19 @@ def output_format(path: Path | None, kind: str | None, entity_prefix: str | None
     else:
         check_destination(path)
     return kind
+
+
+def with_types(documents: Iterable[Document], type_of: Callable[[str], str | None]) -> Iterator[Document]:
+    """A linked mention without a type gets its entity's, since TAC and neleval have a column for it."""
+    type_of = lru_cache(1 << 16)(type_of)
+    for document in documents:
+        mentions = [
+            mention
+            if mention.get("type") or mention["entity"] is None
+            else mention | {"type": type_of(mention["entity"])}
+            for mention in document["mentions"]
+        ]
+        yield document | {"mentions": mentions}
 
 
 def write_corpus(documents: Iterable[Document], path: Path | None, kind: str | None, prefix: str | None = None) -> None:
