@@ -7,6 +7,7 @@ from sameas import SameasError
 from sameas.formats.bibliographies import write_deduplicated
 from sameas.formats.bibliographies.bibtex_syntax import split_blocks
 from sameas.formats.bibliographies.latex import as_latex, plain_text
+from sameas.formats.bibliographies.papers import read_papers
 from sameas.formats.tables import read_table
 
 ONE_PAPER = {
@@ -205,3 +206,13 @@ def test_fields_are_split_as_bibtexparser_splits_them(shared_data):
         (block.key, {name: block.text[slice(*value.span)] for name, value in block.fields.items()})
         for block in split_blocks(text, "")
     ]
+
+
+def test_et_al_is_nobody_and_an_organisation_stays_whole(save, tmp_path):
+    source = save(
+        "a.ris", "TY  - JOUR\nAU  - Harbour Board,\nAU  - Ann Lee\nAU  - Wu, Bo et al.\nAU  - et al.\nER  - \n"
+    )
+    write_deduplicated([source], [[0]], tmp_path / "b.bib")
+    assert "author = {{Harbour Board} and Ann Lee and Wu, Bo}" in (tmp_path / "b.bib").read_text()
+    ((_, batch),) = read_papers([save("c.bib", "@misc{a, author = {Beket Al and Bo Wu et al.}}")])
+    assert batch["authors"].to_pylist() == [["Beket Al", "Bo Wu"]]

@@ -45,8 +45,9 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
-def _json_text(source: str | None) -> str:
-    return cell_text(json.loads(source, parse_int=str, parse_float=_whole_if_possible)) if source else ""
+def _spelt_out(source: str) -> Any:
+    """The JSON value with its numbers as text, since they may have any number of digits."""
+    return json.loads(source, parse_int=str, parse_float=_whole_if_possible)
 
 
 def _whole_if_possible(number: str) -> str:
@@ -59,7 +60,7 @@ def text_column(column: Column) -> pa.Array:
         encoded = single_chunk(column)
         column = text_column(encoded.dictionary).take(encoded.indices)
     if is_json(column):
-        return string_array([_json_text(source) for source in column.to_pylist()])
+        return string_array([cell_text(_spelt_out(source)) if source else "" for source in column.to_pylist()])
     if is_string(column) or pa.types.is_integer(column.type) or pa.types.is_date(column.type):
         texts = single_chunk(pc.cast(column, pa.string()))
         return pc.coalesce(texts, string_scalar("")) if texts.null_count else texts
@@ -102,7 +103,7 @@ def written_text(column: Column) -> pa.Array:
 def object_parts(name: str, column: Column) -> dict[str, pa.Array]:
     """For a column of objects, each key's values as text, under names such as "contact.email". Otherwise nothing."""
     if is_json(column):
-        objects = [json.loads(source) if source and source[0] == "{" else None for source in column.to_pylist()]
+        objects = [_spelt_out(source) if source and source[0] == "{" else None for source in column.to_pylist()]
         if 2 * sum(value is not None for value in objects) <= len(column) - column.null_count:
             return {}
     elif pa.types.is_struct(column.type):

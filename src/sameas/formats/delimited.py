@@ -1,5 +1,6 @@
 """CSV and TSV. PyArrow reads a regular file; any other is split in Python, and what was odd is reported."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -41,6 +42,8 @@ def _read_regular(data: bytes, dialect: Dialect, first_line: int, width: int) ->
     if dialect.padded or not separator.isascii():
         return None
     start = next(islice(_LINE.finditer(data), first_line - 1, None)).start()
+    if data.startswith(codecs.BOM_UTF8, start):  # part of a value here, which PyArrow would drop
+        return None
     body = pa.py_buffer(data)[start:]
     has_quotes = data.find(b'"', start) >= 0
     if has_quotes and not _quotes_are_regular(body, separator):

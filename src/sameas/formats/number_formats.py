@@ -33,7 +33,7 @@ def _sections(number_format: str) -> list[list[str]]:
 
 def _literal(token: str) -> str:
     if token[0] == "[":
-        return token[2:-1].partition("-")[0] if token[1] == "$" else ""  # a currency, or else a colour or a condition
+        return token[2:-1].partition("-")[0] if token[1:2] == "$" else ""  # a currency, or else a colour or a condition
     if token[0] in '"\\':
         return token[1:].removesuffix('"')
     return "" if token[0] in "_*" else token

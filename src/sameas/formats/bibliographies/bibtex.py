@@ -103,7 +103,7 @@ def bibtex_entries(blocks: Sequence[Block], name: str) -> list[Entry]:
     return [Entry(block.key, _fields(block.kind, latex), block.text) for block, latex in expanded]
 
 
-def as_bibtex(fields: dict[str, str], key: str) -> str:
+def as_bibtex(fields: dict[str, str], key: str, organisations: Iterable[str] = ()) -> str:
     """An entry that came from another format."""
     kind = {"thesis": "phdthesis"}.get(fields["type"], fields["type"])
     names = {
@@ -113,8 +113,11 @@ def as_bibtex(fields: dict[str, str], key: str) -> str:
     values = {column: as_latex(text) for column, text in fields.items() if column != "type"}
     values |= {column: fields[column].replace("{", "%7B").replace("}", "%7D") for column in ("doi", "url")}
     values["pages"] = values["pages"].replace("-", "--")
+    whole = set(map(as_latex, organisations))
     for column in ("author", "editor"):
         named = values[column].split(NAME_SEPARATOR)
-        values[column] = " and ".join(f"{{{one}}}" if " and " in one or one.count(",") > 2 else one for one in named)
+        values[column] = " and ".join(
+            f"{{{one}}}" if one in whole or " and " in one.lower() or one.count(",") > 2 else one for one in named
+        )
     lines = "".join(f"  {names.get(column, column)} = {{{text}}},\n" for column, text in values.items() if text)
     return f"@{kind}{{{key},\n{lines}}}"

@@ -28,7 +28,10 @@ _WANTED = list(dict.fromkeys(field for fields in _FIELDS.values() for field in f
 _PAPERS = ("article", "inproceedings", "incollection", "conference")
 # What decoding could change. Nothing below U+0300 changes when it is normalised.
 _MARKUP = r"[^\x20-\x7e\x{a1}-\x{2ff}]|[\\{}$~]|--|``|''"
-_MARKUP_IN_NAMES = _MARKUP + r"|[;0]|^,|,$|, and | and ,|others| and and |^and | and$| (A[nN][dD]|aN[dD]|anD) "
+_MARKUP_IN_NAMES = (
+    _MARKUP
+    + r"|[;0]|^,|,$|, and | and ,|others|(?i:et\.? al|No author name)| and and |^and | and$| (A[nN][dD]|aN[dD]|anD) "
+)
 
 
 @bare_kernel

@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element
 
 from sameas.errors import SameasError
-from sameas.formats.bibliographies.entries import Entry, joined_names, shared_out, split_names, tidy
+from sameas.formats.bibliographies.entries import Entry, joined_names, organisations_in, shared_out, split_names, tidy
 
 _TYPES = {
     **dict.fromkeys(["journal article", "electronic article", "magazine article", "newspaper article"], "article"),
@@ -41,4 +41,5 @@ def endnote_entry(record: Element, name: str) -> Entry:
         fields["edition"] = ""  # here it is the date of going online
     addresses = "\n".join(_texts(record, "auth-address")).splitlines()
     affiliations = shared_out(addresses, len(split_names(fields["author"])))
-    return Entry("".join(_texts(record, "rec-number")[:1]), tidy(fields), "", affiliations)
+    key, people = "".join(_texts(record, "rec-number")[:1]), _texts(record, "contributors/*/author")
+    return Entry(key, tidy(fields), "", affiliations, organisations=organisations_in(people))

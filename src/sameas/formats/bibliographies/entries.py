@@ -16,6 +16,7 @@ NAME_SEPARATOR = "; "
 _ORCID = re.compile(r"(\d{4})-?(\d{4})-?(\d{4})-?(\d{3}[\dX])")
 # How dblp tells namesakes apart, as in "Wei Wang 0001". It is an answer, so it must not become evidence.
 _HOMONYM_NUMBER = re.compile(r" 0\d{3}(?=,|$)|^0\d{3}, ")
+_NO_NAME = re.compile(r"(?:^|(?<=[ ,]))et\.? al\.?,?$|^\[No author name available\],?$", re.IGNORECASE)
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}")
 _DOI = re.compile(r"10\.\d{4,9}/\S+")
 _ISSN = re.compile(r"(?<![\d-])(\d{4})-?(\d{3}[\dX])(?![\d-])")
@@ -33,6 +34,8 @@ class Entry:
     affiliations: Sequence[str] = ()
     """One for each author, or none at all. So too `orcids`."""
     orcids: Sequence[str] = ()
+    organisations: Sequence[str] = ()
+    """The authors and editors that the file marks as no persons."""
 
 
 def first_of(values: Mapping[str, str], *names: str) -> str:
@@ -40,8 +43,13 @@ def first_of(values: Mapping[str, str], *names: str) -> str:
 
 
 def joined_names(names: Iterable[str]) -> str:
-    tidied = (_HOMONYM_NUMBER.sub("", name).replace(";", ",").strip(" ,") for name in names)
+    tidied = (_NO_NAME.sub("", _HOMONYM_NUMBER.sub("", name)).replace(";", ",").strip(" ,") for name in names)
     return NAME_SEPARATOR.join(name for name in tidied if name and name != "others")
+
+
+def organisations_in(names: Iterable[str]) -> list[str]:
+    """EndNote, and the RIS that it writes, end an organisation's name with a comma."""
+    return split_names(joined_names(name for name in names if name.endswith(",")))
 
 
 def split_names(joined: str) -> list[str]:

@@ -64,4 +64,5 @@ def as_latex(text: str) -> str:
     """Plain text that is safe between braces."""
     words = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
     words |= {"{": "textbraceleft", "}": "textbraceright"}
-    return re.sub(r"[\\~^{}&%$#_]", lambda s: f"{{\\{words[s[0]]}}}" if s[0] in words else f"\\{s[0]}", text)
+    latex = re.sub(r"[\\~^{}&%$#_]", lambda s: f"{{\\{words[s[0]]}}}" if s[0] in words else f"\\{s[0]}", text)
+    return re.sub(r"([-`'])(?=\1)", r"\1{}", latex)  # doubled, these are a dash and quotes

@@ -11,6 +11,7 @@ from sameas.formats.bibliographies.entries import (
     first_of,
     joined_names,
     orcid_in,
+    organisations_in,
     shared_out,
     split_names,
     tidy,
@@ -18,6 +19,8 @@ from sameas.formats.bibliographies.entries import (
 from sameas.progress import notes
 
 Tags = dict[str, list[str]]
+_Lines = dict[str, list[list[str]]]
+"""The lines of each value of each tag."""
 
 _RIS_TAG = re.compile(r"\ufeff?[ \t]*([A-Z][A-Z0-9])(?:[ \u00a0]{2}[-\u2013]| {1,3}-(?=\s|$)|\t-)(.*)", re.DOTALL)
 _PUBMED_TAG = re.compile(r"(?=.{4}- )([A-Z]{2,4}) *-(.*)", re.DOTALL)
@@ -48,11 +51,16 @@ _SOURCES = {
 }
 
 
+def _joined(found: _Lines) -> Tags:
+    return defaultdict(list, {tag: list(map(" ".join, values)) for tag, values in found.items()})
+
+
 def _firsts(tags: Tags) -> dict[str, str]:
     return {tag: next(filter(None, values), "").strip() for tag, values in tags.items()}
 
 
-def _ris_entry(tags: Tags, lines: list[str]) -> Entry:
+def _ris_entry(found: _Lines, lines: list[str]) -> Entry:
+    tags = _joined(found)
     first = _firsts(tags)
     fields = {column: first_of(first, *names) for column, names in _SOURCES.items()}
     fields["type"] = _TYPES.get(first.get("TY", "").upper(), "misc")
@@ -67,7 +75,9 @@ def _ris_entry(tags: Tags, lines: list[str]) -> Entry:
     fields["pages"] = f"{start}-{end}" if "-" not in start else start
     fields["isbn"] = "; ".join(tags["SN"])
     affiliations = shared_out(tags["AD"], len(split_names(fields["author"])))
-    return Entry(first.get("ID", ""), tidy(fields), "".join(lines).strip("\ufeff\r\n"), affiliations)
+    organisations = organisations_in(name for tag in _NAME_TAGS for name in tags[tag])
+    source = "".join(lines).strip("\ufeff\r\n")
+    return Entry(first.get("ID", ""), tidy(fields), source, affiliations, organisations=organisations)
 
 
 def _lines(texts: Iterable[str]) -> Iterator[str]:
@@ -77,7 +87,7 @@ def _lines(texts: Iterable[str]) -> Iterator[str]:
 
 def ris_entries(texts: Iterable[str], name: str) -> Iterator[Entry]:
     """`texts` are a file in pieces of whole lines."""
-    tags: Tags = defaultdict(list)
+    tags: _Lines = defaultdict(list)
     lines: list[str] = []
     tag = ""
     for line in _lines(texts):
@@ -86,13 +96,13 @@ def ris_entries(texts: Iterable[str], name: str) -> Iterator[Entry]:
             if tag == "TY" and "TY" in tags:  # the entry before has no ER
                 yield _ris_entry(tags, [*lines, "ER  - "])
                 tags, lines = defaultdict(list), []
-            tags[tag].append(found[2].strip())
+            tags[tag].append([found[2].strip()])
         elif not lines:
             continue  # some databases put a heading between entries
         elif tag in _NAME_TAGS:
-            tags[tag].append(line.strip())
+            tags[tag].append([line.strip()])
         else:
-            tags[tag][-1] += f" {line.strip()}"
+            tags[tag][-1].append(line.strip())
         lines.append(line)
         if tag == "ER":
             if len(tags) > 1:
@@ -103,7 +113,8 @@ def ris_entries(texts: Iterable[str], name: str) -> Iterator[Entry]:
         yield _ris_entry(tags, ["".join(lines).rstrip(), "\nER  - "])
 
 
-def _pubmed_entry(tags: Tags) -> Entry:
+def _pubmed_entry(found: _Lines) -> Entry:
+    tags = _joined(found)
     first = _firsts(tags)
     sources = {"title": "TI BTI", "year": "DP", "venue": "JT TA BTI", "volume": "VI", "number": "IP", "pages": "PG"}
     sources |= {"publisher": "PB", "abstract": "AB"}
@@ -118,11 +129,11 @@ def _pubmed_entry(tags: Tags) -> Entry:
         places = range(0)
     affiliations = [" ".join("; ".join(tags[f"AD {place}"]).split()) for place in places]
     orcids = [orcid_in(" ".join(one for one in tags[f"AUID {place}"] if "ORCID" in one.upper())) for place in places]
-    return Entry(first.get("PMID", ""), tidy(fields), "", affiliations, orcids)
+    return Entry(first.get("PMID", ""), tidy(fields), "", affiliations, orcids, tags["CN"])
 
 
 def pubmed_entries(texts: Iterable[str]) -> Iterator[Entry]:
-    tags: Tags = defaultdict(list)
+    tags: _Lines = defaultdict(list)
     tag = ""
     for line in _lines(texts):
         if found := _PUBMED_TAG.match(line):
@@ -132,9 +143,9 @@ def pubmed_entries(texts: Iterable[str]) -> Iterator[Entry]:
                 tags = defaultdict(list)
             if tag in ("AD", "AUID") and not (tags.get("FIR") or tags.get("IR")):  # they follow the author they are of
                 tag = f"{tag} {len(tags['FAU'] or tags['AU'])}"
-            tags[tag].append(found[2].strip())
+            tags[tag].append([found[2].strip()])
         elif tag and line.strip():
-            tags[tag][-1] += f" {line.strip()}"
+            tags[tag][-1].append(line.strip())
     if tags:
         yield _pubmed_entry(tags)
 

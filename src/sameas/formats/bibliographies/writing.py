@@ -118,9 +118,9 @@ def _bibtex_texts(files: list[Bibliography], keys: dict[Place, str], parents: di
                 shared.add(block.text)
                 pieces.append((block.text, block))
         if file.format != Format.BIBTEX:
-            pieces += [
-                (as_bibtex(file.entries[row].fields, keys[source, row]), None) for row in rows if (source, row) in keys
-            ]
+            for row, entry in enumerate(file.entries):
+                if (source, row) in keys:
+                    pieces.append((as_bibtex(entry.fields, keys[source, row], entry.organisations), None))
     if not any(origin and origin.kind == "string" for _, origin in pieces):
         return (text for text, _ in pieces)
     # A macro means its latest definition above, so walking upwards finds the definitions in use.

@@ -30,14 +30,13 @@ _Node = dict[str, list[str]]
 
 
 def _graph(rdf: str, syntax: str, name: str) -> dict[str, _Node]:
-    nodes: dict[str, _Node] = defaultdict(dict)
+    nodes: dict[str, dict[str, dict[str, None]]] = defaultdict(dict)
     for triple in statements([rdf.removeprefix("\ufeff").encode(errors="replace")], syntax, name):
         if (key := _PROPERTIES.get(triple.predicate.value)) and hasattr(triple.object, "value"):
-            values = nodes[triple.subject.value.removeprefix(BASE)].setdefault(key, [])
+            values = nodes[triple.subject.value.removeprefix(BASE)].setdefault(key, {})
             value = triple.object.value.removeprefix("" if hasattr(triple.object, "datatype") else BASE)
-            if value not in values:
-                values.append(value)
-    return dict(nodes)
+            values[value] = None
+    return {iri: {key: list(values) for key, values in node.items()} for iri, node in nodes.items()}
 
 
 def _claimed_span(iri: str, node: _Node, name: str) -> Span:
@@ -123,7 +122,8 @@ def read_nif(
             raise SameasError(f"{name}: <{iri}> is in <{context}>, whose nif:isString is not in the file. Add it.")
         claimed, text = _claimed_span(iri, node, name), documents[context]["text"]
         if (span := _span(claimed, node, nodes[context], text)) is None:
-            astray.append(f"<{iri}> frames {text[slice(*claimed)][:80]!r}, not {node['anchorOf'][0][:80]!r}")
+            framed = text[claimed[0] : min(claimed[1], claimed[0] + 80)]
+            astray.append(f"<{iri}> frames {framed!r}, not {node['anchorOf'][0][:80]!r}")
         start, end = span or claimed
         label = _label(annotation, entity_prefix) if annotation and labels else {}
         mentions[context].append({"start": start, "end": end} | label)

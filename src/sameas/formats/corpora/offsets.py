@@ -2,17 +2,14 @@
 
 import html
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
 
 Span = tuple[int, int]
 
-# How wide a character is to programs that count UTF-16 units or bytes, or that saw the file with other line ends.
-_WIDTHS: tuple[Callable[[str], int], ...] = (
-    lambda letter: 1 + (letter > "\uffff"),
-    lambda letter: len(letter.encode(errors="surrogatepass")),
-    lambda letter: letter != "\r",
-    lambda letter: 1 + (letter == "\n"),
-)
+_MOST_SWELLING = 10
 
 
 def _plain(name: str) -> str:
@@ -21,25 +18,28 @@ def _plain(name: str) -> str:
 
 def frames(text: str, span: Span, name: str) -> bool:
     """Whether the span holds the name, which may be broken over lines or have escaped signs there."""
-    found = text[span[0] : span[1]]
-    if not 0 <= span[0] < span[1] <= len(text):
+    if not 0 <= span[0] < span[1] <= min(len(text), span[0] + _MOST_SWELLING * (len(name) + 100)):
         return False
+    found = text[span[0] : span[1]]
     return found == name or (found == found.strip() and _plain(found) == _plain(name))
+
+
+@lru_cache(1)
+def _other_offsets(text: str) -> list[np.ndarray]:
+    """Each position, to programs that count UTF-16 units or bytes, or that saw the file with other line ends."""
+    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    units = 1 + (points > 0xFFFF)
+    widths = units, units + (points > 0x7F) + (points > 0x7FF), points != ord("\r"), 1 + (points == ord("\n"))
+    return [np.concatenate([[0], np.cumsum(width)]) for width in widths]
 
 
 def _recounted(text: str, span: Span) -> Iterator[Span]:
     yield span
-    for width in _WIDTHS:
-        counted, found = 0, {}
-        for position, letter in enumerate(text + " "):
-            if counted >= span[1]:
-                found[counted] = position
-                break
-            if counted == span[0]:
-                found[counted] = position
-            counted += width(letter)
-        if span[0] in found and span[1] in found:
-            yield found[span[0]], found[span[1]]
+    for offsets in _other_offsets(text):
+        if 0 <= span[0] < span[1] <= int(offsets[-1]):
+            start, end = int(offsets.searchsorted(span[0], "right")) - 1, int(offsets.searchsorted(span[1]))
+            if (offsets[start], offsets[end]) == span:
+                yield start, end
 
 
 def anchored(text: str, span: Span, name: str) -> Span | None:

@@ -17,8 +17,8 @@ from sameas.formats.layout import some_of
 _SUFFIXES = re.compile(r"(\.(sgml?|xml|txt|html?|nw|df))?(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 _CATALOGUE_NUMBER = re.compile(r"\.LDC\d{4}[A-Z]\d+$")
 _MARKED_UP = re.compile(r"\s*(<\?xml[^>]*>\s*)?<DOC[\s>]", re.IGNORECASE)
-_DOCUMENT = re.compile(r"<DOC[\s>].*?</DOC>", re.IGNORECASE | re.DOTALL)
-_ID = re.compile(r'<DOC\s[^>]*?\bid="([^"]+)"|<DOC(?:ID|NO)>\s*([^<\s]+)', re.IGNORECASE)
+_DOCUMENT = re.compile(r"(<DOC[\s>].*?</DOC>)|<DOC[\s>].*", re.IGNORECASE | re.DOTALL)
+_ID = re.compile(r'<DOC\s[^<>]*?\bid="([^"]+)"|<DOC(?:ID|NO)>\s*([^<\s]+)', re.IGNORECASE)
 _MARKUP = re.compile(r"<(DOCID|DOCNO|DOCTYPE|DATETIME)\b[^<>]*>[^<]*</\1>|<[/?]?[A-Za-z][^<>]*>", re.IGNORECASE)
 
 

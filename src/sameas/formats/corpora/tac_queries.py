@@ -11,6 +11,8 @@ from sameas.formats.corpora.sources import without_markup
 from sameas.formats.xml_elements import xml_elements
 from sameas.progress import notes
 
+_LONGEST_PATTERN = 500
+
 
 class Query(NamedTuple):
     id: str
@@ -50,6 +52,8 @@ def stated_spans(queries: list[Query]) -> dict[str, Span]:
 
 def _occurrences(text: str, name: str) -> list[Span]:
     """The best kind that there is: as a whole word and as typed, in any case, or within a word."""
+    if len(name) > _LONGEST_PATTERN:
+        return [(start, start + len(name))] if (start := text.find(name)) >= 0 else []
     words = ("".join(f"(?:{re.escape(html.escape(c))}|{re.escape(c)})" for c in word) for word in name.split())
     pattern = r"\s+".join(words)
     for form in (rf"(?<!\w){pattern}(?!\w)", rf"(?i)(?<!\w){pattern}(?!\w)", f"(?i){pattern}"):

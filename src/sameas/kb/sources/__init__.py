@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
 
@@ -50,4 +49,4 @@ def head_of(path: Path) -> bytes:
 def kind_of(path: Path) -> str | None:
     """None for a file that can only be a table."""
     head = head_of(path)
-    return next((kind for kind in KINDS if find_spec(f"{__name__}.{kind}") and source(kind).recognises(head)), None)
+    return next((kind for kind in KINDS if source(kind).recognises(head)), None)

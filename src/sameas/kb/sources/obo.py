@@ -130,13 +130,16 @@ def _stanzas(path: Path, step: Step, encoding: str | None) -> Iterator[_Stanza]:
 
 def _lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
     """Without blank lines and comments, and joined where a backslash ends one."""
-    carried = ""
+    carried: list[str] = []
     for block in line_blocks(path, encoding=encoding):
         for number, data in enumerate(block.data.splitlines(), block.first_line):
-            line, carried = carried + data.decode(), ""
+            line = data.decode()
             if line.endswith("\\") and (len(line) - len(line.rstrip("\\"))) % 2:
-                carried = line[:-1]
-            elif (line := line.strip()) and line[0] != "!":
+                carried.append(line[:-1])
+                continue
+            if carried:
+                line, carried = "".join([*carried, line]), []
+            if (line := line.strip()) and line[0] != "!":
                 yield number, line
 
 

@@ -1,0 +1,1 @@
+"""Fuzzing the parsers that sameas has of its own: `python -m fuzz --help`."""
