@@ -105,9 +105,9 @@ def while_clustering(address: str, texts: list[str], rows: int) -> None:
     stream = pa.BufferOutputStream()
     pq.write_table(people(rows)[0], stream)
     client, started = Client(address), time.perf_counter()
-    review = json.loads(client.ask("/api/reviews?name=people.parquet", stream.getvalue().to_pybytes())[1])["id"]
+    review = json.loads(client.ask("/page/reviews?name=people.parquet", stream.getvalue().to_pybytes())[1])["id"]
     times: dict[str, list[float]] = {"/api/health": [], "/api/link": []}
-    while (state := json.loads(client.ask(f"/api/reviews/{review}")[1])["state"]) == "running":
+    while (state := json.loads(client.ask(f"/page/reviews/{review}")[1])["state"]) == "running":
         text = texts[len(times["/api/link"]) % len(texts)]
         for path, body in zip(times, (None, json.dumps({"text": text}).encode()), strict=True):
             status, _, seconds = client.ask(path, body)

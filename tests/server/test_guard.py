@@ -65,7 +65,7 @@ def test_which_names_the_server_goes_by(access, host, known):
 )
 def test_another_website_can_neither_read_nor_write(client, headers):
     for method in ("GET", "POST", "DELETE", "OPTIONS"):
-        response = client.request(method, "/api/reviews", headers=headers)
+        response = client.request(method, "/page/reviews", headers=headers)
         assert response.status_code == 403
         assert "access-control-allow-origin" not in response.headers
 
@@ -101,13 +101,13 @@ def test_the_token_opens_everything_and_the_key_only_what_tools_need(serving):
         assert access.key not in public.text
         assert client.get("/reconcile?queries={}").status_code == 401
         assert client.get("/key/wrong/reconcile").status_code == 401
-        assert client.get(f"/key/{access.key}/api/reviews").status_code == 401
+        assert client.get(f"/key/{access.key}/page/reviews").status_code == 401
         suggest = client.get(f"/key/{access.key}/reconcile").json()["suggest"]["entity"]
         assert client.get(f"{suggest['service_url']}{suggest['service_path']}?prefix=Rom").json()["result"]
 
 
 @pytest.mark.parametrize(
-    "path", ["/api/link", "/reconcile", "/nif", "/api/reviews", "/api/reviews/0123456789abcdef/undo"]
+    "path", ["/api/link", "/reconcile", "/nif", "/page/reviews", "/page/reviews/0123456789abcdef/undo"]
 )
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_long_body_is_refused_before_it_ends(serving, path, chunked):

@@ -30,7 +30,7 @@ def test_a_batch_keeps_its_order_and_its_spans(client):
 
 
 def test_descriptions_are_given_only_when_asked_for(client):
-    described, plain = (link(client, {"text": "Paris, Texas"}, describe=asked).json() for asked in (True, False))
+    described, plain = (client.post(f"/{who}/link", json={"text": "Paris, Texas"}).json() for who in ("page", "api"))
     assert described["mentions"][0]["candidates"][0]["description"] == "town in Texas"
     assert "description" not in plain["mentions"][0]["candidates"][0]
 

@@ -7,6 +7,8 @@ import time
 
 import pytest
 
+from sameas.server import app
+
 pytest.importorskip("schemathesis")
 
 EXAMPLES = os.environ.get("SAMEAS_API_EXAMPLES", "5")
@@ -18,10 +20,11 @@ schemathesis.cli.schemathesis()
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
-def test_no_request_is_a_server_error(serving, examples, tmp_path):
+def test_no_request_is_a_server_error(serving, examples, tmp_path, monkeypatch):
+    monkeypatch.setattr(app, "PUBLIC_ROUTERS", app.ROUTERS)  # the page's own routes are tried too
     with serving() as client:
-        review = client.post("/api/reviews", content=(examples / "customers.csv").read_bytes()).json()["id"]
-        while (status := client.get(f"/api/reviews/{review}").json())["state"] == "running":
+        review = client.post("/page/reviews", content=(examples / "customers.csv").read_bytes()).json()["id"]
+        while (status := client.get(f"/page/reviews/{review}").json())["state"] == "running":
             time.sleep(0.1)
         assert status["state"] == "ready"
         # The requests must reach a real review, so those that would close or occupy it go in a second pass.

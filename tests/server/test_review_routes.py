@@ -19,11 +19,11 @@ class Review:
     """A client of one review. Rows are numbered from 0, so the customer c13 is row 12."""
 
     def __init__(self, client, id):
-        self.client, self.id, self.path = client, id, f"/api/reviews/{id}"
+        self.client, self.id, self.path = client, id, f"/page/reviews/{id}"
 
     @classmethod
     def upload(cls, client, content, **options):
-        response = client.post("/api/reviews", content=content, params=options)
+        response = client.post("/page/reviews", content=content, params=options)
         assert response.status_code == 202, response.text
         return cls(client, response.json()["id"])
 
@@ -156,14 +156,14 @@ def test_a_review_survives_a_restart_and_never_blocks_linking(serving, customers
         assert (tmp_path / review.id / "decisions.json").read_text().count('"action"') == 2
         before = review.get("clusters", show="all").json()
     with serving(data=tmp_path) as client:
-        assert [listed["id"] for listed in client.get("/api/reviews").json()["reviews"]] == [review.id]
+        assert [listed["id"] for listed in client.get("/page/reviews").json()["reviews"]] == [review.id]
         review = Review(client, review.id)
         assert review.settled()["decisions"] == 2
         assert review.get("clusters", show="all").json() == before
         assert Review.upload(client, customers, ignore="nothing").settled()["state"] == "failed"
         (tmp_path / review.id / "review.json").write_text("{")
         assert client.get(review.path).status_code == 409
-        assert [listed["has_decisions"] for listed in client.get("/api/reviews").json()["reviews"]] == [True]
+        assert [listed["has_decisions"] for listed in client.get("/page/reviews").json()["reviews"]] == [True]
         assert review.get("downloads/decisions.json").text.count('"action"') == 2
         assert client.delete(review.path).status_code == 204
         assert client.get(review.path).status_code == 404
@@ -204,6 +204,6 @@ def test_a_table_that_cannot_be_read_is_explained_and_not_kept(serving, tmp_path
     with serving(data=tmp_path, access=Access(upload_bytes=1000)) as client:
         error = Review.upload(client, b"%PDF-1.7", name="report.pdf").settled()["error"]
         assert error.startswith("report.pdf: this is a PDF")
-        assert "empty" in client.post("/api/reviews", content=b"").json()["error"]
-        assert client.post("/api/reviews", content=gzip.compress(b"a\n" * 6000)).status_code == 413
+        assert "empty" in client.post("/page/reviews", content=b"").json()["error"]
+        assert client.post("/page/reviews", content=gzip.compress(b"a\n" * 6000)).status_code == 413
     assert not list(tmp_path.iterdir())

@@ -17,6 +17,9 @@ from sameas.server.guard import Guard
 from sameas.server.messages import Json, Refusal, error_response
 from sameas.server.services import Services
 
+PUBLIC_ROUTERS = (link_routes.routes, reconcile_routes.routes)
+ROUTERS = (*PUBLIC_ROUTERS, review_routes.routes, page_routes.routes)
+
 _SECONDS_TO_FINISH = 3
 _REFUSED = {
     "description": "The request was refused.",
@@ -38,7 +41,7 @@ def make_app(services: Services, on_start: Callable[[], None] = lambda: None) ->
     app = FastAPI(
         title="sameas",
         version=link_routes.VERSION,
-        summary="Link names to a knowledge base, and review the clusters of a table.",
+        summary="Link names to a knowledge base.",
         # FastAPI's own pages load their scripts from elsewhere.
         docs_url=None,
         redoc_url=None,
@@ -49,8 +52,8 @@ def make_app(services: Services, on_start: Callable[[], None] = lambda: None) ->
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.services = services
-    for routes in (link_routes.routes, reconcile_routes.routes, review_routes.routes, page_routes.routes):
-        app.include_router(routes)
+    for routes in ROUTERS:
+        app.include_router(routes, include_in_schema=routes in PUBLIC_ROUTERS)
     for kind in (SameasError, Refusal, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Guard, access=services.access)

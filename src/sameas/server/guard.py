@@ -65,7 +65,7 @@ class Guard:
                 self._check_key(key, is_reconciliation or path == "/nif")
             elif not _is_public(scope, path):
                 self._check_token(headers)
-            receive = self._limited(receive, headers, is_upload=path == "/api/reviews")
+            receive = self._limited(receive, headers, is_upload=path == "/page/reviews")
         except Refusal as refusal:
             challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
             app = error_response(refusal.status, refusal.message, challenge)

@@ -36,7 +36,6 @@ async def _choices(
 
 
 Chosen = Annotated[Choices, Depends(_choices)]
-Describe = Annotated[bool, Query(description="Give each candidate a few words that tell it from its namesakes.")]
 
 
 @routes.get("/api/health", response_model=schemas.Health)
@@ -45,27 +44,20 @@ async def health() -> Json:
     return Json({"status": "ok", "version": VERSION})
 
 
-@routes.get("/api/about")
-def about(services: Using) -> Json:
-    """The KB's name (null for the built-in gazetteer) and size, and the limits in bytes."""
-    limits = {"body": services.access.body_bytes, "upload": services.access.upload_bytes}
-    return Json({"kb": services.kb_name, "entities": len(services.catalogue), "limits": limits})
-
-
 @routes.post(
     "/api/link", response_model=schemas.Linked, openapi_extra=schemas.body(schemas.DOCUMENT, "application/json")
 )
-async def link(request: Request, services: Using, choices: Chosen, describe: Describe = False) -> Json:
+async def link(request: Request, services: Using, choices: Chosen) -> Json:
     """Link the names of one document."""
-    return Json(await services.link(Linking.one, await request.body(), choices, describe))
+    return Json(await services.link(Linking.one, await request.body(), choices))
 
 
 @routes.post(
     "/api/link/batch", response_model=schemas.LinkedBatch, openapi_extra=schemas.body(_BATCH, "application/json")
 )
-async def link_batch(request: Request, services: Using, choices: Chosen, describe: Describe = False) -> Json:
+async def link_batch(request: Request, services: Using, choices: Chosen) -> Json:
     """Link several texts or documents, each on its own. The answers keep their order."""
-    return Json(await services.link(Linking.batch, await request.body(), choices, describe))
+    return Json(await services.link(Linking.batch, await request.body(), choices))
 
 
 @routes.get("/api/entities", response_model=schemas.Entities)

@@ -39,21 +39,24 @@ class Linking:
         # So that the first request does not wait for the compiler.
         usual.link("Cambridge lies across the river from Boston, Massachusetts.")
 
-    def one(self, body: bytes, choices: Choices, describe: bool) -> bytes:
-        document = parse_json(body)
-        if not isinstance(document, dict):
-            raise SameasError('The body must be a document, such as {"text": "Cambridge faces Boston."}.')
-        return encode_json(self._described(self._linker(choices).link(document), describe))
+    def one(self, body: bytes, choices: Choices) -> bytes:
+        return encode_json(self._linked(body, choices))
 
-    def batch(self, body: bytes, choices: Choices, describe: bool) -> bytes:
+    def described(self, body: bytes, choices: Choices) -> bytes:
+        document = self._linked(body, choices)
+        for mention in document["mentions"]:
+            for candidate in mention["candidates"]:
+                candidate["description"] = self._gloss(candidate["entity"])
+        return encode_json(document)
+
+    def batch(self, body: bytes, choices: Choices) -> bytes:
         batch = parse_json(body)
         documents = batch.get("documents") if isinstance(batch, dict) else None
         if not isinstance(documents, list):
             raise SameasError('The body must list documents, as in {"documents": [{"text": "Paris, Texas"}]}.')
         if len(documents) > MOST_DOCUMENTS:
             raise Refusal(413, f"A batch holds at most {MOST_DOCUMENTS:,} documents, not {len(documents):,}. Split it.")
-        linked = self._linker(choices).link_all(documents)
-        return encode_json({"documents": [self._described(document, describe) for document in linked]})
+        return encode_json({"documents": list(self._linker(choices).link_all(documents))})
 
     def nif(self, body: bytes, choices: Choices, entity_prefix: str | None) -> bytes:
         documents = read_nif(decode(body, "The body"), "The body", labels=False)
@@ -63,11 +66,11 @@ class Linking:
         linker = self._linker(Choices(candidates=reconciling.CANDIDATES))
         return encode_json(reconciling.answer_batch(linker, parse_json(queries, '"queries"')))
 
-    def _described(self, document: dict[str, Any], describe: bool) -> dict[str, Any]:
-        for mention in document["mentions"] if describe else ():
-            for candidate in mention["candidates"]:
-                candidate["description"] = self._gloss(candidate["entity"])
-        return document
+    def _linked(self, body: bytes, choices: Choices) -> dict[str, Any]:
+        document = parse_json(body)
+        if not isinstance(document, dict):
+            raise SameasError('The body must be a document, such as {"text": "Cambridge faces Boston."}.')
+        return self._linker(choices).link(document)
 
 
 class Latest:

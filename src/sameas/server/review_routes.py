@@ -1,4 +1,4 @@
-"""The routes of the Review view."""
+"""The routes of the Review view. They are not public."""
 
 import re
 from operator import methodcaller
@@ -13,7 +13,7 @@ from sameas.server.messages import Json
 from sameas.server.review.folder import Options
 from sameas.server.services import Using
 
-routes = APIRouter(prefix="/api/reviews", tags=["Review"])
+routes = APIRouter(prefix="/page/reviews", tags=["Review"])
 
 _BYTES = "application/octet-stream"
 _FILE = {"type": "string", "format": "binary"}

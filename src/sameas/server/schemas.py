@@ -43,7 +43,6 @@ class Candidate(BaseModel):
     entity: str
     name: str
     probability: float
-    description: str | None = Field(None, description="Only with describe=true.")
 
 
 class Focus(BaseModel):

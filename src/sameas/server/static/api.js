@@ -10,7 +10,7 @@ async function request(method, path, { query = {}, json, body } = {}) {
   const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(json && { "Content-Type": "application/json" }) };
   let response;
   try {
-    response = await fetch(`api/${path}?${new URLSearchParams(pairs)}`, { method, headers, body: body ?? JSON.stringify(json) });
+    response = await fetch(`${path}?${new URLSearchParams(pairs)}`, { method, headers, body: body ?? JSON.stringify(json) });
   } catch {
     const message = "The server does not answer. Check that sameas serve is still running.";
     throw Object.assign(new Error(message), { isUnanswered: true });

@@ -35,7 +35,7 @@ function askForToken(wasWrong) {
 
 async function start(hasTyped = false) {
   try {
-    about = await get("about");
+    about = await get("page/about");
   } catch (error) {
     if (error.status === 401) return askForToken(hasTyped);
     return fill(main, el("div.card", empty("Cannot start", problem(error.message), button("Try again", () => start()))));

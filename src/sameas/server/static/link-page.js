@@ -61,7 +61,7 @@ export class LinkPage {
 
   async #link(text, span) {
     const json = { text, mentions: this.corrections.mentionsOf(text)?.map(({ start, end }) => ({ start, end })) };
-    const ask = (coherence) => post("link", { json, query: { coherence, describe: true } });
+    const ask = (coherence) => post("page/link", { json, query: { coherence } });
     this.result.ariaBusy = this.submit.ariaBusy = true;
     try {
       if (new Blob([JSON.stringify(json)]).size > this.about.limits.body) {
@@ -123,7 +123,7 @@ export class LinkPage {
 
   #find(mention) {
     searchDialog("Find an entity", mention.text, async (name) => {
-      const { entities } = await get("entities", { name });
+      const { entities } = await get("api/entities", { name });
       return entities.map(({ id, name, gloss }) =>
         choice(name, [gloss, id].filter(Boolean).join(" · "), () => this.#choose(mention, { entity: id, name })));
     });

@@ -50,7 +50,7 @@ export class ReviewHome {
     this.choose.ariaBusy = this.message.hidden = true;
     try {
       if (file.size > this.limit) throw new Error(`${file.name} is over the limit of ${this.limit / 1e6} MB. Compress it, or raise --max-upload.`);
-      const { id } = await post("reviews", { query: { ...query, name: file.name }, body: file });
+      const { id } = await post("page/reviews", { query: { ...query, name: file.name }, body: file });
       location.hash = `review/${id}`;
     } catch (error) {
       this.#fail(error);
@@ -59,7 +59,7 @@ export class ReviewHome {
   }
 
   async #list() {
-    const { reviews = [] } = (await get("reviews").catch((error) => this.#fail(error))) ?? {};
+    const { reviews = [] } = (await get("page/reviews").catch((error) => this.#fail(error))) ?? {};
     const when = (seconds) => new Date(1000 * seconds).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
     const line = (review) => el("div.row",
       el("a.choice.grow", { href: `#review/${review.id}` },
@@ -69,10 +69,10 @@ export class ReviewHome {
   }
 
   #delete({ id, name, has_decisions }) {
-    const act = () => remove(`reviews/${id}`).then(() => this.#list(), (error) => this.#fail(error));
+    const act = () => remove(`page/reviews/${id}`).then(() => this.#list(), (error) => this.#fail(error));
     openDialog(`Delete the review of ${name}?`, el("div.choices",
       choice("Keep it", "Nothing changes.", () => {}),
-      has_decisions && choice("Download its decisions", "Nothing is deleted yet.", () => saveDecisions(`reviews/${id}`)),
+      has_decisions && choice("Download its decisions", "Nothing is deleted yet.", () => saveDecisions(`page/reviews/${id}`)),
       choice("Delete it", "The decisions and the server's copy of the table go for good. Your own file is untouched.", act)));
   }
 }

@@ -10,7 +10,7 @@ const POLL_MS = 300;
 
 export class ReviewPage {
   constructor(id) {
-    this.path = `reviews/${id}`;
+    this.path = `page/reviews/${id}`;
     this.latest = latestOnly();
     this.queue = new Queue(this.path, (place, fresh) => this.#attempt(() => this.#go(place, fresh)));
     this.view = new ClusterView(this.path, () => this.#showActions());
