@@ -212,6 +212,8 @@ def test_a_saved_model_can_be_edited(sameas, examples, tmp_path):
     ("options", "message"),
     [
         (["--key", "title"], "--key does not apply"),
+        (["--add"], "Give the earlier files too"),
+        (["--allow-removals"], "needs a state"),
         (["--distinct-within", "list"], "no column 'list' to keep rows apart by"),
         (["--ignore", "pages"], "no 'pages' to ignore"),
         (["-o", "clean.bib"], "cannot write a table as .bib"),

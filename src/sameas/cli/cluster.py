@@ -23,6 +23,7 @@ from sameas.cli.on_spark import PartitionSize, SampleSize, SparkConf, SparkMaste
 from sameas.cli.table_files import TableFiles
 from sameas.cli.table_options import Encoding, GuardFormulas, HeaderRow, Separator, Sheets
 from sameas.cli.terminal import Quiet, Seed, Threads, reporting
+from sameas.errors import SameasError
 
 _RESULTS = "More results"
 _OVER_TIME = "Over time"
@@ -105,8 +106,8 @@ def cluster(
     outputs = Outputs(output, merged, doubtful, key_map, save_model, report, summary, guard_formulas)
     if rows_are is RowsAre.AUTHORS:
         refuse_options(rows_are, key=key, decisions=decisions, summary=summary)
-        refuse_options(rows_are, must_link=must_link, cannot_link=cannot_link)
-        refuse_options(rows_are, state=state, add=add, allow_removals=allow_removals)
+        if add:
+            raise SameasError("--add does not apply with --as authors. Give the earlier files too, and leave it out.")
         check_writable(output)
     else:
         refuse_options(rows_are, checkpoint=checkpoint)
@@ -126,21 +127,24 @@ def cluster(
             cluster_on_spark(spark_master, spark_conf, files, inputs.shared_options, outputs, settings)
         return
     refuse(False, spark_conf=spark_conf, partition_size=partition_size, sample_size=sample_size)
-    if rows_are is RowsAre.AUTHORS:
-        from sameas.cli.cluster_authors import AuthorClusterer, cluster_authors
-
-        authors = AuthorClusterer(**settings, threads=threads)
-        with reporting(quiet):
-            cluster_authors(authors, files, inputs.shared_options, outputs, checkpoint, explain, quiet)
-        return
     with reporting(quiet):
-        tables = inputs.read()
+        tables = inputs.read() if rows_are is RowsAre.RECORDS else {}
+
+        from sameas.clustering.labels import Given
+
+        same, different = (path and Given(str(path), read_table(path)) for path in (must_link, cannot_link))
+        if rows_are is RowsAre.AUTHORS:
+            from sameas.cli.cluster_authors import checkpoint_beside, cluster_authors
+            from sameas.clustering.authors.clusterer import AuthorClusterer
+
+            authors, checkpoint = AuthorClusterer(**settings, threads=threads), checkpoint or checkpoint_beside(output)
+            run = authors._running(files, same, different, state, allow_removals, checkpoint, inputs.shared_options)
+            cluster_authors(run, outputs, explain, quiet)
+            return
 
         from sameas.cli.cluster_records import cluster_records
         from sameas.clustering.clusterer import Clusterer
-        from sameas.clustering.labels import Given
 
         clusterer = Clusterer(**settings, key=key or (), threads=threads)
-        links = [path and Given(str(path), read_table(path)) for path in (must_link, cannot_link)]
-        running = clusterer._running(tables, links[0], links[1], state, add, allow_removals, decisions)
+        running = clusterer._running(tables, same, different, state, add, allow_removals, decisions)
         cluster_records(running, inputs, outputs, explain, quiet)

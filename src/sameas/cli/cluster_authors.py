@@ -1,7 +1,7 @@
 """`sameas cluster --as authors`."""
 
 import json
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,31 +11,27 @@ from rich.table import Table
 from rich.text import Text
 
 from sameas.cli.cluster_outputs import Outputs
-from sameas.cli.cluster_view import show_explanation
+from sameas.cli.cluster_view import say_update, show_explanation
 from sameas.cli.terminal import printable, say, stdout, wants_readable_view
-from sameas.clustering.authors.clusterer import AuthorClusterer
 from sameas.clustering.authors.result import DOUBTFUL, AuthorClustering
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.formats.files import atomic_output, is_stream
 from sameas.formats.layout import counted, some_of
-from sameas.formats.tables import ReadOptions, write_table
+from sameas.formats.tables import write_table
 from sameas.progress import task
 
 _PEOPLE_SHOWN = 40
 
 
+def checkpoint_beside(output: Path | None) -> Path | None:
+    is_file = output and str(output) != "-" and not is_stream(output)
+    return output.with_name(f"{output.name}.checkpoint") if output and is_file else None
+
+
 def cluster_authors(
-    clusterer: AuthorClusterer,
-    files: list[Path],
-    options: ReadOptions,
-    outputs: Outputs,
-    checkpoint: Path | None,
-    explain: tuple[str, str] | None,
-    quiet: bool,
+    running: AbstractContextManager[AuthorClustering], outputs: Outputs, explain: tuple[str, str] | None, quiet: bool
 ) -> None:
-    if checkpoint is None and outputs.rows and str(outputs.rows) != "-" and not is_stream(outputs.rows):
-        checkpoint = outputs.rows.with_name(f"{outputs.rows.name}.checkpoint")
-    with clusterer._running(files, checkpoint, options) as clustering:
+    with running as clustering:
         explanation = clustering.explain(*explain) if explain else None
         shown = outputs.rows is None and not explain and wants_readable_view()
         if outputs.rows or not (explain or shown):
@@ -63,8 +59,9 @@ def _report(clustering: AuthorClustering) -> str:
     del sampler["trace"]  # those of different rounds do not add up
     report = {
         "mentions": len(clustering.clusters),
-        "people": int(clustering.clusters.max(initial=0)),
+        "people": len(np.unique(clustering.clusters)),
         "columns": clustering._collection.columns.used,
+        "update": clustering.update and asdict(clustering.update),
         "sampler": sampler,
     }
     return json.dumps(report, indent=2, ensure_ascii=False) + "\n"
@@ -75,12 +72,14 @@ def _say_summary(clustering: AuthorClustering, outputs: Outputs) -> None:
     evidence = [column if column.casefold() == role else f"{column} (as {role})" for role, column in used.items()]
     unused = [column for column in rows.table.column_names if column not in (*used.values(), rows.id_column)]
     say(printable(f"Compared {', '.join(evidence)}." + (f" Did not use {some_of(unused, 10)}." if unused else "")))
-    sizes = np.bincount(clustering.clusters)[1:]
+    sizes = np.unique(clustering.clusters, return_counts=True)[1]
     most = f"; the most prolific has {sizes.max():,}" if len(sizes) else ""
     say(f"{counted(len(clustering.clusters), 'mention')}, {counted(len(sizes), 'person', 'people')}{most}.", "bold")
     if doubtful := int((clustering.confidence < DOUBTFUL).sum()):
         advice = "" if outputs.doubtful else " --doubtful FILE lists them; --explain ID ID gives reasons."
         say(f"{counted(doubtful, 'mention')} in doubt.{advice}")
+    if clustering.update:
+        say_update(clustering.update)
     if outputs.paths:
         say(f"Wrote {', '.join(map(str, outputs.paths))}.")
 
@@ -91,8 +90,7 @@ def _show_people(clustering: AuthorClustering) -> None:
     if not len(people):
         return
     largest = np.argsort(-to_numpy(people["mentions"]), kind="stable")[:_PEOPLE_SHOWN]
-    block = np.zeros(len(people), np.int64)
-    block[clustering.clusters - 1] = to_numpy(clustering._collection.mentions["block"])
+    block = to_numpy(clustering._collection.mentions["block"])[np.unique(clustering.clusters, return_index=True)[1]]
     _, first, namesakes = np.unique(block[largest], return_index=True, return_inverse=True)
     chosen = people.take(from_numpy(largest[np.argsort(first[namesakes], kind="stable")])).to_pylist()
 

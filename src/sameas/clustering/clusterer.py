@@ -174,9 +174,7 @@ def cluster(
     if as_ == "authors":
         from sameas.clustering.authors.clusterer import AuthorClusterer
 
-        if must_link is not None or cannot_link is not None:
-            raise SameasError("must_link and cannot_link do not apply to authors. Give ORCIDs, or train on labels.")
-        return AuthorClusterer(**options).run(tables).table
+        return AuthorClusterer(**options).run(tables, must_link=must_link, cannot_link=cannot_link).table
     if as_ != "records":
         raise SameasError(f"as_ must be 'records' or 'authors', not {as_!r}.")
     return Clusterer(**options).run(tables, must_link=must_link, cannot_link=cannot_link).table

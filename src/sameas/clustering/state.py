@@ -1,34 +1,23 @@
 """What one run leaves for the next: its rows, clusters and model, in one file that is replaced atomically."""
 
-import io
-import json
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
-import filelock
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from sameas.clustering.model import Model
 from sameas.clustering.model_file import model_as_json, model_from_json
 from sameas.clustering.rows import Rows, is_filled
+from sameas.clustering.state_file import locked, read_state, write_state
 from sameas.errors import SameasError
-from sameas.formats.arrays import arrow_copy, from_numpy, single_chunk, string_scalar, to_numpy
-from sameas.formats.files import StrPath, atomic_output
-from sameas.formats.versions import STATE
+from sameas.formats.arrays import from_numpy, single_chunk, string_scalar, to_numpy
+from sameas.formats.files import StrPath
+from sameas.formats.versions import STATE, Document
 
-_FILE = "state.parquet"
-_LOCK = "state.lock"
-_MARK = "state.saved"
-"""Tells a state whose file has been lost from a new one."""
 _INPUT_PREFIX = "input."
-# The footer has the whole file's CRC-32 after this, as eight hexadecimal digits that count as zeros.
-_CRC_LABEL, _NO_CRC = b"sameas file crc32 ", b"0" * 8
 
 
 @dataclass(frozen=True)
@@ -50,19 +39,9 @@ class State:
 @contextmanager
 def holding(folder: StrPath) -> Iterator[State | None]:
     """The stored state, if there is one. No other run can use the folder until the block ends."""
-    path = Path(folder)
-    if path.exists() and not path.is_dir():
-        raise SameasError(f"{folder}: this is a file. Give the state a folder of its own.")
-    path.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(path / _LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except filelock.Timeout:
-        raise SameasError(f"{folder}: another run is using this state. Wait for it to end.") from None
-    try:
-        yield _load(path / _FILE) if (path / _FILE).exists() or (path / _MARK).exists() else None
-    finally:
-        lock.release()
+    with locked(folder):
+        stored = read_state(folder, STATE)
+        yield stored and _state_of(*stored, folder)
 
 
 def save(state: State, folder: StrPath) -> None:
@@ -70,61 +49,25 @@ def save(state: State, folder: StrPath) -> None:
     columns = {"file": rows.files, "id": rows.ids}
     columns |= {"cluster": from_numpy(state.clusters), "confidence": from_numpy(state.confidence)}
     columns |= {_INPUT_PREFIX + name: rows.table[name] for name in rows.table.column_names}
-    manifest = json.dumps(
-        {
-            **STATE.header,
-            "id_column": rows.id_column,
-            "next_cluster": state.next_cluster,
-            "learnt_from": state.learnt_from,
-            "settings": state.settings,
-            "links": state.links,
-            "model": model_as_json(state.model),
-        }
-    ).encode()
-    table, packed = pa.table(columns), io.BytesIO()
-    with pq.ParquetWriter(packed, table.schema, compression="zstd") as writer:
-        writer.write_table(table)
-        writer.add_key_value_metadata({b"sameas": manifest, b"sameas.crc32": _CRC_LABEL + _NO_CRC})
-    content = bytearray(packed.getbuffer())
-    place, crc = _crc(content)
-    content[place] = crc
-    with atomic_output(Path(folder, _FILE)) as stream:
-        stream.write(content)
-    with suppress(OSError):
-        Path(folder, _MARK).touch()
+    manifest = {
+        "id_column": rows.id_column,
+        "next_cluster": state.next_cluster,
+        "learnt_from": state.learnt_from,
+        "settings": state.settings,
+        "links": state.links,
+        "model": model_as_json(state.model),
+    }
+    write_state(folder, STATE, pa.table(columns), manifest)
 
 
-def _crc(content: bytes | bytearray) -> tuple[slice, bytes]:
-    """Where the checksum is, and what it should be. Parquet's own leave out the columns' names and types."""
-    start = content.rfind(_CRC_LABEL) + len(_CRC_LABEL)
-    stop, view = start + len(_NO_CRC), memoryview(content)
-    return slice(start, stop), b"%08x" % zlib.crc32(view[stop:], zlib.crc32(_NO_CRC, zlib.crc32(view[:start])))
-
-
-def _load(path: Path) -> State:
-    def damaged(cause: str) -> SameasError:
-        return SameasError(
-            f"{path}: the state is damaged: {cause}. Restore it from a copy, or delete the folder to start again."
-        )
-
-    try:
-        content = path.read_bytes()
-    except FileNotFoundError:
-        raise damaged("this file is missing") from None
-    place, crc = _crc(content)
-    if content[place] != crc:
-        raise damaged("it does not match its checksum")
-    file = pq.ParquetFile(pa.BufferReader(arrow_copy(pa.py_buffer(content))))
-    manifest = json.loads(file.metadata.metadata[b"sameas"])
-    STATE.check_version(manifest, path)
-    table = file.read()
+def _state_of(table: pa.Table, manifest: Document, folder: StrPath) -> State:
     inputs = {name[len(_INPUT_PREFIX) :]: table[name] for name in table.column_names if name.startswith(_INPUT_PREFIX)}
     return State(
         rows=Rows(pa.table(inputs), single_chunk(table["file"]), single_chunk(table["id"]), manifest["id_column"]),
         clusters=to_numpy(table["cluster"]),
         confidence=to_numpy(table["confidence"]),
         next_cluster=manifest["next_cluster"],
-        model=model_from_json(manifest["model"], str(path)),
+        model=model_from_json(manifest["model"], str(folder)),
         learnt_from=manifest["learnt_from"],
         settings=manifest["settings"],
         links=manifest["links"],

@@ -41,6 +41,7 @@ LINK_MODEL = StoredFormat("sameas link model", 1)
 CLUSTER_MODEL = StoredFormat("sameas cluster model", 1)
 AUTHORS_MODEL = StoredFormat("sameas authors model", 1)
 STATE = StoredFormat("sameas cluster state", 1)
+AUTHORS_STATE = StoredFormat("sameas authors state", 1)
 DECISIONS = StoredFormat("sameas review decisions", 1)
 REVIEW = StoredFormat("sameas review", 1)
 

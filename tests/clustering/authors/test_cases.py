@@ -214,11 +214,11 @@ def test_tables_may_head_the_same_evidence_differently():
     assert "Institution" in AuthorClusterer(ignore="institution").run([first, second]).table.column_names
 
 
-def test_a_table_of_papers_draws_a_warning(caplog):
-    people(table_of("Author Title", ("Sorensen, Ingrid;", "Reefs"), ("Roland Anders", "Kelp")))
+def test_lists_under_name_draw_a_warning(caplog):
+    people(table_of("Name Title", ("Sorensen, Ingrid;", "Reefs"), ("Roland Anders", "Kelp")))
     assert "several people" not in caplog.text
-    people(table_of("Author Title", (TEAM, "Reefs"), ("Ingrid Sorensen", "Kelp")))
-    assert "'Author' seems to list several people in 1 row" in caplog.text
+    people(table_of("Name Title", (TEAM, "Reefs"), ("Ingrid Sorensen", "Kelp")))
+    assert "'Name' seems to list several people in 1 row" in caplog.text
 
 
 def test_a_table_without_names_is_refused():

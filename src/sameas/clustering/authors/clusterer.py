@@ -1,21 +1,27 @@
 """The public face of telling authors apart."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from sameas.clustering.authors.checkpoint import checkpointing
 from sameas.clustering.authors.collection import Collection, collect
+from sameas.clustering.authors.corrections import obeying, read_pairs, with_cannot_links
 from sameas.clustering.authors.lists import encoded
 from sameas.clustering.authors.model import BUILT_IN, load_weights, save_weights
 from sameas.clustering.authors.passes import Passes
 from sameas.clustering.authors.result import AuthorClustering
 from sameas.clustering.authors.rounds import Settings
+from sameas.clustering.authors.state import Revision
 from sameas.clustering.authors.statistics import Statistics
+from sameas.clustering.clusterer import _given
+from sameas.clustering.constraints import constrain
 from sameas.clustering.labels import ClusterLabels, Given, read_labels
+from sameas.clustering.state_file import locked
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.formats.files import StrPath
@@ -29,8 +35,9 @@ from sameas.progress import notes, task
 class AuthorClusterer:
     """Finds the author mentions that are one person.
 
-    Wherever it takes `sources`, give the path of a bibliography or of a table with a `name` column, or such a table
-    from pandas, Polars or Arrow; or a list of these, or a dict of them by name.
+    Wherever it takes `sources`, give the path of a bibliography or of a table, or a table from pandas, Polars or
+    Arrow; or a list of these, or a dict of them by name. A table has one mention a row under `name`, or one paper a
+    row under `authors`.
 
     model: saved weights. Without them, and until `fit`, the built-in ones are used.
     id: the column that identifies a row, if it is not called "id". It is never evidence.
@@ -57,17 +64,32 @@ class AuthorClusterer:
         self._distinct_within = distinct_within
         self._ignore = [ignore] if isinstance(ignore, str) else list(ignore)
 
-    def run(self, sources: Any, *, checkpoint: StrPath | None = None) -> AuthorClustering:
+    def run(
+        self,
+        sources: Any,
+        *,
+        must_link: Any = None,
+        cannot_link: Any = None,
+        state: StrPath | None = None,
+        allow_removals: bool = False,
+        checkpoint: StrPath | None = None,
+        read_options: ReadOptions | None = None,
+    ) -> AuthorClustering:
         """Cluster the mentions.
 
+        must_link, cannot_link: pairs of ids, as a table of two columns or a list of pairs. They are always obeyed,
+            whatever the names and ORCIDs. A must-link joins all the mentions of the two people.
+        state: a folder that remembers people's numbers from run to run, and the pairs until others are given.
+        allow_removals: let a run lack more than half of the stored mentions, which is otherwise taken for a mistake.
         checkpoint: a folder for finished work. An interrupted run resumes from it, and a complete one removes it.
+        read_options: how to read the files, if they are misread.
         """
-        with self._running(sources, checkpoint) as clustering:
-            return clustering
+        with self._running(sources, must_link, cannot_link, state, allow_removals, checkpoint, read_options) as result:
+            return result
 
-    def fit(self, sources: Any, labels: Any) -> Self:
+    def fit(self, sources: Any, labels: Any, *, read_options: ReadOptions | None = None) -> Self:
         """Adjust the weights to a table of `id,cluster` for some mentions."""
-        return self._fit(sources, Given("labels", as_arrow(labels)))
+        return self._fit(sources, Given("labels", as_arrow(labels, self._id or "id")), read_options)
 
     def save(self, path: StrPath) -> None:
         """Write the weights as JSON."""
@@ -75,15 +97,42 @@ class AuthorClusterer:
 
     @contextmanager
     def _running(
-        self, sources: Any, checkpoint: StrPath | None, options: ReadOptions | None = None
+        self,
+        sources: Any,
+        must_link: Any,
+        cannot_link: Any,
+        state: StrPath | None,
+        allow_removals: bool,
+        checkpoint: StrPath | None,
+        options: ReadOptions | None,
     ) -> Iterator[AuthorClustering]:
-        """The checkpoint outlives the block unless that ends well, so a failed output costs no clustering."""
-        with checkpointing(checkpoint) as kept:
+        """The state is saved and the checkpoint removed only if the block ends well, as when outputs are written."""
+        if allow_removals and state is None:
+            raise SameasError("Removing mentions needs a state. Name its folder with --state.")
+        if state is not None and checkpoint is not None and Path(state).resolve() == Path(checkpoint).resolve():
+            raise SameasError(f"{state}: the state and the checkpoint each need a folder of their own.")
+        with checkpointing(checkpoint) as kept, nullcontext() if state is None else locked(state):
             collection = self._collect(sources, options)
+            revision = None if state is None else Revision.of(collection, state, allow_removals)
+            links = {}
+            for name, pairs in {"must_link": must_link, "cannot_link": cannot_link}.items():
+                if pairs is not None:
+                    links[name] = read_pairs(_given(pairs, name), collection, together=name == "must_link")
+                else:
+                    links[name] = revision.pairs(name) if revision else np.zeros((0, 2), np.int64)
+            # Without pairs, the rows are not made until the clustering's memory is free.
+            constraints = constrain(collection.rows, None, **links) if any(map(len, links.values())) else None
+            if constraints:
+                collection = replace(collection, mentions=with_cannot_links(collection.mentions, constraints))
             passes = replace(self._passes(collection), checkpoint=kept)
             person, confidence, paper_notes = passes.run()
-            clusters = encoded(from_numpy(person))[0].astype(np.int64) + 1
-            yield AuthorClustering(clusters, confidence.round(3), collection, passes, paper_notes)
+            found = _numbered(person)
+            clusters, update = _numbered(obeying(found, constraints)) if constraints else found, None
+            if revision:
+                clusters, update = revision.numbered(clusters)
+            yield AuthorClustering(clusters, confidence.round(3), update, found, collection, passes, paper_notes)
+            if revision:
+                revision.save(clusters, links)
 
     def _fit(self, sources: Any, labels: Given, options: ReadOptions | None = None) -> Self:
         from sameas.clustering.authors.training import train
@@ -108,3 +157,8 @@ class AuthorClusterer:
             notes.warning("No name could be read in %s; each stands alone.", counted(nameless, "row"))
         with task("Counting names and learning topics"):
             return Passes(collection.mentions, Statistics.fit(collection.mentions), self._settings, self._threads)
+
+
+def _numbered(labels: np.ndarray) -> np.ndarray:
+    """From 1, in order of first appearance."""
+    return encoded(from_numpy(labels))[0].astype(np.int64) + 1

@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ import pyarrow.compute as pc
 from sameas.clustering.authors.columns import Columns, find_columns
 from sameas.clustering.authors.lists import flattened
 from sameas.clustering.authors.mentions import MENTION_SCHEMA, describe_papers, describe_rows, with_sources
+from sameas.clustering.authors.paper_tables import holds_papers, papers_in
 from sameas.clustering.rows import Rows, gather_rows
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, single_chunk, string_array, string_scalar, to_numpy
@@ -40,6 +42,8 @@ class Collection:
     original: Any
     """The first table as the user gave it; None for files."""
     _make_rows: Callable[[], Rows]
+    rows_are_original: bool = False
+    """Whether `original` is all the input, and has a row for each mention."""
 
     @cached_property
     def rows(self) -> Rows:
@@ -69,27 +73,41 @@ def collect(
     named = _by_name(sources)
     paths = {name: source for name, source in named.items() if isinstance(source, str | os.PathLike)}
     bibliographies = {name: path for name, path in paths.items() if is_bibliography(path)}
-    if len(bibliographies) == len(named):
-        if id_column not in (None, "id"):
-            raise SameasError(f"{some_of(list(named))}: a bibliography's authors have the ids KEY#POSITION. Drop --id.")
-        return _from_bibliographies(bibliographies, ignore, options, threads)
-    with task("Reading"):
+    if len(bibliographies) == len(named) and id_column not in (None, "id"):
+        raise SameasError(f"{some_of(list(named))}: a bibliography's authors have the ids KEY#POSITION. Drop --id.")
+    with task("Reading") if len(bibliographies) < len(named) else nullcontext():
         tables = {
-            name: read_table(source, options) if name in paths else as_arrow(source)
+            name: read_table(source, options) if name in paths else as_arrow(source, id_column or "id")
             for name, source in named.items()
             if name not in bibliographies
         }
+        of_papers = {name: tables.pop(name) for name in list(tables) if holds_papers(tables[name])}
+        # A table of mentions takes --id for itself.
+        batches, ignore = _paper_tables(of_papers, None if tables else id_column, ignore)
+    batches |= _read_bibliographies(bibliographies, options, threads)
+    papers = {name: _with_distinct_keys(name, batches.pop(name)) for name in named if name not in tables}
+    original = None if paths else next(iter(named.values()))
+    if not tables:
+        return _from_papers(papers, original, ignore, threads)
+    with task("Reading names and titles"):
         shared = _columns_of(tables)
         tables = {name: _with_headers(name, table, shared, ignore) for name, table in tables.items()}
         columns = _columns_of(tables)
-        for name, path in bibliographies.items():
-            tables[name] = _in_columns(_all_papers(name, path, options), columns)
+        tables |= {name: _in_columns(some, columns) for name, some in papers.items()}
         rows = gather_rows({name: tables[name] for name in named}, id_column)
         ignored = {rows.column_name(name, "to ignore") for name in ignore}
         columns = find_columns([name for name in rows.table.column_names if name not in ignored], rows.described)
         _warn_of_lists(rows, columns)
         mentions = describe_rows(rows.table, columns).combine_chunks()
-    return Collection(mentions, columns, None if paths else next(iter(named.values())), lambda: rows)
+    return Collection(mentions, columns, original, lambda: rows, len(named) == 1 and not paths)
+
+
+def mention_rows_of(path: StrPath, options: ReadOptions, papers_at_once: int) -> Iterator[pa.Table]:
+    """A bibliography's rows, a few at a time."""
+    papers = _with_distinct_keys(str(path), [batch for _, batch in read_papers([path], options)])
+    absent = [column for column in ("affiliation", "orcid") if not _has_text(papers[_IN_PAPERS[column]])]
+    for start in range(0, len(papers), papers_at_once):
+        yield _mention_rows(papers.slice(start, papers_at_once)).drop_columns(absent)
 
 
 def _columns_of(tables: Mapping[str, pa.Table]) -> Columns:
@@ -109,13 +127,12 @@ def _with_headers(name: str, table: pa.Table, shared: Columns, ignore: Sequence[
 
 
 def _warn_of_lists(rows: Rows, columns: Columns) -> None:
-    """A reference manager's table has a row for each paper, and all of its authors under "Author"."""
     if columns.name:
         names = rows.text(columns.name)
         if len(lists := names.filter(pc.match_substring_regex(names, r"([;|]| and )\s*\pL"))):
             notes.warning(
                 "%s: %r seems to list several people in %s, such as %r, but a row is read as one person. "
-                "Give one author a row, or a bibliography such as BibTeX or RIS.",
+                "If each row is a paper, head that column 'authors'.",
                 *(rows.described, columns.name, counted(len(lists), "row"), lists[0].as_py()[:80]),
             )
 
@@ -140,21 +157,38 @@ def _by_name(sources: Any) -> dict[str, Any]:
     return {name_of(number, source): source for number, source in enumerate(listed, 1)}
 
 
-def _from_bibliographies(
-    paths: dict[str, StrPath], ignore: Sequence[str], options: ReadOptions | None, threads: int | None
-) -> Collection:
-    names = list(paths)
+def _paper_tables(
+    tables: Mapping[str, pa.Table], id_column: str | None, ignore: Sequence[str]
+) -> tuple[dict[str, list[pa.RecordBatch]], list[str]]:
+    """Their papers; and what is left to ignore, once the columns that only they have are dropped."""
+    batches, dropped = {}, set()
+    for name, table in tables.items():
+        headers = (column for column in ignore if column.casefold() not in _IN_PAPERS)
+        own = {column: found for column in headers if (found := find_column(table.column_names, column))}
+        batches[name] = [papers_in(table.drop_columns(list(set(own.values()))), name, id_column)]
+        dropped.update(own)
+    return batches, [column for column in ignore if column not in dropped]
+
+
+def _read_bibliographies(
+    paths: dict[str, StrPath], options: ReadOptions | None, threads: int | None
+) -> dict[str, list[pa.RecordBatch]]:
+    batches: list[list[pa.RecordBatch]] = [[] for _ in paths]
+    if paths:
+        with task("Reading", len(paths) if len(paths) > 1 else None) as advance:
+            for file, batch in read_papers(list(paths.values()), options, threads):
+                advance(file > 0 and not batches[file])
+                batches[file].append(batch)
+    return dict(zip(paths, batches, strict=True))
+
+
+def _from_papers(files: dict[str, pa.Table], original: Any, ignore: Sequence[str], threads: int | None) -> Collection:
+    names = list(files)
     for column in ignore:
         if column.casefold() not in _IN_PAPERS:
             raise SameasError(f"{some_of(names)}: there is no {column!r} to ignore, only {', '.join(_IN_PAPERS)}.")
     ignored = {_IN_PAPERS[column.casefold()] for column in ignore}
-    batches: list[list[pa.RecordBatch]] = [[] for _ in paths]
-    with task("Reading", len(paths) if len(paths) > 1 else None) as advance:
-        for file, batch in read_papers(list(paths.values()), options, threads):
-            advance(file > 0 and not batches[file])
-            batches[file].append(batch)
-    files = [_with_distinct_keys(name, some) for name, some in zip(names, batches, strict=True)]
-    papers = pa.concat_tables(files)
+    papers = pa.concat_tables(files.values())
 
     described = [MENTION_SCHEMA.empty_table()]
     with task("Reading names and titles", len(papers)) as advance:
@@ -169,10 +203,10 @@ def _from_bibliographies(
 
     def make_rows() -> Rows:
         wanted = ["id", "name", *(role for role in _IN_PAPERS if role in present or role in ("title", "venue", "year"))]
-        return gather_rows({name: _mention_rows(file).select(wanted) for name, file in zip(names, files, strict=True)})
+        return gather_rows({name: _mention_rows(file).select(wanted) for name, file in files.items()})
 
     used = {role: role for role in present if _IN_PAPERS[role] not in ignored}
-    return Collection(_combined(described), Columns(name="name", **used), None, make_rows)
+    return Collection(_combined(described), Columns(name="name", **used), original, make_rows)
 
 
 def _combined(tables: list[pa.Table]) -> pa.Table:
@@ -185,10 +219,6 @@ def _combined(tables: list[pa.Table]) -> pa.Table:
 def _has_text(column: pa.ChunkedArray) -> bool:
     chunks = (chunk.flatten() if pa.types.is_list(column.type) else chunk for chunk in column.chunks)
     return any(pc.max(pc.binary_length(chunk)).as_py() for chunk in chunks)
-
-
-def _all_papers(name: str, path: StrPath, options: ReadOptions | None) -> pa.Table:
-    return _with_distinct_keys(name, [batch for _, batch in read_papers([path], options)])
 
 
 def _with_distinct_keys(name: str, batches: list[pa.RecordBatch]) -> pa.Table:

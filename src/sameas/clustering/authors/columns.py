@@ -1,13 +1,13 @@
 """Which columns of a table of author mentions hold what."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sameas.errors import SameasError
 from sameas.formats.layout import some_of
 
-_HEADERS = {
+HEADERS = {
     "name": "name authorname fullname author inventor",
     "given": "firstname givenname givennames forename given first",
     "family": "lastname familyname surname family last",
@@ -41,16 +41,21 @@ class Columns:
         return {role: column for role, column in vars(self).items() if column}
 
 
-def find_columns(names: Sequence[str], described: str = "the table") -> Columns:
-    """By their headers, whatever the case, spaces and punctuation."""
+def by_headers(names: Sequence[str], headers_by_role: Mapping[str, str]) -> dict[str, str]:
+    """The column for each role that has one, whatever the case, spaces and punctuation of its header."""
     free = {re.sub(r"[\W_]", "", name.casefold()): name for name in reversed(names)}
     found = {}
-    for role, headers in _HEADERS.items():
+    for role, headers in headers_by_role.items():
         if header := next((header for header in headers.split() if header in free), None):
             found[role] = free.pop(header)
+    return found
+
+
+def find_columns(names: Sequence[str], described: str = "the table") -> Columns:
+    found = by_headers(names, HEADERS)
     if "name" not in found and "family" not in found:
         raise SameasError(
             f"{described}: a table of authors needs a column 'name', with one author a row, but has only "
-            f"{some_of(names, 20)}. Rename the column, or give a bibliography such as BibTeX or RIS."
+            f"{some_of(names, 20)}. Rename the column. Without Spark, 'authors' with one paper a row will do too."
         )
     return Columns(**found)

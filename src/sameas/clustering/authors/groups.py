@@ -8,7 +8,7 @@ import pyarrow as pa
 from sameas.clustering.authors import tokens
 from sameas.clustering.authors.circles import read_notes
 from sameas.clustering.authors.lists import Lists, encoded, mixed, opens_run
-from sameas.clustering.authors.mentions import SOURCE
+from sameas.clustering.authors.mentions import APART, SOURCE
 from sameas.clustering.authors.name_keys import block_of
 from sameas.clustering.authors.spellings import Spellings, read_spellings
 from sameas.clustering.authors.statistics import TEXTS, Statistics, text_tokens
@@ -37,6 +37,8 @@ class Mentions:
     """Not 0, and equal, for authors of one paper."""
     source: np.ndarray
     """Not 0, and equal, for mentions that the user keeps apart. No number is also a `rivalry`."""
+    apart: Lists
+    """A negative number for each cannot-link pair that the mention is in."""
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,11 @@ class Groups:
     def conflicts(self) -> Conflicts:
         tags = np.append(self.mentions.rivalry, self.mentions.source)
         given = np.flatnonzero(tags)
-        owners = self.of_mention[given % max(1, len(self.of_mention))]
+        owners = self.of_mention[np.append(given % max(1, len(self.of_mention)), self.mentions.apart.owners)]
         order = np.argsort(owners, kind="stable")
-        return Conflicts(*Lists.from_owners(owners[order], tags[given[order]], len(self)))
+        return Conflicts(
+            *Lists.from_owners(owners[order], np.append(tags[given], self.mentions.apart.values)[order], len(self))
+        )
 
 
 def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | None) -> Groups:
@@ -89,6 +93,9 @@ def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | Non
     source = np.zeros(count, np.int64)
     if SOURCE in table.column_names:
         source += (encoded(table[SOURCE])[0] + count + 1) * (to_numpy(table[SOURCE]) != 0)
+    apart = Lists(np.zeros(count + 1, np.int64), np.zeros(0, np.int64))
+    if APART in table.column_names:
+        apart = Lists.from_arrow(table[APART])
     mentions = Mentions(
         spellings=read_spellings(texts, keys, statistics.rarity),
         name=name.astype(np.int64),
@@ -96,6 +103,7 @@ def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | Non
         orcid=to_numpy(table["orcid"]),
         rivalry=(company + 1) * ((np.bincount(company)[company] > 1) & (paper != 0)),
         source=source,
+        apart=Lists(apart.start, -1 - apart.values),
     )
 
     coauthors = Lists.from_arrow(table["coauthors"])

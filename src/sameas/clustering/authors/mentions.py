@@ -42,6 +42,8 @@ MENTION_SCHEMA = pa.schema(
 )
 SOURCE = "source"
 """An optional further column, int64. Mentions that share a value other than 0 are different people."""
+APART = "apart"
+"""Another, a list of int64 from 0. Two mentions that share a number are different people."""
 MOST_COAUTHORS = 50
 """Of a longer list so many are kept, chosen by hash so that two lists keep the same people."""
 

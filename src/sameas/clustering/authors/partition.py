@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from sameas.clustering.authors.circles import write_notes
 from sameas.clustering.authors.groups import Groups, single_mentions
 from sameas.clustering.authors.lists import Lists, encoded, mixed, occurrence
-from sameas.clustering.authors.mentions import MENTION_SCHEMA, SOURCE
+from sameas.clustering.authors.mentions import APART, MENTION_SCHEMA, SOURCE
 from sameas.clustering.authors.rounds import Settings, merge_in_rounds, sample_confidence, silently
 from sameas.clustering.authors.statistics import Statistics
 from sameas.formats.arrays import Column, from_numpy, to_numpy
@@ -38,7 +38,7 @@ def arrange(
     mentions: pa.Table, statistics: Statistics, notes: Column | None = None, start: Column | None = None
 ) -> Arranged:
     has_sources = SOURCE in mentions.column_names
-    table = mentions.select(MENTION_SCHEMA.names + [SOURCE] * has_sources)
+    table = mentions.select(MENTION_SCHEMA.names + [SOURCE] * has_sources + [APART] * (APART in mentions.column_names))
     numbers, texts = encoded(table["name"])
     name = to_numpy(pc.rank(texts)).astype(np.int64)[numbers]
     block, key, paper, namesake, orcid, year, venue = (

@@ -9,19 +9,22 @@ from sameas.clustering.authors.lists import Lists, encoded, opens_run, place_in_
 from sameas.clustering.authors.mentions import written_names
 from sameas.clustering.authors.name_keys import block_of
 from sameas.clustering.authors.rarity import Counts
+from sameas.clustering.ragged import starts
+from sameas.clustering.rows import Rows
 from sameas.formats.arrays import from_numpy, string_scalar, to_numpy
 
-_MOST_LISTED = {"spellings": 10, "venue": 3, "affiliation": 3, "orcid": 1}
+_MOST_LISTED = {"spellings": 10, "venue": 3, "affiliation": 3, "orcid": 1, "ids": 200}  # a spreadsheet's cell is finite
 
 
 def people_table(collection: Collection, clusters: np.ndarray, confidence: np.ndarray) -> pa.Table:
-    """In order of `cluster`, which runs from 1. `confidence` is the mean over a person's mentions."""
-    person, rows, used = clusters - 1, collection.rows, collection.columns.used
+    """In order of `cluster`. `confidence` is the mean over a person's mentions."""
+    rows, used, is_used = collection.rows, collection.columns.used, np.bincount(clusters) > 0
+    person = (np.cumsum(is_used) - 1)[clusters]
     mentions = np.bincount(person)
     names = written_names(rows.table, collection.columns)
     keys = to_numpy(collection.mentions["name_key"])
     columns = {
-        "cluster": from_numpy(np.arange(1, len(mentions) + 1)),
+        "cluster": from_numpy(np.flatnonzero(is_used)),
         "name": _commonest(person, names, 1, preferred=keys != block_of(keys)),
         "spellings": _commonest(person, names, _MOST_LISTED["spellings"]),
         "mentions": from_numpy(mentions),
@@ -35,7 +38,19 @@ def people_table(collection: Collection, clusters: np.ndarray, confidence: np.nd
     for role, header in (("venue", "venues"), ("affiliation", "affiliations"), ("orcid", "orcid")):
         if role in used:
             columns[header] = _commonest(person, rows.text(used[role]), _MOST_LISTED[role])
-    return pa.table(columns | {"confidence": from_numpy((np.bincount(person, confidence) / mentions).round(3))})
+    columns["confidence"] = from_numpy((np.bincount(person, confidence) / mentions).round(3))
+    return pa.table(columns | {"ids": _first_ids(person, rows)})
+
+
+def _first_ids(person: np.ndarray, rows: Rows) -> pa.Array:
+    """As --explain and the pairs take them."""
+    order = np.argsort(person, kind="stable")
+    order = order[place_in_run(opens_run(person[order])) < _MOST_LISTED["ids"]]
+    ids = rows.ids.take(from_numpy(order))
+    if rows.ids_repeat_across_files:
+        ids = pc.binary_join_element_wise(rows.files.take(from_numpy(order)), ids, string_scalar(":"))
+    start = starts(np.bincount(person[order])).astype(np.int32)
+    return pc.binary_join(pa.ListArray.from_arrays(from_numpy(start), ids), string_scalar(" | "))
 
 
 def _commonest(person: np.ndarray, texts: pa.Array, most: int, preferred: np.ndarray | None = None) -> pa.Array:

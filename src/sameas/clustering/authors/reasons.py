@@ -48,6 +48,8 @@ def weigh(
     if score == INCOMPATIBLE and not joined:
         return (), 0, 0, "their people have names or ORCIDs that cannot be one person's"
     if shared := set(tags[start[a] : start[a + 1]]) & set(tags[start[b] : start[b + 1]]):
+        if min(shared) < 0:
+            return (), 0, 0, "a cannot-link pair keeps their people apart"
         if shared.intersection(people.mentions.source):
             return (), 0, 0, "their people share a value in the column that keeps rows apart"
         return (), 0, 0, "their people are two authors of one paper"

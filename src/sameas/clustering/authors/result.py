@@ -13,6 +13,8 @@ from sameas.clustering.authors.passes import PaperNotes, Passes
 from sameas.clustering.authors.people import people_table
 from sameas.clustering.authors.reasons import weigh
 from sameas.clustering.explanation import Explanation
+from sameas.clustering.ragged import distinct
+from sameas.clustering.result import Update
 from sameas.formats.arrays import from_numpy
 from sameas.formats.files import StrPath
 from sameas.formats.tables import like, with_columns
@@ -30,18 +32,22 @@ class AuthorClustering:
     """Each mention's person, from 1."""
     confidence: np.ndarray
     """For each mention, the expected overlap of its cluster with its true one, from 0 to 1."""
+    update: Update | None
+    """What has changed since the last run with this state; None without one."""
+    _found: np.ndarray
+    """The people before must-links joined them."""
     _collection: Collection
     _passes: Passes
     _notes: PaperNotes | None
 
     def __repr__(self) -> str:
-        return f"<AuthorClustering of {len(self.clusters):,} mentions into {self.clusters.max(initial=0):,} people>"
+        return f"<AuthorClustering of {len(self.clusters):,} mentions into {len(distinct(self.clusters)):,} people>"
 
     @cached_property
     def table(self) -> Any:
         """Every mention once, in order and untouched, with `cluster` and `confidence`."""
         rows, original = self._collection.rows, self._collection.original
-        if original is not None and len(rows.file_names) <= 1:
+        if self._collection.rows_are_original:
             return with_columns(original, self._added)  # keeps a pandas index and dtypes
         return like(original, with_columns(rows.table, self._added))
 
@@ -51,7 +57,7 @@ class AuthorClustering:
         return combined(self._passes.reports)
 
     def merged(self) -> Any:
-        """One row a person: their name and its spellings, mentions, years, venues, affiliations and ORCID."""
+        """One row a person: their name and its spellings, mentions, years, venues, affiliations, ORCID and ids."""
         return like(self._collection.original, people_table(self._collection, self.clusters, self.confidence))
 
     def doubtful(self, *, below: float = DOUBTFUL) -> Any:
@@ -66,8 +72,11 @@ class AuthorClustering:
         names = [str(first), str(second)]
         few, places = self._collection.rows_named(names)
         a, b = (int(places[few.find(name, "Cannot look up the mention")]) for name in names)
-        evidence, score, probability, reason = weigh(self._passes, self._notes, self.clusters, a, b)
         joined = bool(self.clusters[a] == self.clusters[b])
+        if joined != (self._found[a] == self._found[b]):
+            reason = "a must-link pair joins their people" if joined else "a cannot-link pair keeps their people apart"
+            return Explanation(names[0], names[1], joined, float(joined), 0, (), reason)
+        evidence, score, probability, reason = weigh(self._passes, self._notes, self._found, a, b)
         return Explanation(names[0], names[1], joined, probability, score, evidence, reason)
 
     def save_model(self, path: StrPath) -> None:

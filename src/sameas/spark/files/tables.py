@@ -19,7 +19,6 @@ from sameas.formats.bibliographies import is_bibliography
 from sameas.formats.cells import text_column
 from sameas.formats.layout import counted, find_column, some_of
 from sameas.formats.tables import ReadOptions, as_arrow, read_table, with_columns, write_table, write_tables
-from sameas.parallel import spans
 from sameas.progress import notes, task
 from sameas.spark.clustering import Options, assign
 from sameas.spark.files.chunks import Chunk, in_order, is_folder_of_parts, read_chunks, spread, write_parts
@@ -41,18 +40,11 @@ def _unpacked(data: bytes) -> pa.Table:
     return pa.ipc.open_stream(bytes(data)).read_all()
 
 
-def _mention_tables(path: Path, options: ReadOptions) -> Iterator[pa.Table]:
-    from sameas.clustering.authors.collection import _all_papers, _has_text, _mention_rows
-
-    papers = _all_papers(str(path), path, options)
-    absent = [column for column in ("affiliation", "orcid") if not _has_text(papers[f"{column}s"])]
-    for start, stop in spans(len(papers), _ROWS_A_CHUNK // 3):
-        yield _mention_rows(papers.slice(start, stop - start)).drop_columns(absent)
-
-
 def _tables(path: Path, options: ReadOptions, as_mentions: bool) -> Iterator[pa.Table]:
     if as_mentions:
-        yield from _mention_tables(path, options)
+        from sameas.clustering.authors.collection import mention_rows_of
+
+        yield from mention_rows_of(path, options, _ROWS_A_CHUNK // 3)
         return
     try:
         parquet = pq.ParquetFile(path)
