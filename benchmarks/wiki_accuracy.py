@@ -4,7 +4,7 @@ The news is a test set. Choose settings with --no-test.
 """
 
 from benchmarks.common import OUT, argument_parser, print_header, print_row
-from benchmarks.wiki_development import english_paragraphs
+from benchmarks.wiki_development import english_paragraphs, labeller, reuters
 from benchmarks.wiki_memory import DUMP
 from sameas import KnowledgeBase, Linker
 from sameas.building.report import compare
@@ -27,7 +27,9 @@ def main():
     kb = KnowledgeBase.build(given.data / DUMP, path=OUT / "simple.kb", seed=given.seed)
     print_header("text", "mentions", "count", "accuracy", "commonest sense", "errors removed")
     print_scores("held-out pages", kb.info()["linker"]["held_out"])
-    print_scores("English paragraphs", compare(Linker(kb), english_paragraphs(given.data, given.data / DUMP, kb)))
+    label = labeller(given.data / DUMP, kb)
+    print_scores("English paragraphs", compare(Linker(kb), english_paragraphs(given.data, label)))
+    print_scores("Reuters", compare(Linker(kb), reuters(given.data, label)))
     if not given.no_test:
         print_scores("news", compare(Linker(kb), read_documents(given.data / "wiki" / "news.jsonl.gz")))
 

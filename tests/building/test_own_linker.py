@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from sameas import KnowledgeBase, Linker
-from sameas.building.held_out import Split, paragraphs
+from sameas.building.held_out import Split
+from sameas.building.prose import paragraphs
 from sameas.kb.sources import Options, mediawiki
 from sameas.kb.workspace import Workspace
 from tests.kb.sources.mediawiki.dumps import dump

@@ -107,15 +107,3 @@ def _document(id: str, text: str, links: list[list]) -> Document:
         byte, start = place, start + len(encoded[byte:place].decode())
         mentions.append({"start": start, "end": start + len(anchor), "entity": entity})
     return {"id": id, "text": text, "mentions": mentions}
-
-
-def paragraphs(document: Document) -> list[Document]:
-    """The lines that have mentions, as documents of their own."""
-    found, start = [], 0
-    for line in document["text"].split("\n"):
-        inside = [m for m in document["mentions"] if start <= m["start"] and m["end"] <= start + len(line)]
-        if inside:
-            moved = [m | {"start": m["start"] - start, "end": m["end"] - start} for m in inside]
-            found.append({"text": line, "mentions": moved})
-        start += len(line) + 1
-    return found

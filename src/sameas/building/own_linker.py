@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sameas.building.held_out import Split, paragraphs
+from sameas.building.held_out import Split
+from sameas.building.prose import like_prose
 from sameas.building.report import compare
 from sameas.formats.documents import Document
 from sameas.kb.pipeline import draft_kb
@@ -46,8 +47,7 @@ def train_own_linker(
 
     draft = _draft(workspace, split)
     learning, testing = _in_kb(draft, learning), _in_kb(draft, testing)
-    # Users' texts are often far shorter than a page.
-    documents = [part for number, page in enumerate(learning) for part in (paragraphs(page) if number % 2 else [page])]
+    documents = like_prose(learning, draft)
     model = train_counted(draft, documents, counted, unknown_to_draft, _NIL_SHARE, workspace.memory // 6, options.seed)
     with task("Testing on held-out pages"):
         scores = compare(Linker(draft, model), testing)

@@ -15,6 +15,7 @@ from sameas.kb.ragged import flatten, gather, offsets, owners_of
 from sameas.kb.segment import Segment
 from sameas.linking.candidates import Matches
 from sameas.linking.passages import Name, Passage
+from sameas.text.english import FUNCTION_WORDS
 from sameas.text.words import code
 
 TABLE_SIZE = 1 << 20
@@ -46,8 +47,11 @@ class Crossing:
         _learn(*self.traits, *self.cues, self.group, slopes, rate, table, squares)
 
 
-def crossings(kb: Segment, passage: Passage, matches: Matches, extra: Rows) -> list[Crossing]:
-    """`extra` holds the words of each candidate's name that the mention leaves out."""
+def crossings(kb: Segment, passage: Passage, matches: Matches, extra: Rows, is_counted: bool) -> list[Crossing]:
+    """`extra` holds the words of each candidate's name that the mention leaves out.
+
+    A KB that `is_counted` in linked text has examples enough to learn from the kinds of the neighbouring words too.
+    """
     size, entity = len(matches.entity), matches.entity
     rows = np.arange(size)
     extra_sizes = np.diff(extra[0])
@@ -63,7 +67,7 @@ def crossings(kb: Segment, passage: Passage, matches: Matches, extra: Rows) -> l
     sizes = np.bincount(matches.owner, minlength=len(passage.names))
     nearby = flatten(
         [
-            _nearby(passage.text, name) if size > 1 else []
+            _nearby(passage.text, name, is_counted) if size > 1 else []
             for name, size in zip(passage.names, sizes.tolist(), strict=True)
         ]
     )
@@ -90,12 +94,37 @@ def _cue(token: str) -> int:
     return code("0" if token.isdigit() else token.lower())
 
 
-def _nearby(text: str, name: Name) -> list[int]:
+def _kind(token: str) -> str:
+    if not token.strip():
+        return "edge"
+    if not token[0].isalpha():
+        return "number" if token[0].isdigit() else "sign"
+    return "capital" if token[0].isupper() else "function" if token in FUNCTION_WORDS else "word"
+
+
+def _grammar(key: str, before: list[str], after: list[str]) -> list[int]:
+    """These tell "French" the adjective, as in "a French town", from the noun, as in "written in French"."""
+    *_, earlier, last = "", "", *before
+    left, right = _kind(last), _kind(after[0] if after else "")
+    cues = (
+        f"> {right}",
+        f"< {left}",
+        f"<> {left} {right}",
+        f"{last.lower()} > {right}",
+        f"<< {earlier} {last}".lower(),
+    )
+    return [code(cue) for cue in (*cues, f"-{key[-2:]} > {right}", f"={key} > {right}")]
+
+
+def _nearby(text: str, name: Name, with_grammar: bool) -> list[int]:
     shape = "upper" if name.text.isupper() else "title" if name.text[0].isupper() else "lower"
     cues = [_ALWAYS, code(f"shape {shape} {min(name.key.count(' '), 2)}"), code(f"ending {name.key[-3:]}")]
     for start, end in name.spans[:_OCCURRENCES]:
-        before = [_ALWAYS, _ALWAYS, *map(_cue, _TOKEN.findall(text, max(0, start - _WINDOW_CHARACTERS), start))]
-        after = [*map(_cue, _TOKEN.findall(text, end, end + _WINDOW_CHARACTERS)), _ALWAYS, _ALWAYS]
+        left = _TOKEN.findall(text, max(0, start - _WINDOW_CHARACTERS), start)
+        right = _TOKEN.findall(text, end, end + _WINDOW_CHARACTERS)
+        before, after = [_ALWAYS, _ALWAYS, *map(_cue, left)], [*map(_cue, right), _ALWAYS, _ALWAYS]
+        if with_grammar:
+            cues += _grammar(name.key, left, right)
         # Flipping low bits tells a word in one position from the same word in another.
         cues += (before[-1] ^ 4, before[-2] ^ 6, after[0] ^ 8, after[1] ^ 10, (before[-1] * 31 ^ after[0]) & 0x7FFFFFFF)
         cues += [cue ^ 12 for cue in before[-_WINDOW:] + after[:_WINDOW]]

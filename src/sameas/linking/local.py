@@ -11,7 +11,7 @@ from sameas.kb.segment import Segment
 from sameas.linking.candidates import Matches, Route
 from sameas.linking.context import CROSSINGS, Crossing, crossings
 from sameas.linking.memory import Recall
-from sameas.linking.passages import Passage
+from sameas.linking.passages import Name, Passage
 from sameas.text.words import code, content_codes, stems
 
 NAME_FEATURES = (
@@ -49,6 +49,10 @@ COUNTED_FEATURES = (
     "titled",
     "new_sense",
     "inflected",
+    "senses",
+    "numeral",
+    "opens_name",
+    "text_length",
     "near_overlap",
     "near_selective",
     "near_name",
@@ -195,7 +199,7 @@ def describe(
                 np.sqrt(recall.memory.words.overlap(place, words) / 4),
             ),
         }
-        crossed = crossings(kb, passage, matches, (extra_first, extra))
+        crossed = crossings(kb, passage, matches, (extra_first, extra), bool(titles))
     values["selective"] = selective_context(odds, len(words.words))
     for name, column in values.items():
         table[COLUMN[name]] = column
@@ -215,7 +219,11 @@ def _counted(
     linked, occurrences = (
         np.where(keys < 0, 0, column[np.maximum(keys, 0)]) for column in (kb.names.linked, kb.names.occurrences)
     )
-    total, spelt_total = np.bincount(owner, counts)[owner], np.bincount(owner, matches.spelt_counts)[owner]
+    # A headline's capitals say nothing of how its names are otherwise typed.
+    is_shouted = np.array([_is_shouted(passage.text, name) for name in names])[owner]
+    is_shouted &= np.bincount(owner, matches.spelt)[owner] == 0
+    spelt_counts = np.where(is_shouted, counts, matches.spelt_counts)
+    total, spelt_total = np.bincount(owner, counts)[owner], np.bincount(owner, spelt_counts)[owner]
     capitalised = np.array([name.text[0].isupper() for name in names])[owner]
     near, first = np.zeros((3, len(owner))), offsets(owner, len(names))
     extra_bags = Bags(frozen(extra[0]), frozen(extra[1], np.int32), frozen(extra[2], np.float32))
@@ -228,21 +236,39 @@ def _counted(
         near[2, rows] = extra_bags.overlap(np.arange(rows.start, rows.stop), words)
     return {
         "count": np.log1p(counts) / 2,
-        "spelt_count": np.log1p(matches.spelt_counts) / 2,
-        "spelt_prior": np.log((matches.spelt_counts + prior) / (spelt_total + 1)),
+        "spelt_count": np.log1p(spelt_counts) / 2,
+        "spelt_prior": np.log((spelt_counts + prior) / (spelt_total + 1)),
         "name_count": np.log1p(total) / 2,
         "link_odds": np.log((linked + 1) / (np.maximum(occurrences - linked, 0) + 1))[owner] / 2,
-        "case_differs": capitalised & ~matches.spelt & (counts > 0),
+        "case_differs": capitalised & ~matches.spelt & ~is_shouted & (counts > 0),
         "capitalised": capitalised,
         "titled": matches.sources & titles > 0,
         # Good and Turing's estimate of the chance that the name means something that it never has before.
         "new_sense": np.log((np.bincount(owner, (counts > 0) & (counts < 1.5))[owner] + 0.5) / (total + 1))
         * (total > 0),
         "inflected": (matches.routes[:, 0, Route.SIMILAR] > 0.999) & (total == 0),
+        "senses": np.log1p(np.bincount(owner, counts > 0))[owner],
+        "numeral": np.array([name.text[0].isdigit() for name in names])[owner],
+        "opens_name": np.array([_opens(names[n], kb, e) for n, e in zip(owner.tolist(), entity.tolist(), strict=True)]),
+        "text_length": np.full(len(owner), np.log1p(len(passage.words.words)) / 2),
         "near_overlap": near[0],
         "near_selective": near[1],
         "near_name": near[2],
     }
+
+
+def _is_shouted(text: str, name: Name) -> bool:
+    """Whether it is in capitals, and either too long for most acronyms or among other capitals."""
+    start, end = name.spans[0]
+    return name.text.isupper() and (len(name.key) > 4 or text[max(0, start - 12) : end + 12].isupper())
+
+
+def _opens(name: Name, kb: Segment, entity: int) -> bool:
+    """Whether the name is only the first word of the entity's, which many others may share."""
+    if " " in name.key:
+        return False
+    first, _, rest = kb.name[entity].partition(" ")
+    return first.lower() == name.text.lower() and rest[:1].isalnum()
 
 
 def newcomer_scores(candidates: Candidates, recall: Recall) -> np.ndarray:

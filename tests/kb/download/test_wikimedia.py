@@ -86,7 +86,7 @@ def site(monkeypatch, tmp_path, pauses):
     with Site() as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setattr(wikimedia, "WIKIMEDIA", server.url)
-        monkeypatch.setattr(wikimedia, "_cache", lambda: tmp_path / "dumps")
+        monkeypatch.setattr(wikimedia, "chosen_folder", lambda: tmp_path)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield server
         server.shutdown()

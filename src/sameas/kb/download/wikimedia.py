@@ -15,9 +15,9 @@ from importlib.metadata import version
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-import platformdirs
 from filelock import FileLock, Timeout
 
+from sameas.cache import chosen_folder
 from sameas.errors import SameasError
 from sameas.formats.files import atomic_output
 from sameas.kb.download.transfer import Client, Unreachable
@@ -45,7 +45,8 @@ def download_wiki(name: str, contact: str | None = None, mirror: str | None = No
     wiki = f"{edition.replace('-', '_')}wiki"
     site = _site(mirror)
     client = Client(_user_agent(contact, required=site == WIKIMEDIA))
-    kept = _kept(_cache() / wiki)
+    exports = chosen_folder() / "dumps" / wiki
+    kept = _kept(exports)
     for month in _recent_months():
         address = f"{site}/other/mediawiki_content_current/{wiki}/{month}/xml/bzip2"
         try:
@@ -57,7 +58,7 @@ def download_wiki(name: str, contact: str | None = None, mirror: str | None = No
             return kept
         # The list of checksums is published last, so an export without one is not finished.
         if listing is not None:
-            return _download(client, address, listing, _cache() / wiki / month)
+            return _download(client, address, listing, exports / month)
     raise SameasError(
         f"{name}: {site} has no finished export of {wiki} from the last {_MONTHS_SEARCHED} months. "
         "Check the name against the wiki's address: de.wikipedia.org is wikipedia:de."
@@ -103,10 +104,6 @@ def _checksums(listing: str, address: str) -> dict[str, str]:
     if dumps := {name: checksum for name, checksum in checksums.items() if name.endswith(".xml.bz2")}:
         return dumps
     raise SameasError(f"{address}/{_LISTING}: it lists no dump. Try another mirror.")
-
-
-def _cache() -> Path:
-    return Path(os.environ.get("SAMEAS_CACHE_DIR") or platformdirs.user_cache_dir("sameas", appauthor=False)) / "dumps"
 
 
 def _kept(exports: Path) -> list[Path]:

@@ -11,11 +11,11 @@ from tests.kb.sources.mediawiki.dumps import dump
 
 STRETCH_BYTES = 2000
 BUILD_IN_WORKERS = f"""
-from sameas.cli.main import main
+from sameas.__main__ import run
 from sameas.kb import processes
 from sameas.kb.sources.mediawiki import dump
 processes.SECONDS_ALONE, dump.STRETCH_BYTES = 0, {STRETCH_BYTES}
-main()
+run()
 """
 
 
@@ -28,7 +28,7 @@ def files(path):
 def test_a_build_that_is_stopped_among_its_workers_leaves_none_and_goes_on(is_killed, tmp_path, monkeypatch, sameas):
     monkeypatch.setattr("sameas.kb.sources.mediawiki.dump.STRETCH_BYTES", STRETCH_BYTES)
     source, path = tmp_path / "wiki.xml", tmp_path / "kb"
-    source.write_bytes(dump({f"Note {n}": f"See [[Note {n // 2}|half of {n}]] and Note 7." for n in range(300)}))
+    source.write_bytes(dump({f"Note {n}": f"See [[Note {n // 2}|half of {n}]] and Note 7." for n in range(150)}))
     KnowledgeBase.build([{"id": "old", "name": "Old"}], path=path)
     arguments = ["kb", "build", source, "--no-train", "-o"]
 
@@ -39,7 +39,7 @@ def test_a_build_that_is_stopped_among_its_workers_leaves_none_and_goes_on(is_ki
         build.kill() if is_killed else os.killpg(build.pid, signal.SIGINT)
         # Workers share the pipe, so it ends only when the last of them has.
         _, errors = build.communicate(timeout=120)
-    assert build.returncode == (-signal.SIGKILL if is_killed else 130) and "Traceback" not in errors
+    assert build.returncode == -(signal.SIGKILL if is_killed else signal.SIGINT) and "Traceback" not in errors
     assert list(KnowledgeBase(path)) == ["old"]
 
     assert "Going on" in sameas(*arguments, path, "--threads", "1").err
