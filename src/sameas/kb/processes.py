@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 
 # Workers take about a second to start, so short work never starts them.
 SECONDS_ALONE = 2.0
+_MOST_ON_WINDOWS = 61  # Python refuses more
 
 
 def process_map(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
@@ -35,8 +36,14 @@ def process_map(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
         yield result
 
 
+def process_pool(workers: int, start: Callable[..., object], *arguments: object) -> ProcessPoolExecutor:
+    """Workers that are spawned, on every system, and first call `start(*arguments)`."""
+    count = min(workers, _MOST_ON_WINDOWS) if os.name == "nt" else workers
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), start, arguments)
+
+
 def _in_workers(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
+    pool = process_pool(workers, follow_parent)
     pending: list[Future[Result]] = []
     try:
         for job in jobs:

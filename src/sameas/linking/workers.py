@@ -1,16 +1,14 @@
 """Linking a long stream on several cores. Much of linking holds the GIL, so the workers are processes."""
 
 import logging
-import multiprocessing
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from itertools import chain
 
 from sameas.errors import SameasError
 from sameas.formats.documents import Document
-from sameas.kb.processes import follow_parent, submit
+from sameas.kb.processes import follow_parent, process_pool, submit
 from sameas.linking.linker import Linker
 from sameas.parallel import ordered_map, thread_count
 from sameas.progress import notes
@@ -40,8 +38,7 @@ def link_stream(
     waiting, workers, started = iter(documents), thread_count(threads), time.monotonic()
     for document in waiting:
         if workers > 1 and time.monotonic() - started >= SECONDS_ALONE:
-            spawn = multiprocessing.get_context("spawn")
-            with ProcessPoolExecutor(workers, spawn, _start, (make, _sources(linker))) as pool:
+            with process_pool(workers, _start, make, _sources(linker)) as pool:
                 batches = batches_of(chain([document], waiting), _BATCH_CHARACTERS)
                 for linked in ordered_map(link, batches, 2 * workers):
                     yield from linked

@@ -7,11 +7,11 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from typing import Any
 
+from sameas.kb.processes import process_pool
 from sameas.progress import notes
 from sameas.server.messages import Refusal
 
@@ -29,7 +29,7 @@ class Processes:
 
     def _open(self) -> None:
         self._far_end, self._lifeline = SPAWN.Pipe(duplex=False)
-        self._pool = ProcessPoolExecutor(self._count, SPAWN, _start, (self._far_end, self._make))
+        self._pool = process_pool(self._count, _start, self._far_end, self._make)
 
     async def call(self, method: Callable[..., Any], *arguments: Any) -> Any:
         """`method(served, *arguments)`."""

@@ -34,6 +34,7 @@ DOCUMENTS = [
         ('"Lima"', None, "other"),
     ),
     document("http://example.org/4", "Okafor", ("Okafor", None, "x y")),
+    document("aux", "Oslo", ("Oslo", "3143244")),
     document("marked", "\ufeff Rome\u2028\x0c\n\n\n", ("Rome", "http://example.org/rome?a=1")),
 ]
 
@@ -57,6 +58,7 @@ def test_awkward_texts_come_back(kind, tmp_path, caplog):
     assert evaluate(DOCUMENTS, read)["b_cubed_plus"]["f1"] == 1
     assert "WARNING" not in caplog.text
     assert {path.name for path in tmp_path.iterdir()} <= {"tac", "out.gz"}
+    assert (tmp_path / "tac" / "source_documents" / "%61ux.txt").exists()  # aux.txt is a device on Windows
 
 
 def test_a_link_file_alone_can_be_scored_end_to_end(tmp_path):

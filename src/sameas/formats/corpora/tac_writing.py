@@ -52,6 +52,12 @@ def _query(query: str, name: str, text: str, start: int, end: int) -> str:
     return _NOT_XML.sub("\N{REPLACEMENT CHARACTER}", f"  <query id={quoteattr(query)}>\n{body}  </query>\n")
 
 
+def _source_name(document: str) -> str:
+    """A name that any system allows. Windows takes such as aux.txt for a device."""
+    name = f"{quote(document, safe='', errors='replace')}.txt"
+    return f"%{ord(name[0]):X}{name[1:]}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)\.", name) else name
+
+
 def _fill(folder: Path, documents: Iterable[Document]) -> None:
     (sources := folder / "source_documents").mkdir(parents=True)
     queries = _Queries()
@@ -59,7 +65,7 @@ def _fill(folder: Path, documents: Iterable[Document]) -> None:
         xml.write(b'<?xml version="1.0" encoding="UTF-8"?>\n<kbpentlink>\n')
         for name, document in identified(documents, "TAC's format"):
             text, asked = whole_characters(document["text"]), queries.of(name, document)
-            with (sources / f"{quote(name, safe='', errors='replace')}.txt").open("xb") as source:
+            with (sources / _source_name(name)).open("xb") as source:
                 # A reader drops one byte-order mark, so a text that starts with that character needs another.
                 source.write(text.encode("utf-8-sig" if text.startswith("\ufeff") else "utf-8"))
             xml.writelines(_query(key, name, text, one["start"], one["end"]).encode() for key, one in asked.items())
