@@ -8,12 +8,15 @@ import sys
 import time
 from pathlib import Path
 
+from fuzz import targets
 from sameas.cli.main import main
 
 MEMORY, SECONDS = 1500 << 20, 10
 
 
 def run(arguments):
+    if arguments[0] == "parse":
+        return targets.run(arguments[1], Path(arguments[2]).read_bytes())
     with contextlib.redirect_stderr(io.StringIO()) as messages:
         try:
             main(arguments)

@@ -216,3 +216,12 @@ def test_et_al_is_nobody_and_an_organisation_stays_whole(save, tmp_path):
     assert "author = {{Harbour Board} and Ann Lee and Wu, Bo}" in (tmp_path / "b.bib").read_text()
     ((_, batch),) = read_papers([save("c.bib", "@misc{a, author = {Beket Al and Bo Wu et al.}}")])
     assert batch["authors"].to_pylist() == [["Beket Al", "Bo Wu"]]
+
+
+def test_pubmed_pasted_from_a_page_or_joined_from_several_files(save):
+    text = "PMID- 1\nTI\u00a0\u00a0-\u00a0Keels\nDP  \u2013 1999\n\ufeffPMID- 2\n"
+    assert read_table(save("a.nbib", text)).select(["id", "title", "year"]).to_pydict() == {
+        "id": ["1", "2"],
+        "title": ["Keels", ""],
+        "year": ["1999", ""],
+    }

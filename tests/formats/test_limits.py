@@ -5,12 +5,8 @@ import gzip
 import io
 import json
 import lzma
-import os
 import re
-import subprocess
-import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -26,27 +22,6 @@ from sameas.formats.tables import read_table
 
 RDF = '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="http://example.org/">'
 LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
-
-
-@pytest.fixture(scope="module")
-def capped(examples):
-    pytest.importorskip("resource")
-    children = []
-
-    def run(*arguments):
-        if not children or children[-1].poll() is not None:
-            # Arrow's own allocator and each further thread reserve memory that they never use.
-            lean = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OMP_NUM_THREADS": "2", "MALLOC_ARENA_MAX": "2"}
-            command = [sys.executable, "-P", Path(__file__).with_name("capped.py"), examples / "papers.bib"]
-            children.append(subprocess.Popen(command, stdin=-1, stdout=-1, text=True, env=os.environ | lean))
-        print(json.dumps(list(map(str, arguments))), file=children[-1].stdin, flush=True)
-        answer = children[-1].stdout.readline()
-        assert answer, f"it died with {children[-1].wait()}"
-        return json.loads(answer)
-
-    yield run
-    for child in children:
-        child.communicate()
 
 
 def workbook(rows="", prolog="", text="a"):

@@ -23,7 +23,7 @@ _Lines = dict[str, list[list[str]]]
 """The lines of each value of each tag."""
 
 _RIS_TAG = re.compile(r"\ufeff?[ \t]*([A-Z][A-Z0-9])(?:[ \u00a0]{2}[-\u2013]| {1,3}-(?=\s|$)|\t-)(.*)", re.DOTALL)
-_PUBMED_TAG = re.compile(r"(?=.{4}- )([A-Z]{2,4}) *-(.*)", re.DOTALL)
+_PUBMED_TAG = re.compile(r"\ufeff?(?=.{4}[-\u2013]\s)([A-Z]{2,4})[ \u00a0]*[-\u2013](.*)", re.DOTALL)
 _ID_LINE = re.compile(r"(?<=[\r\n])([ \t]*ID\s{1,3}- *)[^\r\n]*")
 _NAME_TAGS = ("AU", "A1", "A2", "ED")
 _CODES = {
