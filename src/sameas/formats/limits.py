@@ -1,4 +1,4 @@
-"""How large and how deeply nested input may be. docs/limits.md has the same figures, and a test holds them together."""
+"""How large and how deeply nested input may be. Keep the table in docs/limits.md the same."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -75,7 +75,7 @@ def statements(blocks: Iterable[bytes], syntax: str, name: str) -> Iterator[Any]
 
 
 def _shallow(blocks: Iterable[bytes], syntax: str, name: str) -> Iterator[bytes]:
-    """The parser recurses into JSON-LD's objects and Turtle's quoted triples, and would overflow its stack."""
+    """Counts JSON-LD's brackets, or Turtle's quoted triples, of which a deep nest crashes the parser's process."""
     tokens, depth, unclosed = _JSON_TOKEN if syntax == "JSON_LD" else _TURTLE_TOKEN, 0, b""
     for data in blocks:
         if syntax == "JSON_LD" or depth or unclosed or any(sign in data for sign in (b"<<", b'"""', b"'''")):

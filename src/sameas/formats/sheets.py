@@ -161,7 +161,8 @@ class Workbook:
                     yield from parent[:-1]
                     del parent[:-1]
                     held = 0
-                if parent is not None and document[0] is not parent is not document[0][-1]:
+                root = document[0] if len(document) else None
+                if root is not None and parent not in (None, root) and parent is not root[-1]:
                     while stream.read(1 << 20):  # no cells follow, but the checksum is at the end
                         pass
                     break

@@ -10,6 +10,7 @@ import pyarrow as pa
 from sameas.formats.blocks import Block, line_blocks
 from sameas.formats.delimited import read_delimited
 from sameas.formats.detection import Format, file_format
+from sameas.formats.encodings import line_count
 from sameas.formats.files import StrPath, open_binary
 from sameas.formats.json_lines import read_json_lines
 from sameas.formats.parquet import checked_parquet
@@ -64,21 +65,21 @@ def _delimited_parts(path: StrPath, options: ReadOptions) -> Iterator[pa.Table]:
     first = next(blocks).data
     yield read_delimited(first, str(path), options)
     head = first[: _last_row_end(first[:_HEAD_BYTES])]
-    if _lines(head) < 2 + (options.header_row or 0) or head.count(b'"') % 2:
+    if line_count(head) < 2 + (options.header_row or 0) or head.count(b'"') % 2:
         head = first
     repeated = len(read_delimited(head, str(path), options))
     for block in blocks:
-        name = _named(path, block.first_line - 1 - _lines(head))
+        name = _named(path, block.first_line - 1 - line_count(head))
         yield read_delimited(head + block.data, name, options).slice(repeated)
 
 
 def _whole_rows(blocks: Iterator[Block]) -> Iterator[Block]:
     rest = b""
     for block in blocks:
-        data, line = rest + block.data, block.first_line - _lines(rest)
+        data, line = rest + block.data, block.first_line - line_count(rest)
         end = _last_row_end(data) or len(data)
         yield Block(line, data[:end])
-        rest, following = data[end:], line + _lines(data[:end])
+        rest, following = data[end:], line + line_count(data[:end])
     if rest:
         yield Block(following, rest)
 
@@ -93,7 +94,3 @@ def _last_row_end(data: bytes) -> int:
         if quotes % 2 == 0:
             return end
     return ends[-1] if ends else 0
-
-
-def _lines(data: bytes) -> int:
-    return data.count(b"\n") or data.count(b"\r")

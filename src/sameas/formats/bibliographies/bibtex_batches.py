@@ -11,11 +11,12 @@ from sameas.formats import limits
 from sameas.formats.arrays import from_numpy, string_array, string_scalar, to_numpy
 from sameas.formats.bibliographies import bibtex_scanner as at
 from sameas.formats.bibliographies.bibtex import SOURCES, Macros, people
-from sameas.formats.bibliographies.bibtex_scanner import Scan, line_ends, scan
+from sameas.formats.bibliographies.bibtex_scanner import Scan, scan
 from sameas.formats.bibliographies.bibtex_syntax import NOT_ENTRIES
 from sameas.formats.bibliographies.entries import NAME_SEPARATOR, orcid_in, shared_out, year_in
 from sameas.formats.bibliographies.latex import plain_text
 from sameas.formats.bibliographies.paper_batches import PAPER_SCHEMA, string_lists
+from sameas.formats.encodings import line_count
 from sameas.jit import bare_kernel
 
 _FIELDS = {
@@ -199,7 +200,7 @@ def _scans(pieces: Iterable[bytes], name: str) -> Iterator[Scan]:
             found = scan(data, name, start, len(data) - limits.LONGEST_ENTRY, lines)
             yield found
             # One byte is kept, since the grammar looks back by that much.
-            lines += line_ends(data, found.end - 1)
+            lines += line_count(data[: found.end - 1])
             data, start = data[found.end - 1 :], 1
     yield scan(data, name, start, len(data), lines)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sameas.errors import SameasError
+from sameas.formats.encodings import line_count
 from sameas.formats.limits import DEEPEST
 from sameas.jit import bare_kernel
 from sameas.progress import notes
@@ -258,10 +259,6 @@ class Scan:
         return [(self.data[start:end].decode(), bool(is_macro)) for start, end, is_macro in parts]
 
 
-def line_ends(data: bytes, stop: int) -> int:
-    return data.count(b"\n", 0, stop) or data.count(b"\r", 0, stop)
-
-
 def scan(data: bytes, name: str, start: int = 0, stop: int | None = None, lines_before: int = 0) -> Scan:
     """The blocks that begin from `start` to `stop`. They may end anywhere in `data`."""
     stop = len(data) if stop is None else stop
@@ -272,7 +269,7 @@ def scan(data: bytes, name: str, start: int = 0, stop: int | None = None, lines_
         end = _scan(np.frombuffer(data, np.uint8), start, stop, (blocks, fields, parts, commented_out, state))
         room *= 4
     if end < 0:
-        line, first_line = (lines_before + line_ends(data, place) + 1 for place in state[[_PLACE, _BLOCK]])
+        line, first_line = (lines_before + line_count(data[:place]) + 1 for place in state[[_PLACE, _BLOCK]])
         kind = re.split(r"[^@\w]", data[state[_BLOCK] : state[_BLOCK] + 40].decode(errors="ignore"))[0]
         if end == _NO_BRACE:
             raise SameasError(f"{name}, line {line}: a {{ is missing after {kind}. Add it.")
