@@ -19,7 +19,7 @@ def in_larger(documents: Iterable[Document], kb: KnowledgeBase, reference: Knowl
     @cache
     def original(entity: str, name: str) -> str | None:
         names = [reference[entity]["name"], name] if entity in reference else []
-        ids = (match["id"] for one in names for match in kb.lookup(one, _NAMESAKES))
+        ids = (match["id"] for one in names for match in kb.lookup(one, limit=_NAMESAKES))
         return next((id for id in ids if counterpart(id, reference) == entity), None)
 
     def restated(mention: dict[str, Any], text: str) -> dict[str, Any]:

@@ -109,7 +109,7 @@ def _linked(linker: Linker, name: str, properties: list[_Property]) -> dict[str,
 
 
 def _bearers(kb: KnowledgeBase, name: str) -> set[str]:
-    return {entity["id"] for entity in kb.lookup(name, CANDIDATES) if entity["alias"] == fold(name)}
+    return {entity["id"] for entity in kb.lookup(name, limit=CANDIDATES) if entity["alias"] == fold(name)}
 
 
 def _qualified(linker: Linker, cell: str, properties: list[_Property]) -> dict[str, float]:
