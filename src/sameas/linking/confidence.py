@@ -12,7 +12,8 @@ _OF_BEST_IF_TAUGHT = (
     *("popularity", "described", "text_overlap", "neighbour_overlap", "cues_of_wording"),
     *("taught", "taught_count", "taught_similar", "seen", "seen_count", "seen_overlap"),
     *("count", "spelt_count", "spelt_prior", "name_count", "link_odds", "case_differs"),
-    *("capitalised", "titled", "new_sense", "inflected", "senses", "numeral", "opens_name", "text_length"),
+    *("capitalised", "titled", "new_sense", "inflected", "whole_name"),
+    *("senses", "numeral", "opens_name", "text_length"),
 )
 _COLUMNS = [COLUMN[name] for name in (*_OF_BEST, *_OF_BEST_IF_TAUGHT)]
 _FIRM_COLUMNS = [COLUMN[name] for name in (*_OF_BEST, "reworded", "taught") if name != "similar_cubed"]

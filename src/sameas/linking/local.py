@@ -49,6 +49,7 @@ COUNTED_FEATURES = (
     "titled",
     "new_sense",
     "inflected",
+    "whole_name",
     "senses",
     "numeral",
     "opens_name",
@@ -247,6 +248,7 @@ def _counted(
         "new_sense": np.log((np.bincount(owner, (counts > 0) & (counts < 1.5))[owner] + 0.5) / (total + 1))
         * (total > 0),
         "inflected": (matches.routes[:, 0, Route.SIMILAR] > 0.999) & (total == 0),
+        "whole_name": (matches.routes[:, 0, [Route.NAMED, Route.SIMILAR]].max(1) > 0.999) & (np.diff(extra[0]) == 0),
         "senses": np.log1p(np.bincount(owner, counts > 0))[owner],
         "numeral": np.array([name.text[0].isdigit() for name in names])[owner],
         "opens_name": np.array([_opens(names[n], kb, e) for n, e in zip(owner.tolist(), entity.tolist(), strict=True)]),
