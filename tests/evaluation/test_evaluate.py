@@ -105,3 +105,8 @@ def test_the_command_scores_documents(sameas, tmp_path):
 def test_a_cluster_that_may_mark_lone_rows_is_reported(caplog):
     evaluate(pa.table({"id": [1, 2], "cluster": ["a", "b"]}), pa.table({"id": [1, 2], "cluster": [-1, -1]}))
     assert "predicted: 2 rows are in the cluster -1" in caplog.text
+
+
+def test_ids_may_be_a_pandas_index():
+    gold = pd.DataFrame({"id": ["a", "b", "c"], "cluster": [1, 1, 2]}).set_index("id")
+    assert evaluate(gold, gold[::-1])["b_cubed"]["f1"] == 1

@@ -102,5 +102,6 @@ def show_explanation(explanation: Explanation) -> None:
             *cells, Text(f"{item.weight:+.2f}", "green" if item.weight > 0 else "red" if item.weight else "dim")
         )
     table.add_row("in all", "", "", "", f"{explanation.score:+.2f}", style="bold")
-    stdout.print(table)
+    if explanation.evidence:
+        stdout.print(table)
     stdout.print(printable(explanation.verdict), style="bold")

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from sameas.clustering.decisions import Decisions
 from sameas.clustering.job import Job
-from sameas.clustering.labels import Given, PairLabels, read_labels
+from sameas.clustering.labels import Given, PairLabels, as_given, read_labels
 from sameas.clustering.matching import Matches, match_tables
 from sameas.clustering.model import Model
 from sameas.clustering.model_file import load_model, save_model
@@ -19,7 +19,6 @@ from sameas.clustering.runs import first_run
 from sameas.clustering.sampling import Settings
 from sameas.clustering.training import train, with_ordinary_pairs
 from sameas.errors import SameasError
-from sameas.formats.arrays import string_table
 from sameas.formats.files import StrPath
 from sameas.formats.tables import as_arrow, with_columns
 from sameas.inference.estimators import Estimator
@@ -88,7 +87,7 @@ class Clusterer:
         a file of decisions from the Review view."""
         job = self._job(tables)
         is_review = isinstance(labels, str | PathLike | Decisions)
-        given = Decisions.of(labels).as_labels(job.rows) if is_review else _given(labels, "labels", self._id or "id")
+        given = Decisions.of(labels).as_labels(job.rows) if is_review else as_given(labels, "labels", self._id or "id")
         known = read_labels(given, job.rows)
         if is_review and isinstance(known, PairLabels):
             obeying = first_run(replace(job, must_link=given, cannot_link=given))
@@ -110,7 +109,7 @@ class Clusterer:
         Duplicates in `left` may share a match, unless `one_to_one`.
         """
         index = self._id or "id"
-        matches = self._match(_given(left, "left", index), _given(right, "right", index), one_to_one)
+        matches = self._match(as_given(left, "left", index), as_given(right, "right", index), one_to_one)
         return with_columns(left, matches.columns)
 
     def _match(self, left: Given, right: Given, one_to_one: bool) -> Matches:
@@ -158,8 +157,8 @@ class Clusterer:
             ignore=self._ignore,
             keys=self._keys,
             distinct_within=self._distinct_within,
-            must_link=None if must_link is None else _given(must_link, "must_link"),
-            cannot_link=None if cannot_link is None else _given(cannot_link, "cannot_link"),
+            must_link=None if must_link is None else as_given(must_link, "must_link"),
+            cannot_link=None if cannot_link is None else as_given(cannot_link, "cannot_link"),
             settings=self._settings,
         )
 
@@ -178,15 +177,3 @@ def cluster(
     if as_ != "records":
         raise SameasError(f"as_ must be 'records' or 'authors', not {as_!r}.")
     return Clusterer(**options).run(tables, must_link=must_link, cannot_link=cannot_link).table
-
-
-def _given(value: Any, name: str, index: str | None = None) -> Given:
-    if isinstance(value, Given):
-        return value
-    if not isinstance(value, list | tuple | set):
-        return Given(name, as_arrow(value, index))
-    lengths = {len(pair) if isinstance(pair, list | tuple) else 0 for pair in value} or {2}
-    if lengths not in ({2}, {3}):
-        raise SameasError(f"{name}: expected a table, or a list such as [('a1', 'b7')] or [('a1', 'b7', True)].")
-    header = ["left id", "right id", "match"][: lengths.pop()]
-    return Given(name, string_table(header, [[str(pair[side]) for pair in value] for side in range(len(header))]))

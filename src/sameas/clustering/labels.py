@@ -1,14 +1,17 @@
 """What users know, read from their tables: pairs of rows, and labels."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from sameas.clustering.rows import Rows
 from sameas.errors import SameasError
+from sameas.formats.arrays import string_table
 from sameas.formats.cells import text_column
 from sameas.formats.layout import find_column, some_of
+from sameas.formats.tables import as_arrow
 
 _VERDICTS = dict.fromkeys(["1", "true", "yes", "y", "match", "same"], True) | dict.fromkeys(
     ["0", "false", "no", "n", "distinct", "different"], False
@@ -30,6 +33,19 @@ class Given:
 
     def place(self, index: int) -> str:
         return f"{self.name}, data row {index + 1}"
+
+
+def as_given(value: Any, name: str, index: str | None = None) -> Given:
+    """From a table, or a list of pairs."""
+    if isinstance(value, Given):
+        return value
+    if not isinstance(value, list | tuple | set):
+        return Given(name, as_arrow(value, index))
+    lengths = {len(pair) if isinstance(pair, list | tuple) else 0 for pair in value} or {2}
+    if lengths not in ({2}, {3}):
+        raise SameasError(f"{name}: expected a table, or a list such as [('a1', 'b7')] or [('a1', 'b7', True)].")
+    header = ["left id", "right id", "match"][: lengths.pop()]
+    return Given(name, string_table(header, [[str(pair[side]) for pair in value] for side in range(len(header))]))
 
 
 @dataclass(frozen=True)

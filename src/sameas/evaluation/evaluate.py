@@ -72,7 +72,9 @@ def _score(sources: list[Any], id_column: str | None, options: ReadOptions | Non
         )
     if True in kinds:
         return _score_documents(sources, names, options.encoding if options else None)
-    gold, *tables = (read_table(source, options) if _is_path(source) else as_arrow(source) for source in sources)
+    gold, *tables = (
+        read_table(source, options) if _is_path(source) else as_arrow(source, id_column or "id") for source in sources
+    )
     return [score_rows(gold, table, (names[0], name), id_column) for table, name in zip(tables, names[1:], strict=True)]
 
 

@@ -13,7 +13,7 @@ from sameas.clustering.authors.columns import Columns
 from sameas.clustering.authors.mentions import MENTION_SCHEMA, describe_rows
 from sameas.clustering.authors.partition import Settings, cluster_partition
 from sameas.clustering.authors.rarity import Counts
-from sameas.clustering.authors.statistics import _TOPIC_PAPERS, Statistics, _one_row_a_paper
+from sameas.clustering.authors.statistics import TOPIC_PAPERS, Statistics, one_row_a_paper
 from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
 from sameas.progress import notes, task
 from sameas.spark.frames import fitted, identity, in_pieces, kept, lowest
@@ -72,14 +72,14 @@ def _statistics(mentions: DataFrame, count: int, size: int, sample_size: int | N
     names, tokens = (Counts(key[kind == one], times[kind == one].astype(np.int32)) for one in (_NAMES, _TOKENS))
     papers = int(times[kind == _PAPERS].sum())
 
-    share = min(1.02 * min(sample_size or _TOPIC_PAPERS, _TOPIC_PAPERS) / papers, 1)
+    share = min(1.02 * min(sample_size or TOPIC_PAPERS, TOPIC_PAPERS) / papers, 1)
     sample = by_paper.where(sql.col("unit") / 2.0**63 <= 2 * share - 1)
     once = in_pieces(
         sample,
         ["unit"],
         int(count * share),
         size,
-        lambda piece: piece.take(from_numpy(_one_row_a_paper(piece))),
+        lambda piece: piece.take(from_numpy(one_row_a_paper(piece))),
         MENTION_SCHEMA,
     )
     packed = fitted(once, lambda rows: Statistics.fit(rows).to_bytes())

@@ -18,15 +18,14 @@ from sameas.clustering.authors.result import AuthorClustering
 from sameas.clustering.authors.rounds import Settings
 from sameas.clustering.authors.state import Revision
 from sameas.clustering.authors.statistics import Statistics
-from sameas.clustering.clusterer import _given
 from sameas.clustering.constraints import constrain
-from sameas.clustering.labels import ClusterLabels, Given, read_labels
+from sameas.clustering.labels import ClusterLabels, Given, as_given, read_labels
 from sameas.clustering.state_file import locked
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.formats.files import StrPath
 from sameas.formats.layout import counted
-from sameas.formats.tables import ReadOptions, as_arrow
+from sameas.formats.tables import ReadOptions
 from sameas.inference.estimators import Estimator
 from sameas.parallel import thread_count
 from sameas.progress import notes, task
@@ -89,7 +88,7 @@ class AuthorClusterer:
 
     def fit(self, sources: Any, labels: Any, *, read_options: ReadOptions | None = None) -> Self:
         """Adjust the weights to a table of `id,cluster` for some mentions."""
-        return self._fit(sources, Given("labels", as_arrow(labels, self._id or "id")), read_options)
+        return self._fit(sources, as_given(labels, "labels", self._id or "id"), read_options)
 
     def save(self, path: StrPath) -> None:
         """Write the weights as JSON."""
@@ -117,7 +116,7 @@ class AuthorClusterer:
             links = {}
             for name, pairs in {"must_link": must_link, "cannot_link": cannot_link}.items():
                 if pairs is not None:
-                    links[name] = read_pairs(_given(pairs, name), collection, together=name == "must_link")
+                    links[name] = read_pairs(as_given(pairs, name), collection, together=name == "must_link")
                 else:
                     links[name] = revision.pairs(name) if revision else np.zeros((0, 2), np.int64)
             # Without pairs, the rows are not made until the clustering's memory is free.

@@ -55,7 +55,7 @@ def find_columns(names: Sequence[str], described: str = "the table") -> Columns:
     found = by_headers(names, HEADERS)
     if "name" not in found and "family" not in found:
         raise SameasError(
-            f"{described}: a table of authors needs a column 'name', with one author a row, but has only "
-            f"{some_of(names, 20)}. Rename the column. Without Spark, 'authors' with one paper a row will do too."
+            f"{described}: a table of authors needs a column 'name', with one author a row, or 'authors', with one "
+            f"paper a row, but has only {some_of(names, 20)}. Rename the column."
         )
     return Columns(**found)

@@ -16,7 +16,7 @@ TEXTS = ("words", "venue", "venue_words", "affiliation")
 """The columns that hold tokens of text."""
 
 _UNSEEN_PAPERS = 500  # or in a short bibliography every word would seem common
-_TOPIC_PAPERS = 400_000
+TOPIC_PAPERS = 400_000
 _FEWEST_TOPIC_PAPERS = 1_000
 _TOPIC_TOKENS = 40_000
 _ROWS_AT_ONCE = 250_000
@@ -43,14 +43,14 @@ class Statistics:
     @classmethod
     def fit(cls, mentions: pa.Table, with_topics: bool = True) -> "Statistics":
         """From rows of MENTION_SCHEMA: all, or a sample. Each paper counts once."""
-        rows = _one_row_a_paper(mentions)
+        rows = one_row_a_paper(mentions)
         names, tokens = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         for papers in _pieces(mentions, rows):
             names += [to_numpy(papers["name_key"]), Lists.from_arrow(papers["coauthors"]).values]
             tokens += [text_tokens(papers, column).values for column in TEXTS]
         counts = Counts.of(np.concatenate(names)), Counts.of(np.concatenate(tokens))
         del names, tokens
-        sample = rows[:_TOPIC_PAPERS][to_numpy(mentions["paper"])[rows[:_TOPIC_PAPERS]] != 0]
+        sample = rows[:TOPIC_PAPERS][to_numpy(mentions["paper"])[rows[:TOPIC_PAPERS]] != 0]
         if len(sample) < _FEWEST_TOPIC_PAPERS or not with_topics:
             return cls(len(rows), *counts, np.zeros(0, np.int64), np.zeros((0, DIMENSIONS), np.float32))
         papers = pa.concat_tables(_pieces(mentions, sample))
@@ -79,7 +79,7 @@ class Statistics:
         return cls(int(papers), Counts(*arrays[:2]), Counts(*arrays[2:4]), *arrays[4:])
 
 
-def _one_row_a_paper(mentions: pa.Table) -> np.ndarray:
+def one_row_a_paper(mentions: pa.Table) -> np.ndarray:
     """In order of the papers' hashes, which makes any beginning a fair sample."""
     paper, name = to_numpy(mentions["paper"]), to_numpy(mentions["name_key"])
     order = np.argsort(paper)

@@ -48,7 +48,9 @@ class Options(BaseModel):
         """The same for the same rows under the same ids, so that uploading a table again resumes its review."""
         with table.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256")
-        digest.update(json.dumps([self.suffix, self.id, *vars(self.reading).values()]).encode())
+        # Listed one by one, so that a new reading option changes no stored review's id.
+        options = [self.suffix, self.id, self.sheet, self.encoding, self.separator, self.header_row]
+        digest.update(json.dumps(options).encode())
         return digest.hexdigest()[:16]
 
 
