@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from tests.manual.surface import commands
+
 
 def help_of(sameas, *command):
     outcome = sameas(*command, "--help")
@@ -20,6 +22,10 @@ def test_values_switches_choices_and_defaults(sameas):
     assert "-q, --quiet Print no" in text
     assert "--candidates N Candidates" in text
     assert "One of: attention, star, single-link, none. Default: attention." in text
+
+
+def test_every_option_is_explained():
+    assert [(path, one.name) for path, command in commands().items() for one in command.params if not one.help] == []
 
 
 def test_required_options_are_in_the_usage_line(sameas):

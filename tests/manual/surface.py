@@ -3,7 +3,6 @@
 import ast
 import dataclasses
 import inspect
-import re
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -113,9 +112,7 @@ def api():
     from sameas.server.app import make_app
 
     described = make_app(SimpleNamespace(access=Access())).openapi()
-    # These serve the Review view, and change with it.
-    paths = {path: one for path, one in described["paths"].items() if not path.startswith("/api/reviews")}
-    return paths, described["components"]["schemas"]
+    return described["paths"], described["components"]["schemas"]
 
 
 def routes():
@@ -127,19 +124,10 @@ def routes():
     }
 
 
-def _references(description):
-    return re.findall(r"#/components/schemas/(\w+)", str(description))
-
-
 def http_lines():
     for route, parameters in routes().items():
         yield route + (f"?{'&'.join(parameters)}" if parameters else "")
-    paths, schemas = api()
-    reached = _references(paths)
-    for name in reached:
-        reached += [other for other in _references(schemas[name]) if other not in reached]
-    for name in sorted(set(reached)):
-        schema = schemas[name]
+    for name, schema in sorted(api()[1].items()):
         keys = [key + "?" * (key not in schema.get("required", ())) for key in schema.get("properties", ())]
         yield f"{name} {{{', '.join(keys or schema.get('enum', ()))}}}"
 

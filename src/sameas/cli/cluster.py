@@ -67,7 +67,9 @@ def cluster(
     state: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR", help="Remember the clusters here; later runs redo only changes.", rich_help_panel=_OVER_TIME
+            metavar="FOLDER",
+            help="Remember the clusters here; later runs redo only changes.",
+            rich_help_panel=_OVER_TIME,
         ),
     ] = None,
     add: Annotated[
@@ -79,7 +81,7 @@ def cluster(
     checkpoint: Annotated[
         Path | None,
         typer.Option(
-            metavar="DIR",
+            metavar="FOLDER",
             help="For authors: keep finished work here, so that an interrupted run resumes.",
             show_default="OUT.checkpoint",
             rich_help_panel=_OVER_TIME,

@@ -18,7 +18,8 @@ def convert(
         list[Path], typer.Argument(metavar="DOCS", help="JSON Lines, AIDA CoNLL, NIF, TAC queries or neleval TSV.")
     ],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="OUT", show_default="standard output")
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT", help="The file to write.", show_default="standard output"),
     ] = None,
     only: Annotated[
         str | None, typer.Option(metavar="PATTERN", help="Keep the documents whose id has this regular expression.")

@@ -35,7 +35,8 @@ def build(
     ] = None,
     languages: Languages = None,
     types: Annotated[
-        list[str] | None, typer.Option("--type", metavar="TYPE", help="Keep only entities of this type. Repeatable.")
+        list[str] | None,
+        typer.Option("--type", metavar="TYPE", help="Keep only entities of this type. Can be repeated."),
     ] = None,
     memory: Annotated[str, typer.Option(metavar="SIZE", help="The most to use; the rest goes to disk.")] = "4GB",
     train: Annotated[bool, typer.Option(help="Let a wiki train its own linker from its links.")] = True,
@@ -76,7 +77,7 @@ def build(
             seed=seed,
             contact=contact,
             mirror=mirror,
-            read_options=ReadOptions(sheet, encoding, separator, header_row),
+            read_options=ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row),
         )
         facts = built.info()
         counts = ", ".join(f"{part} {facts[part]:,}" for part in ("entities", "aliases", "links", "relations"))
@@ -90,7 +91,7 @@ def update(
         list[str] | None,
         typer.Argument(metavar="SOURCE", help='As for build. A row whose column "action" says remove is removed.'),
     ] = None,
-    remove: Annotated[list[str] | None, typer.Option(metavar="ID", help="Remove this entity. Repeatable.")] = None,
+    remove: Annotated[list[str] | None, typer.Option(metavar="ID", help="Remove this entity. Can be repeated.")] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="KB", help="Write a changed copy, and leave KB as it is.")
     ] = None,
@@ -107,7 +108,10 @@ def update(
     if not (sources or remove or output):
         raise SameasError("There is nothing to do. Give a table of changes, or --remove ID.")
     with reporting(quiet):
-        opened, options = KnowledgeBase(path), ReadOptions(sheet, encoding, separator, header_row)
+        opened, options = (
+            KnowledgeBase(path),
+            ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row),
+        )
         if output:
             done = opened._write_changes(output, sources or (), remove or (), languages or (), options)
         else:

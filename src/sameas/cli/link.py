@@ -106,7 +106,7 @@ def link(
     nil.check(output, stores)
     for file in files or ():
         check_readable(file)
-    options = ReadOptions(sheet, encoding, separator, header_row)
+    options = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row)
     with reporting(quiet), ExitStack() as stack:
         from sameas.kb.store import KnowledgeBase
         from sameas.linking.linker import Linker

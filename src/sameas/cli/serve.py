@@ -29,7 +29,7 @@ def serve(
         typer.Option(metavar="IRI", help="What turns the KB's ids into addresses, for GERBIL and OpenRefine."),
     ] = None,
     data: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where reviews are kept.", show_default="your data folder")
+        Path | None, typer.Option(metavar="FOLDER", help="Where reviews are kept.", show_default="your data folder")
     ] = None,
     port: Annotated[int, typer.Option("--port", min=0, max=65535, metavar="PORT", help="0 takes a free one.")] = 8000,
     host: Annotated[

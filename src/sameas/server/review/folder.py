@@ -42,7 +42,9 @@ class Options(BaseModel):
 
     @property
     def reading(self) -> ReadOptions:
-        return ReadOptions(self.sheet, self.encoding, self.separator, self.header_row)
+        return ReadOptions(
+            sheet=self.sheet, encoding=self.encoding, separator=self.separator, header_row=self.header_row
+        )
 
     def review_id(self, table: Path) -> str:
         """The same for the same rows under the same ids, so that uploading a table again resumes its review."""
