@@ -147,3 +147,18 @@ def test_a_wiki_too_small_to_train_on_still_links(tmp_path, sameas):
     outcome = sameas("kb", "build", tmp_path / "wiki.xml", "-o", tmp_path / "kb")
     assert outcome.code == 2 and "cut short" in outcome.err
     assert len(KnowledgeBase(tmp_path / "kb")) == 2
+
+
+def test_a_cap_that_a_wiki_cannot_keep_to_is_refused(source, tmp_path, sameas):
+    outcome = sameas("kb", "build", source, "-o", tmp_path / "kb", "--memory", "800MB")
+    assert outcome.code == 2 and "less than 1GB" in outcome.err and not (tmp_path / "kb").exists()
+
+
+def test_a_headline_is_linked_like_a_sentence(kb):
+    def answer(text):
+        return Linker(kb).link(text, [(15, 21)])["mentions"][0]
+
+    plain, shouted = answer("The drummer of Saturn left."), answer("THE DRUMMER OF SATURN LEFT.")
+    assert shouted["entity"] == "Saturn_(band)" and shouted["confidence"] == pytest.approx(
+        plain["confidence"], abs=0.05
+    )

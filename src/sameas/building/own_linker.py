@@ -21,6 +21,9 @@ from sameas.progress import notes, task
 from sameas.text.words import fold
 
 _LEAST_PAGES, _LEAST_LINKS = 20, 200
+_OWN_BYTES = 720 << 20
+"""What the process holds before it learns: libraries, compiled code, the draft and the pages."""
+
 _NIL_SHARE = 0.3
 """Of mentions, in the texts that the linker will meet. A wiki links little that it lacks, so its pages cannot tell."""
 
@@ -36,8 +39,6 @@ def train_own_linker(
     with workspace.connect() as database:
         split = Split.of(database, options.seed)
         learning, testing = (_in_kb(kb, documents) for documents in split.documents(database))
-        counted = split.ambiguous_links(database)
-        unknown, unknown_to_draft = (_by_key(split.red_links(database, in_draft)) for in_draft in (False, True))
     labels = [mention["entity"] for page in learning for mention in page["mentions"]]
     if len(learning) < _LEAST_PAGES or len(labels) - labels.count(None) < _LEAST_LINKS or not testing:
         notes.info(
@@ -46,9 +47,14 @@ def train_own_linker(
         return None
 
     draft = _draft(workspace, split)
+    with workspace.connect() as database:
+        counted = split.ambiguous_links(database)
+        unknown, unknown_to_draft = (_by_key(split.red_links(database, in_draft)) for in_draft in (False, True))
     learning, testing = _in_kb(draft, learning), _in_kb(draft, testing)
     documents = like_prose(learning, draft)
-    model = train_counted(draft, documents, counted, unknown_to_draft, _NIL_SHARE, workspace.memory // 6, options.seed)
+    # There are three stages, and the system seldom gets back what the earlier ones free.
+    room = min(workspace.memory // 6, (workspace.memory - _OWN_BYTES) // 3)
+    model = train_counted(draft, documents, counted, unknown_to_draft, _NIL_SHARE, room, options.seed)
     with task("Testing on held-out pages"):
         scores = compare(Linker(draft, model), testing)
     facts = {"training_pages": len(learning), "held_out_pages": len(testing), "held_out": scores}

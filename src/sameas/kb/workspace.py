@@ -56,8 +56,10 @@ _SQL_TYPES = {_TEXT: "VARCHAR", _NUMBER: "DOUBLE", pa.int32(): "INTEGER"}
 _REPORT = "report.json"
 _ROW_BYTES, _PART_BYTES, _GROUP_BYTES = 200, 16 << 20, 4 << 20
 _EXAMPLES = 5
-# What a Python process with NumPy and PyArrow takes before it holds anything, and a worker with its jobs.
-_OWN_BYTES, _WORKER_BYTES = 200 << 20, 250 << 20
+# What a Python process with NumPy and PyArrow takes before it holds anything.
+_OWN_BYTES = 200 << 20
+# With its jobs and compiled code. The parent takes as much.
+_WORKER_BYTES = 450 << 20
 
 
 class Step:
@@ -156,8 +158,8 @@ class Workspace:
 
     @property
     def workers(self) -> int:
-        """How many processes the cores and half of the memory allow."""
-        return max(1, min(self.threads, self.memory // 2 // _WORKER_BYTES))
+        """How many processes the cores and the memory allow."""
+        return max(1, min(self.threads, self.memory // _WORKER_BYTES - 1))
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """`map` on all cores. `work` is a module's function, or a `partial` of one."""

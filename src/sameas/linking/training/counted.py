@@ -25,6 +25,8 @@ _K, _BETA = 6, math.inf
 _HEAVIEST_NIL = 20
 _COPIES = 8
 """Newton's method holds the features this many times over."""
+_CALIBRATION_BYTES = 6000
+"""For each name."""
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")
@@ -70,7 +72,8 @@ def train_counted(
 
     examples = _made("Finding candidates", example, labelled, lambda e: _COPIES * e.candidates.features.nbytes, room)
     local = fit_local(examples, vector(built_in().local, names))
-    cases = _made("Finding edges", case, examples, lambda c: 1.3 * c.shortlist.edge_features.nbytes, room)
+    cases = _made("Finding edges", case, examples, _case_bytes, room)
+    del examples
     trainer, start = Trainer(kb, False, seed, 1), built_in().calibrations["attention"]
     with task("Learning weights"):
         attention, calibrations = trainer.fit_star(cases, _K, _BETA, fix_labelled=False), {}
@@ -101,6 +104,10 @@ def _made(
             if (room := room - size(made[-1])) < 0:
                 break
     return made
+
+
+def _case_bytes(case: Case) -> float:
+    return 1.3 * case.shortlist.edge_features.nbytes + _CALIBRATION_BYTES * len(case.labelled.labels)
 
 
 def _learn_cues(reader: Reader, documents: Sequence[Document], room: int, seed: int) -> np.ndarray:

@@ -29,7 +29,7 @@ def fit_softmax(
     weights = start.astype(np.float64)
     if not len(sizes):
         return weights
-    rows, starts = rows.astype(np.float64), sizes.cumsum() - sizes
+    rows, starts = rows.astype(np.float64, copy=False), sizes.cumsum() - sizes
     totals = np.add.reduceat(votes, starts)
 
     def loss(trial: np.ndarray) -> tuple[float, np.ndarray]:

@@ -21,11 +21,14 @@ from sameas.kb.sources.mediawiki.tokens import tokenise
 from sameas.kb.workspace import Workspace
 from sameas.progress import notes, task
 
+_LEAST_MEMORY = 1 << 30
 _ROWS = 100_000
 _PHRASES = "phrases.npy"
 
 
 def extract_wiki(paths: list[Path], workspace: Workspace, updating: bool) -> None:
+    if workspace.memory < _LEAST_MEMORY and not updating:
+        raise SameasError(f"{paths[0]}: a wiki cannot be built in less than 1GB of memory. Give a larger --memory.")
     stretches = [stretch for number, path in enumerate(paths) for stretch in _stretches(path, number, workspace)]
     if len(wikis := sorted({stretch.site.dbname for stretch in stretches if stretch.site.dbname})) > 1:
         notes.warning(f"The dumps are of different wikis ({', '.join(wikis)}). A title in several is one entity.")
