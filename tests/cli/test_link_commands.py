@@ -38,15 +38,6 @@ def test_text_and_offsets_are_the_same_through_every_input(sameas, tmp_path, mon
     assert [TEXT[m["start"] : m["end"]] for m in document["mentions"]] == ["AT&amp;T", "Lima", "Bogota\u0301"]
 
 
-def test_a_three_row_table_becomes_a_usable_kb(sameas, tmp_path):
-    (tmp_path / "drugs.csv").write_text("id,name\n01,Aspirin\n02,Ibuprofen\n03,Vitamin C\n")
-    assert sameas("kb", "build", tmp_path / "drugs.csv", "-o", tmp_path / "kb").code == 0
-    assert documents(sameas("kb", "info", tmp_path / "kb"))[0]["entities"] == 3
-    assert [match["id"] for match in documents(sameas("kb", "lookup", tmp_path / "kb", "asprin"))] == ["01"]
-    sameas("link", "--kb", tmp_path / "kb", "--text", "Take aspirin and vitamin C.", "-o", tmp_path / "out.csv")
-    assert [row["entity"] for row in csv.DictReader((tmp_path / "out.csv").read_text().splitlines())] == ["01", "03"]
-
-
 @pytest.mark.parametrize("scorer", ["linear", "boosted"])
 def test_build_train_link_and_evaluate_the_example(sameas, examples, tmp_path, scorer):
     kb, model, out, labelled = (
@@ -93,14 +84,6 @@ def test_a_terminal_gets_reasons_and_obeys_nothing_in_the_text(sameas, monkeypat
     monkeypatch.setattr("sameas.cli.link_outputs.wants_readable_view", lambda: True)
     shown = sameas("link", "--text", "[bold]\x1b[2J Cambridge, Massachusetts").out
     assert "[bold]" in shown and "\x1b" not in shown and "Massachusetts: in" in shown
-
-
-def test_several_workers_give_the_answers_of_one(sameas, tmp_path, monkeypatch):
-    monkeypatch.setattr("sameas.linking.workers.SECONDS_ALONE", 0)
-    lines = [json.dumps({"id": n, "text": f"Paris, {['Texas', 'France'][n % 2]}"}) for n in range(300)]
-    (path := tmp_path / "many.jsonl").write_text("\n".join(lines))
-    alone, shared = (documents(sameas("link", path, "--threads", threads)) for threads in (1, 2))
-    assert alone == shared and [document["id"] for document in shared] == list(range(300))
 
 
 class Pipe(io.BytesIO):

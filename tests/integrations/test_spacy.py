@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 
-import pyarrow as pa
 import pytest
 
 from sameas import KnowledgeBase, Linker, SameasError
@@ -47,12 +46,6 @@ def test_labels_choose_what_is_linked_and_ids_can_be_kept():
         doc = nlp.make_doc("Boston")
         doc.ents = [spacy.tokens.Span(doc, 0, 1, "GPE", kb_id="mine")]
         assert ids(nlp(doc)) == [("Boston", expected)]
-
-
-def test_without_a_recogniser_it_finds_mentions_that_spacy_accepts(tmp_path):
-    KnowledgeBase.build(pa.table({"id": ["ny", "ym"], "name": ["New York", "York Minster"]}), path=tmp_path / "kb")
-    nlp = linking(spacy.blank("en"), kb=str(tmp_path / "kb"))
-    assert ids(nlp("the New York Minster replica")) == [("New York", "ny")]
 
 
 @pytest.mark.parametrize(

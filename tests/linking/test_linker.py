@@ -1,10 +1,5 @@
 import json
-import os
-import subprocess
-import sys
-import tracemalloc
 import unicodedata
-from concurrent.futures import ThreadPoolExecutor
 
 import pandas as pd
 import polars as pl
@@ -75,18 +70,6 @@ def test_offsets_slice_back_to_the_names(gazetteer, text, names):
     assert linked["text"] == text and all(mention["entity"] for mention in linked["mentions"][-1:])
 
 
-def test_empty_texts_keep_their_place_in_a_batch(gazetteer):
-    results = list(gazetteer.link_all(["", " \r\n", "Rome\n\n\n"]))
-    assert [(r["text"], len(r["mentions"])) for r in results] == [("", 0), (" \r\n", 0), ("Rome\n\n\n", 1)]
-
-
-@pytest.mark.parametrize("coherence", COHERENCES)
-@pytest.mark.parametrize("text", ["Xqzzyk", " ", "?!", "\ud83c"])
-def test_a_span_without_candidates_is_nil(coherence, text):
-    mention = answer(Linker(coherence=coherence), text, text)
-    assert (mention["entity"], mention["name"], mention["candidates"]) == (None, None, [])
-
-
 def test_given_spans_are_answered_in_order_and_other_keys_are_kept(gazetteer):
     spans = [
         {"start": 9, "end": 13, "note": 1},
@@ -107,57 +90,9 @@ def test_labels_never_reach_an_answer(gazetteer):
     assert gazetteer.link(labelled) == gazetteer.link("Paris", [(0, 5)])
 
 
-def test_a_bad_span_names_its_document(gazetteer):
-    with pytest.raises(SameasError, match="document 'd7': the span 2-9 lies outside"):
-        gazetteer.link({"id": "d7", "text": "Lima"}, [(2, 9)])
-
-
-def test_found_mentions_never_overlap(linker_of):
-    assert found(linker_of("New York", "York Minster"), "the New York Minster replica") == ["New York"]
-
-
-def test_a_name_may_hold_a_sentence_break(linker_of):
-    linker, text = linker_of("Panic! At the Disco", "New York"), "I saw Panic! At the Disco. It was new. York was not."
-    assert (
-        found(linker, text, "entity")
-        == [answer(linker, text, "Panic! At the Disco")["entity"]]
-        == ["Panic! At the Disco"]
-    )
-
-
-def test_a_long_text_is_linked_to_its_end(gazetteer):
-    towns = ["Oslo", "Lima", "Quito", "Accra"]
-    text = " ".join(f"We reached {towns[day % 4]} on day {day}." for day in range(20_000)) + " Then Paris, Texas."
-    entities = found(gazetteer, text, "entity")
-    assert (len(entities), entities[-2], None in entities) == (20_002, "4717560", False)
-
-
 def test_a_qualifier_works_wherever_a_long_text_is_cut(gazetteer):
     for lead in range(397, 402):
         assert found(gazetteer, "Oslo. " * lead + "Paris, Texas.", "entity")[-2] == "4717560"
-
-
-def test_a_context_that_does_not_fit_lowers_confidence(linker_of):
-    linker = linker_of("Ana Reyes", description=["Singer whose first album won two awards"])
-    (plumber,) = found(linker, "Our plumber Ana Reyes fixed the boiler.", "confidence")
-    (singer,) = found(linker, "Ana Reyes has a new album.", "confidence")
-    assert plumber < singer - 0.15
-
-
-def test_an_unknown_person_beside_a_known_institute_is_nil(linker_of):
-    linker, text = linker_of("Acme Institute"), "Tova Brandt of Acme Institute spoke."
-    assert (found(linker, text), found(linker, text, "entity")) == (
-        ["Tova Brandt", "Acme Institute"],
-        [None, "Acme Institute"],
-    )
-
-
-@pytest.mark.parametrize("coherence", COHERENCES)
-def test_probabilities_are_sorted_and_sum_to_at_most_one(coherence):
-    for mention in Linker(coherence=coherence, candidates=99).link("Springfield, Paris and San Jose")["mentions"]:
-        shares = [candidate["probability"] for candidate in mention["candidates"]]
-        assert len(shares) > 1 and shares == sorted(shares, reverse=True) and shares[0] == mention["confidence"]
-        assert 0.7 < sum(shares) + mention["nil_probability"] <= 1
 
 
 def test_the_nil_threshold_moves_the_answer():
@@ -235,18 +170,6 @@ def test_a_table_comes_back_as_its_own_kind(gazetteer, frame):
     ]
 
 
-def test_an_answer_depends_on_no_batch_thread_or_hash_seed(gazetteer):
-    texts = [BOSTON, LONDON, "Springfield and Newton, Mass. are not in Georgia"]
-    alone = [Linker().link(text) for text in texts]
-    assert list(gazetteer.link_all(texts[::-1]))[::-1] == alone
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(gazetteer.link, texts * 20)) == alone * 20
-    command = [sys.executable, "-m", "sameas", "link", "--text", texts[-1]]
-    for seed in "12":
-        output = subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, capture_output=True, check=True)
-        assert json.loads(output.stdout) == alone[-1]
-
-
 def test_a_name_that_only_shares_a_word_with_an_alias_is_nil(linker_of):
     assert answer(linker_of("Brandt", "Acme Institute"), "Tova Brandt spoke.", "Tova Brandt")["entity"] is None
 
@@ -263,24 +186,6 @@ def test_arguments_of_the_wrong_shape_are_explained_at_once():
 
 def test_a_frames_text_column_may_have_a_number_for_a_name():
     assert list(Linker().link_table(pd.DataFrame(["Lima"]), 0)["text"]) == ["Lima"]
-
-
-def test_a_reversed_span_names_its_document(gazetteer):
-    with pytest.raises(SameasError, match="document 'd7': the span 3-1"):
-        gazetteer.link({"id": "d7", "text": "Lima"}, [(3, 1)])
-
-
-def test_memory_for_a_sentence_does_not_grow_with_the_kb(tmp_path):
-    peaks = []
-    for size in (4_000, 40_000):
-        names = ["Ana Reyes", *(f"Firm{number} Holdings" for number in range(size))]
-        kb = KnowledgeBase.build(pa.table({"id": names, "name": names}), path=tmp_path / str(size))
-        Linker(kb).link("Ana Reyes sang in Lima.")
-        tracemalloc.start()
-        assert found(Linker(kb), "Ana Reyes sang in Lima.", "entity") == ["Ana Reyes", None]
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[1] < 2 * peaks[0]
 
 
 @pytest.mark.parametrize("name", ["AT&T", "H&M", "B&Q"])

@@ -43,8 +43,8 @@ def test_links_equal_those_of_one_machine(session, kb, examples):
     documents = [{"text": one["text"], "mentions": one["mentions"]} for one in map(json.loads, lines)]
     documents = [
         {
-            "text": f"{one['text']} 😀",
-            "mentions": [{"start": m["start"], "end": m["end"], "tag": "t"} for m in one["mentions"]],
+            "text": f"🎉İe\u0301\r\n\tAT&amp;T {one['text']} 😀",
+            "mentions": [{"start": m["start"] + 16, "end": m["end"] + 16, "tag": "t"} for m in one["mentions"]],
         }
         for one in documents
     ]

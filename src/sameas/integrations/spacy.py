@@ -109,6 +109,7 @@ class Component:
         return entities, [answers[entity.start, entity.end] for entity in entities]
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        """Link each in turn. One that fails goes to the error handler."""
         for batch in minibatch(docs, size=batch_size):
             linked = []
             for doc in batch:
@@ -119,9 +120,11 @@ class Component:
             yield from linked
 
     def set_error_handler(self, error_handler: Callable[..., Any]) -> None:
+        """As for spaCy's own components."""
         self._on_error = error_handler
 
     def get_error_handler(self) -> Callable[..., Any]:
+        """As for spaCy's own components."""
         return self._on_error
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
@@ -137,6 +140,7 @@ class Component:
             stream.write(_FORMAT.encode())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
+        """Use the KB and the model that `to_disk` saved."""
         folder = Path(path).resolve()
         if not (folder / _MARKER).is_file() or (folder / _MARKER).read_text("utf-8", "replace") != _FORMAT:
             raise SameasError(f"{folder}: this version of sameas did not save this component. Save the pipeline again.")
@@ -144,6 +148,7 @@ class Component:
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        """A zip of what `to_disk` writes."""
         packed = io.BytesIO()
         with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             self.to_disk(folder)

@@ -127,11 +127,14 @@ def _columns(table: pa.Table) -> dict[str, str]:
     titles: dict[str, str] = {}
     for title in table.column_names:
         titles.setdefault(title.strip().lower(), title)
+    if {"source", "target"} <= titles.keys():
+        return titles
     spoken = {key.replace(" ", "_"): key for key in titles}
     for column, others in _STAND_INS.items():
         other = next((spoken[other] for other in others if other in spoken), None)
         if other and column not in titles and (column != "type" or is_catalogue(titles)):
-            titles[column] = titles[other] if other == "sku" else titles.pop(other)
+            # A table of entities keeps its sku, which marks it as a catalogue.
+            titles[column] = titles[other] if other == "sku" and "alias" not in titles else titles.pop(other)
     return titles
 
 

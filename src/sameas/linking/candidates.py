@@ -125,8 +125,8 @@ class CandidateFinder:
         is_searched = self._variants is not None and not (hits and self._trusts_aliases)
         # Once "at" is set aside, "AT&T" has no spelling left to compare.
         is_searched &= not (self._proper_names and key.isascii() and max(map(len, stemmed), default=0) < 2)
-        if self._products and not hits and (meant := self._products.meant(key)):
-            hits = self._hits(meant, Route.NAMED)
+        if self._products and key not in self._indexes[0].keys and (meant := self._products.meant(key)):
+            hits += self._hits(meant, Route.NAMED)
         if self._products and (hits or is_model_number(text)):
             is_searched = False  # XR-500 is no slip for XR-300
         elif self._variants:

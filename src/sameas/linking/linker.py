@@ -165,8 +165,8 @@ class Linker:
         scored = self._score(shortlist) if len(scores) else local_only(shortlist)
         extra = doubts(self._reader.rules, shortlist, scored) if is_doubted and len(scores) else 0
         probability, nil = self._confidence(shortlist, scored, extra)
-        if is_doubted and len(scores) and self._reader.rules.products:
-            probability *= product_fit(shortlist)
+        if is_doubted and len(scores) and (products := self._reader.rules.products):
+            probability *= product_fit(products, shortlist)
         if self._wanted:
             probability[shortlist.candidates.sources & self._wanted == 0] = -1
         return self._answer(shortlist, scored, probability, nil)

@@ -101,3 +101,15 @@ def test_a_few_general_words_of_a_long_title_are_a_weak_link():
 def test_a_plain_table_of_products_gets_a_hint(sameas, tmp_path):
     (path := tmp_path / "a.csv").write_text("id,name\n1,XR-200 Router\n2,XR-300 Router\n3,SW8 Switch\n")
     assert "add a column brand" in sameas("kb", "build", path, "-o", tmp_path / "kb").err
+
+
+def test_a_slip_does_not_make_a_name_vague(shop):
+    mentions = shop.link("my norwav sw 8 and peble speakers")["mentions"]
+    assert [mention["confidence"] > 0.8 for mention in mentions] == [True, True]
+
+
+def test_a_product_is_nicknamed_and_removed_by_its_sku(shop, caplog):
+    kb, removal = shop.kb.copy(), {"sku": "NW-10031", "title": "Norwave XR-300 Wireless Router", "action": "remove"}
+    kb.update([{"alias": "little puck", "sku": "NW-10040"}], [removal])
+    assert links(Linker(kb), "my little puck and xr300") == {"little puck": "NW-10040", "xr300": None}
+    assert "WARNING" not in caplog.text

@@ -8,13 +8,16 @@ import re
 
 import numpy as np
 
+from sameas.kb.ragged import flatten
 from sameas.linking.local import extra_words
+from sameas.linking.mentions.products import Products
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.passages import Name
 from sameas.linking.scoring import Scored, Shortlist
 from sameas.text.english_vocabulary import HEADS, TITLES, is_everyday
 from sameas.text.given_names import GIVEN_NAMES
 from sameas.text.model_numbers import has_model_number
+from sameas.text.words import code, stems
 
 _STRONG_DOUBT = 5.0
 _ENOUGH_SAID = 0.6
@@ -54,13 +57,16 @@ def doubts(rules: Rules, shortlist: Shortlist, scored: Scored) -> np.ndarray:
     return added
 
 
-def product_fit(shortlist: Shortlist) -> np.ndarray:
+def product_fit(products: Products, shortlist: Shortlist) -> np.ndarray:
     """What to multiply each candidate's probability by: "flat panel" says too little of a title to pick its product."""
     candidates, names = shortlist.candidates, shortlist.passage.names
-    row, _, weight, is_unsaid = extra_words(shortlist.kb, candidates.entity, candidates.owner, candidates.said)
+    keys = [products.meant(name.key) or name.key for name in names]
+    words = flatten([list(set(map(code, stems(key)))) for key in keys])
+    row, _, weight, is_unsaid = extra_words(shortlist.kb, candidates.entity, candidates.owner, words)
     said, total = (np.bincount(row, part, len(candidates.owner)) for part in (weight * ~is_unsaid, weight))
-    is_coded = np.array([" " not in name.key or has_model_number(name.text) for name in names])[candidates.owner]
-    return np.where(is_coded, 1, np.clip(said / np.maximum(total * _ENOUGH_SAID, 1e-9), 0.1, 1))
+    is_coded = np.array([" " not in key or has_model_number(key) for key in keys])
+    is_coded |= [has_model_number(name.text) for name in names]
+    return np.where(is_coded[candidates.owner], 1, np.clip(said / np.maximum(total * _ENOUGH_SAID, 1e-9), 0.1, 1))
 
 
 def _is_surname(name: Name) -> bool:
