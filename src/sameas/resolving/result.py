@@ -13,6 +13,8 @@ from sameas.resolving.clusters import by_sampler, by_string
 
 @dataclass(frozen=True, repr=False)
 class NilClusters:
+    """The groups of unknown names, as answers and as new entities."""
+
     documents: list[Document]
     """Copies, with `cluster`, `cluster_name` and `cluster_confidence` on every NIL mention."""
 
