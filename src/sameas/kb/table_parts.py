@@ -53,6 +53,7 @@ def _parquet_parts(path: Path) -> Iterator[pa.Table]:
     with checked_parquet(path, str(path), path.stat().st_size) as file:
         if not (rows := file.metadata.num_rows):
             yield as_arrow(file.read())
+            return
         size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
         for batch in file.iter_batches(min(1 << 18, max(1, rows * PART_BYTES // max(size, 1)))):
             batch.validate(full=True)

@@ -53,6 +53,8 @@ ALIAS_SOURCE = r"coalesce(nullif(source, ''), nullif(regexp_extract(origin, '.*s
 """An alias's label, in SQL."""
 
 _SQL_TYPES = {_TEXT: "VARCHAR", _NUMBER: "DOUBLE", pa.int32(): "INTEGER"}
+# DuckDB takes a path for a pattern, and a backslash in one for a separator, even where a name may hold one.
+_AS_PATTERN = str.maketrans({"[": "[[]", "*": "[*]", "?": "[?]"} | ({} if os.sep == "\\" else {"\\": "?"}))
 _REPORT = "report.json"
 _ROW_BYTES, _PART_BYTES, _GROUP_BYTES = 200, 16 << 20, 4 << 20
 _EXAMPLES = 5
@@ -243,8 +245,7 @@ class Workspace:
 
 
 def rows_of(table: str, parts: Sequence[Path]) -> str:
-    # DuckDB takes a path for a pattern.
-    patterns = (literal("".join(f"[{c}]" if c in "[*?" else c for c in str(part))) for part in parts)
+    patterns = (literal(str(part).translate(_AS_PATTERN)) for part in parts)
     files = f"read_parquet([{', '.join(patterns)}], union_by_name = true, hive_partitioning = false"
     if table not in SCHEMAS:
         return f"FROM {files})"

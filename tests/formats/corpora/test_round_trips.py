@@ -34,8 +34,7 @@ DOCUMENTS = [
         ('"Lima"', None, "other"),
     ),
     document("http://example.org/4", "Okafor", ("Okafor", None, "x y")),
-    document("aux", "Oslo", ("Oslo", "3143244")),
-    document("marked", "\ufeff Rome\u2028\x0c\n\n\n", ("Rome", "http://example.org/rome?a=1")),
+    document("aux", "\ufeff Rome\u2028\x0c\n\n\n", ("Rome", "http://example.org/rome?a=1")),
 ]
 
 

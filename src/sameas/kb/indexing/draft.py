@@ -146,7 +146,8 @@ def trie_of(draft: Draft, query: str, *own_tables: str) -> marisa_trie.Trie:
                 f"about {needed / (1 << 30):.1f} GB, which is more than this build was given."
             )
         with holding_the_gil():
-            return marisa_trie.Trie(key for batch in file.iter_batches() for key in batch[0].to_pylist())
+            batches = file.iter_batches() if file.num_row_groups else ()  # older PyArrow fails on none
+            return marisa_trie.Trie(key for batch in batches for key in batch[0].to_pylist())
 
 
 def numbered(items: Iterable[tuple[str, int]]) -> Iterator[pa.RecordBatch]:
