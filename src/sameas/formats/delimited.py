@@ -49,10 +49,11 @@ def _read_regular(data: bytes, dialect: Dialect, first_line: int, width: int) ->
     if has_quotes and not _quotes_are_regular(body, separator):
         return None
     names = [str(position) for position in range(width)]
+    threaded = int(pa.__version__.partition(".")[0]) >= 23  # before that, an irregular line can deadlock its threads
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(arrow_copy(body)),
-            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=threaded),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=has_quotes),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         ).columns
