@@ -5,18 +5,18 @@ import hashlib
 import shutil
 from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from sameas.errors import SameasError
 from sameas.kb import folder, segment
+from sameas.kb.fingerprint import BUILDING, code_fingerprint
 from sameas.kb.indexing import index
 from sameas.kb.inputs import Inputs, workspace_of
 from sameas.kb.overlay import Overlay
 from sameas.kb.segment import Segment
 from sameas.kb.sources import Options
-from sameas.kb.store import KnowledgeBase, code_fingerprint
+from sameas.kb.store import KnowledgeBase
 from sameas.kb.table_checks import check_references, check_repeats
 from sameas.kb.workspace import Workspace
 from sameas.progress import notes, task
@@ -29,7 +29,7 @@ _WORTH_KEEPING = 16 << 20
 def build(inputs: Inputs, path: Path, options: Options, memory: int, threads: int, train: bool) -> None:
     """Only the `sole_writer` may call this. The work is done inside `path`, and kept there if the build is stopped."""
     workspace = Workspace(path / folder.BUILD, memory, threads)
-    _prepare(workspace.folder, f"{inputs.fingerprint()} {options!a} {code_fingerprint()}")
+    _prepare(workspace.folder, f"{inputs.fingerprint()} {options!a} {code_fingerprint(*BUILDING)}")
     try:
         inputs.extract(workspace, options)
         if inputs.tables:
@@ -43,7 +43,7 @@ def build(inputs: Inputs, path: Path, options: Options, memory: int, threads: in
             raise _no_entities(inputs, options)
         facts |= {"skipped": workspace.skipped()[0], "updates": 0, "linker": None}
         (arrays / folder.MODEL).unlink(missing_ok=True)
-        if train and "mediawiki" in inputs.files and find_spec(_TRAINER):
+        if train and "mediawiki" in inputs.files:
             facts["linker"] = _train(arrays, facts, workspace_of("mediawiki", workspace), options)
             gc.collect()  # Windows moves no folder whose files are still mapped
         if updates := folder.updates_in(path):

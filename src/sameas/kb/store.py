@@ -1,31 +1,27 @@
 """The knowledge base, as users see it."""
 
-import hashlib
 import os
 import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sameas.cache import cache_root, mark_used, remove_unused
 from sameas.errors import SameasError
+from sameas.formats.files import StrPath
 from sameas.formats.options import ReadOptions
 from sameas.kb import folder
 from sameas.kb.baseline import alias_prior
+from sameas.kb.built_in import GAZETTEER, cached_gazetteer
 from sameas.kb.ragged import span
 from sameas.kb.segment import Segment
 from sameas.parallel import thread_count
 from sameas.text.words import fold, stems, storable, unslipped
 
-StrPath = str | os.PathLike[str]
-
-_GAZETTEER = Path(__file__).with_name("gazetteer")
 _SIMILAR_KEYS, _LEAST_SIMILAR = 5, 0.4
 
 
@@ -37,7 +33,7 @@ class KnowledgeBase:
 
     def __init__(self, path: StrPath | None = None) -> None:
         """Open a built KB; or, with no path or "gazetteer", the built-in one."""
-        if path is None or (os.fspath(path) == _GAZETTEER.name and not Path(path, "manifest.json").exists()):
+        if path is None or (os.fspath(path) == GAZETTEER.name and not Path(path, "manifest.json").exists()):
             self._stored, self._is_built_in = _gazetteer()._stored, True
         else:
             self._stored = folder.open_folder(Path(path))
@@ -228,32 +224,6 @@ def _remove_if_owner(path: Path, owner: int) -> None:
 
 
 @cache
-def code_fingerprint(everything: bool = True) -> str:
-    """Of the code that indexes tables, or of `everything` that a build runs."""
-    package, digest = Path(__file__).parent, hashlib.sha256()
-    patterns = ["kb/gazetteer/*", "kb/*.py", "kb/indexing/*.py", "text/*.py"]
-    for pattern in patterns + ["kb/sources/**/*.py", "building/*.py"] * everything:
-        for file in sorted(package.parent.glob(pattern)):
-            digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
-
-
-@cache
 def _gazetteer() -> KnowledgeBase:
-    """It ships as tables, and is built once for each version of them and of the code that indexes them."""
-    if root := cache_root():
-        home = root / f"gazetteer-{code_fingerprint(everything=False)}"
-        mark_used(home)
-        with suppress(SameasError):
-            return KnowledgeBase(home)
-        from sameas.kb.inputs import Inputs
-        from sameas.kb.pipeline import build
-        from sameas.kb.sources import Options
-
-        remove_unused(root)
-        with suppress(SameasError), folder.sole_writer(home):
-            with suppress(SameasError):  # built while this process waited
-                return KnowledgeBase(home)
-            build(Inputs.of([_GAZETTEER]), home, Options(), memory=1 << 30, threads=1, train=False)
-            return KnowledgeBase(home)
-    return KnowledgeBase.build(_GAZETTEER, threads=1)
+    stored = cached_gazetteer()
+    return KnowledgeBase._of(stored) if stored else KnowledgeBase.build(GAZETTEER, threads=1)

@@ -13,6 +13,7 @@ from sameas.kb.entity_words import whole_text
 from sameas.kb.indexing.draft import Draft, numbered, numbers, runs, spans_of, trie_of
 from sameas.kb.indexing.writer import writing
 from sameas.kb.ragged import Strings, offsets, starts_row, summed_pairs
+from sameas.kb.segment import save
 from sameas.kb.workspace import FEATURE, SCHEMAS, Step
 from sameas.progress import task
 from sameas.text.words import code, fold
@@ -92,7 +93,7 @@ def describe(draft: Draft, step: Step) -> None:
     draft.save("type", np.argsort([type_numbers[name] for name in type_names]).astype(np.int32)[types])
     draft.save("type_names", Strings.of(type_names))
     draft.save("type_code", np.array([code(f"type {name}") for name in type_names], np.int32))
-    np.save(step.folder / "popularity.npy", popularity)
+    save(popularity, step.folder, "popularity")
     step.facts |= {"texts": int((described | has_text).sum()), "numeric_columns": list(features)}
 
 

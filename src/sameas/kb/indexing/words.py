@@ -16,7 +16,7 @@ from sameas.kb.indexing.draft import RUN, Draft, batches, numbers, spans_of
 from sameas.kb.indexing.writer import Writer
 from sameas.kb.names import NameIndex
 from sameas.kb.ragged import Bags, Strings, gather
-from sameas.kb.segment import Segment, load
+from sameas.kb.segment import Segment, load, save
 from sameas.kb.vocabulary import Vocabulary
 from sameas.kb.workspace import Step
 from sameas.parallel import spans
@@ -107,7 +107,7 @@ def find_mentions(draft: Draft, step: Step) -> None:
     with draft.connect("ids") as database:
         for batch in batches(database, "SELECT number FROM own_ids SEMI JOIN given_mentions ON source = text"):
             given[numbers(batch)[0]] = True
-    np.save(path, given)
+    save(given, path.parent, path.stem)
     jobs = [part for part in draft.work.parts("texts") if not draft.work.is_done(part.stem)]
     for _ in draft.map("Linking the entities' texts", partial(_link_texts, draft, path), jobs):
         pass

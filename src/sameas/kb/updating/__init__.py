@@ -28,10 +28,6 @@ def update(
     """Write the KB in `source`, as changed, to `target`, which may be the same folder. Says how much changed."""
     in_place = target.exists() and source.exists() and target.samefile(source)
     with folder.sole_writer(target):
-        if not in_place and folder.updates_in(target):
-            raise SameasError(
-                f"{target}: this KB has updates, which a copy would replace. Update it itself, or choose another name."
-            )
         work = target / folder.UPDATE
         shutil.rmtree(work, ignore_errors=True)
         (work / "overlay").mkdir(parents=True)
@@ -48,6 +44,13 @@ def update(
                 return {}
             edit.overlay.save(work / "overlay")
             layers = {"overlay": work / "overlay" if edit.overlay.parts else None}
+            if not in_place and folder.updates_in(target):
+                files = stored.manifest["files"] | {"overlay": checksums.listing(work / "overlay")}
+                if folder.read_manifest(target)["files"] != files:  # or this command is only being run again
+                    raise SameasError(
+                        f"{target}: this KB has updates, which a copy would replace. "
+                        "Update it itself, or choose another name."
+                    )
             if not in_place:
                 layers["base"] = _copy_base(stored, work / "base")
             folder.publish(target, edit.facts, **layers)

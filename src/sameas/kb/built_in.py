@@ -1,0 +1,32 @@
+"""The built-in gazetteer. It ships as tables, and is indexed once for each version of them and of the code."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from sameas.cache import cache_root, mark_used, remove_unused
+from sameas.errors import SameasError
+from sameas.kb import folder
+from sameas.kb.fingerprint import INDEXING, code_fingerprint
+
+GAZETTEER = Path(__file__).with_name("gazetteer")
+
+
+def cached_gazetteer() -> folder.Stored | None:
+    """None if the cache has no room for it."""
+    if not (root := cache_root()):
+        return None
+    home = root / f"gazetteer-{code_fingerprint('kb/gazetteer/*', *INDEXING)}"
+    mark_used(home)
+    with suppress(SameasError):
+        return folder.open_folder(home)
+    from sameas.kb.inputs import Inputs
+    from sameas.kb.pipeline import build
+    from sameas.kb.sources import Options
+
+    remove_unused(root)
+    with suppress(SameasError), folder.sole_writer(home):
+        with suppress(SameasError):  # built while this process waited
+            return folder.open_folder(home)
+        build(Inputs.of([GAZETTEER]), home, Options(), memory=1 << 30, threads=1, train=False)
+        return folder.open_folder(home)
+    return None
