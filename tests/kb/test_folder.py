@@ -131,6 +131,8 @@ def test_a_second_writer_is_turned_away_while_readers_go_on(path, monkeypatch):
 
 
 def test_a_copy_does_not_replace_updates(sound, path):
+    KnowledgeBase(sound).copy(path)  # nothing is lost, since it is the same
+    KnowledgeBase(path).update(remove="no")
     with pytest.raises(SameasError, match="has updates"):
         KnowledgeBase(sound).copy(path)
 

@@ -44,6 +44,7 @@ STATE = StoredFormat("sameas cluster state", 1)
 AUTHORS_STATE = StoredFormat("sameas authors state", 1)
 DECISIONS = StoredFormat("sameas review decisions", 1)
 REVIEW = StoredFormat("sameas review", 1)
+SPACY_COMPONENT = StoredFormat("sameas spacy component", 1)
 
 
 def checksum(document: Document) -> int:

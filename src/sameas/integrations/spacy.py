@@ -1,11 +1,13 @@
 """The spaCy component "sameas". spaCy imports this module whenever it makes a pipeline, so its own imports are late."""
 
 import io
+import json
 import shutil
 import tempfile
 import weakref
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 NIL, FOUND_LABEL = "NIL", "ENTITY"
 _KB, _MODEL, _MARKER = "kb", "linker.model", "sameas.json"
-_FORMAT = '{"format": "sameas-spacy-component", "version": 1}\n'
+
 
 Span.set_extension("sameas", default=None, force=True)
 
@@ -130,6 +132,7 @@ class Component:
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """With copies of the KB and the model, so that the saved pipeline needs nothing else."""
         from sameas.formats.files import atomic_output
+        from sameas.formats.versions import SPACY_COMPONENT
 
         folder, linker = Path(path).resolve(), self.linker
         folder.mkdir(parents=True, exist_ok=True)
@@ -137,13 +140,18 @@ class Component:
             linker.kb.copy(folder / _KB)
         linker.save(folder / _MODEL)
         with atomic_output(folder / _MARKER) as stream:
-            stream.write(_FORMAT.encode())
+            stream.write(json.dumps(SPACY_COMPONENT.header).encode())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
         """Use the KB and the model that `to_disk` saved."""
-        folder = Path(path).resolve()
-        if not (folder / _MARKER).is_file() or (folder / _MARKER).read_text("utf-8", "replace") != _FORMAT:
-            raise SameasError(f"{folder}: this version of sameas did not save this component. Save the pipeline again.")
+        from sameas.formats.versions import SPACY_COMPONENT
+
+        folder, marker = Path(path).resolve(), {}
+        with suppress(OSError, ValueError):
+            marker = json.loads((folder / _MARKER).read_bytes())
+        if not SPACY_COMPONENT.is_of(marker):
+            raise SameasError(f"{folder}: its {_MARKER} is missing or damaged. Save the pipeline again.")
+        SPACY_COMPONENT.check_version(marker, folder)
         self._kb, self._model, self._linker = str(folder / _KB), str(folder / _MODEL), None
         return self
 
