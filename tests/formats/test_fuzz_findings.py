@@ -20,6 +20,11 @@ def shifted_strings(count):
 CRASHES = [
     ("json-rows", '{"a": {"b": ' + "1" * 5000 + "}}"),
     ("number-formats", "1|0["),
+    *(
+        ("encodings", f'<?xml version="1.0" encoding="{codec}"?>é')
+        for codec in ("hex", "zlib", "undefined", "idna", "u16")
+    ),
+    ("encodings", '<?xml version="1.0" encoding="unicode_escape"?>\\ud800'),
 ]
 SLOW = {
     "quotes that run on": ("delimited", lambda: "a,b\n" + 'x","y\n' * 20_000),
@@ -44,7 +49,7 @@ def test_the_seeds_are_valid(parser):
         TARGETS[parser].read(seed)
 
 
-@pytest.mark.parametrize(("parser", "data"), CRASHES, ids=lambda value: value[:20])
+@pytest.mark.parametrize(("parser", "data"), CRASHES, ids=lambda value: value[-20:])
 def test_it_reads_or_is_refused(parser, data):
     run(parser, data.encode() if isinstance(data, str) else data)
 

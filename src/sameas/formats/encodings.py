@@ -26,6 +26,7 @@ _SIGNS_INSIDE_WORDS = "’–—…´·\u00a0"
 _WORD = re.compile(rb"[A-Za-z\x80-\xff]+")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c]")
 _XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["'](?!utf)([\w-]+)""", re.IGNORECASE)
+_NO_CHARACTER_SETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7")
 _SAMPLE_LINES = 2000
 _LONG_LINE = 1 << 22
 
@@ -124,12 +125,19 @@ def _decode_lines(data: bytes, encoding: str, mixed: bool) -> str:
     return "".join(_decode_line(line, "utf-8" if mixed and _is_utf8(line) else encoding) for line in lines)
 
 
-def _unknown_encoding(name: str, encoding: str | None) -> SameasError:
-    return SameasError(f"{name}: {encoding!r} is not a known encoding. Try utf-8, cp1252 or utf-16.")
+def _check_known(encoding: str, name: str) -> None:
+    try:
+        b"a".decode(encoding, "ignore")  # which refuses codecs such as zlib
+        is_known = codecs.lookup(encoding).name not in _NO_CHARACTER_SETS
+    except (LookupError, ValueError):
+        is_known = False
+    if not is_known:
+        raise SameasError(f"{name}: {encoding!r} is not a known encoding. Try utf-8, cp1252 or utf-16.")
 
 
-def _wrong_encoding(name: str, encoding: str, error: UnicodeDecodeError, lines_before: int = 0) -> SameasError:
-    line = lines_before + error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+def _wrong_encoding(name: str, encoding: str, error: UnicodeError, lines_before: int = 0) -> SameasError:
+    before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+    line = lines_before + before.decode(encoding, "replace").count("\n") + 1
     return SameasError(
         f"{name}, line {line}: this is not {encoding} text. Name the right encoding, or save the file as UTF-8."
     )
@@ -138,10 +146,9 @@ def _wrong_encoding(name: str, encoding: str, error: UnicodeDecodeError, lines_b
 def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     """The text of a file, without its byte-order mark. A guess at the encoding is reported."""
     chosen = encoding or declared_encoding(data) or "utf-8"
+    _check_known(chosen, name)
     try:
         return data.decode(chosen).removeprefix("\ufeff")
-    except LookupError:
-        raise _unknown_encoding(name, encoding) from None
     except UnicodeDecodeError as error:
         if encoding or chosen != "utf-8":
             raise _wrong_encoding(name, chosen, error) from None
@@ -156,15 +163,14 @@ def as_utf8(data: bytes, name: str, encoding: str | None = None) -> bytes:
 
 
 def _recoded(pieces: Iterable[bytes], name: str, encoding: str) -> Iterator[bytes]:
+    _check_known(encoding, name)
+    decoder, lines = codecs.getincrementaldecoder(encoding)(), 0
     try:
-        decoder, lines = codecs.getincrementaldecoder(encoding)(), 0
         for piece in chain(pieces, [b""]):
             text = decoder.decode(piece, final=not piece)
             lines += text.count("\n")
             yield text.encode()
-    except LookupError:
-        raise _unknown_encoding(name, encoding) from None
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:
         raise _wrong_encoding(name, encoding, error, lines) from None
 
 
