@@ -217,7 +217,7 @@ def person_names(data: bytes) -> None:
 
     whole = parse_name(_text(data))
     for name in map(parse_name, split_names(_text(data))[:20]):
-        compatible(name, whole), namesake_keys(name), name.block, name.first
+        compatible(name, whole), name.block, name.first and namesake_keys(name)
 
 
 def values(data: bytes) -> None:

@@ -20,6 +20,7 @@ def shifted_strings(count):
 CRASHES = [
     ("json-rows", '{"a": {"b": ' + "1" * 5000 + "}}"),
     ("number-formats", "1|0["),
+    ("number-formats", "1|[<=" + "9" * 5000 + "]0"),
     *(
         ("encodings", f'<?xml version="1.0" encoding="{codec}"?>é')
         for codec in ("hex", "zlib", "undefined", "idna", "u16")
@@ -35,6 +36,8 @@ SLOW = {
     "many fields": ("bibtex", lambda: "@misc{é," + "a={x}," * 50_000 + "b={" + "x" * 10**6 + "}}"),
     "a long value": ("ris", lambda: "TY  - JOUR\nAB  - a\n" + f"{'word ' * 20}\n" * 60_000),
     "continued lines": ("obo", lambda: "[Term]\nid: a\nname: " + f"{'word ' * 20}\\\n" * 60_000 + "b\n"),
+    "a long person": ("person-names", lambda: "Le" * 200_000 + ", A."),
+    "open brackets in a format": ("number-formats", lambda: "1|" + "[<" * 500_000),
     "a long name": ("tac-queries", lambda: queries("a" * 500_000)),
     "offsets that miss": ("nif", lambda: shifted_strings(1000)),
     "many objects": ("nif", lambda: f"{NIF}<a> n:anchorOf {', '.join(map(str, range(80_000)))} ."),

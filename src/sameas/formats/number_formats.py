@@ -16,6 +16,7 @@ _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|am/pm|y+|m+|d+|h+|s+|.', re.IGN
 _REGIONAL_DATES = ("mm-dd-yy", "m/d/yy h:mm")
 _MONTHS = "January February March April May June July August September October November December"
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+_LONGEST_FORMAT = 1000
 _PLACEHOLDERS = ("0", "#", "?")
 
 
@@ -89,6 +90,8 @@ def _date(value: datetime.datetime, number_format: str) -> str:
 
 
 def shown(value: Any, number_format: str) -> str:
+    if len(number_format) > _LONGEST_FORMAT:
+        number_format = "General"
     match value:
         case bool():
             return "TRUE" if value else "FALSE"

@@ -57,10 +57,12 @@ _FAMILY_FIRST = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af ,]+")
 _SPELT_UMLAUT = re.compile(r"(?<=o)e(?=[^aeiouy-])|(?<=[^xyq]u)e(?=[^aeiouy-])")
 _SPELT_A_UMLAUT = re.compile(r"(?<=a)e(?=[^aeiouy])")
 _VOWEL = re.compile("[AEIOUY]")
+_LONGEST_NAME = 1000  # beyond any name, and it bounds the patterns' backtracking
 
 
 def parse_name(text: str) -> PersonName:
     """Read "Mina Park", "Park, Mina", "PARK Mina", "Park MJ" or "Dr. M.-J. Park". No letters give an empty name."""
+    text = text[:_LONGEST_NAME]
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_DASHES))
         if _FAMILY_FIRST.fullmatch(text) and (words := text.replace(",", " ").split()):
