@@ -56,7 +56,7 @@ def train_own_linker(
     room = min(workspace.memory // 6, (workspace.memory - _OWN_BYTES) // 3)
     model = train_counted(draft, documents, counted, unknown_to_draft, _NIL_SHARE, room, options.seed)
     with task("Testing on held-out pages"):
-        scores = compare(Linker(draft, model), testing)
+        scores = compare(Linker._of(draft, model), testing)
     facts = {"training_pages": len(learning), "held_out_pages": len(testing), "held_out": scores}
     save_model(replace(model, memory=memory_of(kb, unknown), training=model.training | facts), model_path)
     results = [

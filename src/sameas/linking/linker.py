@@ -64,16 +64,21 @@ class Linker:
         if candidates < 1:
             raise SameasError(f"List at least 1 candidate, not {candidates}.")
         self.kb = kb if isinstance(kb, KnowledgeBase) else KnowledgeBase(kb)
-        self._model = model = _chosen_model(self.kb, model)
+        self._model = chosen = _chosen_model(self.kb, model)
         self._wanted = _source_bit(self.kb, alias_source)
-        self._reader = Reader(self.kb, model.memory, model.numeric_columns, model.paper)
+        self._reader = Reader(self.kb, chosen.memory, chosen.numeric_columns, chosen.paper)
         self._find = self._finder(mentions)
         self._check_fit()
-        self._local = vector(model.local, local_names(model.numeric_columns))
+        self._local = vector(chosen.local, local_names(chosen.numeric_columns))
         self._score = self._scorer(coherence)
-        calibration = model.calibrations.get(coherence, model.calibrations["attention"])
+        calibration = chosen.calibrations.get(coherence, chosen.calibrations["attention"])
         self._confidence = Confidence(calibration, self._reader.unknown)
         self._answer = Answerer(self._reader.kb, nil_threshold, candidates)
+
+    @classmethod
+    def _of(cls, kb: KnowledgeBase, model: Model, **options: Any) -> "Linker":
+        """With a model in memory, whose class is private."""
+        return cls(kb, model, **options)  # type: ignore[arg-type]
 
     @classmethod
     def train(
@@ -96,7 +101,7 @@ class Linker:
 
         kb = kb if isinstance(kb, KnowledgeBase) else KnowledgeBase(kb)
         model = train(kb, documents, dev, scorer=scorer, features=features, seed=seed, threads=threads)
-        return cls(kb, model)  # type: ignore[arg-type]
+        return cls._of(kb, model)
 
     def save(self, path: Source) -> None:
         """Write the model, without the KB."""
