@@ -1,0 +1,138 @@
+"""Files that earlier versions wrote must open, and give the right answers, for ever. Mend the code, never the files."""
+
+import csv
+import io
+import json
+from dataclasses import replace
+
+import pytest
+
+from sameas import KnowledgeBase, Linker
+from sameas.formats import versions
+from sameas.linking.model import built_in
+from tests.stored.make import CUSTOMERS, FORMATS, HERE, PAPERS, folder_of
+
+
+def each(kind, name):
+    """That example, in every version of the format."""
+    examples = [folder_of(kind, version) / name for version in range(1, kind.version + 1)]
+    return pytest.mark.parametrize("example", examples, ids=lambda path: f"{path.parent.name}/{path.name}")
+
+
+def entities(linker, text):
+    return [mention["entity"] for mention in linker.link(text)["mentions"]]
+
+
+def clusters(outcome):
+    assert outcome.code == 0 and "warning" not in outcome.err, outcome.err
+    return {row["id"]: row["cluster"] for row in csv.DictReader(io.StringIO(outcome.out))}
+
+
+def test_every_version_of_every_format_has_an_example():
+    wanted = {folder_of(kind, version) for kind in FORMATS for version in range(1, kind.version + 1)}
+    stored = {file.parent for file in HERE.glob("*-[0-9]*/*")}
+    assert stored == wanted, "Run python -m tests.stored.make, and test here what it makes."
+
+
+@each(versions.KB, "updated.tar.xz")
+def test_a_kb_with_updates(example, copy_of):
+    kb = KnowledgeBase(copy_of(example))
+    assert len(kb) == 19 and "queen-chess" not in kb and kb["mercury-records"]["type"] == "organisation"
+    assert [relation["name"] for relation in kb["venus-planet"]["relations"]] == ["Solar System"]
+    assert [kb.lookup(name)[0]["id"] for name in ("QUICKSILVER", "Farokh Bulsarra", "Mercury Recrods")] == [
+        *("mercury-element", "freddie-mercury", "mercury-records")
+    ]
+    assert entities(Linker(kb), "Mercury sang in Queen.") == ["freddie-mercury", "queen-band"]
+    assert entities(Linker(kb), "Mercury is a toxic liquid metal.") == ["mercury-element"]
+    kb.update({"id": "saturn", "name": "Saturn"}, remove="nasa")
+    assert entities(Linker(kb), "We saw Saturn.") == ["saturn"] and "nasa" not in kb and "mercury-records" in kb
+
+
+@each(versions.KB, "own-linker.tar.xz")
+def test_a_kb_with_its_own_linker(example, copy_of):
+    linker = Linker(copy_of(example))
+    assert linker._model.local != built_in().local
+    assert entities(linker, "We read of the toxic metal in Sparky.") == ["Mercury_(element)"]
+    assert entities(linker, "We read of the messenger of trade in Mercury.") == ["Mercury_(god)"]
+
+
+@pytest.fixture
+def mercury(copy_of):
+    return KnowledgeBase(copy_of(HERE / "kb-1" / "updated.tar.xz"))
+
+
+def assert_it_links_as_taught(linker):
+    text = "We read of the metal in Sparky. We read of the messenger trade in Mercury. It came with Cinnabar."
+    assert entities(linker, text) == ["mercury-element", "mercury-god"]
+    assert entities(Linker(linker.kb), text)[-1] == "cinnabar"
+
+
+@each(versions.LINK_MODEL, "linear.model")
+def test_a_linear_link_model(example, mercury):
+    assert_it_links_as_taught(Linker(mercury, example))
+
+
+@each(versions.LINK_MODEL, "boosted.model")
+def test_a_boosted_link_model(example, mercury):
+    assert_it_links_as_taught(linker := Linker(mercury, example))
+    flat = replace(linker._model.trees, value=linker._model.trees.value * (linker._model.trees.feature >= 0))
+    text = "We read of Mercury and of Venus."
+    assert linker.link(text) != Linker(mercury, replace(linker._model, trees=flat)).link(text)
+
+
+@each(versions.CLUSTER_MODEL, "model.json")
+def test_a_cluster_model(example, sameas, tmp_path):
+    found = clusters(sameas("cluster", CUSTOMERS, "--model", example, "--save-model", tmp_path / "again.json"))
+    assert found["c01"] == found["c03"] == found["c13"] != found["c02"]
+    assert found["c08"] == found["c11"] and found["c10"] != found["c12"]
+    assert json.loads((tmp_path / "again.json").read_bytes())["prior"] == json.loads(example.read_bytes())["prior"]
+
+
+@each(versions.AUTHORS_MODEL, "model.json")
+def test_an_authors_model(example, sameas):
+    found = clusters(sameas("cluster", PAPERS, "--as", "authors", "--model", example))
+    assert found["reef19#1"] == found["reef22#2"] != found["cache18#1"] == found["cache20#2"]
+    assert found["reef20#3"] == found["reef23#1"] != found["verse20#1"] == found["verse21#2"]
+
+
+@each(versions.STATE, "state.tar.xz")
+def test_a_state(example, copy_of, sameas, tmp_path):
+    lines = CUSTOMERS.read_text(encoding="utf-8").splitlines()
+    (tmp_path / "new.csv").write_text(f"{lines[0]}\n{lines[1].replace('c01', 'new')}\n", encoding="utf-8")
+    found = clusters(sameas("cluster", tmp_path / "new.csv", "--add", "--state", copy_of(example)))
+    assert len(found) == 21 and found["new"] == found["c01"] == found["c03"] and found["c02"] == found["c04"]
+    assert found["c14"] == "1" != found["c01"]
+
+
+@each(versions.AUTHORS_STATE, "state.tar.xz")
+def test_a_state_of_authors(example, copy_of, sameas):
+    found = clusters(sameas("cluster", PAPERS, "--as", "authors", "--state", copy_of(example)))
+    assert found["reef19#1"] == found["cache18#1"] != found["reef19#2"]  # which only its must-link pair can say
+
+
+@each(versions.SPACY_COMPONENT, "component.tar.xz")
+def test_a_spacy_component(example, copy_of):
+    nlp = pytest.importorskip("spacy").blank("en")
+    nlp.add_pipe("sameas").from_disk(copy_of(example))
+    assert [entity.kb_id_ for entity in nlp("Mercury sang in Queen.").ents] == ["freddie-mercury", "queen-band"]
+
+
+@each(versions.DECISIONS, "decisions.json")
+def test_decisions(example, sameas):
+    found = clusters(sameas("cluster", CUSTOMERS, "--decisions", example))
+    assert found["c13"] != found["c01"] == found["c03"] and found["c02"] == found["c04"]
+
+
+@each(versions.REVIEW, "review.tar.xz")
+def test_a_review(example, copy_of):
+    pytest.importorskip("fastapi")
+    from sameas.server.review.folder import Folder
+    from sameas.server.review.session import Session
+    from sameas.server.review.stage import Stage
+
+    session = Session(Folder(copy_of(example)), Stage(), threads=1)
+    session.open(None)
+    summary = session.summary()
+    assert (summary["decisions"], summary["trained"], summary["options"]["ignore"]) == (1, True, ["town"])
+    rows = list(csv.DictReader(io.StringIO(session.download("clustered.csv").decode("utf-8-sig"))))
+    assert rows[1]["cluster"] == rows[3]["cluster"] != rows[0]["cluster"] == rows[2]["cluster"]
