@@ -13,6 +13,7 @@ from sameas.interruption import stopping_promptly
 def run() -> None:
     # Imports, compiling and readers make many objects and few cycles. Searching for those costs a tenth of the time.
     gc.set_threshold(50_000, 20, 100)
+    _open_closed_streams()
     with stopping_promptly(remove_own):
         from sameas.cli.main import main
 
@@ -21,6 +22,13 @@ def run() -> None:
             main(_with_wildcards_expanded(sys.argv[1:]) if os.name == "nt" else None)
         finally:
             gc.freeze()  # or Python searches once more as it ends
+
+
+def _open_closed_streams() -> None:
+    """A scheduler may start a command without them."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115, PTH123
 
 
 def _accept_any_text() -> None:

@@ -8,6 +8,7 @@ survives a kill.
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -58,8 +59,13 @@ def holding_the_gil() -> Iterator[None]:
 
 def _unwind(number: int, frame: object) -> None:
     _received.append(number)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # what fails from here on fails because of this
+    _fall_silent()
     raise KeyboardInterrupt
+
+
+def _fall_silent() -> None:
+    """What fails from here on fails because of the signal."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _listen(listening: socket.socket, numbers: list[signal.Signals], tidy_up: Callable[[], None]) -> None:
@@ -70,6 +76,11 @@ def _listen(listening: socket.socket, numbers: list[signal.Signals], tidy_up: Ca
 
 
 def _end(number: int, tidy_up: Callable[[], None]) -> NoReturn:
+    _fall_silent()
+    # Workers end with their parent, but one that is still starting would first finish its imports.
+    if children := getattr(sys.modules.get("multiprocessing"), "active_children", None):
+        for worker in children():
+            worker.kill()
     tidy_up()
     if os.name == "posix":
         import ctypes

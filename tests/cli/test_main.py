@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -40,6 +41,11 @@ def test_a_closed_pipe_is_silent(command, kb, tmp_path, capfd):
     with suppress(BrokenPipeError):
         pipe.close()
     assert capfd.readouterr().err == ""
+
+
+@posix_only
+def test_it_runs_without_standard_streams():
+    assert subprocess.run(["sh", "-c", '"$0" -m sameas --version <&- >&- 2>&-', sys.executable]).returncode == 0
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

@@ -159,7 +159,7 @@ def publish(folder: Path, facts: dict[str, Any], **layers: Path | None) -> None:
 
     Readers see the old KB or the new one, never a part. Only the `sole_writer` may call this.
     """
-    manifest = versions.KB.header | {"base": None, "overlay": None} | facts
+    manifest: dict[str, Any] = versions.KB.header | {"base": None, "overlay": None} | facts
     manifest["files"] = dict(manifest.pop("files", {}))
     for layer, source in layers.items():
         manifest["files"][layer] = checksums.listing(source) if source else {}

@@ -4,6 +4,7 @@ import asyncio
 import os
 import secrets
 import shutil
+import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -21,6 +22,7 @@ from sameas.server.review.unpacking import check_unpacked_size
 
 MOST_OPEN = 3
 _UNPACKS_TO = 10
+_SECONDS_UPLOAD_IDLES = 3600
 
 
 def _start_session(folder: Folder, stage: Stage, threads: int | None) -> Any:
@@ -167,6 +169,10 @@ class Desk:
         draft = self.home / f".upload.{secrets.token_hex(4)}.tmp"
         try:
             self.home.mkdir(0o700, parents=True, exist_ok=True)
+            for other in self.home.glob(".upload.*.tmp"):  # of a server that was killed
+                with suppress(OSError):
+                    if time.time() - other.stat().st_mtime > _SECONDS_UPLOAD_IDLES:
+                        other.unlink()
             yield draft
         except OSError as error:
             raise Refusal(
