@@ -84,9 +84,8 @@ def _unrivalled_odds(linkage: Linkage, pairs: Pairs, model: Model, sources: np.n
         labels = linkage.labels(scores + np.float32(gain)).astype(np.int64)
         taken = distinct(labels << 32 | sources)
         first, second = labels[pairs.first], labels[pairs.second]
-        rivalled = np.isin(first << 32 | sources[pairs.second], taken) | np.isin(
-            second << 32 | sources[pairs.first], taken
-        )
+        wanted = np.stack([first << 32 | sources[pairs.second], second << 32 | sources[pairs.first]])
+        rivalled = (taken.take(taken.searchsorted(wanted), mode="clip") == wanted).any(axis=0)
         gain = min(np.log(((first != second).sum() + 1) / ((~rivalled).sum() + 1)), _MOST_GAIN)
     # Nor may the usual look-alike come to pass for a match, as it would wherever a row's true match is absent.
     look_alikes = scores[first != second]

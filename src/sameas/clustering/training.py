@@ -15,6 +15,7 @@ from sameas.progress import notes, task
 _PENALTY = 1.0
 _PRIOR_PENALTY = 0.05
 _MOST_PAIRS = 100_000
+_MOST_RECORDS = 20_000  # their pairs are already many more than are kept
 _CLUSTER_MATES = 5
 _ORDINARY_PER_REVIEWED = 4
 _NEWTON_STEPS = 25
@@ -54,12 +55,14 @@ def _pairs_from_clusters(problem: Problem, labels: ClusterLabels) -> tuple[Pairs
     cluster = np.full(problem.count, -1)
     np.maximum.at(cluster, problem.record_of_row, labels.cluster_of_row)
     labelled = np.flatnonzero(cluster >= 0)
-    near = problem.search.nearest(labelled, 2 * NEIGHBOURS)
+    asked = labelled[:: 1 + len(labelled) // _MOST_RECORDS]
+    near = problem.search.nearest(asked, 2 * NEIGHBOURS)
     by_cluster = labelled[np.argsort(cluster[labelled], kind="stable")]
     place = np.arange(len(labelled))[:, None] + np.arange(1, _CLUSTER_MATES + 1) ** 2
     mates = by_cluster[np.minimum(place, len(labelled) - 1)]
     mates[(cluster[mates] != cluster[by_cluster, None]) | (mates == by_cluster[:, None])] = -1
-    pairs = problem.compare(*distinct_pairs(labelled[:, None], np.where(cluster[near] >= 0, near, -1)))
+    mates[~np.isin(by_cluster, asked)] = -1
+    pairs = problem.compare(*distinct_pairs(asked[:, None], np.where(cluster[near] >= 0, near, -1)))
     pairs = pairs.joined_with(problem.compare(*distinct_pairs(by_cluster[:, None], mates)))
     return pairs, cluster[pairs.first] == cluster[pairs.second]
 
