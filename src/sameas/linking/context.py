@@ -23,6 +23,7 @@ CROSSINGS = ("cues_nearby", "cues_of_topic", "cues_of_wording")
 
 _OCCURRENCES, _WINDOW, _WINDOW_CHARACTERS, _HEAD_WORDS = 4, 4, 36, 6
 _PARENTS = 2
+_MEMO = 512
 _PLAIN, _ALWAYS = code("plain name"), code("any context")
 _TOKEN = re.compile(r"\w+|\S|\n")
 
@@ -39,7 +40,7 @@ class Crossing:
 
     def scores(self, table: np.ndarray) -> np.ndarray:
         totals = np.zeros(len(self.group))
-        _score(*self.traits, *self.cues, self.group, table, totals)
+        _score(*self.traits, *self.cues, self.group, table, np.full(_MEMO, -1), np.empty(_MEMO, np.float32), totals)
         return totals
 
     def learn(self, slopes: np.ndarray, rate: float, table: np.ndarray, squares: np.ndarray) -> None:
@@ -139,14 +140,22 @@ def _score(
     cues: np.ndarray,
     group: np.ndarray,
     table: np.ndarray,
+    memo_keys: np.ndarray,
+    memo_sums: np.ndarray,
     totals: np.ndarray,
 ) -> None:
+    """Candidates share traits, such as their types, and reading the table misses the cache: so sums are remembered."""
     for row in range(len(group)):
         start, stop, total = first_cue[group[row]], first_cue[group[row] + 1], np.float32(0)
         for t in range(first[row], first[row + 1]):
             trait = traits[t] * 2654435761 >> 20
-            for c in range(start, stop):
-                total += table[(trait + (cues[c] >> 1)) & TABLE_SIZE - 1]
+            key, place = group[row] * TABLE_SIZE + (trait & TABLE_SIZE - 1), trait & _MEMO - 1
+            if memo_keys[place] != key:
+                part = np.float32(0)
+                for c in range(start, stop):
+                    part += table[(trait + (cues[c] >> 1)) & TABLE_SIZE - 1]
+                memo_keys[place], memo_sums[place] = key, part
+            total += memo_sums[place]
         totals[row] = total / (stop - start + 1) ** 0.5
 
 
