@@ -165,3 +165,14 @@ def test_wrong_input_is_named(documents, options, message):
 def test_a_cluster_is_named_with_the_given_name_first(linked, names, best):
     documents = cluster_nil(linked(*(f"[{name}] runs the clinic." for name in names))).documents
     assert {document["mentions"][0]["cluster_name"] for document in documents} == {best}
+
+
+def test_workers_give_the_same_clusters(linked, monkeypatch):
+    documents = linked(
+        "[Ngozi Okafor] met [Acme Ltd].", "Nothing here.", "[Okafor] left [Acme].", "[Chidi Okafor] came."
+    )
+    alone = cluster_nil(documents, threads=1).documents
+    monkeypatch.setattr("sameas.kb.processes.SECONDS_ALONE", 0)
+    monkeypatch.setattr("sameas.resolving.clusters._BATCH_CHARACTERS", 1)
+    assert list(by_sampler(iter(alone), (), threads=2)) == alone
+    assert len({mention["cluster"] for document in alone for mention in document["mentions"]}) > 2

@@ -47,7 +47,7 @@ def _in_workers(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
     pending: list[Future[Result]] = []
     try:
         for job in jobs:
-            # A new worker would run the user's script again, and with it this build.
+            # A new worker would run the user's script again, and with it this work.
             script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
             try:
                 pending.append(submit(pool, work, job))
@@ -59,7 +59,8 @@ def _in_workers(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
             yield pending.pop(0).result()
     except BrokenProcessPool as error:
         raise SameasError(
-            "A worker process was ended, perhaps for lack of memory. Run the build again with a smaller --memory."
+            "A worker process was ended, perhaps for lack of memory. "
+            "Run again with fewer --threads, or build with a smaller --memory."
         ) from error
     finally:
         pool.shutdown(cancel_futures=True)

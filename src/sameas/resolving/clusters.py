@@ -6,18 +6,24 @@ import tempfile
 from array import array
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.documents import Document
+from sameas.kb.processes import process_map
+from sameas.linking.workers import batches_of
+from sameas.parallel import thread_count
 from sameas.progress import notes
 from sameas.resolving.grouping import Referents
 from sameas.resolving.names import Kind, read_name
 from sameas.resolving.places import well_known_place
-from sameas.resolving.referents import referents
+from sameas.resolving.referents import Referent, referents
 from sameas.text.words import fold, storable
 
 _SLUG_LENGTH = 40
+_BATCH_CHARACTERS = 100_000
+_READ_KEYS = ("start", "end", "text", "entity", "type")
 
 
 def by_string(documents: Iterable[Document], taken: Container[str]) -> Iterator[Document]:
@@ -36,13 +42,33 @@ def by_sampler(
     """No id is one of `taken`. The documents are read twice, so a stream of them waits in a temporary file."""
     collection = _Collection()
     with _Spool() as spool:
-        for document in documents:
-            collection.add(document)
-            if not isinstance(documents, Sequence):
-                spool.write(document)
+        stream = documents if isinstance(documents, Sequence) else map(spool.write, documents)
+        batches = batches_of(filter(_has_nil, map(_essentials, stream)), _BATCH_CHARACTERS)
+        for found, origins in chain.from_iterable(process_map(_read, batches, thread_count(threads))):
+            collection.add(found, origins)
         answers = collection.answers(taken, seed, threads)
         for document in documents if isinstance(documents, Sequence) else spool.read():
             yield _answered(document, lambda mention: next(answers))
+
+
+def _essentials(document: Document) -> Document:
+    """Candidates and reasons would cost more to send to a worker than its work does."""
+    mentions = [{key: one[key] for key in _READ_KEYS if key in one} for one in document["mentions"]]
+    return {"text": document["text"], "mentions": mentions}
+
+
+def _has_nil(document: Document) -> bool:
+    return any(mention["entity"] is None for mention in document["mentions"])
+
+
+def _read(documents: list[Document]) -> list[tuple[list[Referent], list[int]]]:
+    """Each document's referents, and for each a hash of the text and its place there."""
+    results = []
+    for document in documents:
+        found, source = referents(document), _digest(document["text"], 8)
+        starts = (document["mentions"][one.mentions[0]]["start"] for one in found)
+        results.append((found, [int(_digest(f"{source} {start}", 8), 16) for start in starts]))
+    return results
 
 
 def _answered(document: Document, answer: Callable[[dict[str, Any]], dict[str, Any]]) -> Document:
@@ -56,14 +82,12 @@ class _Collection:
         self._referent_of = array("i")
         """For each NIL mention."""
         self._origin = array("Q")
-        """For each referent, a hash of its document's text and its place there."""
+        """For each referent."""
 
-    def add(self, document: Document) -> None:
-        found, mentions = referents(document), document["mentions"]
+    def add(self, found: list[Referent], origins: list[int]) -> None:
         places = {place: number for number, one in enumerate(found, len(self._referents)) for place in one.mentions}
         self._referent_of.extend(places[place] for place in sorted(places))
-        source = _digest(document["text"], 8) if found else ""
-        self._origin.extend(int(_digest(f"{source} {mentions[one.mentions[0]]['start']}", 8), 16) for one in found)
+        self._origin.extend(origins)
         self._referents.add(found)
 
     def answers(self, taken: Container[str], seed: int, threads: int | None) -> Iterator[dict[str, Any]]:
@@ -135,7 +159,7 @@ class _Spool:
             with suppress(OSError):  # a full disk, which `write` has reported
                 self._file.close()
 
-    def write(self, document: Document) -> None:
+    def write(self, document: Document) -> Document:
         try:
             self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
             self._file.write(self._encoder.encode(document).encode() + b"\n")
@@ -145,6 +169,7 @@ class _Spool:
                 f"The linked documents could not be kept in the temporary folder ({error.strerror or error}). "
                 "Make room there, or set TMPDIR to a folder that has room for a copy of the output."
             ) from error
+        return document
 
     def read(self) -> Iterator[Document]:
         if self._file:

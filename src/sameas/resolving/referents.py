@@ -26,6 +26,8 @@ PROPER = 1
 """The lowest bit of a context code: it is of a capitalised word or a linked entity."""
 
 _MENTIONS_READ, _WORDS_EITHER_SIDE, _PROPER_NEARNESS = 8, 150, 3
+_WINDOW = np.arange(2 * _WORDS_EITHER_SIDE)[:, None]
+_DISTANCE = np.abs(_WINDOW - _WORDS_EITHER_SIDE).astype(np.int16)
 _WORD_BEFORE = re.compile(r"(?:(\w+)|\b([A-Z][a-z]{1,3})\.) $")
 _AFTER_COMMA = re.compile(r" ?, ((?:[A-Z]\.)+|[A-Z][a-z]+(?: [A-Z][a-z]+)?)(\.?)")
 _NEAREST, _HEADLINE = 8, 300
@@ -210,23 +212,28 @@ def _context_code(word: str) -> int:
     return code(stem(folded)) & ~PROPER | word[0].isupper() if len(folded) > 1 or not folded.isascii() else 0
 
 
+def _entity_code(mention: dict) -> int:
+    return code(f"={mention['entity']}") | PROPER
+
+
 def _add_contexts(found: list[Referent], words: list[re.Match[str]], mentions: list[dict]) -> None:
     """The words and linked entities nearest to each, apart from the words of its own name."""
-    placed = [(word.start(), coded) for word in words if (coded := _context_code(word[0]))]
-    placed += [(one["start"], code(f"={one['entity']}") | PROPER) for one in mentions if one["entity"] is not None]
-    starts, codes = np.array(sorted(placed), np.int64).reshape(-1, 2).T
+    linked = [one for one in mentions if one["entity"] is not None]
+    starts = np.array([*map(re.Match.start, words), *(one["start"] for one in linked)], np.int64)
+    codes = np.array([*map(_context_code, map(re.Match.group, words)), *map(_entity_code, linked)], np.int64)
+    order = np.lexsort((codes, starts))
+    order = order[codes[order] != 0]
+    starts, margin = starts[order], np.zeros(_WORDS_EITHER_SIDE, np.int64)
+    codes = np.concatenate([margin, codes[order], margin])
+    remoteness = np.where(codes & PROPER, 1, _PROPER_NEARNESS).astype(np.int16)
     for referent in found:
         read = [mentions[number] for number in referent.mentions[:_MENTIONS_READ]]
-        places = starts.searchsorted([mention["start"] for mention in read])
-        near = np.arange(-_WORDS_EITHER_SIDE, _WORDS_EITHER_SIDE)[:, None]
-        near, positions = np.broadcast_arrays(np.abs(near), near + places)
-        inside = (positions >= 0) & (positions < len(codes))
-        around = codes[positions[inside]]
-        nearest = around[np.argsort(near[inside] * np.where(around & PROPER, 1, _PROPER_NEARNESS), kind="stable")]
-        own = {_context_code(word) >> 1 for word in WORD.findall(referent.text)}
+        positions = _WINDOW + starts.searchsorted([mention["start"] for mention in read])
+        nearest = codes[positions].ravel()[(_DISTANCE * remoteness[positions]).argsort(None, kind="stable")]
+        own = {0, *(_context_code(word) >> 1 for word in WORD.findall(referent.text))}
         own.update(_context_code(word) >> 1 for mention in read for word in WORD.findall(mention["text"]))
         kept: dict[int, int] = {}
-        for coded in dict.fromkeys(nearest.tolist()):
+        for coded in nearest.tolist():
             if coded >> 1 not in own:
                 kept[coded >> 1] = coded & kept.get(coded >> 1, coded)  # "The" opens a sentence; "the" shows it
                 if len(kept) == CONTEXT_SIZE:
