@@ -11,7 +11,6 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from typing import Any, BinaryIO
 
 import openpyxl
@@ -111,15 +110,17 @@ def _cells(sheet: Any, field: pa.Field, column: Column, name: str) -> list[str]:
     else:
         return list(map(_text_cell, texts))
 
-    @cache
-    def style(kind: type) -> int:
-        cell = WriteOnlyCell(sheet, kind(2000, 1, 1) if issubclass(kind, datetime.date) else 0)
-        if number_format:
-            cell.number_format = number_format
-        return int(cell.style_id)
+    styles: dict[type, int] = {}
+
+    def style(value: Any) -> int:
+        if type(value) not in styles:
+            cell = WriteOnlyCell(sheet, value)  # which gives a date a format
+            cell.number_format = number_format or cell.number_format
+            styles[type(value)] = cell.style_id
+        return styles[type(value)]
 
     return [
-        _typed_cell(value, style(type(value))) if _fits_a_cell(value) else _text_cell(text)
+        _typed_cell(value, style(value)) if _fits_a_cell(value) else _text_cell(text)
         for value, text in zip(values, texts, strict=True)
     ]
 

@@ -1,0 +1,92 @@
+"""Runs every command of docs/benchmarks.md, and keeps what each prints in benchmarks/out/results.
+
+    python -m benchmarks [NAME...] [--again] [--peer-python PYTHON]
+
+A result that was made from the present source is kept, so a stopped run goes on. It takes over two hours.
+"""
+
+import argparse
+import hashlib
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from benchmarks.common import OUT, ROOT
+
+# These report scores or CPU time, so two groups run at once. Within a group, later commands use what earlier ones made.
+SIDE_BY_SIDE = [
+    ["sampling_coreference", "sampling_synthetic", "authors_sampling", "authors_sampling --reuse"],
+    ["link_accuracy", "link_raw_text --reuse", "link_speed", "link_paper"],
+    ["cluster_accuracy", "cluster_accuracy --cuts", "starting_model", "sampling_confidence", "review_gain"],
+    ["wiki_accuracy", "authors_accuracy", "nil_accuracy"],
+    ["nil_hidden"],
+    ["nil_scale"],
+    ["spark_accuracy"],
+    ["bad_days"],
+]
+ALONE = [
+    "start_up",
+    "cluster_speed splink",
+    "cluster_speed scale",
+    "authors_scale",
+    "tenfold",
+    "ctrl_c",
+    "link_scaling",
+    "link_scaling --entities 1000000",
+    "wiki_speed",
+    "wiki_memory",
+    "kb_scale",
+    "sampling_scale",
+    "server_load",
+    "server_review",
+    "spark_scale records",
+]
+
+
+def source_hash() -> str:
+    digest = hashlib.sha256()
+    for path in sorted((ROOT / "src").rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="only the commands that begin so")
+    parser.add_argument("--again", action="store_true", help="keep no earlier result")
+    parser.add_argument("--peer-python", default=sys.executable, help="a Python that has Splink")
+    options = parser.parse_args()
+    (folder := OUT / "results").mkdir(parents=True, exist_ok=True)
+    made_from, failed = f"Made from source {source_hash()}", []
+
+    def run(commands: list[str], **environment: str) -> None:
+        for command in commands:
+            path = folder / f"{'-'.join(re.findall(r'[a-z0-9_]+', command))}.txt"
+            if not command.startswith(tuple(options.names) or ""):
+                continue
+            if not options.again and path.exists() and f"{made_from}: exit 0" in path.read_text(encoding="utf-8"):
+                continue
+            peer = ["--peer-python", options.peer_python] if "splink" in command else []
+            started, words = time.monotonic(), shlex.split(f"benchmarks.{command}")
+            with path.open("a+", encoding="utf-8") as result:
+                result.truncate(0)
+                arguments, variables = [sys.executable, "-u", "-m", *words, *peer], os.environ | environment
+                code = subprocess.call(arguments, stdout=result, stderr=result, cwd=ROOT, env=variables)
+                ending = f"exit {code} after {time.monotonic() - started:.0f} s"
+                print(f"\n{made_from}: {ending}", file=result)
+            print(f"{command}: {ending}", flush=True)
+            failed.extend([command] if code else [])
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda group: run(group, OPENBLAS_NUM_THREADS="1"), SIDE_BY_SIDE))
+    run(ALONE)
+    sys.exit(f"Failed, or missed a floor: {', '.join(failed)}" if failed else 0)
+
+
+if __name__ == "__main__":
+    main()
