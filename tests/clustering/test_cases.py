@@ -1,7 +1,7 @@
-"""Faults that users of de-duplicators have met."""
+"""Faults that users of de-duplicators have met. Those about authors are in authors/test_cases.py."""
 
+import json
 import logging
-import random
 
 import numpy as np
 import pyarrow as pa
@@ -9,8 +9,11 @@ import pytest
 
 from benchmarks.people import people, variants
 from sameas import Clusterer
+from sameas.clustering.problem import NEIGHBOURS, Problem
 from sameas.evaluation.clusters import b_cubed
-from tests.clustering.tables import groups, merged, strangers, table
+from sameas.formats.tables import read_table, write_table
+from sameas.text.given_names import GIVEN_NAMES
+from tests.clustering.tables import groups, merged, strangers, table, with_ids
 
 PERSON = "first|last|born|street|town|postcode|phone|email"
 ADA = "Adaeze|Whitlock|1971-04-09|18 Tannery Lane|Marlow|04471|0311 555 8124|a.whitlock@example.com"
@@ -22,21 +25,33 @@ def replaced(data, **columns):
     return data
 
 
-@pytest.mark.parametrize("column", ["last", "postcode"])
-def test_a_value_shared_by_every_row_joins_nothing(column):
-    data = strangers(20_000)
-    result = Clusterer().run(replaced(data, **{column: [data[column][0].as_py()] * len(data)}))
+@pytest.fixture
+def compared(monkeypatch):
+    """How many pairs each call compared. Time and memory go with their number."""
+    counts, compare = [], Problem.compare
+    monkeypatch.setattr(Problem, "compare", lambda self, a, b: counts.append(len(a)) or compare(self, a, b))
+    return counts
+
+
+@pytest.mark.parametrize("columns", [["first", "last"], ["postcode"]])
+def test_a_value_shared_by_every_row_joins_nothing(columns, compared):
+    data = strangers(10_000)
+    result = Clusterer().run(replaced(data, **{name: [data[name][0].as_py()] * len(data) for name in columns}))
     assert len(groups(result.clusters)) > 0.995 * len(data)
+    assert sum(compared) <= NEIGHBOURS * len(data)
 
 
-def test_rows_with_more_look_alikes_than_are_compared_are_reported(caplog):
-    chance = random.Random(0)
+def test_a_hundred_thousand_look_alikes_take_bounded_work_and_the_cap_is_reported(caplog, compared):
+    rows = 100_000
+    codes = np.random.default_rng(0).integers(100, 130, (4, rows)).astype(str)
     data = pa.table(
-        {"name": ["John Smith"] * 5_000} | {c: [str(chance.randrange(9)) for _ in range(5_000)] for c in "abcd"}
+        {"name": ["John Smith"] * rows, "postcode": ["LS1 4AP"] * rows} | dict(zip("abcd", codes, strict=True))
     )
     with caplog.at_level(logging.INFO, "sameas"):
-        Clusterer().run(data)
-    assert "share only common values" in caplog.text
+        result = Clusterer().run(data)
+    assert f"share only common values with others. Each was compared with its {NEIGHBOURS} nearest" in caplog.text
+    assert sum(compared) < 2 * NEIGHBOURS * rows
+    assert result.report.factors < 1_000 * rows
 
 
 def test_a_chain_of_shared_phones_and_emails_is_no_giant_cluster():
@@ -49,6 +64,40 @@ def test_a_chain_of_shared_phones_and_emails_is_no_giant_cluster():
     )
     for columns in (data.column_names, ["first", "last", "phone", "email"], ["phone", "email"]):
         assert np.bincount(Clusterer().run(chained.select(columns)).clusters).max() <= 4
+
+
+@pytest.mark.parametrize("sampling", ["auto", "exact", "uniform", "confidence", "screened", "sequential"])
+def test_pairs_that_are_certain_either_way_end_without_nan(sampling, tmp_path):
+    """The first three rows are a triangle in which two pairs must match and the third must not."""
+    data = table("name|town", "Ana|Leeds", "Ana|", "Ana|York", "Bo|Hull", "Bo|HULL.", "Bo|", "Carl|Hull")
+    fields = [
+        {"columns": ["name"], "kind": "name", "weights": {"same": 1e4, "different": -1e6}},
+        {"columns": ["town"], "kind": "name", "weights": {"different": -1e6}},
+    ]
+    Clusterer().run(data).save_model(tmp_path / "model.json")
+    header = {
+        key: value
+        for key, value in json.loads((tmp_path / "model.json").read_text()).items()
+        if key in ("format", "version")
+    }
+    (tmp_path / "model.json").write_text(json.dumps(header | {"prior": 0, "fields": fields}))
+    result = Clusterer(tmp_path / "model.json", sampling=sampling).run(data)
+    assert groups(result.clusters)[-2:] == [[3, 4, 5], [6]]
+    if sampling not in ("uniform", "confidence"):  # these may not draw the one pair that objects
+        assert groups(result.clusters)[:-2] in ([[0, 1], [2]], [[0], [1, 2]])
+    assert (result.probability(4, 6), result.probability(1, 4)) == (1, 0)
+    assert np.isfinite(result.confidence).all()
+    assert np.isfinite(result.report.trace).all()
+
+
+@pytest.mark.parametrize("missing", ["", " ", None, "NULL", "n/a", "-"])
+def test_missing_is_no_agreement_in_a_table_with_duplicates(missing):
+    names = strangers(40, seed=7).select(["first", "last"]).to_pylist()
+    bare = [dict.fromkeys(PERSON.split("|"), missing) | name for name in [*names, *[{}] * 10]]
+    crowd = people(500)[0]
+    clusters = Clusterer().run(pa.concat_tables([pa.Table.from_pylist(bare, crowd.schema), crowd])).clusters
+    assert len(set(clusters[: len(bare)])) == len(bare)
+    assert not set(clusters[len(names) : len(bare)]) & set(clusters[len(bare) :])
 
 
 def test_missing_is_never_agreement():
@@ -73,6 +122,12 @@ def test_no_merges_are_invented(rows):
     result = Clusterer().run(strangers(3_000).slice(0, rows))
     assert result.table["cluster"].to_pylist() == list(range(1, rows + 1))
     assert len(result.merged()) == rows
+
+
+def test_a_file_with_a_header_and_no_rows(sameas, tmp_path):
+    (tmp_path / "in.csv").write_text("id,name\n")
+    ran = sameas("cluster", tmp_path / "in.csv")
+    assert (ran.code, ran.out) == (0, "id,name,cluster,confidence\n")
 
 
 def test_two_copies_and_nothing_else_are_one_cluster():
@@ -105,8 +160,27 @@ def test_variants_of_one_person_are_one_cluster(count, others):
     assert merged(data)[0] == list(range(count))
 
 
-def test_two_rows_of_a_duplicate_free_source_stay_apart():
-    data = table(f"{PERSON}|source", f"{ADA}|shop", f"{ADA}|register", f"{ADA}|register")
+def test_new_rows_keep_old_ids_and_a_bridge_is_reported(sameas, tmp_path):
+    old = [ADA, "Ivo|Quennell||77 Saltings Road|Tenby|31907||", "||1959-12-22||||0642 555 1730|ivo.q@example.org"]
+    pet = "Perpetua|Oyelaran|1990-06-30|2 Chandlers Yard|Rye|55012|0277 555 6402|p.oye@example.net"
+    bridge = "Ivo|Quennell|1959-12-22|77 Saltings Road|Tenby|31907|0642 555 1730|ivo.q@example.org"
+    new = [ADA.replace("Lane", "Ln"), pet, pet.replace("Yard", "Yd"), bridge]
+
+    def run(rows, *more):
+        write_table(rows, tmp_path / "in.csv")
+        ran = sameas("cluster", tmp_path / "in.csv", "--state", tmp_path / "state", "-o", tmp_path / "out.csv", *more)
+        return list(map(int, read_table(tmp_path / "out.csv")["cluster"].to_pylist())), ran.err
+
+    before, _ = run(with_ids(pa.concat_tables([table(PERSON, *old), people(1_000)[0]])))
+    after, said = run(with_ids(table(PERSON, *new), "new"), "--add")
+    assert before[:3] == [1, 2, 3]
+    assert after == [1, 2, 2, *before[3:], 1, max(before) + 1, max(before) + 1, 2]
+    assert "merge: 2 + 3 -> 2" in said
+
+
+@pytest.mark.parametrize("second", [ADA, ADA.replace("Whitlock", "Whitlok")])
+def test_two_rows_of_a_duplicate_free_source_stay_apart(second):
+    data = table(f"{PERSON}|source", f"{ADA}|shop", f"{ADA}|register", f"{second}|register")
     assert merged(data, distinct_within="source") in ([[0, 1]], [[0, 2]])
 
 
@@ -142,10 +216,53 @@ def test_parts_of_a_paper_stay_apart():
     assert merged(table("title|authors|journal|year", *titles, other)) == [[1, 2]]
 
 
-def test_values_come_back_as_typed(sameas, tmp_path):
-    lines = ["id,surname,postcode", "007,Null,01234", "1e5,O'Neil,00501", "NA,=1+1,1.50"]
-    (tmp_path / "in.csv").write_text("\n".join(lines))
-    assert [line.rsplit(",", 2)[0] for line in sameas("cluster", tmp_path / "in.csv").out.splitlines()] == lines
+@pytest.mark.parametrize("others", [0, 300])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Mina Park", "Minho Park", "M. Park"),
+        ("Jane Okafor", "John Okafor", "J Okafor"),
+        ("Reyes, Ana", "Reyes, Alberto", "Reyes, A."),
+    ],
+)
+@pytest.mark.parametrize("initials", [1, 8])
+def test_an_initial_never_joins_two_first_names(names, others, initials):
+    given, (data, person) = sorted(GIVEN_NAMES), people(300)
+    crowd = [
+        f"{given[number]} {row['last']}|{row['street']}|{row['town']}"
+        for number, row in zip(person, data.to_pylist(), strict=True)
+    ]
+    streets = ["18 Tannery Lane", "18 Tannery Ln"]
+    household = [f"{name}|{streets[row % 2]}|Marlow" for row, name in enumerate([*names[:2], *names[2:] * initials])]
+    clusters = Clusterer().run(table("name|street|town", *household, *crowd[:others])).clusters
+    assert clusters[0] != clusters[1]
+    assert clusters[2] in clusters[:2]
+
+
+def test_an_initial_that_comes_later_joins_no_two_names_either(tmp_path):
+    data = table("id|name", "a|Mina Park", "b|Minho Park", "c|Ana Reyes", "d|Carl Mbeki", "e|M. Park")
+    Clusterer().run(data[:4], state=tmp_path)
+    for result in (Clusterer().run(data, state=tmp_path), Clusterer().run(data.take([0, 1, 4]))):
+        assert result.clusters[0] != result.clusters[1]
+
+
+def test_rows_that_must_link_are_not_parted_by_an_initial():
+    data = table("name|street", *(f"{name}|18 Tannery Lane" for name in ("Jane Okafor", "John Okafor", "J. Okafor")))
+    assert Clusterer().run(data, must_link=[(1, 2)]).clusters.tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "parquet", "jsonl"])
+def test_values_come_back_as_typed(sameas, tmp_path, suffix):
+    typed = table("id|surname|postcode", "007|Null|01234", "7|None|98765.0", "1e5|O'Neil|00501", "NA|=1+1|1.50")
+    given, rows, kept = (tmp_path / f"{name}.{suffix}" for name in ("given", "rows", "kept"))
+    write_table(typed, given)
+    for _ in ("new", "from the state"):
+        ran = sameas(
+            "cluster", given, "-o", rows, "--merged", kept, "--state", tmp_path / "state", "--explain", "007", "NA"
+        )
+        assert ran.out.startswith("007 and NA were kept apart")
+        for output in (rows, kept):
+            assert read_table(output).select(typed.column_names).to_pydict() == typed.to_pydict()
 
 
 def test_a_single_column_of_free_text():

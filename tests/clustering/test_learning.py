@@ -135,11 +135,6 @@ def test_an_edited_model_is_obeyed(edited):
     assert groups(limited.clusters) == [[0], [1], [2, 3]]
 
 
-@pytest.mark.parametrize("prior", [-1e6, 1e6])
-def test_certain_pairs_end_without_nan(edited, prior):
-    assert np.isfinite(edited(lambda model: model.update(prior=prior)).confidence).all()
-
-
 @pytest.mark.parametrize(
     ("edit", "message"),
     [

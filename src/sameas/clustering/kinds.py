@@ -55,6 +55,7 @@ _ADDRESS = re.compile(
     r"^\d+\w? (\w+ )*[^\W\d]{3}|(strasse|str|straat|gatan|weg|laan) \d"
     r"|\b(street|st|road|rd|avenue|ave|lane|drive|boulevard|blvd|crescent|place|rue|calle)\b"
 )
+_INITIALS_AND_SURNAME = re.compile(r"([A-Z]\. ?){1,3}[A-Z][^\W\d]+|[A-Z][^\W\d]+, ([A-Z]\. ?){1,3}")
 _DIGIT = re.compile(r"\d")
 _NUMBERED = re.compile(r"([a-z ]*)([0-9]{1,18})")
 _ROW_KEY_MIN_ROWS = 20
@@ -135,8 +136,9 @@ def _holds_people(cells: list[str], counts: np.ndarray) -> bool:
     """Surnames, towns and firms have a given name now and then, and one town can fill a column."""
     words = [text.split() for text in fold_cells(cells)]
     named = np.array([not GIVEN_NAMES.isdisjoint(some) and all(map(str.isalpha, some)) for some in words])
+    initialled = np.array([bool(_INITIALS_AND_SURNAME.fullmatch(cell.strip())) for cell in cells])
     weights = np.sqrt(counts) * [bool(some) for some in words]
-    return named.sum() >= 2 and weights[named].sum() > 0.2 * weights.sum()
+    return (named.sum() >= 2 or initialled.any()) and weights[named | initialled].sum() > 0.2 * weights.sum()
 
 
 def _labels_the_rows(cells: list[str], counts: np.ndarray) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 
 from sameas.clustering.constraints import NO_SOURCE, Constraints
 from sameas.clustering.fields import Field
+from sameas.clustering.kinds import Kind
 from sameas.clustering.linkage import Linkage
 from sameas.clustering.neighbours import build_search
 from sameas.clustering.pairs import Pairs, Scorer, compare_pairs, distinct_pairs
@@ -21,6 +22,7 @@ _WIDENINGS = 4
 class Problem:
     def __init__(self, fields: list[Field], constraints: Constraints, threads: int | None) -> None:
         self.constraints, self.threads = constraints, threads
+        self.name_fields = {at: field for at, field in enumerate(fields) if field.kind in (Kind.PERSON, Kind.NAME)}
         with task("Indexing"):
             self.records, self.record_of_row = encode(fields, constraints.told_apart())
             self.count = len(self.records.cells)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.clustering.constraints import NO_SOURCE
+from sameas.clustering.initials import rival_names
 from sameas.clustering.pairs import Pairs, Scorer, distinct_pairs, score_pair
 from sameas.clustering.problem import Problem
 from sameas.clustering.ragged import grouped
@@ -108,12 +109,18 @@ def sample_clusters(
     start, order = grouped(item_of_record[chosen], count)
     members = np.flatnonzero(chosen)[order]
     given = np.flatnonzero(item_of_row >= 0)
+    pairs = pairs[chosen[pairs.first] & chosen[pairs.second]]
+    rivals = item_of_record[rival_names(problem, scorer, pairs)]
+    rivals = rivals[rivals[:, 0] != rivals[:, 1]]  # those that must link are one item
+    if initial is not None:
+        initial = initial[members[start[:-1]]]
+        rivals = rivals[(initial[rivals[:, 0]] != initial[rivals[:, 1]]) | (initial[rivals[:, 0]] < 0)]
     partition = sample_partition(
         _factor,
         _Items(problem.records, scorer, start, members),
-        _neighbours(pairs[chosen[pairs.first] & chosen[pairs.second]], scorer, item_of_record, count),
-        conflicts=_conflicts(problem, item_of_row, count),
-        initial=None if initial is None else initial[members[start[:-1]]],
+        _neighbours(pairs, scorer, item_of_record, count),
+        conflicts=_conflicts(problem, item_of_row, rivals, count),
+        initial=initial,
         weights=np.bincount(item_of_row[given], minlength=count),
         sampling=settings.sampling,
         temperature=_TEMPERATURE,
@@ -155,12 +162,13 @@ def _neighbours(pairs: Pairs, scorer: Scorer, item_of_record: np.ndarray, count:
     return Neighbours(start, partners, np.append(scores, scores)[order] if single_records else None)
 
 
-def _conflicts(problem: Problem, item_of_row: np.ndarray, count: int) -> Conflicts:
-    """A tag for each source, and one for each cannot-link pair."""
-    source, cannot_link = problem.constraints.source, problem.constraints.cannot_link
+def _conflicts(problem: Problem, item_of_row: np.ndarray, rivals: np.ndarray, count: int) -> Conflicts:
+    """A tag for each source, and one for each pair of cannot-link rows or rival items."""
+    source = problem.constraints.source
+    apart = np.append(item_of_row[problem.constraints.cannot_link], rivals)
     sourced = np.flatnonzero(source != NO_SOURCE)
-    items = item_of_row[np.append(sourced, cannot_link.ravel())]
-    tags = np.append(source[sourced], source.max(initial=0) + 1 + np.arange(cannot_link.size) // 2)
+    items = np.append(item_of_row[sourced], apart)
+    tags = np.append(source[sourced], source.max(initial=0) + 1 + np.arange(apart.size) // 2)
     start, order = grouped(items[items >= 0], count)
     return Conflicts(start, tags[items >= 0][order])
 
