@@ -82,6 +82,8 @@ class Trials:
         faults += [] if is_whole(self.folder, self.old, self.new) else ["damage"]
         # A new folder is the last thing to be written, and is never replaced.
         if not (self.folder / "new").exists():
+            for draft in self.folder.glob(".*.tmp"):
+                os.utime(draft, (0, 0))  # an empty folder is spared for some seconds, as a writer may be starting
             with redirect_stderr(io.StringIO()):
                 code = self.run()
             faults += [] if code == 0 and contents(self.folder) == self.new else ["failed rerun"]

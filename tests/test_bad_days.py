@@ -38,6 +38,8 @@ class Trial:
     def start_from(self, image):
         shutil.rmtree(self.folder)
         shutil.copytree(self.home / image, self.folder)
+        for path in self.folder.rglob("*"):  # a draft that is moments old may yet be a live writer's
+            os.utime(path, (10**9, 10**9))
 
     @property
     def folder(self):

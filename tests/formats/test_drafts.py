@@ -19,6 +19,8 @@ def test_the_next_writer_removes_what_dead_ones_left_and_nothing_else(tmp_path):
     (tmp_path / ".out.89abcdef.tmp" / "new").mkdir(parents=True)
     (tmp_path / ".out.89abcdef.tmp" / "held").touch()
     (tmp_path / ".out.mine.tmp").write_text("the user's")
+    for path in tmp_path.rglob("*"):
+        os.utime(path, (10**9, 10**9))
     with atomic_output(tmp_path / "out") as slow:
         slow.write(b"slow")
         write(tmp_path / "out", b"quick")

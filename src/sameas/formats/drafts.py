@@ -37,6 +37,7 @@ def drafted_file(target: Path) -> Iterator[BinaryIO]:
             yield stream
         os.fsync(file.fileno())
         if fcntl is None:  # Windows renames no open file
+            os.utime(draft)
             file.close()
         rename(draft, target)
 
@@ -104,11 +105,14 @@ def remove_abandoned(folder: Path, prefix: str) -> None:
         for draft in [entry for entry in folder.iterdir() if is_draft(entry.name)]:
             held = draft / _HELD if draft.is_dir() else draft
             with suppress(OSError):
-                if not held.exists():
-                    _remove(draft)
+                if not held.exists():  # its writer is just starting, or was killed as it started or ended
+                    if time.time() - draft.stat().st_mtime > 2 * SECONDS_FOR_READERS:
+                        _remove(draft)
                 elif fcntl is None:
-                    held.unlink()  # which Windows refuses while the writer has it open
-                    _remove(draft)
+                    # A writer on Windows lets go just before it renames. Until then, deleting is refused.
+                    if time.time() - held.stat().st_mtime > 2 * SECONDS_FOR_READERS:
+                        held.unlink()
+                        _remove(draft)
                 else:
                     with held.open("r+b") as file:
                         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

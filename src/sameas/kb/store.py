@@ -20,6 +20,7 @@ from sameas.kb.built_in import GAZETTEER, cached_gazetteer
 from sameas.kb.ragged import span
 from sameas.kb.segment import Segment
 from sameas.parallel import thread_count
+from sameas.progress import notes
 from sameas.text.words import fold, stems, storable, unslipped
 
 _SIMILAR_KEYS, _LEAST_SIMILAR = 5, 0.4
@@ -225,5 +226,7 @@ def _remove_if_owner(path: Path, owner: int) -> None:
 
 @cache
 def _gazetteer() -> KnowledgeBase:
-    stored = cached_gazetteer()
-    return KnowledgeBase._of(stored) if stored else KnowledgeBase.build(GAZETTEER, threads=1)
+    if stored := cached_gazetteer():
+        return KnowledgeBase._of(stored)
+    notes.warning("The cache cannot keep the gazetteer, so each run indexes it. Make room, or set SAMEAS_CACHE_DIR.")
+    return KnowledgeBase.build(GAZETTEER, threads=1)
