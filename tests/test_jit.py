@@ -82,6 +82,14 @@ def test_a_changed_callee_is_compiled_again(install):
     assert install.run() == (10, True)
 
 
+def test_a_new_caller_is_compiled_against_a_stored_callee(install):
+    install.run()
+    install.write("caller", CALLER.replace("step(step(x))", "10 * step(x)"))
+    assert install.run() == (10, True)
+    assert sys.modules["sameas.callee"].step.stats.cache_hits
+    assert install.start("print(twice(0))").communicate()[0].strip() == b"10"
+
+
 def test_a_change_behind_a_package_is_noticed(install):
     (install.package / "inner").mkdir()
     install.write("inner/__init__", "from sameas.callee import step\n")

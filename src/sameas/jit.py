@@ -12,11 +12,12 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import llvmlite
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba.core import caching, compiler, event, serialize, sigutils
@@ -104,21 +105,24 @@ class _Cache(caching.NullCache):
         checksum, data = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         if checksum != _checksum(path, data):
             return None
-        compiled_for, parts = pickle.loads(data)
+        compiled_for, symbols, parts = pickle.loads(data)
         if compiled_for != arguments:  # two types may print alike
             return None
         mark_used(path)
         rtsys.initialize(context)
         if b"_numba_hashsecret" in data:  # the one kind of symbol that only the whole compiler defines
             context.refresh()
-        return compiler.CompileResult._rebuild(context, *parts)
+        return _rebuilt(context, symbols, *parts)
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # it holds addresses of this process
             return
         remove_unused(self._root)
         arguments = tuple(sigutils.normalize_signature(signature)[0])
-        path, data = self._path(arguments, result.codegen), serialize.dumps((arguments, result._reduce()))
+        path, data = (
+            self._path(arguments, result.codegen),
+            serialize.dumps((arguments, _symbols(result), result._reduce())),
+        )
         draft = path.with_suffix(f".{os.urandom(4).hex()}.tmp")
         try:
             self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -130,6 +134,21 @@ class _Cache(caching.NullCache):
             # On Windows, another first run that is reading its own copy of the entry prevents the replacement.
             if not (isinstance(error, PermissionError) and os.access(path, os.R_OK)):
                 _warn_not_kept(self._root, error.strerror)
+
+
+def _symbols(result: Any) -> list[str]:
+    module = result.library._get_module_for_linking()
+    return [value.name for value in (*module.functions, *module.global_variables) if not value.is_declaration]
+
+
+def _rebuilt(context: Any, symbols: list[str], library: tuple, *rest: Any) -> Any:
+    """Numba would parse the bitcode just to list its symbols. It is needed only if a caller has yet to be compiled."""
+    name, kind, (machine_code, bitcode) = library
+    context.codegen()._engine._defined_symbols.update(symbols)
+    without_bitcode = name, kind, (machine_code, llvm.parse_assembly("").as_bitcode())
+    result = compiler.CompileResult._rebuild(context, without_bitcode, *rest)
+    result.library._get_module_for_linking = cache(partial(llvm.parse_bitcode, bitcode))
+    return result
 
 
 def _checksum(path: Path, data: bytes) -> bytes:

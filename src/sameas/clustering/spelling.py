@@ -9,7 +9,7 @@ from sameas.subroutines import inlined_subroutine
 
 FAR = 3
 """Edit distances are exact below this."""
-_ZERO, _NINE = ord("0"), ord("9")  # inside a kernel, `ord` would load Numba's strings in every run
+ZERO, NINE = ord("0"), ord("9")  # inside a kernel, `ord` would load Numba's strings in every run
 
 
 @inlined_subroutine
@@ -68,9 +68,9 @@ def is_contraction(letters: np.ndarray, short: int, short_stop: int, long: int, 
 def model_number_letters(letters: np.ndarray, start: int, stop: int) -> int:
     """2 for xr200: the letters of a spelling that is a few letters and then up to four digits. Otherwise 0."""
     digits = 0
-    while digits < stop - start and _ZERO <= letters[stop - 1 - digits] <= _NINE:
+    while digits < stop - start and ZERO <= letters[stop - 1 - digits] <= NINE:
         digits += 1
     for position in range(start, stop - digits):
-        if letters[position] <= _NINE:
+        if letters[position] <= NINE:
             return 0
     return stop - start - digits if 1 <= digits <= 4 else 0

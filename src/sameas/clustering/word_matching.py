@@ -16,7 +16,7 @@ from sameas.clustering.levels import (
     UNKNOWN,
 )
 from sameas.clustering.records import MISSING, Records
-from sameas.clustering.spelling import FAR, common_prefix, edit_distance, is_contraction
+from sameas.clustering.spelling import FAR, NINE, common_prefix, edit_distance, is_contraction
 from sameas.clustering.vocabulary import FIRST_VARIANT, LETTERS, MIXED, NO_SYNONYMS, NUMERAL, Vocabulary
 from sameas.subroutines import inlined_subroutine
 
@@ -65,7 +65,7 @@ def _entries_matching(words: Vocabulary, long: int, entry_word: np.ndarray, entr
     if position > g:
         # A beginning stands for a word, and a code for itself with letters added, but 20 is not 200.
         is_word = words.sort[long] == LETTERS or (words.meaning[long] >= FIRST_VARIANT and g_stop - g > 4)
-        return int(is_word or (words.sort[long] == MIXED and letters[g + s_stop - s] > ord("9")))
+        return int(is_word or (words.sort[long] == MIXED and letters[g + s_stop - s] > NINE))
     if words.sort[short] != LETTERS and words.sort[long] != LETTERS:
         return 0
     length = g_stop - g
