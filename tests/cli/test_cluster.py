@@ -218,3 +218,17 @@ def test_two_sheets_of_one_workbook(sameas, workbook):
     assert column(sameas("match", book, book, *sheets).out, "match") == ["2"]
     assert column(sameas("cluster", book, book, *sheets).out, "file") == ["book.xlsx#Guests", *["book.xlsx#Donors"] * 2]
     assert "give --sheet twice" in sameas("match", book, book).err
+
+
+def test_amounts_stay_numbers_in_merged_and_stacked_workbooks(sameas, tmp_path):
+    for name, donor in (("a.xlsx", "Ana Reyes"), ("b.xlsx", "Bo Lindgren")):
+        book = openpyxl.Workbook()
+        book.active.append(["name", "gift"])
+        book.active.append([donor, 1250.5])
+        book.active["B2"].number_format = "£#,##0.00"
+        book.save(tmp_path / name)
+    rows, kept = tmp_path / "rows.xlsx", tmp_path / "kept.xlsx"
+    sameas("cluster", tmp_path / "a.xlsx", tmp_path / "b.xlsx", "-o", rows, "--merged", kept)
+    for output in (rows, kept):
+        cell = openpyxl.load_workbook(output).active["B2"]
+        assert (cell.value, cell.number_format) == (1250.5, "£#,##0.00")

@@ -1,9 +1,9 @@
 """`sameas cluster --as authors`."""
 
-import json
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rich import box
@@ -15,10 +15,8 @@ from sameas.cli.cluster_view import say_update, show_explanation
 from sameas.cli.terminal import printable, say, stdout, wants_readable_view
 from sameas.clustering.authors.result import DOUBTFUL, AuthorClustering
 from sameas.formats.arrays import from_numpy, to_numpy
-from sameas.formats.files import atomic_output, is_stream
+from sameas.formats.files import is_stream
 from sameas.formats.layout import counted, some_of
-from sameas.formats.tables import write_table
-from sameas.progress import task
 
 _PEOPLE_SHOWN = 40
 
@@ -34,18 +32,7 @@ def cluster_authors(
     with running as clustering:
         explanation = clustering.explain(*explain) if explain else None
         shown = outputs.rows is None and not explain and wants_readable_view()
-        if outputs.rows or not (explain or shown):
-            with task("Writing") if outputs.rows else nullcontext():
-                write_table(clustering.table, outputs.rows, outputs.guard_formulas)
-        if outputs.merged:
-            write_table(clustering.merged(), outputs.merged, outputs.guard_formulas)
-        if outputs.doubtful:
-            write_table(clustering.doubtful(), outputs.doubtful, outputs.guard_formulas)
-        if outputs.model:
-            clustering.save_model(outputs.model)
-        if outputs.report:
-            with atomic_output(outputs.report) as stream:
-                stream.write(_report(clustering).encode())
+        outputs.write(clustering, lambda: _report(clustering), rows_to_stdout=not (explain or shown))
         if explanation:
             show_explanation(explanation)
         elif shown:
@@ -54,17 +41,16 @@ def cluster_authors(
         _say_summary(clustering, outputs)
 
 
-def _report(clustering: AuthorClustering) -> str:
+def _report(clustering: AuthorClustering) -> dict[str, Any]:
     sampler = asdict(clustering.report)
     del sampler["trace"]  # those of different rounds do not add up
-    report = {
+    return {
         "mentions": len(clustering.clusters),
         "people": len(np.unique(clustering.clusters)),
         "columns": clustering._collection.columns.used,
         "update": clustering.update and asdict(clustering.update),
         "sampler": sampler,
     }
-    return json.dumps(report, indent=2, ensure_ascii=False) + "\n"
 
 
 def _say_summary(clustering: AuthorClustering, outputs: Outputs) -> None:

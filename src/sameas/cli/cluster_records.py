@@ -1,12 +1,20 @@
 """`sameas cluster` for whole rows."""
 
 from contextlib import AbstractContextManager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from sameas.cli import cluster_view
 from sameas.cli.cluster_outputs import Outputs
 from sameas.cli.table_files import TableFiles
 from sameas.cli.terminal import wants_readable_view
+from sameas.clustering.merging import fullest_rows
 from sameas.clustering.result import Clustering
+from sameas.formats.arrays import string_table
+from sameas.formats.tables import write_table
 
 
 def cluster_records(
@@ -18,13 +26,47 @@ def cluster_records(
 ) -> None:
     with running as clustering:
         explanation = clustering.explain(*explain) if explain else None
-        shown = not (outputs.rows or outputs.bibliography or explain) and wants_readable_view()
+        wants_rows = not (outputs.rows or outputs.bibliography or explain)
+        shown = wants_rows and wants_readable_view()
         if not quiet:
             cluster_view.say_columns(clustering._prepared)
-        outputs.write(clustering, files.paths, files.options, rows_to_stdout=not explain and not shown)
+        if outputs.bibliography:
+            _write_bibliography(clustering, files, outputs.bibliography, outputs)
+        if outputs.summary:
+            clustering.save_html(outputs.summary)
+        outputs.write(clustering, lambda: _report(clustering), rows_to_stdout=wants_rows and not shown)
         if explanation:
             cluster_view.show_explanation(explanation)
         elif shown:
             cluster_view.show_clusters(clustering)
     if not quiet:
         cluster_view.say_summary(clustering, outputs)
+
+
+def _write_bibliography(clustering: Clustering, files: TableFiles, path: Path, outputs: Outputs) -> None:
+    """Each cluster keeps its fullest entry."""
+    from sameas.formats.bibliographies import write_deduplicated
+
+    rows = clustering._prepared.rows
+    names = rows.files.to_pylist()
+    file_of_row = np.array([rows.file_names.index(name) for name in names], np.int64)
+    position = np.arange(len(rows)) - np.searchsorted(file_of_row, file_of_row)
+    kept = fullest_rows(rows, clustering.clusters)
+    keep = [position[kept[file_of_row[kept] == file]].tolist() for file in range(len(files.paths))]
+    keys = write_deduplicated(files.paths, keep, path, files.options)
+    keeper = kept[np.unique(clustering.clusters, return_inverse=True)[1]]
+    kept_keys = [keys[file_of_row[row]][int(position[row])] for row in keeper]
+    key_map = string_table(["file", "old_key", "kept_key"], [names, rows.text("id").to_pylist(), kept_keys])
+    write_table(key_map, outputs.key_map, outputs.guard_formulas)
+
+
+def _report(clustering: Clustering) -> dict[str, Any]:
+    sampler = asdict(clustering.report) | {"trace": clustering.report.trace.tolist()}
+    return {
+        "rows": len(clustering.clusters),
+        "clusters": len(np.unique(clustering.clusters)),
+        "columns": [{"columns": field.columns, "kind": field.kind} for field in clustering._prepared.model.fields],
+        "ignored": clustering._prepared.ignored,
+        "update": clustering.update and asdict(clustering.update),
+        "sampler": sampler,
+    }

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from sameas.clustering.explanation import Explanation, reason, weigh
 from sameas.clustering.merging import merged_columns
@@ -13,6 +12,7 @@ from sameas.clustering.model_file import save_model
 from sameas.clustering.pairs import Scorer
 from sameas.clustering.preparation import Prepared
 from sameas.clustering.revision import Change, resample_around
+from sameas.clustering.rows import formatted_like
 from sameas.clustering.sampling import Sampled, Settings
 from sameas.clustering.summary import summarise
 from sameas.formats.arrays import from_numpy
@@ -90,7 +90,8 @@ class Clustering:
         lowest = np.ones(len(ids))
         np.minimum.at(lowest, cluster, self.confidence)
         columns = merged_columns(self._prepared.rows, self.clusters, self._prepared.columns)
-        return like(self._original, pa.table(columns | self._named(cluster=ids, rows=sizes, confidence=lowest)))
+        columns |= self._named(cluster=ids, rows=sizes, confidence=lowest)
+        return like(self._original, formatted_like([self._prepared.rows.table], columns))
 
     def doubtful(self, *, below: float = DOUBTFUL) -> Any:
         """The rows of each cluster that has a confidence below this, the most doubtful cluster first.

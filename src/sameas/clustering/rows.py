@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sameas.errors import SameasError
-from sameas.formats.arrays import from_numpy, string_array, to_numpy
+from sameas.formats.arrays import Column, from_numpy, string_array, to_numpy
 from sameas.formats.cells import object_parts, of_one_type, text_column
 from sameas.formats.layout import find_column, some_of
 
@@ -159,7 +159,14 @@ def _stacked(tables: Sequence[pa.Table]) -> pa.Table:
             same = name if name in parts else find_column(free, name) or name
             free = [other for other in free if other != same]
             parts.setdefault(same, {})[position] = table[name]
-    return pa.table({name: _one_column(found, map(len, tables)) for name, found in parts.items()})
+    return formatted_like(tables, {name: _one_column(found, map(len, tables)) for name, found in parts.items()})
+
+
+def formatted_like(tables: Sequence[pa.Table], columns: Mapping[str, Column]) -> pa.Table:
+    """A table of these columns with their namesakes' metadata, by which a workbook's numbers go back as numbers."""
+    metadata = {field.name: field.metadata for table in tables for field in table.schema if field.metadata}
+    fields = [pa.field(name, column.type, metadata=metadata.get(name)) for name, column in columns.items()]
+    return pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields))
 
 
 def _one_column(parts: dict[int, pa.ChunkedArray], lengths: Iterable[int]) -> pa.ChunkedArray:
