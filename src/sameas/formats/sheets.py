@@ -43,7 +43,7 @@ class Sheet(NamedTuple):
 class _GuardedArchive(zipfile.ZipFile):
     """Checks each part that is opened. Pictures, which are left alone, may have a DOCTYPE."""
 
-    def open(self, name: Any, *arguments: Any, **options: Any) -> IO[bytes]:  # type: ignore[override]
+    def open(self, name: Any, *arguments: Any, **options: Any) -> IO[bytes]:
         with super().open(name) as part, suppress(ExpatError):  # what is not XML fails when it is parsed
             refusal = f"its part {part.name} has a DOCTYPE, which no workbook does. {SAVE_AGAIN}"
             refuse_doctype(iter(partial(part.read, 1 << 12), b""), str(self.filename), refusal)

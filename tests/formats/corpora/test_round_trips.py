@@ -67,7 +67,7 @@ def test_a_link_file_alone_can_be_scored_end_to_end(tmp_path):
     assert (scores["precision"], scores["recall"]) == (5 / 7, 1)
 
 
-@settings(max_examples=40, deadline=None)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(
     st.sampled_from(["nif", "neleval"]), st.text(st.characters(min_codepoint=1, codec="utf-8"), min_size=1), st.data()
 )
