@@ -176,6 +176,12 @@ def test_finished_stages_go_to_the_checkpoint_directory(session, tmp_path):
     assert any(tmp_path.rglob("part-*"))
 
 
+def test_a_table_of_papers_is_refused(session):
+    frame = session.createDataFrame(pa.table({"Author": ["Okafor, Ines; Haldane, Tor"]}))
+    with pytest.raises(SameasError, match="each row is a paper"):
+        spark.cluster(frame, as_="authors")
+
+
 def test_the_estimated_size_does_not_grow_from_round_to_round(session):
     frame, estimates = session.range(3), set()
     for _ in range(3):

@@ -18,6 +18,7 @@ from sameas.spark.inputs import Input, frame_input, numbered_clusters
 
 PARTITION_SIZE = 100_000
 _SMALLEST_SIZE = 16
+_ROWS_SEEN = 1000
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,16 @@ def _records(given: Input, options: Options) -> DataFrame:
 
 def _authors(given: Input, options: Options) -> DataFrame:
     from sameas.clustering.authors.columns import find_columns
+    from sameas.clustering.authors.paper_tables import holds_papers
     from sameas.spark.authors import cluster_authors
 
     rows, clusterer = given.header.blank_rows(), options.clusterer()
     ignored = {rows.column_name(name, "to ignore") for name in options.ignore} | {rows.id_column}
+    if holds_papers(given.header.rows(given.frame.limit(_ROWS_SEEN).toArrow()).table):
+        raise SameasError(
+            f"{rows.described}: each row is a paper, and Spark takes one author a row. "
+            "Give each author a row, under 'name', or run without Spark."
+        )
     columns = find_columns([name for name in given.header.names if name not in ignored], rows.described)
     assigned = cluster_authors(given, columns, clusterer._settings, options.partition_size, options.sample_size)
     if options.save_model:

@@ -42,13 +42,17 @@ def kept(frame: DataFrame) -> DataFrame:
 
 
 def carried(frame: DataFrame) -> DataFrame:
-    """`kept` for the next round of a loop, without Spark's estimate of its size.
+    """`kept` for the next round of a loop, with its size measured instead of estimated.
 
-    A checkpoint inherits that estimate and each join multiplies it, so its digits grow manyfold in every round. After
-    a few, the driver does nothing but multiply.
+    A checkpoint inherits Spark's estimate and each join multiplies it, so its digits grow manyfold in every round.
+    After a few, the driver does nothing but multiply. Spark measures only what it has cached.
     """
-    session, rows = frame.sparkSession, kept(frame)._jdf
-    return DataFrame(session._jsparkSession.createDataFrame(rows.javaRDD(), rows.schema()), session)
+    cached = kept(frame).persist()  # kept first, since Spark does not merge the small partitions of what it caches
+    try:
+        cached.count()
+        return kept(cached.select("*"))
+    finally:
+        cached.unpersist()
 
 
 def numbered(frame: DataFrame, name: str) -> tuple[DataFrame, int]:
