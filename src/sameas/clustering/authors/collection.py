@@ -161,7 +161,7 @@ def _paper_tables(
     tables: Mapping[str, pa.Table], id_column: str | None, ignore: Sequence[str]
 ) -> tuple[dict[str, list[pa.RecordBatch]], list[str]]:
     """Their papers; and what is left to ignore, once the columns that only they have are dropped."""
-    batches, dropped = {}, set()
+    batches, dropped = {}, set[str]()
     for name, table in tables.items():
         headers = (column for column in ignore if column.casefold() not in _IN_PAPERS)
         own = {column: found for column in headers if (found := find_column(table.column_names, column))}

@@ -28,7 +28,7 @@ _HEADERS = {
 }
 _MARKS = re.compile(r"[;|]")
 _AND = re.compile(r" and | & ")
-_NOT_OF_A_NAME = re.compile(r"\(\d+\)|\bet al\b\.?|\[No author name available\]")  # Scopus adds its number for each
+_SCOPUS_ID = re.compile(r"\(\d+\)")
 
 
 def holds_papers(table: pa.Table) -> bool:
@@ -70,12 +70,12 @@ def papers_in(table: pa.Table, name: str, id_column: str | None) -> pa.RecordBat
     if _is_list(table[found["authors"]]):
         lists = [[str(one) for one in some or () if one] for some in table[found["authors"]].to_pylist()]
     else:
-        texts = [_NOT_OF_A_NAME.sub("", text) for text in cells("authors")]
+        texts = [_SCOPUS_ID.sub("", text) for text in cells("authors")]
         lists = list(map(_MARKS.split if _is_zotero(table) else _splitter(texts), texts))
     entries, stem = [], key_stem(name)
     rows = zip(lists, *map(cells, ("id", "title", "venue", "year", "own affiliations", "affiliation")), strict=True)
     for number, (listed, key, title, venue, year, own, shared) in enumerate(rows, 1):
-        authors = split_joined(joined := joined_names(listed))
+        authors = split_joined(joined := joined_names(map(str.strip, listed)))
         affiliations = _own_affiliations(own, authors) or shared_out(shared.split(";"), len(authors))
         fields = {"author": joined, "title": title, "venue": venue, "year": year_in(year)}
         entries.append(Entry(key or f"{stem}-{number}", fields, affiliations=affiliations))

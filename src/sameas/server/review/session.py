@@ -157,8 +157,9 @@ class Session:
         with self._reporting(run.options) as warnings:
             clusterer = self._clusterer(run.options, self._folder.model_file if run.is_trained else None)
             obeyed = replace(self._decisions, made=made[: run.obeyed])
-            result = clusterer.run({run.options.name: self._table}, decisions=obeyed if obeyed.made else None)
-            clusters = ReviewedClusters(result, made, run.obeyed)
+            tables = {run.options.name: self._table}
+            with clusterer._running(tables, None, None, None, False, False, obeyed if obeyed.made else None) as result:
+                clusters = ReviewedClusters(result, made, run.obeyed)
             if not clusters.fits:  # other options, or another version of sameas, gave other clusters
                 self._cluster(run.model_copy(update={"obeyed": len(made)}), made)
                 return
