@@ -18,7 +18,8 @@ import time
 from pathlib import Path
 
 from benchmarks.common import argument_parser, print_header, print_row
-from benchmarks.tenfold import JOBS, Inputs
+from benchmarks.measuring import run_sameas
+from benchmarks.tenfold import JOBS, TINY, Inputs
 
 _WATCHED = """
 import atexit, signal, threading, time
@@ -71,6 +72,7 @@ def main() -> None:
     for name in options.jobs:
         unit, usual, make = JOBS[name]
         with tempfile.TemporaryDirectory() as temporary:
+            run_sameas(*make(Inputs(options.data, Path(temporary)), TINY))  # compiles
             (folder := Path(temporary, "work")).mkdir()
             command = [*map(str, make(Inputs(options.data, folder), options.times * usual)), "--quiet"]
             before = shutil.copytree(folder, Path(temporary, "before"))
@@ -87,7 +89,7 @@ def main() -> None:
                         print(f"{name}, at {moment:.1f} s: {stopped[1] or 'a draft is left'}", file=sys.stderr)
         slowest = max(delays, default=0)
         print_row(name, f"{options.times * usual:,} {unit}", f"{hold:.2f}", len(delays), f"{slowest:.2f}", untidy)
-        passed &= slowest <= 1.5 and not untidy
+        passed &= bool(delays) and slowest <= 1.5 and not untidy
     sys.exit(not passed)
 
 
