@@ -68,7 +68,7 @@ def _in_workers(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int
 
 def submit(pool: ProcessPoolExecutor, work: Callable[..., Result], *arguments: object) -> Future[Result]:
     """A worker that this starts inherits deafness to Ctrl-C, which would otherwise break its imports noisily."""
-    if not hasattr(signal, "pthread_sigmask"):
+    if sys.platform == "win32":
         return pool.submit(work, *arguments)
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
