@@ -138,7 +138,7 @@ def _holds_people(cells: list[str], counts: np.ndarray) -> bool:
     named = np.array([not GIVEN_NAMES.isdisjoint(some) and all(map(str.isalpha, some)) for some in words])
     initialled = np.array([bool(_INITIALS_AND_SURNAME.fullmatch(cell.strip())) for cell in cells])
     weights = np.sqrt(counts) * [bool(some) for some in words]
-    return (named.sum() >= 2 or initialled.any()) and weights[named | initialled].sum() > 0.2 * weights.sum()
+    return bool((named.sum() >= 2 or initialled.any()) and weights[named | initialled].sum() > 0.2 * weights.sum())
 
 
 def _labels_the_rows(cells: list[str], counts: np.ndarray) -> bool:
