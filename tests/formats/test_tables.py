@@ -91,7 +91,7 @@ def test_a_json_array_is_a_table(tmp_path):
         ("a.parquet", b"PAR1\x15 and no more", "not a whole Parquet file"),
         ("a.jsonl", b'{"a": 1}\n{"a": \n{"a": 3}\n', "line 2: this is not valid JSON"),
         ("a.jsonl", b'{"a": 1}\n\n"text"\n', "line 3: a row must be an object"),
-        ("a.jsonl", b'{"a": ' + b"[" * 50_000, "nested"),
+        pytest.param("a.jsonl", b'{"a": ' + b"[" * 50_000 + b"]" * 50_000 + b"}", "nested", id="deep"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

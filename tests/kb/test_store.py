@@ -105,7 +105,7 @@ def test_a_failed_write_keeps_the_old_kb(tmp_path, monkeypatch):
 
     build(tmp_path, entities=ENTITIES)
     before = sorted((tmp_path / "kb").iterdir())
-    monkeypatch.setattr(np, "save", full_disk)
+    monkeypatch.setattr(np.lib.format, "write_array_header_1_0", full_disk)
     with pytest.raises(SameasError, match="No space"):
         build(tmp_path, entities="id,name\nx,Bond\n")
     assert (len(KnowledgeBase(tmp_path / "kb")), sorted((tmp_path / "kb").iterdir())) == (3, before)
