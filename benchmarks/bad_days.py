@@ -80,14 +80,12 @@ class Trials:
     def judge(self, trial: str, is_reported_well: bool = True, message: str = "") -> None:
         faults = [] if is_reported_well else ["bad message"]
         faults += [] if is_whole(self.folder, self.old, self.new) else ["damage"]
-        # A new folder is the last thing to be written, and is never replaced.
-        if not (self.folder / "new").exists():
-            for draft in self.folder.glob(".*.tmp"):
-                os.utime(draft, (0, 0))  # an empty folder is spared for some seconds, as a writer may be starting
-            with redirect_stderr(io.StringIO()):
-                code = self.run()
-            faults += [] if code == 0 and contents(self.folder) == self.new else ["failed rerun"]
-            faults += ["litter"] if litter(self.folder) else []
+        for draft in self.folder.glob(".*.tmp"):
+            os.utime(draft, (0, 0))  # an empty folder is spared for some seconds, as a writer may be starting
+        with redirect_stderr(io.StringIO()):
+            code = self.run()
+        faults += [] if code == 0 and contents(self.folder) == self.new else ["failed rerun"]
+        faults += ["litter"] if litter(self.folder) else []
         if faults:
             self.counts["faults"] += 1
             print(f"{self.name}, {trial}: {', '.join(faults)} {litter(self.folder)} {message}", file=sys.stderr)

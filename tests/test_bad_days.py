@@ -49,10 +49,9 @@ class Trial:
         return run(self.command, self.folder, self.kb)
 
     def assert_a_rerun_succeeds(self):
-        # A new folder is never replaced, since it may have been edited. It is the last thing that is written.
-        assert (self.folder / "new").exists() or self.run() == 0
+        assert self.run() == 0
         assert contents(self.folder) == self.new
-        assert (self.folder / "new").exists() or not litter(self.folder)
+        assert not litter(self.folder)
 
 
 def spread(items, count):

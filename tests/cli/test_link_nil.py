@@ -118,6 +118,17 @@ def test_bad_destinations_are_refused_before_any_answer(sameas, kb, march, tmp_p
     assert "Documents:" not in outcome.err
 
 
+def test_a_rerun_succeeds_and_replaces_no_edit(sameas, kb, march, tmp_path):
+    command, entities = ("link", march, "--kb", kb, "--new-entities", tmp_path / "new"), tmp_path / "new/entities.csv"
+    assert sameas(*command).code == 0
+    (tmp_path / "new" / ".DS_Store").touch()
+    assert sameas(*command).code == 0
+    entities.write_bytes(edited := entities.read_bytes().replace(b"Ngozi", b"Ngosi"))
+    outcome = sameas(*command)
+    assert outcome.code == 2 and "may hold edits" in " ".join(outcome.err.split())
+    assert entities.read_bytes() == edited and list(tmp_path.iterdir()) == [tmp_path / "new"]
+
+
 def test_a_bad_document_leaves_no_output(sameas, kb, march, tmp_path):
     source = tmp_path / "in.jsonl"
     source.write_text(march.read_text("utf-8") + "{broken\n", "utf-8")

@@ -36,7 +36,7 @@ def test_writers_at_the_same_time_leave_one_whole_file(tmp_path):
 
 
 def test_of_two_writers_of_a_folder_the_later_is_refused(tmp_path):
-    with pytest.raises(SameasError, match="could not write it"), atomic_folder(tmp_path / "out") as slow:
+    with pytest.raises(SameasError, match="exists already"), atomic_folder(tmp_path / "out") as slow:
         write(slow / "a", b"slow")
         with atomic_folder(tmp_path / "out") as quick:
             write(quick / "a", b"quick")

@@ -24,7 +24,7 @@ RDF = '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e=
 LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 
 
-def workbook(rows="", prolog="", text="a"):
+def workbook(rows="", prolog="", text="a", styles=""):
     book, packed, changed = openpyxl.Workbook(), io.BytesIO(), io.BytesIO()
     book.active.append(["name", "city"])
     book.save(packed)
@@ -37,6 +37,7 @@ def workbook(rows="", prolog="", text="a"):
             if "worksheets/" in part:
                 xml = prolog + re.sub(r"<c .*</c>", '<c t="str"><v>name</v></c>', xml)
                 xml = xml.replace("</sheetData>", f"{rows}</sheetData>")
+            xml = xml.replace("</styleSheet>", f"{styles}</styleSheet>")
             xml = xml.replace("<Override", f'<Override PartName="/xl/texts.xml" ContentType="{kind}"/><Override', 1)
             new.writestr(part, xml)
     return changed.getvalue()
@@ -83,6 +84,9 @@ TABLES = {
     "shared.xlsx": (lambda: workbook('<row><c t="s"><v>0</v></c></row>' * 5000, text="a" * MB), "unpacks to over"),
     "corner.xlsx": (lambda: workbook('<row><c r="XFD2"><v>1</v></c></row>' * 20_000), "nearly all of them empty"),
     "long.xlsx": (lambda: workbook("<row><c t='str'><v>" + "a" * 17 * MB + "</v></c></row>"), "longer than 16 MB"),
+    "deep.xlsx": (lambda: workbook("<a>" * 5 * MB), "sheet1.xml: the XML is nested too deeply"),
+    "deep-styles.xlsx": (lambda: workbook(styles="<a>" * 20 * MB), "styles.xml: <a> is nested too deeply"),
+    "styles.xlsx": (lambda: workbook(styles="<a/>" * 20 * MB), "styles.xml: there are over 2,000,000 XML elements"),
     "laughs.xlsx": (lambda: workbook(prolog=f"<!DOCTYPE worksheet [{LAUGHS}]>"), "sheet1.xml has a DOCTYPE"),
     "repeated.parquet": (repeated_value, "unpacks to over 256 MB"),
 }

@@ -42,6 +42,7 @@ def test_saved_tables_run_no_formula_and_are_never_replaced(linked, tmp_path):
     assert "'=SUM(A1)" in (folder / "aliases.csv").read_text()
     assert ",=" not in (folder / "entities.csv").read_text()
     assert (folder / "relations.csv").read_text().endswith(",-ing\n")
+    (folder / "aliases.csv").write_text("edited")
     with pytest.raises(SameasError, match="may hold edits"):
         result.save(folder)
     assert list(tmp_path.iterdir()) == [folder]

@@ -65,11 +65,11 @@ class NilOptions:
             if self.min_documents is not None:
                 raise SameasError("--min-documents chooses what --new-entities writes. Add --new-entities FOLDER.")
             return
-        from sameas.formats.files import refuse_inside
-        from sameas.resolving.promotion import check_folder
+        from sameas.formats.files import check_folder, refuse_inside
+        from sameas.resolving.promotion import TABLE_FILES
 
         refuse_inside(self.folder, stores)
-        check_folder(self.folder)
+        check_folder(self.folder, TABLE_FILES)
         if output is not None and Path(os.path.realpath(output)).is_relative_to(os.path.realpath(self.folder)):
             raise SameasError(f"{output}: {self.folder} is for the new entities alone. Write somewhere else.")
 

@@ -3,6 +3,7 @@
 A draft's writer holds it for as long as it lives, so the next writer can tell what a killed one left, and remove it.
 """
 
+import filecmp
 import os
 import re
 import secrets
@@ -27,6 +28,10 @@ _HELD = "held"
 _in_progress: set[Path] = set()
 
 
+class FolderTaken(Exception):
+    pass
+
+
 @contextmanager
 def drafted_file(target: Path) -> Iterator[BinaryIO]:
     with _draft(target, is_folder=False) as (draft, file):
@@ -44,13 +49,29 @@ def drafted_file(target: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def drafted_folder(target: Path) -> Iterator[Path]:
-    """The target must be absent or empty."""
+    """A target that holds anything is left alone. That raises `FolderTaken`, unless it holds just the same files."""
     with _draft(target, is_folder=True) as (draft, _):
         (content := draft / "new").mkdir()
         yield content
+        if target.is_dir() and any(target.iterdir()):
+            if not _are_same(content, target):
+                raise FolderTaken
+            return
         if target.exists():
             target.rmdir()
         rename(content, target)
+
+
+def _are_same(new: Path, old: Path) -> bool:
+    if not (new.is_dir() and old.is_dir()):
+        return filecmp.cmp(new, old, shallow=False)
+    names = visible_names(new)
+    return names == visible_names(old) and all(_are_same(new / name, old / name) for name in names)
+
+
+def visible_names(folder: Path) -> set[str]:
+    """Without what a file manager leaves, such as .DS_Store."""
+    return {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
 
 
 def rename(source: Path, target: Path) -> None:

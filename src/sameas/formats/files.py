@@ -16,8 +16,9 @@ from typing import Any, BinaryIO
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.drafts import drafted_file, drafted_folder
+from sameas.formats.drafts import FolderTaken, drafted_file, drafted_folder, visible_names
 from sameas.formats.encodings import decode
+from sameas.progress import notes
 
 StrPath = str | os.PathLike[str]
 
@@ -186,14 +187,42 @@ def atomic_output(path: StrPath | None) -> Iterator[BinaryIO]:
         yield stream
 
 
+def _taken(folder: StrPath) -> SameasError:
+    return SameasError(f"{folder}: this exists already, and may hold edits. Remove it, or name a new folder.")
+
+
+def check_folder(folder: StrPath, own_names: str) -> None:
+    """Fail now if `atomic_folder` is sure to. `own_names` fits the names to be written, sorted and spaced."""
+    path = Path(os.path.realpath(folder))
+    if not path.parent.is_dir():
+        raise SameasError(f"{folder}: there is no folder {path.parent}. Create it, or write somewhere else.")
+    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.R_OK)):
+        raise SameasError(f"{folder}: you may not write there. Change its permissions, or write somewhere else.")
+    if path.exists() and not path.is_dir():
+        raise _taken(folder)
+    if path.exists() and any(path.iterdir()):
+        if not re.fullmatch(own_names, " ".join(sorted(visible_names(path)))):
+            raise _taken(folder)
+        notes.warning(
+            f"{folder}: this exists, and is never replaced. The run will fail unless it gives the same files."
+        )
+
+
 @contextmanager
 def atomic_folder(path: StrPath) -> Iterator[Path]:
-    """A folder to fill, which becomes `path` only if the block ends well. `path` must be absent or empty."""
-    with _blaming(path), drafted_folder(Path(os.path.realpath(path))) as draft:
-        try:
-            yield draft
-        except SameasError as error:
-            raise SameasError(str(error).replace(str(draft), os.fspath(path))) from error
+    """A folder to fill, which becomes `path` only if the block ends well.
+
+    Files that are there may have been edited, so they are never replaced. If they are the same, as when a command is
+    run again after a kill, that is no error.
+    """
+    try:
+        with _blaming(path), drafted_folder(Path(os.path.realpath(path))) as draft:
+            try:
+                yield draft
+            except SameasError as error:
+                raise SameasError(str(error).replace(str(draft), os.fspath(path))) from error
+    except FolderTaken:
+        raise _taken(path) from None
 
 
 def _status(path: StrPath, standard: Any) -> os.stat_result | None:

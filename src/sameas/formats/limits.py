@@ -30,6 +30,8 @@ LONGEST_ENTRY = 2 * MB
 LONGEST_MACRO = 100_000
 LONGEST_ENTITY = 500
 MOST_COLUMNS = 16_384
+MOST_ELEMENTS = 2_000_000
+"""Of XML that is parsed in one piece: a wiki's page, or a workbook's styles."""
 DEEPEST = 100
 DEEPEST_WIKITEXT = 256
 

@@ -21,7 +21,7 @@ from sameas.errors import SameasError
 from sameas.formats import limits
 from sameas.formats.layout import Row
 from sameas.formats.number_formats import shown
-from sameas.formats.xml_guard import refuse_doctype
+from sameas.formats.xml_guard import check_tree, refuse_doctype
 
 SAVE_AGAIN = "Open it in a spreadsheet and save it again."
 
@@ -49,6 +49,10 @@ class _GuardedArchive(zipfile.ZipFile):
             refuse_doctype(iter(partial(part.read, 1 << 12), b""), str(self.filename), refusal)
         return super().open(name, *arguments, **options)
 
+    def read(self, name: Any, pwd: bytes | None = None) -> bytes:
+        check_tree(xml := super().read(name, pwd), f"{self.filename}, {name}")
+        return xml
+
 
 def _unescaped(text: str) -> str:
     return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
@@ -59,6 +63,14 @@ def _string(item: Element) -> str:
     if len(item) == 1 and item[0].tag == _TEXT:
         return _unescaped(item[0].text or "")
     return _unescaped("".join(holder.findtext(_TEXT, "") for holder in (item, *item.findall(_RUN))))
+
+
+def _open_depth(element: Element) -> int:
+    """Of a growing tree, whose open elements are each the last child of the one before."""
+    depth = 0
+    while len(element):
+        element, depth = element[-1], depth + 1
+    return depth
 
 
 class Workbook:
@@ -157,6 +169,8 @@ class Workbook:
             while data := stream.read(_BYTES_AT_ONCE):
                 parser.feed(data)
                 held += len(data)
+                if _open_depth(document) > limits.DEEPEST:
+                    raise limits.too_deep(f"{self._name}, {part}", "the XML")
                 if (parent := document.find(path)) is not None and len(parent) > 1:
                     yield from parent[:-1]
                     del parent[:-1]

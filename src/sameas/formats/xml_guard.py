@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from html.entities import html5
 from itertools import chain
 from xml.parsers import expat
@@ -91,6 +92,30 @@ def refuse_doctype(pieces: Iterable[bytes], name: str, refusal: str, encoding: s
     """For formats that never have a DTD. Raises `ExpatError` if no element is reached."""
     prolog = _Prolog(name, encoding, refusal)
     any(map(prolog.feed, chain(filter(None, pieces), [b""])))
+
+
+def check_tree(xml: bytes, place: str) -> None:
+    """For XML without a DTD that is parsed in one piece, since its tree can take a hundred times its size."""
+    if xml.count(b"<") <= limits.DEEPEST:
+        return
+    depth = elements = 0
+
+    def start(tag: str, attributes: object) -> None:
+        nonlocal depth, elements
+        depth, elements = depth + 1, elements + 1
+        if depth > limits.DEEPEST:
+            raise limits.too_deep(place, f"<{tag[:40]}>")
+        if elements > limits.MOST_ELEMENTS:
+            raise SameasError(f"{place}: there are over {limits.MOST_ELEMENTS:,} XML elements. Remove most of them.")
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    with suppress(expat.ExpatError):  # the parser that follows stops at the same place
+        parser.Parse(xml, True)
 
 
 def _after_prolog(pieces: Iterator[str], name: str) -> tuple[dict[str, str], str]:

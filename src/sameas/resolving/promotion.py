@@ -1,11 +1,9 @@
 """Clusters of unknown names as KB tables, for a person to edit and `kb update` to take."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -20,6 +18,7 @@ from sameas.text.person_names import parse_name
 from sameas.text.words import fold, storable
 
 RELATION = "seen with"
+TABLE_FILES = "aliases.csv entities.csv relations.csv"
 
 _SENTENCES, _SENTENCE_REACH = 8, 200
 _NEIGHBOURS_A_DOCUMENT, _NEIGHBOURS_COUNTED, _RELATIONS = 12, 200, 20
@@ -135,20 +134,8 @@ def _table(rows: list[tuple], schema: pa.Schema) -> pa.Table:
     )
 
 
-def check_folder(folder: StrPath) -> None:
-    """Fail now if `write_tables` would. Tables that are there may have been edited, so they are never replaced."""
-    path = Path(os.path.realpath(folder))
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise SameasError(f"{folder}: this already exists, and may hold edits. Remove it, or name a new folder.")
-    if not path.parent.is_dir():
-        raise SameasError(f"{folder}: there is no folder {path.parent}. Create it, or write somewhere else.")
-    if not os.access(path.parent, os.W_OK):
-        raise SameasError(f"{folder}: you may not write there. Change its permissions, or write somewhere else.")
-
-
 def write_tables(tables: dict[str, pa.Table], folder: StrPath) -> None:
     """All of them or none."""
-    check_folder(folder)
     with atomic_folder(folder) as draft:
         for name, table in tables.items():
             write_table(_as_text(table), draft / f"{name}.csv")

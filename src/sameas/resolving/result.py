@@ -6,7 +6,7 @@ from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.documents import Document, checked
-from sameas.formats.files import StrPath
+from sameas.formats.files import StrPath, check_folder
 from sameas.kb.store import KnowledgeBase
 from sameas.resolving.clusters import by_sampler, by_string
 
@@ -33,8 +33,9 @@ class NilClusters:
 
     def save(self, path: StrPath, *, min_documents: int = 1) -> None:
         """Write `tables` as CSV files in a new folder."""
-        from sameas.resolving.promotion import write_tables
+        from sameas.resolving.promotion import TABLE_FILES, write_tables
 
+        check_folder(path, TABLE_FILES)
         write_tables(self.tables(min_documents=min_documents), path)
 
 

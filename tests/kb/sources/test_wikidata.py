@@ -171,3 +171,10 @@ def test_a_real_wiki_joins_its_items(built, shared_data, extra):
     kb = built(*folder.glob("*.bz2"), *(folder / name for name in extra))
     assert kb["Samwise_Gamgee"]["wikidata"] == "Q219473"
     assert "Frodo_Baggins" in {target for _, target in relations(kb["Samwise_Gamgee"])}
+
+
+@pytest.mark.parametrize("key", ["unread", "labels"])
+def test_a_line_that_is_nested_too_deeply_is_left_out(key):
+    deep = f'{{"id": "Q9", "{key}": {{"en": {"[" * 1_000_000}{"]" * 1_000_000}}}}}'
+    rows = read_block(Block(1, f"{deep}\n{json.dumps(ENTITIES[3])}".encode()), ("en",), "enwiki")
+    assert [line for line, _ in rows.faults] == [1] and rows.tables["wikidata_items"]["item"].to_pylist() == ["Q4"]

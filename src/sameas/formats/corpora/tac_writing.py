@@ -73,15 +73,7 @@ def _fill(folder: Path, documents: Iterable[Document]) -> None:
         xml.write(b"</kbpentlink>\n")
 
 
-def check_folder(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise SameasError(f"{folder}: this exists already. Name a new folder, or a file ending in .tab for the links.")
-    if not folder.resolve().parent.is_dir():
-        raise SameasError(f"{folder}: there is no folder {folder.resolve().parent}. Create it, or write elsewhere.")
-
-
 def write_folder(documents: Iterable[Document], folder: Path) -> None:
     """The folder appears whole or not at all."""
-    check_folder(folder)
     with atomic_folder(folder) as draft:
         _fill(draft, documents)

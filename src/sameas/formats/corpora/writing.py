@@ -7,7 +7,7 @@ from pathlib import Path
 from sameas.errors import SameasError
 from sameas.formats.corpora.iris import is_iri
 from sameas.formats.documents import Document, write_documents
-from sameas.formats.files import atomic_output, check_destination, format_suffix, is_stream
+from sameas.formats.files import atomic_output, check_destination, check_folder, format_suffix, is_stream
 
 
 def _is_tac_folder(path: Path, kind: str | None) -> bool:
@@ -23,9 +23,7 @@ def output_format(path: Path | None, kind: str | None, entity_prefix: str | None
     if path is not None and kind in (None, "tac") and format_suffix(path) == ".xml":
         raise SameasError(f"{path}: TAC queries come with their documents. Use --format tac, and name a new folder.")
     if path is not None and _is_tac_folder(path, kind):
-        from sameas.formats.corpora.tac_writing import check_folder
-
-        check_folder(path)
+        check_folder(path, "links.tab queries.xml source_documents")
     else:
         check_destination(path)
     return kind

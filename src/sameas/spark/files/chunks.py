@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from sameas.errors import SameasError
-from sameas.formats.files import atomic_folder, format_suffix, is_stream, open_binary
+from sameas.formats.files import atomic_folder, check_folder, format_suffix, is_stream, open_binary
 from sameas.spark.frames import kept
 
 CHUNK = "file int, chunk int, rows long, data binary, head binary"
@@ -21,8 +21,8 @@ _SCHEMA = pa.schema(
 
 def check_places(paths: Sequence[Path], output: Path | None) -> None:
     """Fail before Spark starts."""
-    if output is not None and is_folder_of_parts(output) and output.exists():
-        raise SameasError(f"{output}: this exists, and is left alone. Name a new folder, or a file with a suffix.")
+    if output is not None and is_folder_of_parts(output):
+        check_folder(output, r"(part-\S+ ?)+")
     for path in paths:
         if str(path) == "-" or is_stream(path):
             raise SameasError(f"{path}: executors cannot read a pipe. Save it as a file that they can reach.")

@@ -46,6 +46,14 @@ def test_a_stretch_may_end_at_any_byte(read):
         assert read(dump(pages), size)[0] == list(pages.items())
 
 
+@pytest.mark.parametrize(("depth", "titles"), [(99, "AB"), (100, "B"), (1_000_000, "B")])
+def test_a_page_that_is_nested_too_deeply_is_left_out(read, depth, titles):
+    xml = dump({"A": "a", "B": "b"}).replace(b"<revision>", b"<a>" * depth + b"</a>" * depth + b"<revision>", 1)
+    pages, skipped = read(xml)
+    assert [title for title, _ in pages] == list(titles)
+    assert ['"A"' in place and "nested too deeply" in cause for place, cause in skipped] == [True] * (titles == "B")
+
+
 def test_a_mark_that_turns_up_inside_a_block_is_passed_over(read, monkeypatch):
     packed, find = bz2.compress(XML, 1), bzip2._find_marks
 

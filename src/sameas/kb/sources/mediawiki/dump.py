@@ -18,7 +18,7 @@ from sameas.formats.blocks import head_text
 from sameas.formats.bzip2 import read_blocks
 from sameas.formats.encodings import declared_encoding, xml_encoding
 from sameas.formats.files import open_binary
-from sameas.formats.xml_guard import has_root, refuse_doctype
+from sameas.formats.xml_guard import check_tree, has_root, refuse_doctype
 
 STRETCH_BYTES = 16 << 20
 """Of XML. Bzip2 makes it about a quarter of that."""
@@ -117,6 +117,7 @@ def read_pages(stretch: Stretch, skip: Callable[[str, str], None]) -> Iterator[P
     """A page that cannot be read goes to `skip`, with its place and the cause. Damage between pages is an error."""
     for byte, xml in _elements(stretch):
         try:
+            check_tree(xml, "its XML")
             yield _page(ElementTree.fromstring(xml), stretch.site)
         except (ElementTree.ParseError, ValueError) as error:
             if b"\0\0\0\0" in xml:
