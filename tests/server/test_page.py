@@ -3,6 +3,7 @@
 import json
 import re
 
+import openpyxl
 import pytest
 
 from benchmarks.serving import OFFLINE, find_chromium
@@ -176,3 +177,17 @@ def test_review_by_keyboard(page, client, examples, markup):
         page.get_by_role("button", name="Add decisions").click()
     chooser.value.set_files({"name": "decisions.json", "mimeType": "application/json", "buffer": decisions})
     expect(page.locator(".figures")).to_contain_text(re.compile("[12] reviewed"))
+
+
+def test_review_asks_which_sheet_of_a_workbook(page, client, tmp_path):
+    book = openpyxl.Workbook(write_only=True)
+    for title, people in {"Staff": ["Ana Reyes"], "<img src=x>": ["Bo Lindgren", "BO LINDGREN", "Eli Stone"]}.items():
+        sheet = book.create_sheet(title)
+        for row in [["name", "town"], *([name, "Hull"] for name in people)]:
+            sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    page.goto(f"{client.base_url}/#review")
+    page.set_input_files("input[type=file]", tmp_path / "book.xlsx")
+    expect(page.locator(".choice")).to_have_text(["Staff", "<img src=x>"])
+    page.get_by_role("button", name="<img src=x>").click()
+    expect(page.locator(".rows")).to_contain_text("Lindgren", timeout=600_000)

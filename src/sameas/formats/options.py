@@ -1,6 +1,9 @@
 """How a user settles what a file leaves open."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from sameas.errors import SameasError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,3 +16,11 @@ class ReadOptions:
     separator: str | None = None
     header_row: int | None = None
     """The row that names the columns, counted from 1; 0 if there is none."""
+
+
+class SeveralSheetsError(SameasError):
+    """A workbook cannot be read until one of these `sheets` is chosen."""
+
+    def __init__(self, message: str, sheets: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.sheets = list(sheets)

@@ -13,7 +13,7 @@ from sameas.errors import SameasError
 from sameas.formats.arrays import to_numpy
 from sameas.formats.layout import SAMPLE_ROWS, Row, assemble, choose_header, gather_columns, some_of
 from sameas.formats.number_formats import NUMBER_FORMAT
-from sameas.formats.options import ReadOptions
+from sameas.formats.options import ReadOptions, SeveralSheetsError
 from sameas.formats.sheets import SAVE_AGAIN, Sheet, Workbook
 from sameas.progress import notes, task
 
@@ -38,8 +38,9 @@ def _choose_sheet(workbook: Workbook, wanted: str | None, name: str) -> Sheet:
     tables = [one for one in candidates if len(samples[one]) > 9 or sum(len(r.filled()) > 1 for r in samples[one]) > 1]
     chosen, *rivals = tables or candidates
     if rivals:
-        names = some_of([sheet.title for sheet in (chosen, *rivals)], 20)
-        raise SameasError(f"{name}: several sheets hold a table: {names}. Choose one with --sheet.")
+        titles_with_tables = [sheet.title for sheet in (chosen, *rivals)]
+        message = f"{name}: several sheets hold a table: {some_of(titles_with_tables, 20)}. Choose one with --sheet."
+        raise SeveralSheetsError(message, titles_with_tables)
     if others := [sheet.title for sheet in samples if sheet is not chosen]:
         notes.warning(f"{name}: read the sheet {chosen.title!r}, not {some_of(others)}. --sheet chooses another.")
     return chosen

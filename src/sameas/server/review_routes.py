@@ -58,7 +58,7 @@ async def upload(request: Request, services: Using, options: Annotated[Options, 
 
 @routes.get("/{id}")
 async def review(services: Using, id: Id) -> Json:
-    """Its `state`: running, with its `stage`; failed, with its `error`; or ready, with its totals."""
+    """Its `state`: running, with its `stage`; failed, with its `error` and any `sheets`; or ready, with its totals."""
     return Json(await services.desk.status(id))
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from sameas.errors import SameasError
+from sameas.formats.options import SeveralSheetsError
 from sameas.progress import notes
 from sameas.server.messages import Refusal
 from sameas.server.processes import Processes
@@ -44,6 +45,7 @@ class _Open:
         self.name = (options or folder.load_run().options).name
         self.process = Processes(1, partial(_start_session, folder, self.stage, threads))
         self.has_clusters = self.is_closed = False
+        self.sheets: list[str] = []
         self.start(methodcaller("open", options))
 
     def start(self, work: Callable[[Any], None]) -> None:
@@ -59,6 +61,8 @@ class _Open:
         try:
             await self.process.call(work)
             self.has_clusters = True
+        except SeveralSheetsError as error:
+            self.error, self.sheets = str(error), error.sheets
         except SameasError as error:
             self.error = str(error)
         except Refusal as refusal:
@@ -123,7 +127,8 @@ class Desk:
             return known | {"state": "running"} | review.stage.read()
         if not review.has_clusters:
             self._close(id)
-            return known | {"state": "failed", "has_decisions": review.folder.decisions_file.exists()}
+            has_decisions = review.folder.decisions_file.exists()
+            return known | {"state": "failed", "has_decisions": has_decisions, "sheets": review.sheets}
         review.error = None
         return known | {"state": "ready"} | await self.ask(id, methodcaller("summary"))
 

@@ -214,7 +214,8 @@ class Session:
             with displayed_by(self._stage.display):
                 yield warnings
         except SameasError as error:
-            raise SameasError(without_paths(error, options)) from None
+            error.args = (without_paths(error, options),)
+            raise
         finally:
             notes.removeHandler(handler)
 

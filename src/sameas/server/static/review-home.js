@@ -1,7 +1,8 @@
 // Where a review starts: upload a table, or open an earlier one.
-import { get, post, remove } from "./api.js";
+import { get, remove } from "./api.js";
 import { counted, el, fill } from "./dom.js";
 import { saveDecisions } from "./review-dialogs.js";
+import { upload } from "./review-upload.js";
 import { button, choice, openDialog, problem } from "./widgets.js";
 
 const OPTIONS = [
@@ -9,7 +10,7 @@ const OPTIONS = [
   ["ignore", "Columns to ignore", "none"],
   ["distinct_within", "Keep apart within column", "none"],
   ["strictness", "Strictness", "0"],
-  ["sheet", "Sheet", "the first"],
+  ["sheet", "Sheet", "automatic"],
   ["encoding", "Encoding", "automatic"],
   ["separator", "Separator", "automatic"],
   ["header_row", "Header row", "automatic"],
@@ -50,8 +51,7 @@ export class ReviewHome {
     this.choose.ariaBusy = this.message.hidden = true;
     try {
       if (file.size > this.limit) throw new Error(`${file.name} is over the limit of ${this.limit / 1e6} MB. Compress it, or raise --max-upload.`);
-      const { id } = await post("page/reviews", { query: { ...query, name: file.name }, body: file });
-      location.hash = `review/${id}`;
+      await upload(file, query);
     } catch (error) {
       this.#fail(error);
     }

@@ -4,6 +4,7 @@ import { counted, el, fill } from "./dom.js";
 import { ClusterView } from "./review-cluster.js";
 import { downloadDialog, helpDialog, runDialog, saveDecisions } from "./review-dialogs.js";
 import { Queue, statusBadge } from "./review-queue.js";
+import { sheetOpener } from "./review-upload.js";
 import { button, choice, empty, problem, searchDialog, shortcut, toast } from "./widgets.js";
 
 const POLL_MS = 300;
@@ -11,6 +12,7 @@ const POLL_MS = 300;
 export class ReviewPage {
   constructor(id) {
     this.path = `page/reviews/${id}`;
+    this.openSheet = sheetOpener(id);
     this.latest = latestOnly();
     this.queue = new Queue(this.path, (place, fresh) => this.#attempt(() => this.#go(place, fresh)));
     this.view = new ClusterView(this.path, () => this.#showActions());
@@ -76,6 +78,7 @@ export class ReviewPage {
         if (!busy.isConnected) fill(this.root, busy);
         await new Promise((resume) => setTimeout(resume, POLL_MS));
       }
+      if (status.sheets?.length && this.openSheet) return this.#askForSheet(status);
       if (status.state === "failed") throw Object.assign(new Error(status.error), { hasDecisions: status.has_decisions });
       this.name = status.name;
       this.#showSummary(status);
@@ -89,6 +92,14 @@ export class ReviewPage {
       const rescue = (error.hasDecisions || error.status === 409) && button("Download your decisions", () => saveDecisions(this.path));
       fill(this.root, el("div.card.narrow", empty("The table could not be opened", problem(error.message), hint, el("div.row", back, again, rescue))));
     }
+  }
+
+  #askForSheet({ name, sheets }) {
+    const message = el("div");
+    const open = (sheet) => this.openSheet(sheet).catch((error) => fill(message, problem(error.message)));
+    const choices = el("div.choices", sheets.map((sheet) => el("button.choice", { type: "button", onclick: () => open(sheet) }, el("b.clipped", sheet))));
+    fill(this.root, el("section.card.stack.narrow", el("h2", "Which sheet?"), el("p.muted", `Several sheets of ${name} hold a table.`), choices, message));
+    choices.firstChild.focus();
   }
 
   async #attempt(work) {
