@@ -173,6 +173,7 @@ def test_the_view_fits_the_terminal_and_shows_names_whole(sameas, customers, mon
     assert max(map(len, shown.splitlines())) <= width
     assert "KOWALCZYK, Marta" in shown
     assert ("14 Alder Road" in shown and "marta.k@example.com" in shown) or width < 200
+    assert ("no room here" in " ".join(shown.split())) == ("'address'" in shown) == (width < 200)
 
 
 def test_a_terminal_gets_each_row_above_its_match(sameas, tmp_path, customers, monkeypatch):
@@ -232,3 +233,8 @@ def test_amounts_stay_numbers_in_merged_and_stacked_workbooks(sameas, tmp_path):
     for output in (rows, kept):
         cell = openpyxl.load_workbook(output).active["B2"]
         assert (cell.value, cell.number_format) == (1250.5, "£#,##0.00")
+    (tmp_path / "c.csv").write_text("name\nAna Reyes\nZed Quill\n")
+    sameas("match", tmp_path / "c.csv", tmp_path / "rows.xlsx", "-o", tmp_path / "matched.xlsx")
+    columns = openpyxl.load_workbook(tmp_path / "matched.xlsx").active.columns
+    _, matched, unmatched = next(cells for cells in columns if cells[0].value == "match_gift")
+    assert (matched.value, matched.number_format, unmatched.value) == (1250.5, "£#,##0.00", None)

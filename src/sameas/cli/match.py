@@ -41,7 +41,7 @@ def match(
     from sameas.clustering.labels import Given
     from sameas.formats.files import refuse_overwrite
     from sameas.formats.layout import counted
-    from sameas.formats.tables import ReadOptions, check_writable, with_columns, write_table
+    from sameas.formats.tables import ReadOptions, check_writable, write_table
 
     check_writable(output)
     refuse_overwrite(output, [left, right, model])
@@ -59,7 +59,7 @@ def match(
         if output is None and wants_readable_view():
             show_matches(matches)
         else:
-            write_table(with_columns(first.table, matches.columns), output, guard_formulas)
+            write_table(matches.added_to(first.table), output, guard_formulas)
     if not quiet:
         say(f"{(matches.rows >= 0).sum():,} of {counted(len(matches.rows), 'row')} found a match.", "bold")
         if output:

@@ -11,11 +11,13 @@ from rich.text import Text
 from sameas.cli.terminal import printable, stdout
 from sameas.clustering.kinds import NAMING
 from sameas.clustering.preparation import Prepared
+from sameas.formats.layout import some_of
 
 _WIDEST_LABEL = 18
 _NARROWEST, _WIDEST = 12, 30
 _GAP = 2
 _NAMES_FIRST = 2
+_HIDDEN_NAMED = 8
 
 
 class Line(NamedTuple):
@@ -48,6 +50,8 @@ def show_rows(prepared: Prepared, headers: list[str], groups: list[list[Line]]) 
             place = next(values)
             table.add_row(*line.labels, *(Text(cells[field][place]) for field in sorted(widths)), style=style)
     stdout.print(table)
+    if hidden := [name for field, name in enumerate(names) if field not in widths]:
+        stdout.print(Text(f"Also compared, but with no room here: {some_of(hidden, _HIDDEN_NAMED)}."), style="dim")
 
 
 def _by_interest(prepared: Prepared) -> list[int]:

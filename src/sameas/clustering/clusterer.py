@@ -20,7 +20,7 @@ from sameas.clustering.sampling import Settings
 from sameas.clustering.training import train, with_ordinary_pairs
 from sameas.errors import SameasError
 from sameas.formats.files import StrPath
-from sameas.formats.tables import as_arrow, with_columns
+from sameas.formats.tables import as_arrow
 from sameas.inference.estimators import Estimator
 
 
@@ -110,7 +110,7 @@ class Clusterer:
         """
         index = self._id or "id"
         matches = self._match(as_given(left, "left", index), as_given(right, "right", index), one_to_one)
-        return with_columns(left, matches.columns)
+        return matches.added_to(left)
 
     def _match(self, left: Given, right: Given, one_to_one: bool) -> Matches:
         if self._distinct_within:

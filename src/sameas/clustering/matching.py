@@ -1,6 +1,7 @@
 """For two tables: each row of the first gets its best match in the second, or none."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from sameas.clustering.rows import free_name
 from sameas.clustering.sampling import Sampled, sample_clusters
 from sameas.formats.arrays import from_numpy
 from sameas.formats.layout import find_column
+from sameas.formats.tables import with_columns
 
 NO_MATCH = -1
 
@@ -26,8 +28,16 @@ class Matches:
     """The left rows, then the right ones."""
     rows: np.ndarray  # [left rows]: a row of `prepared`, or NO_MATCH
     confidence: np.ndarray  # [left rows]
-    columns: dict[str, pa.Array]
-    """What to add to the left table."""
+    _added: pa.Table
+
+    def added_to(self, left: Any) -> Any:
+        """The left table, of the same kind, with the answers."""
+        result = with_columns(left, dict(zip(self._added.column_names, self._added.columns, strict=True)))
+        if not isinstance(left, pa.Table):
+            return result
+        # The fields' metadata holds a workbook's number formats.
+        schema = pa.schema([*left.schema, *self._added.schema], left.schema.metadata)
+        return pa.Table.from_arrays(result.columns, schema=schema)
 
 
 def match_tables(job: Job, left: Given, right: Given, one_to_one: bool) -> Matches:
@@ -78,12 +88,19 @@ def _best_matches(
 
 def _match_columns(
     left: pa.Table, right: pa.Table, id_column: str | None, matches: np.ndarray, confidence: np.ndarray
-) -> dict[str, pa.Array]:
+) -> pa.Table:
     """What to add to the left table: the match's id or row number, the confidence, and the match's other columns."""
     found = matches != NO_MATCH
     places = np.where(found, matches - len(left), 0)
-    columns = {name: right[name].take(from_numpy(places, found)) for name in right.column_names}
-    right_id = find_column(right.column_names, id_column or "id")
-    added = {"match": columns.pop(right_id) if right_id else from_numpy(places + 1, found)}
-    added |= {"confidence": from_numpy(confidence.round(3))} | {f"match_{name}": columns[name] for name in columns}
-    return {free_name(name, left.column_names): column for name, column in added.items()}
+    matched = right.take(from_numpy(places, found))
+    if right_id := find_column(right.column_names, id_column or "id"):
+        added, matched = matched.select([right_id]), matched.drop_columns([right_id])
+    else:
+        added = pa.table({"match": from_numpy(places + 1, found)})
+    added = added.append_column("confidence", from_numpy(confidence.round(3)))
+    names = ["match", "confidence", *(f"match_{name}" for name in matched.column_names)]
+    fields = zip([*added.schema, *matched.schema], names, strict=True)
+    schema = pa.schema(
+        [field.with_name(free_name(name, left.column_names)).with_nullable(True) for field, name in fields]
+    )
+    return pa.Table.from_arrays([*added.columns, *matched.columns], schema=schema)
