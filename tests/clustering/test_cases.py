@@ -85,6 +85,7 @@ def test_pairs_that_are_certain_either_way_end_without_nan(sampling, tmp_path):
     assert groups(result.clusters)[-2:] == [[3, 4, 5], [6]]
     if sampling not in ("uniform", "confidence"):  # these may not draw the one pair that objects
         assert groups(result.clusters)[:-2] in ([[0, 1], [2]], [[0], [1, 2]])
+        assert result.probability(1, 3) == 0
     assert (result.probability(4, 6), result.probability(1, 4)) == (1, 0)
     assert np.isfinite(result.confidence).all()
     assert np.isfinite(result.report.trace).all()

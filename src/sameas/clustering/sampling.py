@@ -22,6 +22,7 @@ _SURE = 8.0
 _TEMPERATURE = 7.0
 _SOFTENING = 0.7
 _RECORDS_HEARD = 6
+_VETO = -100.0
 
 
 class _Items(NamedTuple):
@@ -122,7 +123,7 @@ def sample_clusters(
         conflicts=_conflicts(problem, item_of_row, rivals, count),
         initial=initial,
         weights=np.bincount(item_of_row[given], minlength=count),
-        sampling=settings.sampling,
+        sampling=_heeding_vetoes(settings.sampling, scorer),
         temperature=_TEMPERATURE,
         softening=_SOFTENING,
         seed=settings.seed,
@@ -139,6 +140,12 @@ def sample_clusters(
     labels[apart] = count + np.arange(len(apart))
     confidence[apart] *= 2 / (2 + copy_probability[apart] * (copies[apart] - 1))
     return Sampled(item_of_row, labels, confidence.round(3), copy_probability, partition)
+
+
+def _heeding_vetoes(sampling: str | Estimator, scorer: Scorer) -> str | Estimator:
+    """The sketch that "auto" samples from cuts extreme scores, and would outvote a veto written into a model."""
+    has_veto = min(scorer.weights.min(initial=0), scorer.limits.min(initial=0)) <= _VETO
+    return "screened" if sampling == "auto" and has_veto else sampling
 
 
 def _items(problem: Problem, chosen: np.ndarray) -> np.ndarray:
