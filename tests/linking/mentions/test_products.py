@@ -31,6 +31,9 @@ def links(linker, text):
         ("a norwave router xr500", {"xr500": None}),
         ("it was a breeze. Smart. Plug it in at 10am, 65W, 2-pack, mp3", {}),
         ("see https://example.com/xr200 or xr200@example.com", {}),
+        ("Order AB12345, order no. ORD-998, RMA #RM55, serial number is SN8A: error code E42", {}),
+        ("my order: XR-500. Invoice: INV2024-001", {"XR-500": None}),
+        ("can I order XR-500? order number NW-10031", {"XR-500": None, "NW-10031": "NW-10031"}),
         ("Dear Mr. Brandt, it broke.\nthanks,\nDana Whitfield\nAcme Ltd", {}),
     ],
 )

@@ -20,6 +20,13 @@ _ADDRESSES = re.compile(r"(?i)\b(?:hi|hello|dear|thanks|thank you|regards|cheers
 # "Plus" and "max" are also ordinary words.
 _EDITION = re.compile(r" (?:(?i:pro|mini|lite|ultra|xl|se)|Plus|PLUS|Max|MAX|II+)\b")
 
+_PAPERWORK = r"order|invoice|ticket|rma|serial|tracking|account|reference|ref"
+# "Order XR-500" may ask for a product, so without a word such as "number" it takes five digits to make a reference.
+_REFERENCE = re.compile(
+    rf"(?i)\b(?:(?:{_PAPERWORK})\b(?:(?: (?:number|no|id)\b\.?(?: is)?:? ?#?| ?#) ?|:? (?=(?:[a-z-]{{0,9}}\d){{5}}))"
+    r"|error(?: code)?:? )[a-z-]{0,9}\d[\w-]*"
+)
+
 
 class Products:
     def __init__(self, names: NameIndex) -> None:
@@ -34,7 +41,9 @@ class Products:
         inside = {place for start, end in whole for place in range(start + 1, end)}
         plain, names = set(in_kb), sorted(names, key=lambda span: (span[0] - span[1], span))
         others = (span for span in names if span in plain or _may_be_product(text, *span))
-        found = with_others(list(self._known(text, words, inside)), [*whole, *others], len(text))
+        references = {place for found in _REFERENCE.finditer(text) for place in range(*found.span())}
+        unknown = [span for span in (*whole, *others) if span in plain or references.isdisjoint(range(*span))]
+        found = with_others(list(self._known(text, words, inside)), unknown, len(text))
         # In "Norwave router XR-500" the number says which product it is.
         starts = {start for start, _ in models}
         return [(start, end) for start, end in found if end + 1 not in starts or _has_digit(text[start:end])]
