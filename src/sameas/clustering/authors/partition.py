@@ -1,6 +1,6 @@
 """Clustering one partition: the mentions of some whole blocks. The same on a thread and on a Spark executor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -92,7 +92,7 @@ def cluster_partition(
         confidence = np.ones(len(mentions))
         if final:
             confidence, report = sample_confidence(merged, settings)
-            merged.reports.append(report)
+            merged.reports.append(replace(report, converged=True))  # it only samples, so no search was cut short
     if reports is not None:
         reports += merged.reports
 
