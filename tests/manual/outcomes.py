@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from sameas import evaluate
+from sameas import KnowledgeBase, evaluate
 from sameas.formats.tables import read_table
 
 
@@ -25,6 +25,8 @@ def corpora(reader):
     direct, converted = evaluate(gold, "direct.jsonl"), evaluate("gold.ttl", "answers.tsv")
     assert converted["end_to_end_with_nil"] == direct["end_to_end_with_nil"]
     assert converted["overall_accuracy"] > 0.9
+    parts = (json.loads(Path(name).read_text(encoding="utf-8")) for name in ("train.jsonl", "testb.jsonl"))
+    assert [document["id"] for document in parts] == ["1 Rain", "2testb Rain"]
 
 
 def evaluation(reader):
@@ -59,10 +61,19 @@ def unknown_names(reader):
     assert alone["m3", "Daniel Reyes"] == alone["m4", "Daniel Reyes"] != alone["m5", "Daniel Reyes"]
 
 
+def wikipedia(reader):
+    plain, with_types = KnowledgeBase("simple.kb"), KnowledgeBase("with-types.kb")
+    assert (len(plain), plain["Vessa"]["wikidata"], with_types["Vessa"]["wikidata"]) == (6, None, "Q1")
+    reader.run(["sameas", "link", "--kb", "simple.kb", "--text", "Arden lies in Korrim.", "-o", "arden.jsonl"])
+    mentions = json.loads(Path("arden.jsonl").read_text(encoding="utf-8"))["mentions"]
+    assert [mention["entity"] for mention in mentions] == ["Arden_(Korrim)", "Korrim"]
+
+
 OUTCOMES = {
     "clustering.md": clustering,
     "corpora.md": corpora,
     "evaluation.md": evaluation,
     "tac.md": tac,
     "unknown-names.md": unknown_names,
+    "wikipedia.md": wikipedia,
 }

@@ -35,8 +35,20 @@ def test_page(follow, page):
     follow(page)
 
 
+@pytest.mark.parametrize("name", STAND_INS)
+def test_stand_ins_are_only_what_a_page_reads(name, tmp_path, monkeypatch):
+    """One in the place of a command's output would hide that the command no longer writes it."""
+    monkeypatch.chdir(tmp_path)
+    STAND_INS[name]()
+    scripts = "".join(block.text for page in PAGES if page.name == name for block in blocks(page))
+    written = {path.partition("/")[0] for path in re.findall(r"(?:-o|--output) (\S+)", scripts)}
+    read = {word.partition("/")[0] for word in scripts.split()} - written
+    assert set() < {path.name for path in tmp_path.iterdir()} <= read
+
+
 def test_nothing_is_passed_over():
-    assert {*STAND_INS, *OUTCOMES} <= {page.name for page in PAGES if any(blocks(page))}
+    assert set(STAND_INS) <= set(OUTCOMES), "check what the examples make of their stand-ins"
+    assert set(OUTCOMES) <= {page.name for page in PAGES if any(blocks(page))}
     assert [page.name for page in PAGES if re.search(r"(?m)^ *(```|<!--)", prose(page))] == []
 
 
