@@ -68,7 +68,7 @@ def cluster(
         Path | None,
         typer.Option(
             metavar="FOLDER",
-            help="Remember the clusters here; later runs redo only changes.",
+            help="Remember the clusters here, so that later runs keep their ids.",
             rich_help_panel=_OVER_TIME,
         ),
     ] = None,
@@ -119,6 +119,7 @@ def cluster(
     if spark_master:
         refuse(True, must_link=must_link, cannot_link=cannot_link, decisions=decisions, explain=explain, merged=merged)
         refuse(True, doubtful=doubtful, summary=summary, report=report, state=state, add=add, checkpoint=checkpoint)
+        refuse(True, allow_removals=allow_removals)
         settings |= {
             "rows_are": rows_are.value,
             "key": key,
