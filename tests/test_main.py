@@ -55,8 +55,9 @@ def test_for_windows_wildcards_are_expanded_and_texts_are_left_alone(tmp_path, m
     assert _with_wildcards_expanded(["*.csv", "a[1].tx?", *untouched]) == ["a.csv", "b.csv", "a[1].txt", *untouched]
 
 
-def test_a_folder_may_have_any_name(sameas, examples, tmp_path, monkeypatch):
-    folder = tmp_path / ("Zoë's 東京 [1] {a,b} 100%20 #x=y;$z" + ("" if os.name == "nt" else ' "*?:\\'))
+@pytest.mark.parametrize("name", ["[1]"] if os.name == "nt" else ['[1] "*?:', "\\"])
+def test_a_folder_may_have_an_odd_name(sameas, examples, tmp_path, monkeypatch, name):
+    folder = tmp_path / ("Zoë's 東京 {a,b} 100%20 #x=y;$z " + name)
     shutil.copytree(examples / "mercury", folder)
     shutil.copy(examples / "customers.csv", folder)
     monkeypatch.setattr(segment, "_LARGEST_READ", 0)  # mapped, as a large KB is

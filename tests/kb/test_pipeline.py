@@ -134,7 +134,6 @@ def test_a_source_gives_counts_of_its_own_and_trains_a_linker_before_the_kb_is_p
 
     monkeypatch.setattr(inputs, "kind_of", lambda path: "mediawiki")
     monkeypatch.setattr(inputs, "source", lambda kind: SimpleNamespace(extract=extract))
-    monkeypatch.setattr(pipeline, "find_spec", lambda name: True)
     monkeypatch.setattr(pipeline, "import_module", lambda name: SimpleNamespace(train_own_linker=train_own_linker))
     (tmp_path / "dump").touch()
     kb = KnowledgeBase.build(tmp_path / "dump", path=tmp_path / "kb")
