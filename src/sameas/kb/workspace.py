@@ -55,6 +55,13 @@ ALIAS_SOURCE = r"coalesce(nullif(source, ''), nullif(regexp_extract(origin, '.*s
 _SQL_TYPES = {_TEXT: "VARCHAR", _NUMBER: "DOUBLE", pa.int32(): "INTEGER"}
 # DuckDB takes a path for a pattern.
 _AS_PATTERN = str.maketrans({"[": "[[]", "*": "[*]", "?": "[?]"})
+_REPORT = "report.json"
+_ROW_BYTES, _PART_BYTES, _GROUP_BYTES = 200, 16 << 20, 4 << 20
+_EXAMPLES = 5
+# What a Python process with NumPy and PyArrow takes before it holds anything.
+_OWN_BYTES = 200 << 20
+# With its jobs and compiled code. The parent takes as much.
+_WORKER_BYTES = 450 << 20
 
 
 class Step:
