@@ -31,6 +31,7 @@ if __name__ == "__main__":
 
     list(read_papers([sys.argv[1]]))
     list(read_blocks(Path(sys.argv[1])))
+    targets.wikitext(b"a")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError):  # macOS may refuse
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))

@@ -4,6 +4,7 @@ import pytest
 
 from fuzz import seeds
 from fuzz.targets import TARGETS, run
+from tests.kb.sources.mediawiki.dumps import dump
 
 NIF = seeds.NIF[0].partition("<d#")[0]
 
@@ -39,6 +40,11 @@ SLOW = {
     "a long person": ("person-names", lambda: "Le" * 200_000 + ", A."),
     "open brackets in a format": ("number-formats", lambda: "1|" + "[<" * 500_000),
     "a long name": ("tac-queries", lambda: queries("a" * 500_000)),
+    "digits that end as no number": ("tac-links", lambda: "q1\tE0000001\tGPE\t" + "0" * 500_000 + "x"),
+    "references with one end": ("wikitext", lambda: "<ref>" * 400_000 + "</ref>"),
+    "unclosed tags in a reference": ("wikitext", lambda: "<ref>" + "<nowiki>" * 250_000 + "</ref>"),
+    "spaces in a template's name": ("dump", lambda: dump({"Vorlage:A": "{{" + " " * 500_000}).decode()),
+    "spaces in a redirect": ("dump", lambda: dump({"A": "#REDIRECT" + " " * 500_000}).decode()),
     "offsets that miss": ("nif", lambda: shifted_strings(1000)),
     "many objects": ("nif", lambda: f"{NIF}<a> n:anchorOf {', '.join(map(str, range(80_000)))} ."),
     "comments before another root": ("rdf", lambda: "<!-- a -->\n" * 60 + seeds.RDF[-1]),

@@ -9,7 +9,10 @@ import pytest
 
 from sameas import KnowledgeBase, Linker
 from sameas.formats import versions
+from sameas.linking.confidence import DOUBT_FEATURES
 from sameas.linking.model import built_in
+from sameas.linking.model_file import load_model
+from sameas.linking.scoring import coherence_names, local_names
 from tests.stored.make import CUSTOMERS, FORMATS, HERE, PAPERS, folder_of
 
 
@@ -52,6 +55,7 @@ def test_a_kb_with_updates(example, copy_of):
 def test_a_kb_with_its_own_linker(example, copy_of):
     linker = Linker(copy_of(example))
     assert linker._model.local != built_in().local
+    assert set(linker._model.local) <= set(local_names([]))
     assert entities(linker, "We read of the toxic metal in Sparky.") == ["Mercury_(element)"]
     assert entities(linker, "We read of the messenger of trade in Mercury.") == ["Mercury_(god)"]
 
@@ -78,6 +82,18 @@ def test_a_boosted_link_model(example, mercury):
     flat = replace(linker._model.trees, value=linker._model.trees.value * (linker._model.trees.feature >= 0))
     text = "We read of Mercury and of Venus."
     assert linker.link(text) != Linker(mercury, replace(linker._model, trees=flat)).link(text)
+
+
+@each(versions.LINK_MODEL, "linear.model")
+def test_every_weight_of_a_link_model_still_has_its_feature(example):
+    """The weight of a feature that was renamed would be dropped in silence."""
+    model = load_model(example)
+    local, edges = coherence_names(model.paper, model.numeric_columns)
+    assert model.local and set(model.local) <= set(local_names(model.numeric_columns))
+    for coherence in filter(None, (model.attention, model.star)):
+        assert set(coherence.local) <= set(local) and set(coherence.edges) <= set(edges)
+    for calibration in model.calibrations.values():
+        assert {*calibration.nil, *calibration.missed} <= set(DOUBT_FEATURES)
 
 
 @each(versions.CLUSTER_MODEL, "model.json")

@@ -9,7 +9,7 @@ from sameas.formats.corpora.recognition import is_links_header
 
 Links = dict[str, dict[str, Any]]
 
-_NUMBER = re.compile(r"-?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"-?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 def read_links(text: str, name: str) -> Links:

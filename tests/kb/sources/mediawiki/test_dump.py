@@ -54,6 +54,11 @@ def test_a_page_that_is_nested_too_deeply_is_left_out(read, depth, titles):
     assert ['"A"' in place and "nested too deeply" in cause for place, cause in skipped] == [True] * (titles == "B")
 
 
+def test_a_page_in_another_encoding_is_left_out_with_that_cause(read):
+    pages, [(_, cause)] = read(dump({"Köln": "a", "Bonn": "b"}).decode().encode("cp1252"))
+    assert pages == [("Bonn", "b")] and "not UTF-8" in cause
+
+
 def test_a_mark_that_turns_up_inside_a_block_is_passed_over(read, monkeypatch):
     packed, find = bz2.compress(XML, 1), bzip2._find_marks
 

@@ -99,6 +99,14 @@ def test_a_page_of_unclosed_markup_keeps_its_last_link(opener):
 
 
 @pytest.mark.parametrize(
+    "markup",
+    ["<chem>a<gallery>b</gallery>c", "<indicator>a<math>b</math>c", "<ref><math></ref>a<math>b</math>c"],
+)
+def test_an_unclosed_tag_changes_no_other(markup):
+    assert scanned(markup)["text"] == "ac"
+
+
+@pytest.mark.parametrize(
     "name", ["enwiki-pages-articles-sample", "enwiki-table-markup", "dbpedia-minidump-fr", "dbpedia-minidump-ru"]
 )
 def test_real_pages_agree_with_mwparserfromhell(shared_data, name):

@@ -6,10 +6,10 @@ Whatever is opened and never closed is plain text, as it is to MediaWiki. Knowin
 import numpy as np
 
 from sameas.formats.limits import DEEPEST_WIKITEXT
-from sameas.kb.sources.mediawiki.lexicon import ASIDE, LITERAL, TAG, meaning
+from sameas.kb.sources.mediawiki.lexicon import ASIDE, LITERAL, PAIRED_TAG, TAG, meaning
 from sameas.subroutines import inlined_subroutine, subroutine
 
-TAB, NEWLINE, SPACE, BANG, HASH, PERCENT, AMPERSAND, QUOTE, STAR, DASH, DOT, SLASH = b"\t\n !#%&'*-./"
+NEWLINE, SPACE, BANG, HASH, PERCENT, AMPERSAND, QUOTE, STAR, DASH, DOT, SLASH = b"\n !#%&'*-./"
 COLON, SEMICOLON, LESS, EQUALS, MORE, OPEN, CLOSE, UNDERSCORE, BRACE, PIPE, END_BRACE, PLUS = b":;<=>[]_{|}+"
 
 _BRACKETS = np.isin(np.arange(256), list(b"<[]{}"))
@@ -68,7 +68,10 @@ def match_brackets(
     # Brackets inside a reference pair only with each other.
     aside_end, aside_braces, aside_links = 0, 0, 0
     lone = -1
-    unclosed = 0
+    # A tag that is never closed, in the page or in this aside, is not looked for again.
+    unclosed = unclosed_in_page = 0
+    # Asides nest two deep, as <ref> does in <references>. Any deeper would each search the same text for their end.
+    inner_end = 0
     i = start
     while i < stop:
         byte = text[i]
@@ -77,6 +80,7 @@ def match_brackets(
             continue
         if aside_end and i >= aside_end:
             braces, links, aside_end, aside_braces, aside_links = aside_braces, aside_links, 0, 0, 0
+            unclosed = unclosed_in_page
         limit = aside_end if aside_end else stop
         if byte == LESS:
             if text[i + 1] == BANG and text[i + 2] == DASH and text[i + 3] == DASH and i + 3 < limit:
@@ -87,16 +91,18 @@ def match_brackets(
                 i = ends[i]
                 continue
             kind, after, end = read_tag(text, i, limit, words)
-            # A name that was never closed is not looked for again.
-            mark = 1 << (text[i + 1] + 7 * (after - i) + 3 * text[max(after - 1, 0)]) % 61
-            if kind < LITERAL or text[i + 1] == SLASH or text[end - 2] == SLASH or unclosed & mark:
+            if kind < LITERAL or text[i + 1] == SLASH or text[end - 2] == SLASH or (kind == ASIDE and i < inner_end):
                 i += 1
                 continue
-            ends[i] = _closing_tag(text, i + 1, after - i - 1, end, limit)
-            if not ends[i] and not aside_end:
-                unclosed |= mark
-            if ends[i] and kind == ASIDE and not aside_end:
-                aside_end, aside_braces, aside_links = ends[i], braces, links
+            bit = meaning(words, PAIRED_TAG, text, i + 1, after)
+            if not unclosed & bit:
+                ends[i] = _closing_tag(text, i + 1, after - i - 1, end, limit)
+            if not ends[i]:
+                unclosed |= bit
+            elif kind == ASIDE and aside_end:
+                inner_end = ends[i]
+            elif kind == ASIDE:
+                aside_end, aside_braces, aside_links, unclosed_in_page = ends[i], braces, links, unclosed
             i = end if kind == ASIDE or not ends[i] else ends[i]
             continue
         run = 1

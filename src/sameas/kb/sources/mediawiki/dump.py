@@ -122,7 +122,9 @@ def read_pages(stretch: Stretch, skip: Callable[[str, str], None]) -> Iterator[P
         except (ElementTree.ParseError, ValueError) as error:
             if b"\0\0\0\0" in xml:
                 raise _broken(stretch, byte, xml, "has a gap of zero bytes in") from None
-            skip(f"{stretch.name}, {_place(stretch, byte, xml)}", str(error))
+            is_utf8 = xml.decode(errors="ignore").encode() == xml
+            cause = str(error) if is_utf8 else "it is not UTF-8. Save the file as UTF-8, or copy it again"
+            skip(f"{stretch.name}, {_place(stretch, byte, xml)}", cause)
 
 
 def _page(element: ElementTree.Element, site: Site) -> Page:

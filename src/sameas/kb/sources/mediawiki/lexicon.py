@@ -9,8 +9,9 @@ import numpy as np
 
 from sameas.subroutines import subroutine
 
-NAMESPACE, TAG, ENTITY, EXTENSION, SCHEME = range(1, 6)
-"""Kinds of word. Each starts the hash, so that one table holds them all."""
+NAMESPACE, TAG, ENTITY, EXTENSION, SCHEME, PAIRED_TAG = range(1, 7)
+"""Kinds of word. Each starts the hash, so that one table holds them all. Each tag whose end is looked for is also a
+PAIRED_TAG, with a bit of its own."""
 
 INVISIBLE, ELSEWHERE = 1, 2
 """Namespaces: files and categories, whose links leave no text; and all others but that of articles."""
@@ -94,6 +95,8 @@ def _shared() -> np.ndarray:
     ]:
         for word in words.split():
             _add(table, kind, word, value)
+    for number, name in enumerate(" ".join(_TAGS[kind] for kind in (LITERAL, OPAQUE, ASIDE)).split(), 1):
+        _add(table, PAIRED_TAG, name, 1 << number)
     return table
 
 

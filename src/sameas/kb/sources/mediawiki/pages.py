@@ -14,13 +14,13 @@ from sameas.kb.workspace import Step
 _TEMPLATES = 10
 _BATCH_CHARACTERS, _BATCH_PAGES = 2 << 20, 5000
 _LONGEST_DESCRIPTION = 240
-_REDIRECT = re.compile(r"\s*#REDIRECT\s*:?\s*\[\[", re.IGNORECASE)
+_REDIRECT = re.compile(r"\s*#REDIRECT\s*+:?\s*\[\[", re.IGNORECASE)
 _SHORT_DESCRIPTION = re.compile(r"\{\{[Ss]hort description\|(?:1=)?(?![Nn]one\b)([^{}|\[<]+)[|}]")
 _SENTENCE = re.compile(r".{30,}?(?:[^\sA-Z.]{3}[.!?](?= [^a-z])|[。।])")
 # What pronunciations and dates leave behind, since templates write them.
 _EMPTIED = re.compile(r" ?[(（][\s,;:–-]*[)）]|(?<=[(（])[\s,;:]+")
 _NOT_INCLUDED = re.compile(r"<noinclude>.*?(?:</noinclude>|\Z)|<!--.*?(?:-->|\Z)|</?includeonly>", re.DOTALL)
-_TRANSCLUDED = re.compile(r"(?<!\{)\{\{\s*([^{}|#\n]+?)\s*[|}]")
+_TRANSCLUDED = re.compile(r"(?<!\{)\{\{\s*+([^{}|#\n]++)\s*+[|}]")
 # The switch that marks a disambiguation page, and its translations.
 _SWITCH = re.compile("__(?:DISAMBIG|BEGRIFFSKLÄRUNG|HOMONYMIE|DESAMBIGUACION|НЕОДНОЗНАЧНОСТЬ)__")
 
@@ -107,7 +107,8 @@ def _description(wikitext: str, text: bytes, lead: int) -> str | None:
 def _add_template(page: Page, step: Step) -> None:
     """What the template brings to the pages that use it: other templates, and the mark of a disambiguation page."""
     included = _NOT_INCLUDED.sub("", page.text)
-    brought = {page.redirect.partition(":")[2]} if page.redirect else set(_TRANSCLUDED.findall(included))
+    used = [page.redirect.partition(":")[2]] if page.redirect else _TRANSCLUDED.findall(included)
+    brought = set(map(str.rstrip, used))
     if _SWITCH.search(included):
         brought.add("DISAMBIG")
     for other in brought:

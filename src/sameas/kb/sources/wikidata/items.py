@@ -27,7 +27,7 @@ SCHEMAS = {
     "wikidata_statements": pa.schema({"item": _TEXT, "property": _TEXT, "target": _TEXT, "place": pa.int32()}),
 }
 
-_LINE_PER_ENTITY = re.compile(rb"\s*(\[\s*[\r\n])?\s*\{[^\r\n]*\},?[ \t]*([\r\n]|$)")
+_LINE_PER_ENTITY = re.compile(rb"\s*+(\[[ \t]*+[\r\n])?\s*+\{[^\r\n]*\},?[ \t]*([\r\n]|$)")
 _ITEM_VALUE = "wikibase-entityid"
 
 
