@@ -221,7 +221,8 @@ def person_names(data: bytes) -> None:
 
 
 def values(data: bytes) -> None:
-    from sameas.text.values import parse_dates, parse_numbers
+    from sameas.text.dates import parse_dates
+    from sameas.text.numbers import parse_numbers
 
     cells = _text(data).split("\n")
     assert len(parse_numbers(cells)[0]) == len(parse_dates(cells)[0]) == len(cells)

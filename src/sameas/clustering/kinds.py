@@ -8,8 +8,9 @@ from itertools import compress
 import numpy as np
 
 from sameas.text.cells import PLACEHOLDERS, fold_cells
+from sameas.text.dates import is_day_count, parse_dates
 from sameas.text.given_names import GIVEN_NAMES
-from sameas.text.values import is_day_count, parse_dates, parse_numbers
+from sameas.text.numbers import parse_numbers
 
 
 class Kind(StrEnum):

@@ -15,7 +15,7 @@ from sameas.parallel import ordered_map, spans
 from sameas.progress import task
 from sameas.subroutines import inlined_subroutine
 
-_AFFIX = 4
+AFFIX = 4
 _ORDERINGS = 6
 _ROWS_A_JOB = 2048
 
@@ -98,17 +98,21 @@ def build_search(records: Records, sources: np.ndarray, threads: int | None) -> 
     return NeighbourSearch(index, sources.astype(np.int32), threads)
 
 
+def affix_lengths(word_lengths: np.ndarray) -> np.ndarray:
+    return np.clip(word_lengths // 4 * 2, AFFIX - (word_lengths < 6), 2 * AFFIX)
+
+
 def _word_keys(records: Records) -> tuple[np.ndarray, int]:
     """int32 [W, 3]: the keys of each word, its beginning and its ending, or -1. Also the number of keys."""
     words = len(records.words.sort)
     lengths = np.diff(records.words.start)
     keys = np.full((words, 3), -1, np.int32)
     keys[:, 0] = np.arange(words)
-    chosen = np.flatnonzero(lengths >= _AFFIX)
-    size = np.clip(lengths[chosen] // 4 * 2, _AFFIX - (lengths[chosen] < 6), 2 * _AFFIX)
+    chosen = np.flatnonzero(lengths >= AFFIX)
+    size = affix_lengths(lengths[chosen])
     for column, first in ((1, records.words.start[chosen]), (2, records.words.start[chosen + 1] - size)):
         hashed = np.zeros(len(chosen), np.uint64)
-        for offset in range(2 * _AFFIX):
+        for offset in range(2 * AFFIX):
             letter = records.words.letters[first + np.minimum(offset, size - 1)]
             hashed = (hashed ^ letter) * np.uint64(0x9E3779B97F4A7C15)
         distinct, key = np.unique(hashed, return_inverse=True)

@@ -27,7 +27,8 @@ from sameas.formats.cells import python_values, written_text
 from sameas.formats.layout import SAMPLE_ROWS
 from sameas.formats.number_formats import NUMBER_FORMAT, shown
 from sameas.progress import task
-from sameas.text.values import parse_dates, parse_numbers
+from sameas.text.dates import parse_dates
+from sameas.text.numbers import parse_numbers
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _CELLS_AT_ONCE = 200_000

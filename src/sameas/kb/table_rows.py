@@ -27,7 +27,7 @@ from sameas.kb.catalogues import (
 from sameas.kb.sources import Options
 from sameas.kb.workspace import FEATURE, Step
 from sameas.progress import notes
-from sameas.text.values import parse_numbers
+from sameas.text.numbers import parse_numbers
 
 # In the order in which a table is tried against them.
 REQUIRED = {

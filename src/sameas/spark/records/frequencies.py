@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from sameas.clustering.authors.lists import mixed
 from sameas.clustering.fields import Field
+from sameas.clustering.neighbours import AFFIX, affix_lengths
 from sameas.clustering.ragged import gather
 from sameas.clustering.records import MISSING, Counts, Records, count, first_values, rated
 from sameas.spark.records.hashing import salted, span_hashes, text_hashes
 
-AFFIX = 4
 _VALUE, _ENTRY, _WORD, _BEGINNING, _ENDING, _FILLED = range(6)
 
 
@@ -60,7 +60,7 @@ class Terms:
         letters, start = self.records.words.letters, self.records.words.start
         lengths = np.diff(start)
         long = np.flatnonzero(lengths > AFFIX)
-        size = np.clip(lengths[long] // 4 * 2, AFFIX - (lengths[long] < 6), 2 * AFFIX)
+        size = affix_lengths(lengths[long])
         beginnings = salted(span_hashes(letters, start[long], start[long] + size), _BEGINNING)
         endings = salted(span_hashes(letters, start[long + 1] - size, start[long + 1]), _ENDING)
         return long, np.column_stack([beginnings, endings])

@@ -1,84 +1,14 @@
-"""Numbers and dates, however they are spelt. Each column's convention is decided from all of its values."""
+"""Dates, however they are spelt."""
 
 import datetime
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
-import numpy as np
-
-_SAMPLE = 200
-
-
-def _worth_parsing(texts: Sequence[str], recognise: Callable[[str], object]) -> bool:
-    """False for a long column in which hardly anything has the right shape."""
-    sample = texts[:: len(texts) // _SAMPLE + 1]
-    return len(texts) <= _SAMPLE or sum(recognise(text) is not None for text in sample) >= len(sample) / 20
-
-
-def _plain(text: str) -> str:
-    """Full-width digits, no-break spaces and typographic dashes as their ASCII forms."""
-    if not text.isascii():
-        text = re.sub("[\u2010-\u2015\u2212]", "-", unicodedata.normalize("NFKC", text)).replace("\u2019", "'")
-    return text.strip()
-
-
-_CURRENCY = r"(?:[A-Z]{0,2}[$¢£¤¥\u20a0-\u20c0]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|DKK|NOK|SEK|PLN|kr\.?|zł)"
-_AMOUNT = re.compile(
-    rf"(?P<bracket>\()?(?P<sign>[-+])? ?(?:{_CURRENCY} ?(?P<late_sign>-)?)?"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?)(?P<exponent>[eE][-+]?[0-9]{1,2})?(?:[.,]-(?!\)))?"
-    rf"(?: ?(?:{_CURRENCY}|%))?(?P<last_sign>-)?(?(bracket)\))"
-)
-_GROUPED = r"[1-9]\d{{0,2}}([{} '])(?:\d{{2,3}}\1)*\d{{3}}"
-_WITH_POINT = re.compile(rf"(?:{_GROUPED.format(',')}|\d*)(?:\.\d*)?")
-_WITH_COMMA = re.compile(rf"(?:{_GROUPED.format('.')}|\d*)(?:,\d+)?")
-_FROM_POINT = str.maketrans("", "", ", '")
-_FROM_COMMA = str.maketrans(",", ".", ". '")
-
-
-def _number_readings(text: str) -> tuple[float, float] | None:
-    """The value with a decimal point and with a decimal comma; NaN where that reading is impossible."""
-    if text.isascii() and text.isdigit() and len(text) < 300:
-        return float(text), float(text)
-    amount = _AMOUNT.fullmatch(_plain(text)) if len(text) < 100 else None
-    if not amount:
-        return None
-    bracket, sign, late_sign, digits, exponent, last_sign = amount.groups("")
-    minus = "-" if bracket or "-" in (sign, late_sign, last_sign) else ""
-    return (
-        float(minus + digits.translate(_FROM_POINT) + exponent) if _WITH_POINT.fullmatch(digits) else np.nan,
-        float(minus + digits.translate(_FROM_COMMA) + exponent) if _WITH_COMMA.fullmatch(digits) else np.nan,
-    )
-
-
-def parse_numbers(texts: Sequence[str]) -> tuple[np.ndarray, str | None]:
-    """A column's distinct values as floats, NaN where one is no number; and what was ambiguous, if anything.
-
-    Currency and percent signs are dropped: "12 %" is 12.
-    """
-    if not texts or not _worth_parsing(texts, _number_readings):
-        return np.full(len(texts), np.nan), None
-    readings = np.array([_number_readings(text) or (np.nan, np.nan) for text in texts])
-    point, comma = readings[:, 0], readings[:, 1]
-    no_point, no_comma = np.isnan(point), np.isnan(comma)
-    point_votes, comma_votes = int((no_comma & ~no_point).sum()), int((no_point & ~no_comma).sum())
-    numbers: np.ndarray = np.where(no_point | (~no_comma & (comma_votes > point_votes)), comma, point)
-    doubtful = np.flatnonzero(~no_point & ~no_comma & (point != comma))
-    if not len(doubtful) or _is_clear(point_votes, comma_votes):
-        return numbers, None
-    first = doubtful[0]
-    return numbers, (
-        f"{texts[first]!r} may mean {point[first]:.15g} or {comma[first]:.15g}; it was read as {numbers[first]:.15g}"
-    )
-
-
-def _is_clear(votes: int, opposing_votes: int) -> bool:
-    """Whether one convention rules, allowing for typing errors."""
-    return max(votes, opposing_votes) > 9 * min(votes, opposing_votes)
-
+from sameas.text.conventions import is_clear, plain_form, worth_parsing
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
 _MONTH_NAMES = (
@@ -161,7 +91,7 @@ def _named_month(text: str) -> _Date | None:
 def _spelling(text: str) -> _Spelling | None:
     if len(text) > 60:
         return None
-    text = _plain(text).lower()
+    text = plain_form(text).lower()
     if ":" in text:
         text = _MIDNIGHT.sub("", text)
     if text.isascii() and text.isdigit():
@@ -204,7 +134,7 @@ def _read_family(spellings: dict[int, _Spelling], settled: set[_Date]) -> tuple[
         dates[position] = readings[next((order for order in ranking if order in orders), next(iter(orders)))]
     for rival in ranking[1:]:
         both = [position for position, orders in possible.items() if ranking[0] in orders and rival in orders]
-        if not _is_clear(fits[ranking[0]] - len(both), fits[rival] - len(both)):
+        if not is_clear(fits[ranking[0]] - len(both), fits[rival] - len(both)):
             return dates, next((at for at in both if spellings[at].readings[rival] != dates[at]), None)
     return dates, None
 
@@ -229,7 +159,7 @@ def parse_dates(texts: Sequence[str], day_counts: bool = False) -> tuple[list[st
     A spreadsheet's count of days is a date if `day_counts`, which is for columns known to hold dates.
     """
     result = [""] * len(texts)
-    if not day_counts and not _worth_parsing(texts, _spelling):
+    if not day_counts and not worth_parsing(texts, _spelling):
         return result, None
     families: dict[str, dict[int, _Spelling]] = {}
     for position, text in enumerate(texts):
