@@ -148,3 +148,11 @@ def test_a_pandas_index_names_the_rows(name):
 def test_binned_pandas_columns_are_merged():
     frame = pd.DataFrame({"name": ["Ana Reyes", "Ana Reyes", "Bo Lindgren"], "age": pd.cut([31, 31, 58], [0, 40, 80])})
     assert Clusterer().run(frame).merged()["age"].tolist() == [pd.Interval(0, 40), pd.Interval(40, 80)]
+
+
+def test_paths_stand_for_their_tables(examples):
+    files = [examples / "customers.csv", examples / "visitors.csv"]
+    tables = {str(file): read_table(file) for file in files}
+    assert Clusterer().run(files[0]).table.equals(Clusterer().run(tables[str(files[0])]).table)
+    assert Clusterer().run(files).table.equals(Clusterer().run(tables).table)
+    assert Clusterer().match(*files).equals(Clusterer().match(*tables.values()))

@@ -20,14 +20,15 @@ from sameas.clustering.sampling import Settings
 from sameas.clustering.training import train, with_ordinary_pairs
 from sameas.errors import SameasError
 from sameas.formats.files import StrPath
-from sameas.formats.tables import as_arrow
+from sameas.formats.tables import as_arrow, read_table
 from sameas.inference.estimators import Estimator
 
 
 class Clusterer:
     """Finds the rows that are one entity.
 
-    Wherever it takes `tables`, give one pandas, Polars or Arrow table, a list of them, or a dict of them by name.
+    Wherever it takes `tables`, give one pandas, Polars or Arrow table or the path of a file, a list of them, or a dict
+    of them by name.
 
     model: a saved model. Without one, and until `fit`, a model is learnt from each input.
     id: the column that identifies a row, if it is not called "id". It is never evidence. A pandas index of that
@@ -108,7 +109,7 @@ class Clusterer:
 
         Duplicates in `left` may share a match, unless `one_to_one`.
         """
-        index = self._id or "id"
+        index, left, right = self._id or "id", _table_of(left), _table_of(right)
         matches = self._match(as_given(left, "left", index), as_given(right, "right", index), one_to_one)
         return matches.added_to(left)
 
@@ -146,9 +147,7 @@ class Clusterer:
             yield first_run(job)
 
     def _job(self, tables: Any, must_link: Any = None, cannot_link: Any = None) -> Job:
-        if isinstance(tables, list | tuple):
-            tables = {f"table {number}": table for number, table in enumerate(tables, 1)}
-        named = tables if isinstance(tables, Mapping) else {"table": tables}
+        named = {name: _table_of(given) for name, given in _by_name(tables).items()}
         arrow = {str(name): as_arrow(table, self._id or "id") for name, table in named.items()}
         return Job(
             rows=gather_rows(arrow, self._id),
@@ -161,6 +160,19 @@ class Clusterer:
             cannot_link=None if cannot_link is None else as_given(cannot_link, "cannot_link"),
             settings=self._settings,
         )
+
+
+def _by_name(tables: Any) -> Mapping[Any, Any]:
+    if isinstance(tables, Mapping):
+        return tables
+    if not isinstance(tables, list | tuple):
+        return {str(tables) if isinstance(tables, str | PathLike) else "table": tables}
+    are_paths = all(isinstance(one, str | PathLike) for one in tables) and len(set(map(str, tables))) == len(tables)
+    return {str(one) if are_paths else f"table {number}": one for number, one in enumerate(tables, 1)}
+
+
+def _table_of(given: Any) -> Any:
+    return read_table(given) if isinstance(given, str | PathLike) else given
 
 
 def cluster(
