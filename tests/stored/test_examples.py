@@ -76,6 +76,17 @@ def test_a_linear_link_model(example, mercury):
     assert_it_links_as_taught(Linker(mercury, example))
 
 
+@each(versions.LINK_MODEL, "linear.model")
+def test_the_cues_of_a_link_model_are_still_hashed_to_their_weights(example, mercury):
+    def confidence(model):
+        (mention,) = Linker(mercury, model).link("We read of the trade in Mercury.")["mentions"]
+        assert mention["entity"] == "mercury-god"
+        return mention["confidence"]
+
+    model = load_model(example)
+    assert confidence(model) > confidence(replace(model, cue_weights=model.cue_weights * 0))
+
+
 @each(versions.LINK_MODEL, "boosted.model")
 def test_a_boosted_link_model(example, mercury):
     assert_it_links_as_taught(linker := Linker(mercury, example))
