@@ -11,6 +11,7 @@ import pytest
 
 from benchmarks.writing_commands import PRINTING, run
 from sameas import KnowledgeBase
+from sameas.cli import terminal
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and devices")
 
@@ -36,6 +37,7 @@ def test_a_closed_pipe_is_silent(command, kb, tmp_path, capfd):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "stdout", pipe)
         patch.setattr(sys, "stderr", sys.stderr)  # Click wraps it
+        patch.setattr(terminal.stdout, "quiet", False)  # Rich stays silent after a closed pipe
         assert run(command, tmp_path, kb) == 1
         sys.stdout.flush()  # as Python does on exit
     with suppress(BrokenPipeError):
