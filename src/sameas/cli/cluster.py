@@ -138,16 +138,20 @@ def cluster(
         same, different = (path and Given(str(path), read_table(path)) for path in (must_link, cannot_link))
         if rows_are is RowsAre.AUTHORS:
             from sameas.cli.cluster_authors import checkpoint_beside, cluster_authors
+            from sameas.cli.compiling import sampler_compiled_ahead
             from sameas.clustering.authors.clusterer import AuthorClusterer
 
             authors, checkpoint = AuthorClusterer(**settings, threads=threads), checkpoint or checkpoint_beside(output)
             run = authors._running(files, same, different, state, allow_removals, checkpoint, inputs.shared_options)
-            cluster_authors(run, outputs, explain, quiet)
+            with sampler_compiled_ahead(threads):
+                cluster_authors(run, outputs, explain, quiet)
             return
 
         from sameas.cli.cluster_records import cluster_records
+        from sameas.cli.compiling import sampler_compiled_ahead
         from sameas.clustering.clusterer import Clusterer
 
         clusterer = Clusterer(**settings, key=key or (), threads=threads)
         running = clusterer._running(tables, same, different, state, add, allow_removals, decisions)
-        cluster_records(running, inputs, outputs, explain, quiet)
+        with sampler_compiled_ahead(threads):
+            cluster_records(running, inputs, outputs, explain, quiet)

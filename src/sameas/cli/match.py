@@ -36,6 +36,7 @@ def match(
 ) -> None:
     """Give each row of one table its best match in another, or none."""
     from sameas.cli.cluster_view import say_columns
+    from sameas.cli.compiling import sampler_compiled_ahead
     from sameas.cli.match_view import show_matches
     from sameas.clustering.clusterer import Clusterer
     from sameas.clustering.labels import Given
@@ -45,7 +46,7 @@ def match(
 
     check_writable(output)
     refuse_overwrite(output, [left, right, model])
-    with reporting(quiet):
+    with reporting(quiet), sampler_compiled_ahead(threads):
         inputs = TableFiles(
             [left, right], sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row)
         )
