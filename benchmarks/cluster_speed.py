@@ -57,7 +57,7 @@ def at_scale(output: Path) -> bool:
         runs.append(run_sameas("cluster", output.with_name("people.csv"), "-o", output))
         clusters = np.array(read_table(output)["cluster"].to_pylist(), int)
         score, pieces = b_cubed(person, clusters[:-VARIANTS]).f1, len(set(clusters[-VARIANTS:]))
-        whole &= pieces == 1
+        whole &= pieces == 1 and clusters[-1] not in clusters[:-VARIANTS]
         print(f"{rows:9,} people {runs[-1].seconds:6.1f} s  {runs[-1].gigabytes:.2f} GB  B³ F1 {score:.4f}", end="  ")
         print(f"clusters for {VARIANTS} variants of one person: {pieces}")
     print(f"ten times the rows take {runs[1].seconds / runs[0].seconds:.1f} times as long")
