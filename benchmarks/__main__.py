@@ -38,7 +38,7 @@ ALONE = [
     "link_scaling",
     "link_scaling --entities 1000000",
     "wiki_speed",
-    "wiki_memory",
+    "wiki_memory --copies 10",
     "kb_scale",
     "sampling_scale",
     "server_load",

@@ -76,7 +76,7 @@ def main():
     parser.add_argument("--memory", nargs="+", default=["4GB", "1GB"])
     given = parser.parse_args()
     print_header(
-        "copies", "XML, MB", "entities", "cap", "peak memory, GB", "seconds", "CPU seconds", "peak disk, MB", "KB, MB"
+        "copies", "XML, MB", "entities", "cap", "peak memory, GiB", "seconds", "CPU seconds", "peak disk, MB", "KB, MB"
     )
     for copies in given.copies:
         with tempfile.TemporaryDirectory() as folder:
