@@ -63,4 +63,4 @@ if __name__ == "__main__":
     from sameas.inference import Neighbours, sample_partition
 
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    sample_partition(_alike, np.ones(3), Neighbours(offsets=[0, 1, 2, 2], items=[1, 2]), threads=1)
+    sample_partition(_alike, np.ones(3), Neighbours(np.array([0, 1, 2, 2]), np.array([1, 2])), threads=1)
