@@ -22,6 +22,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import redirect_stderr, suppress
 from itertools import count
+from multiprocessing.sharedctypes import RawArray
 from pathlib import Path
 
 from benchmarks.common import argument_parser, print_header, print_row
@@ -118,6 +119,7 @@ class Trials:
             if self.disk:
                 tempfile.tempdir = str(self.disk)
             else:
+                RawArray("c", 1 << 16)  # unlike a full disk, the limit would also stop shared memory from growing
                 resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
             return self.run()
 
