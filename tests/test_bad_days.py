@@ -130,7 +130,8 @@ def test_updates_at_the_same_time_are_all_kept(kb, tmp_path):
 
 
 def in_use():
-    mapped = {line.split(None, 5)[-1] for line in Path("/proc/self/maps").read_text().splitlines() if "/work/" in line}
+    regions = Path("/proc/self/maps").read_text().splitlines()
+    mapped = {line.split(None, 5)[-1] for line in regions}
     return mapped | {os.path.realpath(descriptor) for descriptor in Path("/proc/self/fd").iterdir()}
 
 
