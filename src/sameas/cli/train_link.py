@@ -1,5 +1,6 @@
 """`sameas train link`."""
 
+import os
 from collections.abc import Iterable
 from enum import StrEnum
 from itertools import chain
@@ -45,6 +46,8 @@ def train_link(
     quiet: Quiet = False,
 ) -> None:
     """Learn to link from labelled documents."""
+    # LightGBM's threads would spin while they wait, which takes several times as long when any core is busy.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     from sameas.formats.documents import read_documents
     from sameas.formats.files import check_destination, refuse_inside, refuse_overwrite
 
