@@ -42,6 +42,8 @@ def test_a_closed_pipe_is_silent(command, kb, tmp_path, capfd):
         sys.stdout.flush()  # as Python does on exit
     with suppress(BrokenPipeError):
         pipe.close()
+    with terminal.stdout.capture():
+        pass  # or what Rich could not write would reach a later test
     assert capfd.readouterr().err == ""
 
 

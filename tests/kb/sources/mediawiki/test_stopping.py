@@ -11,6 +11,8 @@ from tests.kb.sources.mediawiki.dumps import dump
 
 STRETCH_BYTES = 2000
 BUILD_IN_WORKERS = f"""
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # tests in the background inherit an ignored one
 from sameas.__main__ import run
 from sameas.kb import processes
 from sameas.kb.sources.mediawiki import dump
