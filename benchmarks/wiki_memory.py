@@ -19,6 +19,7 @@ import psutil
 
 from benchmarks.common import argument_parser, print_header, print_row
 from sameas import KnowledgeBase
+from sameas.kb.inputs import memory_bytes
 
 DUMP = "wiki/simplewiki-2007-pages-articles-multistream.xml.bz2"
 # What must stay as it is for the copy to be a wiki.
@@ -74,7 +75,7 @@ def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--copies", type=int, nargs="+", default=[1, 10], choices=range(1, 27), metavar="N")
     parser.add_argument("--memory", nargs="+", default=["4GB", "1GB"])
-    given = parser.parse_args()
+    given, is_over = parser.parse_args(), False
     print_header(
         "copies", "XML, MB", "entities", "cap", "peak memory, GiB", "seconds", "CPU seconds", "peak disk, MB", "KB, MB"
     )
@@ -87,6 +88,8 @@ def main():
                 )
                 figures = f"{memory / 2**30:.2f}", round(seconds), round(cpu), disk // 10**6, stored // 10**6
                 print_row(copies, size // 10**6, f"{entities:,}", cap, *figures)
+                is_over |= memory > memory_bytes(cap)
+    sys.exit("A build went over its cap." if is_over else 0)
 
 
 if __name__ == "__main__":
