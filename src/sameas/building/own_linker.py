@@ -21,8 +21,8 @@ from sameas.progress import notes, task
 from sameas.text.words import fold
 
 _LEAST_PAGES, _LEAST_LINKS = 20, 200
-_OWN_BYTES = 850 << 20
-"""What the process holds before it learns: libraries, compiled code, the draft and the pages, with a margin."""
+_OWN_BYTES = 900 << 20
+"""What the process holds before it learns: libraries, the draft, the pages, and on a first run the compiler."""
 
 _NIL_SHARE = 0.3
 """Of mentions, in the texts that the linker will meet. A wiki links little that it lacks, so its pages cannot tell."""
