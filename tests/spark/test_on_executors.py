@@ -203,5 +203,6 @@ def test_slips_are_refused_before_any_job(session, sameas, examples):
             call()
     customers = examples / "customers.csv"
     assert "--explain does not work" in sameas("cluster", customers, *ON_SPARK, "--explain", 1, 2).err
+    assert "--allow-removals does not work" in sameas("cluster", customers, *ON_SPARK, "--allow-removals").err
     assert "goes with --spark-master" in sameas("cluster", customers, "--partition-size", 99).err
     assert "cannot read a pipe" in sameas("cluster", "-", *ON_SPARK).err
