@@ -26,7 +26,7 @@ SIDE_BY_SIDE = [
     ["nil_hidden"],
     ["nil_scale"],
     ["spark_accuracy"],
-    ["bad_days"],
+    ["bad_days --trials 6"],
 ]
 ALONE = [
     "start_up",
