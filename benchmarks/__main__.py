@@ -21,7 +21,7 @@ from benchmarks.common import OUT, ROOT
 SIDE_BY_SIDE = [
     ["sampling_coreference", "sampling_synthetic", "authors_sampling", "authors_sampling --reuse"],
     ["link_accuracy", "link_raw_text --reuse", "link_speed", "link_paper"],
-    ["cluster_accuracy", "cluster_accuracy --cuts", "starting_model", "sampling_confidence", "review_gain"],
+    ["review_gain"],
     ["wiki_accuracy", "authors_accuracy", "nil_accuracy"],
     ["nil_hidden"],
     ["nil_scale"],
@@ -29,6 +29,7 @@ SIDE_BY_SIDE = [
     ["bad_days --trials 6"],
 ]
 ALONE = [
+    "cluster_accuracy",
     "start_up",
     "cluster_speed splink",
     "cluster_speed scale",

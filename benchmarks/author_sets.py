@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from benchmarks import record_sets
+from benchmarks.tables import sets as record_sets
 from sameas.clustering.authors.mentions import describe_papers, describe_rows
 from sameas.clustering.authors.passes import Passes, Settings
 from sameas.clustering.authors.statistics import Statistics

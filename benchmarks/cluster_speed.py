@@ -14,7 +14,7 @@ import pyarrow as pa
 from benchmarks.common import ROOT, argument_parser
 from benchmarks.measuring import Cost, measure, run_sameas
 from benchmarks.people import people, variants
-from benchmarks.record_sets import load
+from benchmarks.tables.sets import load
 from sameas.evaluation.clusters import b_cubed
 from sameas.formats.tables import read_table, write_table
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.common import argument_parser, print_header, print_row
-from benchmarks.record_sets import OPTIONS, load
+from benchmarks.tables.sets import OPTIONS, load
 from sameas import Clusterer, evaluate
 from sameas.clustering.decisions import Decisions
 from sameas.errors import SameasError

@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks import author_sets
 from benchmarks.common import argument_parser
-from benchmarks.record_sets import FLOORS, OPTIONS, load
+from benchmarks.tables.sets import FIRST_ELEVEN, OPTIONS, load
 from benchmarks.spark_common import two_executors
 from sameas import Clusterer, spark
 from sameas.clustering.authors.clusterer import AuthorClusterer
@@ -21,7 +21,7 @@ from sameas.evaluation.clusters import b_cubed
 
 LARGEST_GAP = 0.005
 SETS = [
-    *(f"{name}/8" for name in FLOORS),
+    *(f"{name}/8" for name in FIRST_ELEVEN),
     *("historical_50k/8/4", "musicbrainz_20k/8/4"),
     *(f"{name}/{parts}" for name in author_sets.TABLES for parts in (1, 40)),
 ]

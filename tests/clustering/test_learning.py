@@ -7,8 +7,8 @@ from scipy.optimize import isotonic_regression, minimize
 
 from benchmarks.people import people
 from sameas import Clusterer, SameasError
-from sameas.clustering.learning import _never_rising
-from sameas.clustering.training import logistic_regression
+from sameas.clustering.model.learning import _never_rising
+from sameas.clustering.model.training import logistic_regression
 from sameas.evaluation.clusters import b_cubed
 from tests.clustering.tables import groups, merged, strangers, table, with_ids
 

@@ -7,7 +7,7 @@ import pytest
 pytest.importorskip("pyspark")
 
 from benchmarks.people import people
-from sameas.clustering.records import encode
+from sameas.clustering.encoding import encode
 from sameas.clustering.rows import gather_rows
 from sameas.spark.frames import _pieces
 from sameas.spark.records.forms import Readings, choose_readings

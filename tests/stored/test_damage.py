@@ -11,8 +11,8 @@ import pytest
 from sameas import SameasError
 from sameas.clustering.authors.model import load_weights
 from sameas.clustering.decisions import Decisions
-from sameas.clustering.model_file import load_model as load_cluster_model
-from sameas.clustering.model_file import model_as_json
+from sameas.clustering.model.file import load_model as load_cluster_model
+from sameas.clustering.model.file import model_as_json
 from sameas.clustering.state import holding
 from sameas.linking.model_file import parse_model
 from tests.stored.make import CUSTOMERS, HERE

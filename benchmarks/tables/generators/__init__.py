@@ -10,6 +10,7 @@ __all__ = ["GENERATORS", "Generated"]
 
 GENERATORS: dict[str, Callable[[Random, int], Generated]] = {
     "customers": people.customers,
+    "members": people.members,
     "households": people.households,
     "registers": people.registers,
     "rosters": people.rosters,

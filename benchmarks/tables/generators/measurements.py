@@ -104,7 +104,8 @@ def surveys(rng: Random, count: int) -> Generated:
         | {key: usual[key] if rng.random() < loyal else skewed(rng, scale) for key, scale in questions.items()}
         for usual in rng.choices(types, k=count)
     ]
-    return distinct(words, rows)
+    # Two people may give just the same answers.
+    return finish(words, rows, list(range(count))) if rng.random() < 0.6 else distinct(words, rows)
 
 
 def specifications(rng: Random, count: int) -> Generated:

@@ -1,8 +1,10 @@
 """Firms and sites, with their branches, sister firms and neighbours."""
 
+from dataclasses import replace
 from functools import partial
 from random import Random
 
+from .headers import SPELLINGS
 from .noise import abbreviate
 from .table import Generated, Style, address_fields, build, draw_mode, families, some
 from .words import Words, code, join, pick, skewed, slug, split
@@ -11,6 +13,8 @@ TRADES = """Services|Group|Holdings|Technologies|International|Logistics|Consult
 Manufacturing|Energy|Properties|Partners|Motors|Media|Engineering|Insurance|Pharma|Brothers|Trading|Software|Bank"""
 SITES = """Child Care Center|Elementary School|Community Center|Academy|Medical Center|Day Nursery|Church|High School|\
 Family Services|Library|Learning Center|Association|Foundation|University|Institute|Dental Clinic"""
+SUBSIDIARIES = "Holdings|Finance|International|Services|Europe|Trading|Real Estate|Foundation|Ventures|North"
+BARE = "|||Electronics|Industries|Intl|Chem|Res|Tech|Prod"
 EATERIES = "Cafe|Restaurant|Grill|Pizza|Bar and Kitchen|Bakery|Hotel|Bistro|Market|Pharmacy|Deli|Sushi|Inn"
 FORMS = {
     "en": "Inc|LLC|Ltd|Limited|Corporation|Company|PLC|",
@@ -62,7 +66,10 @@ def related_firm(words: Words, trades: str, branches: bool, firm: dict) -> dict:
         return other | {key: firm[key] for key in ("stem", "trade", "form", "website", "category")}
     if way < 0.48 and branches and firm["form"]:
         return other | {"stem": firm["stem"], "trade": firm["trade"], "form": pick(rng, "GmbH|Ltd|SA|B.V.|Pty Ltd")}
-    if way < 0.75:
+    if way < 0.6 and firm["form"]:
+        subsidiary = {"stem": join(firm["stem"], firm["trade"]), "website": rng.choice([firm, other])["website"]}
+        return other | subsidiary | {"trade": pick(rng, SUBSIDIARIES)} | (building if rng.random() < 0.6 else {})
+    if way < 0.8:
         trade = rng.choice([trade for trade in split(trades) if trade != firm["trade"]])
         return other | {"stem": firm["stem"], "trade": trade} | (building if rng.random() < 0.4 else {})
     return other | building
@@ -71,7 +78,9 @@ def related_firm(words: Words, trades: str, branches: bool, firm: dict) -> dict:
 def firm_name(firm: dict, style: Style) -> str:
     form = firm["form"] if style.pick("form|form|bare") == "form" and not style.slips(1.5) else ""
     name = join(firm["stem"], "" if style.slips(0.3) else firm["trade"])
-    if style.slips(0.5):
+    if len(name.split()) > 2 and style.slips(0.4):
+        name = "".join(word[0] for word in name.split() if word[0].isupper())
+    elif style.slips(0.5):
         pattern = pick(style.rng, "The {0}|{0} ({1})|{0} - {1}|{0} ({2})")
         name = pattern.format(name, firm["city"], "".join(word[0] for word in name.split()))
     name = join(name, form, by=style.pick(" | |, "))
@@ -123,7 +132,7 @@ def directories(rng: Random, count: int) -> Generated:
 
 def recurring(rng: Random, count: int) -> Generated:
     words = Words(rng)
-    loose = some(rng, partners=0.5, classes=0.5, programme=0.4, amount=0.4, lat=0.35) or ["classes"]
+    loose = some(rng, partners=0.55, classes=0.55, programme=0.4, amount=0.35, lat=0.4) or ["classes"]
     partners = [words.name() for _ in range(20 + count)]
     classes = [code(rng, "?##?") for _ in range(rng.choice([30, 300]))]
     programmes = [words.phrase(1, 3).title() for _ in range(12)]
@@ -143,6 +152,14 @@ def recurring(rng: Random, count: int) -> Generated:
             cells |= {axis: f"{firm[axis] + rng.gauss(0, spread):.3f}" if known else "" for axis in ("lat", "lon")}
         return cells
 
-    fields = some(rng, firm=1, country=0.3, city=0.3)
-    mode = draw_mode(rng, heavy=5, medium=2, some=1)
-    return firm_table(words, count, fields, rng.choice([TRADES, TRADES, SITES]), mode=mode, wobble=0.5, free=free)
+    fields = some(rng, firm=1, full_address=0.35, country=0.15, city=0.15)
+    mode = draw_mode(rng, heavy=5, medium=3, some=1)
+    made = firm_table(words, count, fields, rng.choice([TRADES, TRADES, SITES, BARE]), mode=mode, wobble=0.5, free=free)
+    return made if rng.random() < 0.5 else _plainly_named(made)
+
+
+def _plainly_named(made: Generated) -> Generated:
+    """With nothing in the header to say that the names are those of organisations."""
+    spellings = {slug(spelling) for spelling in SPELLINGS["firm"].split("|")}
+    columns = {"name" if slug(header) in spellings else header: cells for header, cells in made.columns.items()}
+    return replace(made, columns=columns)

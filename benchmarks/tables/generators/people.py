@@ -46,11 +46,11 @@ def relative(words: Words, person: dict) -> dict:
         given["last"] = words.draw("last")
     elif way < 0.15:
         given["birth"] = person["birth"]
-    elif way < 0.2 and person["sex"] == "M" and not person["suffix"] and words.locale[:2] in ("en", "pt", "nl"):
-        person["suffix"] = pick(rng, "Sr|Sr.|")
+    elif way < 0.27 and person["sex"] == "M" and not person["suffix"] and words.locale[:2] in ("en", "pt", "nl"):
+        person["suffix"] = pick(rng, "Sr|Sr|Sr.|")
         given |= {"first": person["first"], "sex": "M", "suffix": pick(rng, "Jr|Jr.|II")}
         given["birth"] = min(EPOCH - 400, person["birth"] + rng.randint(7500, 13000))
-    elif way < 0.23 and words.locale not in (*UNSPACED, "ru_RU"):
+    elif way < 0.19 + 0.11 * (person["sex"] == "M") and words.locale not in (*UNSPACED, "ru_RU"):
         his, hers = pick(rng, SIMILAR).split()
         person |= {"first": his, "sex": "M"}
         person["email"] = email(rng, person)
@@ -93,7 +93,7 @@ def life_change(words: Words, person: dict) -> dict:
 
 
 def render(words: Words, fields: list[str], person: dict, style: Style) -> dict:
-    first = nickname(words.rng, person["first"]) if style.slips(0.6) else person["first"]
+    first = nickname(words.rng, person["first"]) if style.slips(float(style.pick("0.6|0.6|2"))) else person["first"]
     middle = "" if style.slips() else person["middle"][: int(style.pick("1|1|20"))]
     last = join(person["last"], "" if "suffix" in fields else person["suffix"])
     salutation = "Mr" if person["sex"] == "M" else "Mrs" if person["birth"] % 3 else "Ms"
@@ -120,6 +120,7 @@ def people_table(words: Words, count: int, names: list[str], others: list[str], 
     fields = names + others
     # With few columns a mover could not be told from a namesake.
     anchors = len({"born", "birth_day", "email", "mobile", "national"} & set(fields))
+    anchors += "phone" in fields
     change = partial(life_change, words) if anchors and len(fields) > 4 else None
     options = {"change": change, "vital": len(names)} | options
     return build(words, count, fields, people, partial(render, words, fields), **options)
@@ -131,7 +132,7 @@ def name_fields(rng: Random) -> list[str]:
 
 def contact_fields(rng: Random) -> list[str]:
     fields = some(
-        rng, salutation=0.12, middle=0.1, suffix=0.08, email=0.7, phone=0.65, mobile=0.15, born=0.35, sex=0.15
+        rng, salutation=0.12, middle=0.1, suffix=0.25, email=0.7, phone=0.65, mobile=0.15, born=0.35, sex=0.15
     )
     return fields + (address_fields(rng) if rng.random() < 0.75 else some(rng, city=0.6))
 
@@ -140,6 +141,22 @@ def customers(rng: Random, count: int) -> Generated:
     words, work = Words(rng), rng.choice([0, 0, 0.3, 0.8])
     others = contact_fields(rng) + (some(rng, employer=1, job=0.5) if work else [])
     return people_table(words, count, name_fields(rng), others or ["email"], population(words, work))
+
+
+def members(rng: Random, count: int) -> Generated:
+    """A tidy list that is full of families, where one word may be all that tells two people apart."""
+    words = Words(rng)
+    others = some(rng, suffix=0.5, email=0.85, phone=0.85, born=0.5, sex=0.1) + address_fields(rng)
+    people = population(words, namesakes=0.05, alike=rng.choice([0.25, 0.4, 0.55]))
+    roving = rng.choice([0, 0.05, 0.15, 0.25])
+
+    def other_contacts(person: dict) -> dict:
+        """People give now one of their emails or phones, and now another."""
+        cells = {"email": email(rng, person, pick(rng, "|work.example")), "phone": words.phone(person)}
+        return {field: cell for field, cell in cells.items() if field in others and rng.random() < roving}
+
+    options = {"free": other_contacts, "mode": draw_mode(rng, some=6, few=2, none=1, medium=1), "noise": rng.choice([0.02, 0.05, 0.1])}
+    return people_table(words, count, name_fields(rng), others, people, **options)
 
 
 def households(rng: Random, count: int) -> Generated:
@@ -217,7 +234,9 @@ def noisy_people(rng: Random, count: int) -> Generated:
     def misremember(person: dict) -> dict:
         other = {"first": person["middle"] or person["first"], "job": rng.choice(word_list(words.locale, "job"))}
         other |= {"birthplace": words.draw("city"), "postcode": words.address()["postcode"]}
-        return person | dict(rng.sample(list(other.items()), 1))
+        if rng.random() < 0.3:
+            other["first"] = pick(rng, "Sir|Lord|Rev.|General|Lady|Captain|Baron")
+        return person | dict(rng.sample(list(other.items()), rng.randint(1, 3)))
 
     names = pick(rng, "name first last|name first last|first last").split()
     others = ["born", "birthplace", *some(rng, postcode=0.8, sex=0.7, job=0.8, email=0.3)]

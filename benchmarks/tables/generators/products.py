@@ -1,5 +1,7 @@
 """Shop offers and catalogues. A sibling model or a variant is another product."""
 
+from collections.abc import Callable
+from functools import partial
 from random import Random
 
 from .table import Generated, Style, build, draw_mode, families, some
@@ -58,7 +60,7 @@ def product_line(words: Words, count: int, coded: float, alike: float):
 
     def new() -> dict:
         (nouns, sizes, features), (brand, prefix, lines) = rng.choice(departments), skewed(rng, brands)
-        model = prefix + code(rng, pick(rng, "-###|-?###|-####?|###|-##??##|-####"))
+        model = prefix + code(rng, pick(rng, "-###|-?###|-####?|###|-##??##|-####|##"))
         has_model = rng.random() < coded
         return {
             "brand": brand,
@@ -96,15 +98,32 @@ def product_line(words: Words, count: int, coded: float, alike: float):
     return families(rng, new, sibling, alike)
 
 
+def specified(render: Callable[[dict, Style], dict], product: dict, style: Style) -> dict:
+    """Sellers fill in a form, each with a part number of their own."""
+    cells = render(product, style)
+    if style.noise:
+        cells["model"] = style.rng.choice([product["sku"], product["sku"], code(style.rng, "??####?"), "does not apply"])
+    return cells
+
+
 def offers(rng: Random, count: int) -> Generated:
     words = Words(rng, "en_US")
     fields = some(rng, product=1, description=0.45, brand=0.5, price=0.65, model=0.25, category=0.25)
-    sparse = rng.random() < 0.2
+    sparse = rng.random() < 0.3
     fields += some(rng, colour=0.7, size=0.7, weight=0.7, barcode=0.3, series=0.4) if sparse else []
     chatter, terse = rng.choice([0, 0.15, 0.4, 0.7]), rng.choice([0.03, 0.1, 0.25])
     shops = [words.rare() + pick(rng, ".com| Store| Direct|.de") for _ in range(12)]
 
+    mode = draw_mode(rng, sources=35, heavy=28, medium=20, some=7, none=10)
+    # Comparison sites often take a model in any colour, alone or in a bundle, for one product.
+    lumps, bundles = rng.random() < (0.55 if mode in ("heavy", "medium") else 0.1), rng.choice([0, 0, 0.1, 0.4])
+
     def render(product: dict, style: Style) -> dict:
+        if lumps:
+            colour = skewed(rng, split(COLOURS)) if style.noise else ""
+            product = product | {"colour": colour, "model": product["model"].split("/")[0]}
+            if style.noise and product["model"] and rng.random() < bundles:
+                product["size"] = pick(rng, product["sizes"])
         # The style without noise gives the canonical title, which has nothing left to chance.
         if not style.noise:
             return {"product": join(*(product[key] for key in ("brand", "series", "model", "size", "colour")))}
@@ -120,6 +139,8 @@ def offers(rng: Random, count: int) -> Generated:
         if style.pick("ordered|mixed") == "mixed":
             rng.shuffle(details)
         title = join(*parts[:3], join(*details, by=style.pick(" | | - |, ")))
+        if rng.random() < bundles:
+            title = join(title, pick(rng, "with|+|kit w/|incl."), *map(partial(pick, rng), rng.choice(DEPARTMENTS)[1::-1]))
         while rng.random() < chatter:
             extra = rng.choice([pick(rng, BOILERPLATE), skewed(rng, shops), code(rng, "(######)")])
             title = rng.choice([f"{title} | {extra}", f"{title} {extra}", f"{extra} {title}"])
@@ -128,12 +149,16 @@ def offers(rng: Random, count: int) -> Generated:
             prose = product["blurb"] if rng.random() < 0.4 else words.phrase(0, int(style.pick("0|8|40")))
             description = join(style.pick("{}||").format(title), *rng.sample(product["features"], 3), prose, by=". ")
         price = style.money(product["cost"] * rng.lognormvariate(0, 0.12))
-        return {"product": title, "model": model, "size": size, "price": price, "description": description}
+        return {"product": title, "colour": product["colour"], "model": model, "size": size, "price": price, "description": description}
 
     products = product_line(words, count, rng.choice([0.1, 0.6, 0.9, 1]), rng.choice([0.1, 0.3, 0.5, 0.7]))
-    mode = draw_mode(rng, sources=45, heavy=20, medium=12, some=10, none=13)
     wobble = rng.choice([0.05, 0.3]) if mode == "sources" else 0.8
     options = {"mode": mode, "wobble": wobble, "noise": rng.choice([0.01, 0.04, 0.1]), "sparse": sparse}
+    if sparse and rng.random() < 0.4:  # specifications alone, with no title
+        fields = ["series", "size", "brand", "colour", *some(rng, weight=0.8, model=0.7, barcode=0.4, category=0.7)]
+        products = product_line(words, count, 0, rng.choice([0.3, 0.5, 0.7]))
+        identity = "series size" if lumps else "series size colour"
+        return build(words, count, fields, products, partial(specified, render), identity=identity, vital=2, **options)
     return build(words, count, fields, products, render, identity="product", **options)
 
 

@@ -101,7 +101,7 @@ def draw_sources(rng: Random, mode: str, rows: int, count: int) -> Iterator[list
     rate = rng.uniform(0.01, 0.05) if mode == "few" else rng.uniform(0.1, 0.4)
     overlap = rng.choice([0.05, 0.15, 0.3, 0.5, 0.8, 0.97])
     shares = [rng.uniform(0.15, 1) for _ in range(count)]
-    largest = max(3, min(rng.choice([12, 20, 40, 100]), rows // 4))
+    largest = max(3, min(rng.choice([12, 20, 40, 100, 300]), rows // 4))
     skew = rng.choice([0.5, 1, 2, 3])
     while True:
         size = 1
@@ -125,9 +125,12 @@ class Damage:
     """How often each column of one table is mistyped, wrong or empty."""
 
     def __init__(self, rng: Random, fields: list[str], vital: list[str], noise: float, sources: int, sparse: bool):
-        self.rng, self.vital = rng, vital
+        self.rng, self.vital, self.messiness = rng, vital, 1 if sparse or sources > 2 else min(4 * noise, 1)
         self.rates = {field: min(0.7, noise * rng.choice([0.2, 0.6, 1, 1, 1.6])) for field in fields}
         self.wrong = rng.choice([0, 0.05, 0.15, 0.3]) if noise >= 0.25 else 0
+        # In files that were scraped or merged, some columns are simply unreliable.
+        share = rng.choice([0, 0, 0, 0.3, 0.6]) if len(fields) > len(vital) + 1 else 0
+        self.unreliable = {field: rng.uniform(0.05, 0.5) for field in fields if field not in vital and rng.random() < share}
         self.misplaced = rng.choice([0, 0, 0, 0.15, 0.6]) * noise
         levels = rng.choice([[0], [0, 0, 0.02, 0.1], [0, 0, 0.05, 0.2, 0.5, 0.9], [0.1, 0.2, 0.4]])
         gaps = {field: rng.choice([0.05, 0.3, 0.6, 0.9] if sparse else levels) for field in fields}
@@ -150,6 +153,9 @@ class Damage:
                     continue
                 for _ in range(1 + (rng.random() < rate / 2)):
                     row[field] = slip(rng, row[field], KINDS.get(field, "text"))
+        for field, rate in self.unreliable.items():
+            if earlier and rng.random() < rate * self.messiness:
+                row[field] = rng.choice(earlier)[field]
         if len(row) > 2 and rng.random() < self.misplaced * scale:
             one, other = list(row)[0], rng.choice(list(row)[1:])
             if "first" in row and "last" in row:
@@ -167,7 +173,8 @@ class Damage:
 
 def add_irrelevant(rng: Random, rows: list[dict], gold: list[int]) -> None:
     account = 0.1 if {"name", "last", "firm"} & set(rows[0]) else 0
-    extras = some(rng, record=0.3, account=account, created=0.15, status=0.1, notes=0.07, balance=0.06)
+    extras = some(rng, record=0.3, account=account, created=0.15, status=0.1, notes=0.07, balance=0.06, clerk=0.12)
+    clerks = [str(rng.randrange(500)) for _ in range(rng.choice([4, 20, 200]))]
     prefix, start = pick(rng, "|||R|C-|REC"), rng.choice([1, 1, 1001, 204_817])
     clock = pick(rng, "|| {:02}:{:02}|T{:02}:{:02}:00Z")
     accounts: dict[int, str] = {}
@@ -183,6 +190,8 @@ def add_irrelevant(rng: Random, rows: list[dict], gold: list[int]) -> None:
                 cell += clock.format(rng.randrange(24), rng.randrange(60))
             elif field == "status":
                 cell = skewed(rng, split("active|inactive|pending|archived"))
+            elif field == "clerk":
+                cell = skewed(rng, clerks)
             elif field == "notes":
                 cell = pick(rng, NOTES) if rng.random() < 0.2 else ""
             else:

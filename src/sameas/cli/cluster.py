@@ -9,10 +9,13 @@ from sameas.cli.cluster_options import (
     KNOWLEDGE,
     As,
     DistinctWithin,
+    Entity,
+    EntityChoice,
     Files,
     IdColumn,
     Ignore,
     Key,
+    Kinds,
     ModelFile,
     RowsAre,
     Sampling,
@@ -46,6 +49,8 @@ def cluster(
     id_column: IdColumn = None,
     ignore: Ignore = None,
     key: Key = None,
+    entity: Entity = EntityChoice.AUTO,
+    kinds: Kinds = None,
     distinct_within: DistinctWithin = None,
     must_link: Annotated[Path | None, _file(KNOWLEDGE, "Pairs of ids that are one entity, in two columns.")] = None,
     cannot_link: Annotated[Path | None, _file(KNOWLEDGE, "Pairs of ids that are not.")] = None,
@@ -107,7 +112,7 @@ def cluster(
     inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
     outputs = Outputs(output, merged, doubtful, key_map, save_model, report, summary, guard_formulas)
     if rows_are is RowsAre.AUTHORS:
-        refuse_options(rows_are, key=key, decisions=decisions, summary=summary)
+        refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds, decisions=decisions, summary=summary)
         if add:
             raise SameasError("--add does not apply with --as authors. Give the earlier files too, and leave it out.")
         check_writable(output)
@@ -123,6 +128,8 @@ def cluster(
         settings |= {
             "rows_are": rows_are.value,
             "key": key,
+            "entity": entity.value,
+            "kind": kinds or [],
             "partition_size": partition_size,
             "sample_size": sample_size,
         }
@@ -151,7 +158,7 @@ def cluster(
         from sameas.cli.compiling import sampler_compiled_ahead
         from sameas.clustering.clusterer import Clusterer
 
-        clusterer = Clusterer(**settings, key=key or (), threads=threads)
+        clusterer = Clusterer(**settings, key=key or (), entity=entity, kind=kinds or (), threads=threads)
         running = clusterer._running(tables, same, different, state, add, allow_removals, decisions)
         with sampler_compiled_ahead(threads):
             cluster_records(running, inputs, outputs, explain, quiet)

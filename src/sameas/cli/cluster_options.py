@@ -23,6 +23,17 @@ class RowsAre(StrEnum):
     AUTHORS = "authors"
 
 
+class EntityChoice(StrEnum):
+    AUTO = "auto"
+    PERSON = "person"
+    HOUSEHOLD = "household"
+    ORGANISATION = "organisation"
+    PRODUCT = "product"
+    PUBLICATION = "publication"
+    PLACE = "place"
+    EVENT = "event"
+
+
 KNOWLEDGE = "What you know"
 
 Files = Annotated[
@@ -49,6 +60,16 @@ Key = Annotated[
     typer.Option(
         metavar="COLUMN",
         help="Different values here mean different things. Can be repeated.",
+        rich_help_panel=KNOWLEDGE,
+    ),
+]
+Entity = Annotated[EntityChoice, typer.Option(help="What a row is.", rich_help_panel=KNOWLEDGE)]
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--kind",
+        metavar="COLUMN=KIND",
+        help="What a column holds, such as nm=surname. Can be repeated.",
         rich_help_panel=KNOWLEDGE,
     ),
 ]

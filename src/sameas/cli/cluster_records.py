@@ -65,7 +65,8 @@ def _report(clustering: Clustering) -> dict[str, Any]:
     return {
         "rows": len(clustering.clusters),
         "clusters": len(np.unique(clustering.clusters)),
-        "columns": [{"columns": field.columns, "kind": field.kind} for field in clustering._prepared.model.fields],
+        "entity": clustering._prepared.model.entity,
+        "columns": [{"columns": columns, "kind": kind.name} for columns, kind in clustering._prepared.model.fields],
         "ignored": clustering._prepared.ignored,
         "update": clustering.update and asdict(clustering.update),
         "sampler": sampler,

@@ -8,6 +8,7 @@ from rich.text import Text
 from sameas.cli.cluster_outputs import Outputs
 from sameas.cli.rows_view import Line, show_rows
 from sameas.cli.terminal import printable, say, stdout, wants_readable_view
+from sameas.clustering.columns.selection import what_is_compared
 from sameas.clustering.explanation import Explanation
 from sameas.clustering.preparation import Prepared
 from sameas.clustering.result import DOUBTFUL, Clustering, Update
@@ -19,12 +20,9 @@ _CHANGES_SHOWN = 10
 
 
 def say_columns(prepared: Prepared) -> None:
-    kinds = [f"{' = '.join(field.columns)} ({field.kind})" for field in prepared.model.fields]
-    say(printable(f"Comparing {', '.join(kinds) or 'nothing: no column has values to compare'}."))
+    say(printable(what_is_compared(prepared.model.entity, prepared.model.fields)))
     for why in dict.fromkeys(prepared.ignored.values()):
         say(printable(f"Ignoring {', '.join(name for name, own in prepared.ignored.items() if own == why)} ({why})."))
-    if prepared.learnt_share is not None and prepared.learnt_share < 0.5 and prepared.model.fields:
-        say("There are too few clear duplicates to learn from, so the weights are mostly the built-in ones.")
 
 
 def say_summary(clustering: Clustering, outputs: Outputs) -> None:
@@ -34,7 +32,8 @@ def say_summary(clustering: Clustering, outputs: Outputs) -> None:
     if len(merged):
         say(f"{found}{merged.sum():,} rows merged into {len(merged):,}; the largest has {merged.max():,}.", "bold")
     else:
-        say(f"{found}no duplicates found.", "bold")
+        is_sure = (clustering.confidence >= DOUBTFUL).all()
+        say(found + ("this table has no duplicates." if is_sure else "no clear duplicates found."), "bold")
 
     order, lowest = clustering._by_doubt()
     if doubtful := list(dict.fromkeys(clustering.clusters[order[lowest[order] < DOUBTFUL]].tolist())):

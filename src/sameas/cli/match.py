@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sameas.cli.cluster_options import IdColumn, Ignore, Key, ModelFile, Strictness
+from sameas.cli.cluster_options import Entity, EntityChoice, IdColumn, Ignore, Key, Kinds, ModelFile, Strictness
 from sameas.cli.table_files import TableFiles
 from sameas.cli.table_options import Encoding, GuardFormulas, HeaderRow, Separator, Sheets
 from sameas.cli.terminal import Quiet, Seed, Threads, reporting, say, wants_readable_view
@@ -20,10 +20,16 @@ def match(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .xlsx, .parquet or .jsonl.")
     ] = None,
     one_to_one: Annotated[bool, typer.Option("--one-to-one", help="Use each row of RIGHT at most once.")] = False,
+    explain: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="LEFT_ID RIGHT_ID", help="Show why two rows were or were not matched."),
+    ] = None,
     strictness: Strictness = 0.0,
     id_column: IdColumn = None,
     ignore: Ignore = None,
     key: Key = None,
+    entity: Entity = EntityChoice.AUTO,
+    kinds: Kinds = None,
     model: ModelFile = None,
     guard_formulas: GuardFormulas = False,
     sheets: Sheets = None,
@@ -35,7 +41,7 @@ def match(
     quiet: Quiet = False,
 ) -> None:
     """Give each row of one table its best match in another, or none."""
-    from sameas.cli.cluster_view import say_columns
+    from sameas.cli.cluster_view import say_columns, show_explanation
     from sameas.cli.compiling import sampler_compiled_ahead
     from sameas.cli.match_view import show_matches
     from sameas.clustering.clusterer import Clusterer
@@ -52,16 +58,21 @@ def match(
         )
         first, second = (Given(*named) for named in inputs.read().items())
         clusterer = Clusterer(
-            model, id=id_column, ignore=ignore or (), key=key or (), strictness=strictness, seed=seed, threads=threads
+            model, id=id_column, ignore=ignore or (), key=key or (), entity=entity, kind=kinds or (), strictness=strictness, seed=seed, threads=threads
         )
         matches = clusterer._match(first, second, one_to_one)
+        explanation = matches.explain(*explain) if explain else None
         if not quiet:
             say_columns(matches.prepared)
-        if output is None and wants_readable_view():
-            show_matches(matches)
-        else:
+        if output or not (explain or wants_readable_view()):
             write_table(matches.added_to(first.table), output, guard_formulas)
+        if explanation:
+            show_explanation(explanation)
+        elif output is None and wants_readable_view():
+            show_matches(matches)
     if not quiet:
         say(f"{(matches.rows >= 0).sum():,} of {counted(len(matches.rows), 'row')} found a match.", "bold")
+        if ties := int(matches.is_tie.sum()):
+            say(f"{counted(ties, 'row')} got none because of a tie. The column 'alternatives' has the rows that fit.")
         if output:
             say(f"Wrote {output}.")

@@ -10,6 +10,7 @@ from sameas.clustering.matching import NO_MATCH, Matches
 from sameas.formats.layout import counted
 
 _ROWS_SHOWN = 25
+_TIED_SHOWN = 3
 
 
 def show_matches(matches: Matches) -> None:
@@ -18,7 +19,10 @@ def show_matches(matches: Matches) -> None:
     for row in np.argsort(matches.confidence, kind="stable")[:_ROWS_SHOWN].tolist():
         match = int(matches.rows[row])
         own = Line([confidence_text(matches.confidence[row]), Text(printable(ids[row].as_py()))], row)
-        if match == NO_MATCH:
+        if matches.is_tie[row]:
+            tied = list(matches.alternatives.get(row, {}))[:_TIED_SHOWN]
+            groups.append([own, *(Line([Text("tie"), Text(printable(ids[other].as_py()))], other) for other in tied)])
+        elif match == NO_MATCH:
             groups.append([own, Line([Text(), Text()], "no match")])
         else:
             groups.append([own, Line([Text("="), Text(printable(ids[match].as_py()))], match)])

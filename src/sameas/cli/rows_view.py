@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from sameas.cli.terminal import printable, stdout
-from sameas.clustering.kinds import NAMING
+from sameas.clustering.columns.kinds.kind import Trait
 from sameas.clustering.preparation import Prepared
 from sameas.formats.layout import some_of
 
@@ -58,7 +58,7 @@ def _by_interest(prepared: Prepared) -> list[int]:
     """The most varied names or titles, by which a reader knows a row; then the fields whose agreement weighs most."""
     fields = prepared.model.fields
     by_variety = np.argsort(-prepared.model.typical_rarity[: len(fields)], kind="stable").tolist()
-    names = [place for place in by_variety if fields[place].kind in NAMING][:_NAMES_FIRST]
+    names = [place for place in by_variety if Trait.NAMING in fields[place].kind.traits][:_NAMES_FIRST]
     by_weight = np.argsort(-prepared.model.weights[: len(fields)].max(axis=1, initial=0), kind="stable")
     return list(dict.fromkeys([*names, *by_weight.tolist()]))
 

@@ -8,10 +8,13 @@ import typer
 from sameas.cli.cluster_options import (
     As,
     DistinctWithin,
+    Entity,
+    EntityChoice,
     Files,
     IdColumn,
     Ignore,
     Key,
+    Kinds,
     ModelFile,
     RowsAre,
     refuse_options,
@@ -33,6 +36,8 @@ def train_cluster(
     id_column: IdColumn = None,
     ignore: Ignore = None,
     key: Key = None,
+    entity: Entity = EntityChoice.AUTO,
+    kinds: Kinds = None,
     distinct_within: DistinctWithin = None,
     model: ModelFile = None,
     sheets: Sheets = None,
@@ -56,7 +61,7 @@ def train_cluster(
         if rows_are is RowsAre.AUTHORS:
             from sameas.clustering.authors.clusterer import AuthorClusterer
 
-            refuse_options(rows_are, key=key)
+            refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds)
             authors = AuthorClusterer(
                 model, id=id_column, ignore=ignore or (), distinct_within=distinct_within, threads=threads
             )
@@ -65,7 +70,7 @@ def train_cluster(
             return
         tables = inputs.read()
         clusterer = Clusterer(
-            model, id=id_column, ignore=ignore or (), key=key or (), distinct_within=distinct_within, threads=threads
+            model, id=id_column, ignore=ignore or (), key=key or (), entity=entity, kind=kinds or (), distinct_within=distinct_within, threads=threads
         )
         given = labels if holds_decisions(labels) else Given(str(labels), read_table(labels))
         clusterer.fit(tables, given).save(output)

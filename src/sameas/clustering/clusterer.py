@@ -6,18 +6,23 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
+from sameas.clustering.columns.entities import entity_called
+from sameas.clustering.columns.kinds.kind import Kind
+from sameas.clustering.columns.kinds.registry import kind_called
 from sameas.clustering.decisions import Decisions
+from sameas.clustering.explanation import Explanation
 from sameas.clustering.job import Job
-from sameas.clustering.labels import Given, PairLabels, as_given, read_labels
+from sameas.clustering.labels import PairLabels, as_given, read_labels
 from sameas.clustering.matching import Matches, match_tables
-from sameas.clustering.model import Model
-from sameas.clustering.model_file import load_model, save_model
+from sameas.clustering.model.weights import Model
+from sameas.clustering.model.file import load_model, save_model
+from sameas.clustering.model.prior import Prior
 from sameas.clustering.preparation import prepare
 from sameas.clustering.result import Clustering
 from sameas.clustering.rows import gather_rows
 from sameas.clustering.runs import first_run
 from sameas.clustering.sampling import Settings
-from sameas.clustering.training import train, with_ordinary_pairs
+from sameas.clustering.model.training import train, with_ordinary_pairs
 from sameas.errors import SameasError
 from sameas.formats.files import StrPath
 from sameas.formats.tables import as_arrow, read_table
@@ -35,6 +40,8 @@ class Clusterer:
         name serves too.
     ignore: other columns that are no evidence.
     key: columns, such as an invoice number, in which two different values mean two different things.
+    entity: what a row is: "person", "household", "organisation", "product", "publication", "place" or "event".
+    kind: what some columns hold, such as {"nm": "surname"}.
     distinct_within: a column; rows with the same value in it stay apart. "file" stands for the tables' names.
     strictness: log-odds of extra evidence that a match needs. Above 0 favours precision, below 0 recall.
     sampling: how the sampler scores a move: "auto", "exact", "uniform", "confidence", "screened" or "sequential".
@@ -47,6 +54,8 @@ class Clusterer:
         id: str | None = None,
         ignore: str | Iterable[str] = (),
         key: str | Iterable[str] = (),
+        entity: str = "auto",
+        kind: Mapping[str, str] | Iterable[str] = (),
         distinct_within: str | None = None,
         strictness: float = 0.0,
         sampling: str | Estimator = "auto",
@@ -57,9 +66,16 @@ class Clusterer:
         self._id, self._distinct_within = id, distinct_within
         self._ignore = [ignore] if isinstance(ignore, str) else list(ignore)
         self._keys = [key] if isinstance(key, str) else list(key)
-        if self._keys and model is not None:
-            raise SameasError(f"{model}: a model has its own keys. Pass --key when the model is made, not with it.")
+        self._entity = None if entity == "auto" else entity_called(entity, "entity")
+        self._kinds = _kinds_by_column(kind)
+        for option, given in (("key", self._keys), ("entity", self._entity), ("kind", self._kinds)):
+            if given and model is not None:
+                raise SameasError(
+                    f"{model}: a model has its own keys, entity and kinds. Pass --{option} when the model is made, "
+                    "not with it."
+                )
         self._settings = Settings(strictness, sampling, seed, threads)
+        self._prior: Prior | None = None  # for measuring with a prior that has not seen the table
 
     def run(
         self,
@@ -107,13 +123,21 @@ class Clusterer:
     def match(self, left: Any, right: Any, *, one_to_one: bool = False) -> Any:
         """`left`, with each row's best `match` in `right` or none, its `confidence`, and the match's own columns.
 
-        Duplicates in `left` may share a match, unless `one_to_one`.
+        Duplicates in `left` may share a match, unless `one_to_one`. If different rows fit equally well, there is no
+        match, and `alternatives` lists their ids.
         """
-        index, left, right = self._id or "id", _table_of(left), _table_of(right)
-        matches = self._match(as_given(left, "left", index), as_given(right, "right", index), one_to_one)
-        return matches.added_to(left)
+        left = _table_of(left)
+        return self._match(left, right, one_to_one).added_to(left)
 
-    def _match(self, left: Given, right: Given, one_to_one: bool) -> Matches:
+    def explain_match(
+        self, left: Any, right: Any, left_id: object, right_id: object, *, one_to_one: bool = False
+    ) -> Explanation:
+        """Why `match` does or does not give a row of `left` this row of `right`."""
+        return self._match(left, right, one_to_one).explain(left_id, right_id)
+
+    def _match(self, left: Any, right: Any, one_to_one: bool) -> Matches:
+        index = self._id or "id"
+        left, right = as_given(_table_of(left), "left", index), as_given(_table_of(right), "right", index)
         if self._distinct_within:
             raise SameasError("match pairs rows across two tables, so it takes no distinct_within.")
         return match_tables(self._job({left.name: left.table, right.name: right.table}), left, right, one_to_one)
@@ -155,11 +179,25 @@ class Clusterer:
             model=self._model,
             ignore=self._ignore,
             keys=self._keys,
+            kinds=self._kinds,
+            entity=self._entity,
             distinct_within=self._distinct_within,
             must_link=None if must_link is None else as_given(must_link, "must_link"),
             cannot_link=None if cannot_link is None else as_given(cannot_link, "cannot_link"),
             settings=self._settings,
+            prior=self._prior,
         )
+
+
+def _kinds_by_column(given: Mapping[str, str] | Iterable[str]) -> dict[str, Kind]:
+    """From a dict, or from texts such as "nm=surname"."""
+    if isinstance(given, Mapping):
+        return {column: kind_called(name, f"column {column!r}") for column, name in given.items()}
+    texts = [given] if isinstance(given, str) else list(given)
+    for text in texts:
+        if "=" not in text:
+            raise SameasError(f"kind {text!r}: give a column and its kind, such as nm=surname.")
+    return _kinds_by_column(dict(text.rpartition("=")[::2] for text in texts))
 
 
 def _by_name(tables: Any) -> Mapping[Any, Any]:

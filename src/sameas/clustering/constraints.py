@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from sameas.clustering.fields import sorted_distinct
+from sameas.formats.arrays import sorted_distinct
 from sameas.clustering.rows import Rows, is_filled
 from sameas.errors import SameasError
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sameas.clustering.comparisons.levels import STEPS
+from sameas.clustering.comparisons.whole_rows import OVERLAP, OVERLAP_STEPS, WHOLE_ROW_COMPARISONS
 from sameas.clustering.constraints import NO_SOURCE
-from sameas.clustering.levels import CODES_COLUMN, LEVELS, OVERLAP_STEPS, ROW_COLUMN, STEPS, UNKNOWN
+from sameas.clustering.model.weights import comparisons_of
 from sameas.clustering.pairs import Scorer
 from sameas.clustering.problem import Problem
 from sameas.clustering.rows import Rows
@@ -70,25 +72,25 @@ class Explanation:
         return "\n".join([self.verdict, *lines, f"{self.score:+7.2f}  in all"])
 
 
-def weigh(
-    rows: Rows, columns: list[tuple[str, ...]], problem: Problem, scorer: Scorer, first: int, second: int
-) -> tuple[tuple[Evidence, ...], float]:
-    """The evidence about two rows, given each field's columns, and the score that it adds up to."""
+def weigh(rows: Rows, problem: Problem, scorer: Scorer, first: int, second: int) -> tuple[tuple[Evidence, ...], float]:
+    """The evidence about two rows, and the score that it adds up to."""
     pair = problem.compare(problem.record_of_row[[first]], problem.record_of_row[[second]])
     outcomes, places = pair.outcomes[0], np.arange(pair.outcomes.shape[1])
     weights, meets = scorer.weights[places, outcomes].tolist(), scorer.meets[places, outcomes]
-    findings = [LEVELS[outcome // STEPS] for outcome in outcomes]
-    names = [" / ".join(group) for group in columns] + ["codes in the text", "whole row"]
+    findings = [
+        f"{outcome / OVERLAP_STEPS:.0%} of words shared, by rarity" if each is OVERLAP else each.levels[outcome // STEPS].name
+        for each, outcome in zip(comparisons_of(problem.specs), outcomes.tolist(), strict=True)
+    ]
+    names = [" / ".join(spec.columns) for spec in problem.specs] + list(WHOLE_ROW_COMPARISONS.values())
     two = rows.take(np.array([first, second]))
 
     evidence = []
-    for position, group in enumerate(columns):
-        first_text, second_text = two.text(*group).to_pylist()
-        evidence.append(Evidence(names[position], first_text, second_text, findings[position], weights[position]))
-    if outcomes[CODES_COLUMN] // STEPS != UNKNOWN:
-        evidence.append(Evidence(names[CODES_COLUMN], "", "", findings[CODES_COLUMN], weights[CODES_COLUMN]))
-    overlap = f"{outcomes[ROW_COLUMN] / OVERLAP_STEPS:.0%} of words shared, by rarity"
-    evidence.append(Evidence(names[ROW_COLUMN], "", "", overlap, weights[ROW_COLUMN]))
+    for place, spec in enumerate(problem.specs):
+        first_text, second_text = two.text(*spec.columns).to_pylist()
+        evidence.append(Evidence(names[place], first_text, second_text, findings[place], weights[place]))
+    for place in range(len(problem.specs), len(names)):
+        if weights[place]:
+            evidence.append(Evidence(names[place], "", "", findings[place], weights[place]))
     evidence.append(Evidence("prior", "", "", "before looking", scorer.prior))
     total, score = scorer.prior + sum(weights), float(pair.scores(scorer)[0])
     holding = np.flatnonzero((np.bitwise_or.reduce(meets) & scorer.needs == scorer.needs) & (scorer.limits < total))

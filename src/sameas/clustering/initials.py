@@ -6,7 +6,8 @@ Both match the initial strongly, and a sum over pairs would let those two matche
 import numpy as np
 import pyarrow.compute as pc
 
-from sameas.clustering.levels import CODES_COLUMN, DIFFERENT, LITTLE_OMITTED, MOSTLY, NEARLY, STEPS
+from sameas.clustering.comparisons.levels import STEPS
+from sameas.clustering.comparisons.words import WORDS
 from sameas.clustering.linkage import Linkage
 from sameas.clustering.pairs import Pairs, Scorer, distinct_pairs
 from sameas.clustering.problem import Problem
@@ -31,7 +32,7 @@ def rival_names(problem: Problem, scorer: Scorer, pairs: Pairs) -> np.ndarray:
 def _rivals(problem: Problem, scorer: Scorer, pairs: Pairs, field: int, abbreviated: np.ndarray) -> np.ndarray:
     scores, level = pairs.scores(scorer), pairs.outcomes[:, field] // STEPS
     mixed = abbreviated[pairs.first] != abbreviated[pairs.second]
-    spelt_out = mixed & (scores > 0) & ((level == NEARLY) | (level == LITTLE_OMITTED))
+    spelt_out = mixed & (scores > 0) & np.isin(level, WORDS.numbers("nearly the same", "one leaves a little out"))
     if spelt_out.sum() < 2:
         return np.zeros((0, 2), np.int32)
     group = Linkage(pairs.first[~mixed], pairs.second[~mixed], problem.sources).labels(scores[~mixed])
@@ -49,11 +50,4 @@ def _rivals(problem: Problem, scorer: Scorer, pairs: Pairs, field: int, abbrevia
 
 
 def _parted_by_name(pairs: Pairs, scorer: Scorer, field: int) -> np.ndarray:
-    """Whether the names conflict, and either nothing else does or it takes a rule to keep the pair apart.
-
-    A pair that differs in more than that may be one entity in two bad copies, and is left to the votes.
-    """
-    levels = pairs.outcomes[:, :CODES_COLUMN] // STEPS
-    conflicts = (levels >= MOSTLY) & (levels <= DIFFERENT)
-    held_by_rule = pairs.scores(scorer._replace(needs=scorer.needs[:0], limits=scorer.limits[:0])) > 0
-    return conflicts[:, field] & (pairs.scores(scorer) <= 0) & (held_by_rule | (conflicts.sum(axis=1) == 1))
+    return (pairs.scores(scorer) <= -3) & (scorer.weights[field, pairs.outcomes[:, field]] < -3)

@@ -3,13 +3,18 @@
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from sameas.clustering.columns.entities import Entity
+from sameas.clustering.columns.kinds.general import KEY
+from sameas.clustering.columns.kinds.kind import Kind
+from sameas.clustering.model.prior import Prior
 from sameas.clustering.constraints import Constraints, constrain
 from sameas.clustering.labels import Given, read_links
-from sameas.clustering.model import Model
-from sameas.clustering.model_file import model_as_json
+from sameas.clustering.model.weights import Model
+from sameas.clustering.model.file import model_as_json
 from sameas.clustering.rows import Rows
 from sameas.clustering.sampling import Settings
 from sameas.formats.layout import find_column
@@ -23,18 +28,23 @@ class Job:
     model: Model | None
     ignore: list[str]
     keys: list[str]
+    kinds: Mapping[str, Kind]
+    entity: Entity | None
     distinct_within: str | None
     must_link: Given | None
     cannot_link: Given | None
     settings: Settings
+    prior: Prior | None = None
+    """In place of the built-in one."""
 
     @property
     def source_column(self) -> str | None:
         return self.distinct_within and self.rows.column_name(self.distinct_within, "to keep rows apart by")
 
     @property
-    def key_columns(self) -> list[str]:
-        return [self.rows.column_name(name, "to use as a key") for name in self.keys]
+    def given_kinds(self) -> dict[str, Kind]:
+        kinds = {self.rows.column_name(name, f"to read as {kind}"): kind for name, kind in self.kinds.items()}
+        return kinds | {self.rows.column_name(name, "to use as a key"): KEY for name in self.keys}
 
     @property
     def left_out(self) -> set[str]:
@@ -55,6 +65,8 @@ class Job:
             self.source_column,
             self.keys,
             links,
+            *sorted(f"{name}={kind}" for name, kind in self.kinds.items()),
+            *filter(None, [self.entity]),
         ]
         return hashlib.sha256(json.dumps([*choices, float(self.settings.strictness)]).encode()).hexdigest()
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.clustering.compare import compare_field, compare_whole
-from sameas.clustering.levels import CODES_COLUMN, ROW_COLUMN
+from sameas.clustering.comparisons.registry import compare_field
+from sameas.clustering.comparisons.whole_rows import WHOLE_ROW_COMPARISONS, compare_whole
 from sameas.clustering.ragged import distinct
 from sameas.clustering.records import Records
 from sameas.jit import bare_kernel
@@ -31,7 +31,7 @@ class Scorer(NamedTuple):
 class Pairs:
     first: np.ndarray  # int32 [P] records
     second: np.ndarray  # int32 [P]
-    outcomes: np.ndarray  # uint8 [P, C]
+    outcomes: np.ndarray  # uint16 [P, C]
 
     def __len__(self) -> int:
         return len(self.first)
@@ -59,7 +59,7 @@ def distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, n
 
 
 def compare_pairs(records: Records, first: np.ndarray, second: np.ndarray, threads: int | None = 1) -> Pairs:
-    outcomes = np.empty((len(first), records.cells.shape[1] + 2), np.uint8)
+    outcomes = np.empty((len(first), records.cells.shape[1] + len(WHOLE_ROW_COMPARISONS)), np.uint16)
     pairs = Pairs(np.array(first, np.int32), np.array(second, np.int32), outcomes)
 
     def compare(span: tuple[int, int]) -> int:
@@ -79,7 +79,9 @@ def _compare(records: Records, first: np.ndarray, second: np.ndarray, outcomes: 
         a, b = first[pair], second[pair]
         for field in range(records.cells.shape[1]):
             outcomes[pair, field] = compare_field(records, field, a, b)
-        outcomes[pair, CODES_COLUMN], outcomes[pair, ROW_COLUMN] = compare_whole(records, a, b)
+        whole = compare_whole(records, a, b)
+        for place in range(len(whole)):
+            outcomes[pair, records.cells.shape[1] + place] = whole[place]
 
 
 @inlined_subroutine
@@ -108,5 +110,7 @@ def score_pair(records: Records, scorer: Scorer, a: int, b: int) -> float:
         outcome = compare_field(records, field, a, b)
         total += scorer.weights[field, outcome]
         met |= scorer.meets[field, outcome]
-    codes, overlap = compare_whole(records, a, b)
-    return _within_rules(scorer, total + scorer.weights[CODES_COLUMN, codes] + scorer.weights[ROW_COLUMN, overlap], met)
+    whole = compare_whole(records, a, b)
+    for place in range(len(whole)):
+        total += scorer.weights[records.cells.shape[1] + place, whole[place]]
+    return _within_rules(scorer, total, met)

@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from sameas.clustering.columns.entities import Entity
+from sameas.clustering.columns.fields import Field
+from sameas.clustering.columns.kinds.general import NAME
+from sameas.clustering.columns.kinds.people import GIVEN_NAME, PERSON
+from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.constraints import NO_SOURCE, Constraints
-from sameas.clustering.fields import Field
-from sameas.clustering.kinds import Kind
+from sameas.clustering.encoding import encode
 from sameas.clustering.linkage import Linkage
+from sameas.clustering.model.observed import Observed
 from sameas.clustering.neighbours import build_search
 from sameas.clustering.pairs import Pairs, Scorer, compare_pairs, distinct_pairs
-from sameas.clustering.records import encode
 from sameas.formats.layout import counted
 from sameas.progress import notes, task
 
@@ -22,7 +26,8 @@ _WIDENINGS = 4
 class Problem:
     def __init__(self, fields: list[Field], constraints: Constraints, threads: int | None) -> None:
         self.constraints, self.threads = constraints, threads
-        self.name_fields = {at: field for at, field in enumerate(fields) if field.kind in (Kind.PERSON, Kind.NAME)}
+        self.name_fields = {at: field for at, field in enumerate(fields) if field.kind in (PERSON, GIVEN_NAME, NAME)}
+        self.specs = tuple(FieldSpec(field.columns, field.kind) for field in fields)
         with task("Indexing"):
             self.records, self.record_of_row = encode(fields, constraints.told_apart())
             self.count = len(self.records.cells)
@@ -50,6 +55,11 @@ class Problem:
         """Each chosen record (by default, all) with its nearest neighbours outside its group."""
         chosen = np.arange(self.count, dtype=np.int32) if chosen is None else chosen.astype(np.int32)
         return self.compare(*distinct_pairs(chosen[:, None], self.search.nearest(chosen, NEIGHBOURS, groups)))
+
+    def observed(self, entity: Entity, among: int | None = None) -> Observed:
+        """`among` is the number of distinct rows in the table, if these are only a sample of it."""
+        copies, pairs = np.bincount(self.record_of_row, minlength=self.count), self.neighbouring_pairs()
+        return Observed(self.specs, entity, self.records, pairs, self.sources, copies, among or self.count)
 
     def plausible_pairs(self, scorer: Scorer, pairs: Pairs | None = None) -> Pairs:
         """The neighbouring pairs that could match, with more for records whose neighbour lists were full of matches.

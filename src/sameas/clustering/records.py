@@ -1,45 +1,49 @@
-"""Rows as flat arrays that kernels can read. Equal rows, values and words are each stored once.
-
-Everything is numbered in sorted order, so the order of the input cannot reach a result.
-"""
+"""Rows as flat arrays that kernels can read, with the rarity of each value and word."""
 
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from sameas.clustering.fields import Field
-from sameas.clustering.kinds import CODES, SIZES, Kind
-from sameas.clustering.ragged import distinct, gather, grouped, starts
-from sameas.clustering.vocabulary import Vocabulary, Words, split_values
-from sameas.formats.arrays import single_chunk, to_numpy
+from sameas.clustering.vocabulary import Vocabulary
+from sameas.subroutines import inlined_subroutine
 
 MISSING = -1
-BY_WORDS, BY_SPELLING, BY_SIZE = range(3)
 
 IMAGINED_ROWS = 100
 """A small table cannot show that a value is rare, so rarity counts it as part of a somewhat larger one."""
 
-_ROWS_A_BATCH = 50_000
+_USUAL = 3  # rows; the same slip is seldom made that often
+_SLIP_RATIO = 3.4  # a value about 30 times rarer than its neighbour is a slip even so
+_UNRATED, _UNMARKED = np.zeros(0, np.float32), np.zeros(0, bool)
 
 
 class Records(NamedTuple):
     """R distinct rows of F fields, with V values and W words. An entry is one word of one value."""
 
     cells: np.ndarray  # int32 [R, F]: a value, or MISSING
-    comparison: np.ndarray  # uint8 [F]: BY_WORDS, BY_SPELLING or BY_SIZE
+    comparison: np.ndarray  # uint8 [F]: its place in COMPARISONS
     value_start: np.ndarray  # int64 [V + 1], into the entries
-    value_rarity: np.ndarray  # float32 [V]: minus the log of the share of the field's cells that have it
     value_size: np.ndarray  # float64 [V]: the number, in fields compared by size
     entry_word: np.ndarray  # int32 [entries]
-    entry_rarity: np.ndarray  # float32 [entries]: the word's rarity in its field
     words: Vocabulary
-    word_rarity: np.ndarray  # float32 [W]: the word's rarity among whole rows
     row_start: np.ndarray  # int64 [R + 1], into row_words
     row_words: np.ndarray  # int32: each row's distinct words, ascending
-    row_rarity: np.ndarray  # float32 [R]: the sum over those words, or more for a nearly empty row
-    row_code_rarity: np.ndarray  # float32 [R]: of its rarest code, or 0
+    row_quantity_start: np.ndarray  # int64 [R + 1], into row_quantities
+    row_quantities: np.ndarray  # int64: each row's distinct `unit << 32 | amount`, ascending
+    # The rest depends on counts, and is filled in by `rated`. Rarities are float32.
+    value_rarity: np.ndarray = _UNRATED  # [V]: minus the log of the share of the field's cells that have it
+    value_is_usual: np.ndarray = _UNMARKED  # [V]: several rows have it
+    entry_rarity: np.ndarray = _UNRATED  # [entries]: the word's rarity in its field
+    entry_is_usual: np.ndarray = _UNMARKED
+    word_rarity: np.ndarray = _UNRATED  # [W]: the word's rarity among whole rows
+    word_is_usual: np.ndarray = _UNMARKED
+    row_rarity: np.ndarray = _UNRATED  # [R]: the sum over its words, or more for a nearly empty row
+    row_usual: np.ndarray = _UNRATED  # [R]: the sum over its usual words
+    row_rarest: np.ndarray = _UNRATED  # [R]: of its rarest word that another row has too
+    row_numbers: np.ndarray = _UNRATED  # [R]: the sum over its usual words that are numbers in a text
+    row_rarest_number: np.ndarray = _UNRATED  # [R]: of the rarest of those
+    row_code_rarity: np.ndarray = _UNRATED  # [R]: of its rarest code, or 0
 
 
 class Counts(NamedTuple):
@@ -53,47 +57,22 @@ class Counts(NamedTuple):
     usual_row_rarity: float | None = None
 
 
-def encode(fields: list[Field], told_apart: np.ndarray) -> tuple[Records, np.ndarray]:
-    """The records, and each row's record. Equal rows stay separate records where they differ in `told_apart` [rows]."""
-    first_value = first_values(fields)
-    cells = np.empty((len(told_apart), len(fields)), np.int32)
-    for position, field in enumerate(fields):
-        cells[:, position] = np.where(field.value_of_row < 0, MISSING, field.value_of_row + first_value[position])
-    record_of_row = row_groups([*cells.T, told_apart])
-    row_of_record = np.empty(record_of_row.max(initial=-1) + 1, np.int64)
-    row_of_record[record_of_row] = np.arange(len(cells))
-    cells = cells[row_of_record]
-
-    comparison = np.array([_comparison(field.kind) for field in fields], np.uint8)
-    values = single_chunk(pa.chunked_array([field.values for field in fields], pa.large_string()))
-    words = split_values(values, np.repeat(comparison == BY_WORDS, np.diff(first_value)))
-    value_size = np.zeros(len(values))
-    for position in np.flatnonzero(comparison == BY_SIZE).tolist():
-        value_size[first_value[position] : first_value[position + 1]] = _sizes(fields[position])
-
-    row_start, row_words = _row_words(cells, words)
-    unrated = np.zeros(0, np.float32)
-    records = Records(
-        cells=cells,
-        comparison=comparison,
-        value_start=words.value_start,
-        value_rarity=unrated,
-        value_size=value_size,
-        entry_word=words.entry_word,
-        entry_rarity=unrated,
-        words=words.vocabulary,
-        word_rarity=unrated,
-        row_start=row_start,
-        row_words=row_words,
-        row_rarity=unrated,
-        row_code_rarity=unrated,
-    )
-    return rated(records, first_value, count(records, first_value)), record_of_row
+@inlined_subroutine
+def spelling_of(records: Records, value: int) -> tuple[int, int]:
+    """Where the letters of a value of one word start and stop."""
+    word = records.entry_word[records.value_start[value]]
+    return records.words.start[word], records.words.start[word + 1]
 
 
-def first_values(fields: list[Field]) -> np.ndarray:
-    """[F + 1]: where each field's values begin among all."""
-    return starts(np.array([len(field.values) for field in fields], np.int64))
+@inlined_subroutine
+def is_swap(a_is_usual: bool, b_is_usual: bool, a_rarity: float, b_rarity: float) -> bool:
+    """Duplicates differ by slips, which occur nowhere else. Look-alikes differ by swaps of one usual thing for another."""
+    return a_is_usual and b_is_usual and abs(a_rarity - b_rarity) < _SLIP_RATIO
+
+
+@inlined_subroutine
+def are_rival_values(records: Records, a: int, b: int) -> bool:
+    return is_swap(records.value_is_usual[a], records.value_is_usual[b], records.value_rarity[a], records.value_rarity[b])
 
 
 def count(records: Records, first_value: np.ndarray) -> Counts:
@@ -109,58 +88,30 @@ def count(records: Records, first_value: np.ndarray) -> Counts:
 
 def rated(records: Records, first_value: np.ndarray, counts: Counts) -> Records:
     """The records with the rarities that these counts give."""
-    rows, row_words = len(records.cells), records.row_words
-    word_rarity = _rarity(counts.words, counts.rows)
-    row_of_word = np.repeat(np.arange(rows, dtype=np.int32), np.diff(records.row_start))
-    row_code_rarity, codes = np.zeros(rows, np.float32), records.words.is_code[row_words]
-    np.maximum.at(row_code_rarity, row_of_word[codes], word_rarity[row_words[codes]])
+    word_rarity, word_is_usual = _rarity(counts.words, counts.rows), counts.words >= _USUAL
+    as_number = word_rarity * (word_is_usual & records.words.is_number)
+    worded = np.flatnonzero(np.diff(records.row_start))
+
+    def per_row(combine: np.ufunc, per_word: np.ndarray) -> np.ndarray:
+        combined = np.zeros(len(records.cells), np.float32)
+        if len(worded):
+            combined[worded] = combine.reduceat(per_word[records.row_words], records.row_start[worded], dtype=float)
+        return combined
+
     return records._replace(
         value_rarity=_rarity(counts.values, np.repeat(counts.filled, np.diff(first_value))),
+        value_is_usual=counts.values >= _USUAL,
         entry_rarity=_rarity(counts.entries, np.repeat(counts.filled, np.diff(records.value_start[first_value]))),
+        entry_is_usual=counts.entries >= _USUAL,
         word_rarity=word_rarity,
-        row_rarity=_at_least_telling(np.bincount(row_of_word, word_rarity[row_words], rows), counts),
-        row_code_rarity=row_code_rarity,
+        word_is_usual=word_is_usual,
+        row_rarity=_at_least_telling(per_row(np.add, word_rarity), counts),
+        row_usual=per_row(np.add, word_rarity * word_is_usual),
+        row_rarest=per_row(np.maximum, word_rarity * (counts.words > 1)),
+        row_numbers=per_row(np.add, as_number),
+        row_rarest_number=per_row(np.maximum, as_number),
+        row_code_rarity=per_row(np.maximum, word_rarity * records.words.is_code),
     )
-
-
-def row_groups(columns: list[np.ndarray]) -> np.ndarray:
-    """int32 [rows]: a number for each distinct row of these columns, in their sorted order."""
-    order = np.lexsort(columns[::-1])
-    is_new = np.zeros(len(order), bool)
-    for column in columns:
-        ordered = column[order]
-        is_new[1:] |= ordered[1:] != ordered[:-1]
-    group = np.empty(len(order), np.int32)
-    group[order] = np.cumsum(is_new)
-    return group
-
-
-def _comparison(kind: Kind) -> int:
-    return BY_SIZE if kind in SIZES else BY_SPELLING if kind in CODES else BY_WORDS
-
-
-def _sizes(field: Field) -> np.ndarray:
-    """Sizes are compared by ratio. For degrees it is the distance that matters: 0.2% then stands for about 100 m."""
-    numbers = to_numpy(field.values.cast("f8"))
-    return np.exp(2 * np.clip(numbers, -300, 300)) if field.kind is Kind.COORDINATE else numbers
-
-
-def _row_words(cells: np.ndarray, words: Words) -> tuple[np.ndarray, np.ndarray]:
-    size = max(len(words.vocabulary.sort), 1)
-    joined_start, joined_order = grouped(words.joined_value, len(words.value_start) - 1)
-    word_lists = ((words.value_start, words.entry_word), (joined_start, words.joined_word[joined_order]))
-    lengths, found = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
-    for first in range(0, len(cells), _ROWS_A_BATCH):
-        batch = cells[first : first + _ROWS_A_BATCH]
-        rows, columns = np.nonzero(batch != MISSING)
-        keys = []
-        for start, word_list in word_lists:
-            positions, cell = gather(start, batch[rows, columns])
-            keys.append(rows[cell] * size + word_list[positions])
-        row, word = np.divmod(distinct(np.concatenate(keys)), size)
-        lengths.append(np.bincount(row, minlength=len(batch)))
-        found.append(word.astype(np.int32))
-    return starts(np.concatenate(lengths)), np.concatenate(found)
 
 
 def _rarity(count: np.ndarray, total: float | np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sameas.clustering.explanation import Explanation, reason, weigh
 from sameas.clustering.merging import merged_columns
-from sameas.clustering.model_file import save_model
+from sameas.clustering.model.file import save_model
 from sameas.clustering.pairs import Scorer
 from sameas.clustering.preparation import Prepared
 from sameas.clustering.revision import Change, resample_around
@@ -128,7 +128,7 @@ class Clustering:
         """Why two rows were or were not joined, field by field."""
         prepared, scorer = self._prepared, self._scorer
         a, b = self._find(first, second).tolist()
-        evidence, score = weigh(prepared.rows, prepared.columns, prepared.problem, scorer, a, b)
+        evidence, score = weigh(prepared.rows, prepared.problem, scorer, a, b)
         return Explanation(
             first=prepared.rows.name_of(a),
             second=prepared.rows.name_of(b),

@@ -16,11 +16,9 @@ from sameas.inference.partition import Conflicts, Neighbours, PartitionResult, s
 from sameas.inference.settings import require_count, require_number
 from sameas.jit import bare_kernel
 from sameas.parallel import thread_count
-from sameas.subroutines import inlined_subroutine
 
-_SURE = 8.0
-_TEMPERATURE = 7.0
-_SOFTENING = 0.7
+_SOFTENING = 1.0
+"""The model is fitted so that a row's mean score with a cluster is the log-odds that it belongs there."""
 _RECORDS_HEARD = 6
 _VETO = -100.0
 
@@ -32,16 +30,9 @@ class _Items(NamedTuple):
     members: np.ndarray  # int64 records
 
 
-@inlined_subroutine
-def _vote(score: float) -> float:
-    """A pair's say in its cluster. Variants of one entity often share little with each other, so a strong match
-    outvotes several doubts; near and below 0 it is the log-odds itself."""
-    return score * (1 + min(max(score, 0), _SURE) / 2)
-
-
 @bare_kernel
 def _factor(items: _Items, i: int, j: int) -> float:
-    """The votes of all pairs of the items' records. A few records, evenly spaced, stand for a large item."""
+    """The log-odds of all pairs of the items' records. A few records, evenly spaced, stand for a large item."""
     size_i, size_j = items.start[i + 1] - items.start[i], items.start[j + 1] - items.start[j]
     heard_i, heard_j = min(size_i, _RECORDS_HEARD), min(size_j, _RECORDS_HEARD)
     total = 0.0
@@ -49,14 +40,8 @@ def _factor(items: _Items, i: int, j: int) -> float:
         first = items.members[items.start[i] + a * size_i // heard_i]
         for b in range(heard_j):
             second = items.members[items.start[j] + b * size_j // heard_j]
-            total += _vote(score_pair(items.records, items.scorer, first, second))
+            total += score_pair(items.records, items.scorer, first, second)
     return total * (size_i * size_j) / (heard_i * heard_j)
-
-
-@bare_kernel
-def _as_votes(scores: np.ndarray) -> None:
-    for pair in range(len(scores)):
-        scores[pair] = _vote(scores[pair])
 
 
 @dataclass(frozen=True)
@@ -82,7 +67,7 @@ class Sampled:
     labels: np.ndarray
     confidence: np.ndarray
     copy_probability: np.ndarray
-    """That a row is one entity with its exact copies; less than 1 only where those are too empty to be merged."""
+    """That a row is one entity with its exact copies."""
     partition: PartitionResult
 
     def probability(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -124,7 +109,6 @@ def sample_clusters(
         initial=initial,
         weights=np.bincount(item_of_row[given], minlength=count),
         sampling=_heeding_vetoes(settings.sampling, scorer),
-        temperature=_TEMPERATURE,
         softening=_SOFTENING,
         seed=settings.seed,
         threads=settings.threads,
@@ -133,12 +117,14 @@ def sample_clusters(
     labels, confidence = np.full(len(item_of_row), -1), np.ones(len(item_of_row))
     labels[given], confidence[given] = partition.labels[item_of_row[given]], partition.confidence[item_of_row[given]]
 
+    # Exact copies are one record to the sampler, so the doubt that they are one entity is added here.
     copies = np.bincount(problem.record_of_row, minlength=problem.count)[problem.record_of_row]
+    copy_probability, is_sparse = _of_copies(problem, scorer, np.flatnonzero((labels >= 0) & (copies > 1)))
     alone = np.bincount(partition.labels, minlength=1)[labels] == 1
-    copy_probability = _copy_probability(problem, scorer, np.flatnonzero((labels >= 0) & alone & (copies > 1)))
-    apart = np.flatnonzero(copy_probability < 1)
-    labels[apart] = count + np.arange(len(apart))
-    confidence[apart] *= 2 / (2 + copy_probability[apart] * (copies[apart] - 1))
+    apart = alone & is_sparse & (copy_probability <= 0.5)
+    labels[apart] = count + np.arange(apart.sum())
+    if_same, if_not = np.where(apart, 2 / (copies + 1), 1), np.where(apart, 1, 2 / (copies + 1))
+    confidence *= np.where(alone, copy_probability * if_same + (1 - copy_probability) * if_not, 1)
     return Sampled(item_of_row, labels, confidence.round(3), copy_probability, partition)
 
 
@@ -160,7 +146,6 @@ def _items(problem: Problem, chosen: np.ndarray) -> np.ndarray:
 def _neighbours(pairs: Pairs, scorer: Scorer, item_of_record: np.ndarray, count: int) -> Neighbours:
     first, second = item_of_record[pairs.first], item_of_record[pairs.second]
     scores = pairs.scores(scorer)
-    _as_votes(scores)
     single_records = count == (item_of_record >= 0).sum()
     if not single_records:
         first, second = distinct_pairs(first[first != second], second[first != second])
@@ -180,13 +165,11 @@ def _conflicts(problem: Problem, item_of_row: np.ndarray, rivals: np.ndarray, co
     return Conflicts(start, tags[items >= 0][order])
 
 
-def _copy_probability(problem: Problem, scorer: Scorer, copied_rows: np.ndarray) -> np.ndarray:
-    """[rows]: exact copies are one entity unless they are both emptier than most rows and unconvincing to the model."""
-    probability = np.ones(problem.count)
-    copied = np.unique(problem.record_of_row[copied_rows])
-    if len(copied):
-        filled = (problem.records.cells != MISSING).sum(axis=1)
-        empty = copied[filled[copied] < max(np.median(filled[filled > 0]) if filled.any() else 1, 1)]
-        scores = np.where(filled[empty] > 0, problem.compare(empty, empty).scores(scorer), -np.inf)
-        probability[empty] = np.where(scores > 0, 1, (1 + np.tanh(scores / 2)) / 2)
-    return probability[problem.record_of_row]
+def _of_copies(problem: Problem, scorer: Scorer, copied_rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[rows]: the probability that a row is one entity with its copies, and whether it is emptier than most rows."""
+    probability, copied = np.ones(problem.count), np.unique(problem.record_of_row[copied_rows])
+    filled = (problem.records.cells != MISSING).sum(axis=1)
+    scores = np.where(filled[copied] > 0, problem.compare(copied, copied).scores(scorer), -np.inf)
+    probability[copied] = (1 + np.tanh(scores / 2)) / 2
+    is_sparse = filled < (np.median(filled[filled > 0]) if filled.any() else 1)
+    return probability[problem.record_of_row], is_sparse[problem.record_of_row]

@@ -118,6 +118,8 @@ def _why_start_again(job: Job, stored: State) -> str | None:
         return "the columns have changed"
     if job.model is None and len(job.rows) > _GROWTH_TO_RELEARN * stored.learnt_from:
         return "the table has more than doubled since its model was learnt"
+    if job.model is None and stored.model.entity is None:
+        return "its model is from an earlier version of sameas"
     return None if stored.model.fields else "the earlier rows had nothing to learn from"
 
 

@@ -84,3 +84,12 @@ def arrow_copy(text: pa.Buffer) -> pa.Buffer:
     copy = pa.allocate_buffer(text.size)
     pa.FixedSizeBufferWriter(copy).write(text)
     return copy
+
+
+def sorted_distinct(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The distinct texts in order, and each text's place among them."""
+    encoded = pc.dictionary_encode(texts)
+    order = pc.sort_indices(encoded.dictionary)
+    place = np.empty(len(order), np.int32)
+    place[to_numpy(order)] = np.arange(len(order))
+    return encoded.dictionary.take(order), place[to_numpy(encoded.indices)]

@@ -38,7 +38,7 @@ class StoredFormat:
 
 KB = StoredFormat("sameas kb", 1)
 LINK_MODEL = StoredFormat("sameas link model", 1)
-CLUSTER_MODEL = StoredFormat("sameas cluster model", 1)
+CLUSTER_MODEL = StoredFormat("sameas cluster model", 2)
 AUTHORS_MODEL = StoredFormat("sameas authors model", 1)
 STATE = StoredFormat("sameas cluster state", 1)
 AUTHORS_STATE = StoredFormat("sameas authors state", 1)

@@ -1,6 +1,6 @@
 """Clustering a table in Spark: its options, and which stages they call for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from sameas.clustering.clusterer import Clusterer
-from sameas.clustering.model_file import save_model
+from sameas.clustering.model.file import save_model
 from sameas.clustering.rows import free_name
 from sameas.errors import SameasError
 from sameas.formats.files import StrPath, check_destination
@@ -28,6 +28,8 @@ class Options:
     id: str | None = None
     ignore: list[str] = field(default_factory=list)
     key: list[str] = field(default_factory=list)
+    entity: str = "auto"
+    kind: Mapping[str, str] | Iterable[str] = ()
     distinct_within: str | None = None
     strictness: float = 0.0
     sampling: str = "auto"
@@ -40,8 +42,8 @@ class Options:
         """So that a slip is found before any job runs."""
         if self.rows_are not in ("records", "authors"):
             raise SameasError(f"as_ must be 'records' or 'authors', not {self.rows_are!r}.")
-        if self.rows_are == "authors" and (self.key or self.distinct_within):
-            raise SameasError("On Spark, key and distinct_within are for records. Leave them out for authors.")
+        if self.rows_are == "authors" and (self.key or self.distinct_within or self.kind or self.entity != "auto"):
+            raise SameasError("On Spark, key, entity, kind and distinct_within are for records. Leave them out for authors.")
         require_count("partition_size", self.partition_size, _SMALLEST_SIZE)
         if self.sample_size is not None:
             require_count("sample_size", self.sample_size, 100)
@@ -52,7 +54,8 @@ class Options:
         common: dict[str, Any] = {"strictness": self.strictness, "sampling": self.sampling, "seed": self.seed}
         common |= {"id": self.id, "ignore": self.ignore}
         if self.rows_are == "records":
-            return Clusterer(self.model, key=self.key, distinct_within=self.distinct_within, **common)
+            common |= {"key": self.key, "entity": self.entity, "kind": self.kind}
+            return Clusterer(self.model, distinct_within=self.distinct_within, **common)
         from sameas.clustering.authors.clusterer import AuthorClusterer
 
         return AuthorClusterer(self.model, **common)
@@ -103,6 +106,8 @@ def cluster(
     id: str | None = None,
     ignore: str | Iterable[str] = (),
     key: str | Iterable[str] = (),
+    entity: str = "auto",
+    kind: Mapping[str, str] | Iterable[str] = (),
     distinct_within: str | None = None,
     strictness: float = 0.0,
     sampling: str = "auto",
@@ -123,7 +128,7 @@ def cluster(
     check_frame(frame)
     ignored, keys = ([names] if isinstance(names, str) else list(names) for names in (ignore, key))
     options = Options(
-        *(as_, model, id, ignored, keys, distinct_within, strictness, sampling, seed),
+        *(as_, model, id, ignored, keys, entity, kind, distinct_within, strictness, sampling, seed),
         *(partition_size, sample_size, save_model),
     )
     row, *added = (free_name(name, frame.columns) for name in ("sameas_row", "cluster", "confidence"))

@@ -54,3 +54,8 @@ def parse_numbers(texts: Sequence[str]) -> tuple[np.ndarray, str | None]:
     return numbers, (
         f"{texts[first]!r} may mean {point[first]:.15g} or {comma[first]:.15g}; it was read as {numbers[first]:.15g}"
     )
+
+
+def without_zero_fraction(text: str) -> str:
+    """A phone or a postcode that went through a column of floats has gained ".0"."""
+    return text.removesuffix(".0") if text.endswith(".0") and text[:-2].strip().isdigit() else text

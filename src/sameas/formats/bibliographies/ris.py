@@ -119,6 +119,8 @@ def _pubmed_entry(found: _Lines) -> Entry:
     sources = {"title": "TI BTI", "year": "DP", "venue": "JT TA BTI", "volume": "VI", "number": "IP", "pages": "PG"}
     sources |= {"publisher": "PB", "abstract": "AB"}
     fields = {column: first_of(first, *names.split()) for column, names in sources.items()}
+    if fields["title"].strip("[]. ").casefold() == "not available":  # there is no English title, only the original
+        fields["title"] = first_of(first, "TT")
     fields["type"] = "article" if "BTI" not in first else "incollection" if "TI" in first else "book"
     fields["author"] = joined_names(tags["FAU"] or tags["AU"] or tags["CN"])
     fields["editor"] = joined_names(tags["FED"] or tags["ED"])

@@ -91,6 +91,7 @@ class Session:
             "decisions": len(self._decisions.made),
             "obeyed": self._run.obeyed,
             "trained": self._run.is_trained,
+            "entity": prepared.model.entity and prepared.model.entity.described,
             "compared": [f"{' = '.join(field.columns)} ({field.kind})" for field in prepared.model.fields],
             "ignored": [f"{name} ({why})" for name, why in prepared.ignored.items()],
             "warnings": self._reading_notes + self._run_notes,

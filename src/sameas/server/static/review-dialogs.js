@@ -28,10 +28,11 @@ const DOWNLOADS = [
   ["model.json", "The model", "For sameas cluster --model"],
 ];
 
-export function helpDialog({ compared, ignored }) {
+export function helpDialog({ entity, compared, ignored }) {
   openDialog("Keys",
     el("dl.keys", KEYS.map(([keys, meaning]) => [el("dt", keys.split("  ").map((key) => el("kbd", key))), el("dd", meaning)])),
     el("h3", "Columns"),
+    entity && el("p", `Each row is ${entity}.`),
     el("p", `Compared: ${compared.join(", ") || "none"}.`),
     ignored.length > 0 && el("p", `Ignored: ${ignored.join(", ")}.`));
 }

@@ -1,6 +1,7 @@
 """The stages of clustering records, as Spark jobs."""
 
 import json
+import pickle
 from dataclasses import replace
 from functools import partial
 
@@ -10,9 +11,10 @@ from pyspark import Broadcast
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sql
 
+from sameas.clustering.columns.selection import FieldSpec, what_is_compared
 from sameas.clustering.job import Job
-from sameas.clustering.model import Model
-from sameas.clustering.model_file import model_from_json
+from sameas.clustering.model.weights import Model
+from sameas.clustering.model.file import model_from_json
 from sameas.formats.arrays import string_scalar, to_numpy
 from sameas.progress import notes, task
 from sameas.spark.frames import chance, fitted, in_pieces, kept, lowest
@@ -33,7 +35,7 @@ _SHARDS_A_PIECE = 4
 
 
 def _readings(given: Input, job: Job, model: Model | None, sample_size: int) -> Readings:
-    header, left_out, keys = given.header, job.left_out, job.key_columns
+    header, left_out, kinds, entity = given.header, job.left_out, job.given_kinds, job.entity
     across_files = job.source_column is not None and header.cell(job.source_column) == "file"
     evidence = [header.cell(name) for name in header.names if name not in left_out]
     sample = given.frame.select("row", "file", *evidence)
@@ -44,15 +46,17 @@ def _readings(given: Input, job: Job, model: Model | None, sample_size: int) -> 
         sample = (
             sample.orderBy(hashed).limit(2 * sample_size) if not sample.isEmpty() else given.frame.limit(sample_size)
         )
-    readings = Readings.from_bytes(
-        fitted(sample, lambda rows: choose_readings(header.rows(rows), model, left_out, keys, across_files).to_bytes())
-    )
+
+    def choose(rows: pa.Table) -> bytes:
+        return pickle.dumps(choose_readings(header.rows(rows), model, left_out, kinds, entity, across_files))
+
+    readings: Readings = pickle.loads(fitted(sample, choose))
     for reading in readings.fields:
         if reading.ambiguity:
             notes.warning('column "%s": %s', reading.columns[0], reading.ambiguity)
-    compared = ", ".join(f"{' = '.join(reading.columns)} ({reading.kind})" for reading in readings.fields)
+    compared = what_is_compared(readings.entity, [FieldSpec(each.columns, each.kind) for each in readings.fields])
     ignored = ", ".join(f"{column} ({why})" for column, why in readings.ignored.items())
-    notes.info("Comparing %s.%s", compared or "nothing", f" Ignoring {ignored}." if ignored else "")
+    notes.info("%s%s", compared, f" Ignoring {ignored}." if ignored else "")
     return readings
 
 

@@ -7,19 +7,17 @@ import numpy as np
 import pyarrow as pa
 
 from sameas.clustering.constraints import NO_SOURCE, Constraints
-from sameas.clustering.fields import Field, sorted_distinct
-from sameas.clustering.learning import learn
-from sameas.clustering.linkage import Linkage
-from sameas.clustering.model import Model
-from sameas.clustering.model_file import model_as_json
+from sameas.clustering.columns.fields import Field
+from sameas.clustering.model.learning import learn
+from sameas.clustering.model.weights import Model
+from sameas.clustering.model.file import model_as_json
 from sameas.clustering.pairs import compare_pairs
 from sameas.clustering.problem import PLAUSIBLE, Problem
 from sameas.clustering.ragged import starts
-from sameas.clustering.records import encode
+from sameas.clustering.encoding import encode
 from sameas.clustering.rows import is_filled
 from sameas.clustering.sampling import Settings, sample_clusters
-from sameas.clustering.starting_model import starting_model
-from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
+from sameas.formats.arrays import from_numpy, single_chunk, sorted_distinct, to_numpy
 from sameas.spark.reconciling import named_by_least
 from sameas.spark.records.forms import Readings
 from sameas.spark.records.frequencies import Frequencies, Terms
@@ -65,22 +63,21 @@ def _problem(fields: list[Field], frequencies: Frequencies, piece: pa.Table) -> 
     return problem
 
 
-def fit(readings: Readings, frequencies: Frequencies, model: Model | None, sample: pa.Table) -> bytes:
-    """The model, unless it is given, and how much a usual row says.
+def _with_copies(piece: pa.Table) -> tuple[pa.Table, np.ndarray]:
+    """A row for each copy, and where each record's rows start. A few of a record's copies stand for them all."""
+    copies = np.minimum(to_numpy(piece["copies"]), _MOST_COPIES)
+    return piece.take(from_numpy(np.arange(len(piece)).repeat(copies))), starts(copies)
 
-    The sample is some seeds with the records near them. Only the seeds' clusters teach: the others' are not all there.
-    """
-    sample = sample.sort_by("item")
-    fields = readings.as_fields(sample)
-    problem = _problem(fields, frequencies, sample)
+
+def fit(readings: Readings, frequencies: Frequencies, model: Model | None, sample: pa.Table) -> bytes:
+    """The model, unless it is given, and how much a usual row says. The sample is seeds and the records near them."""
+    sample = _with_copies(sample.sort_by("item"))[0]
+    problem = _problem(readings.as_fields(sample), frequencies, sample)
     seeds = problem.per_record(to_numpy(sample["is_seed"]))
     usual = float(np.median(problem.records.row_rarity[seeds] if seeds.any() else problem.records.row_rarity))
     if model is None:
-        start, pairs = starting_model(fields, problem.records, among=frequencies.records), problem.neighbouring_pairs()
-        if seeds.any() and not seeds.all():
-            labels = Linkage(pairs.first, pairs.second, problem.sources).labels(pairs.scores(start.scorer()))
-            pairs = problem.neighbouring_pairs(np.flatnonzero(np.isin(labels, labels[seeds])))
-        model = learn(start, pairs, problem.sources)[0]
+        assert readings.entity
+        model = learn(problem.observed(readings.entity, among=frequencies.records))
     return json.dumps({"model": model_as_json(model), "usual_row_rarity": usual}).encode()
 
 
@@ -104,9 +101,8 @@ class Scoring:
         return pa.table({"first": ends[0], "second": ends[1], "score": scores[scores > PLAUSIBLE].round(3)})
 
     def cluster(self, piece: pa.Table) -> pa.Table:
-        """As on one machine. A few of a record's copies stand for them all."""
-        copies = np.minimum(to_numpy(piece["copies"]), _MOST_COPIES)
-        rows, first = piece.take(from_numpy(np.arange(len(piece)).repeat(copies))), starts(copies)
+        """As on one machine."""
+        rows, first = _with_copies(piece)
         problem = _problem(self.readings.as_fields(rows), self.frequencies, rows)
         scorer, initial = self.model.scorer(self.settings.strictness), None
         if "start" in piece.column_names:

@@ -1,0 +1,36 @@
+"""A table's columns as fields: a kind, and each row's value in standard form."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sameas.clustering.columns.kinds.kind import Kind, Sample
+from sameas.formats.arrays import sorted_distinct, string_array
+from sameas.progress import notes
+
+
+@dataclass(frozen=True)
+class Field:
+    columns: tuple[str, ...]
+    """Several where files call one thing by different names."""
+    kind: Kind
+    values: pa.Array  # distinct, sorted, in standard form
+    value_of_row: np.ndarray  # int32 [rows], negative where missing
+
+
+class Column:
+    """A column of text, before its kind is known."""
+
+    def __init__(self, names: tuple[str, ...], texts: pa.Array) -> None:
+        distinct, self._cell_of_row = sorted_distinct(texts)
+        self.names = names
+        self.sample = Sample(distinct.to_pylist(), np.bincount(self._cell_of_row, minlength=len(distinct)))
+
+    def read_as(self, kind: Kind) -> Field:
+        forms, ambiguity = kind.forms(self.sample.cells, self.sample.counts)
+        if ambiguity:
+            notes.warning('column "%s": %s', self.names[0], ambiguity)
+        # The empty form sorts first, so dropping it leaves missing cells at -1.
+        values, value_of_cell = sorted_distinct(string_array(["", *forms]).cast(pa.large_string()))
+        return Field(self.names, kind, values[1:], value_of_cell[1:][self._cell_of_row] - 1)

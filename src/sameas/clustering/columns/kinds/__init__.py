@@ -1,0 +1,1 @@
+"""The kinds of column, by subject. `registry` lists them all."""

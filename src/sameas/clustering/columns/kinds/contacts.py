@@ -1,0 +1,62 @@
+"""Kinds that say how to reach someone."""
+
+import re
+
+import numpy as np
+
+from sameas.clustering.columns.kinds.kind import Forms, Kind, Sample, Trait, folded_forms
+from sameas.clustering.comparisons.spellings import SPELLINGS
+from sameas.text.numbers import without_zero_fraction
+
+_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
+_NO_EMAIL = re.compile(r"^(no|none|no.?e?mail|no.?reply|na|null|unknown|test|x+)@")
+_PHONE = re.compile(r"\+?(?:[\s().\-/]*\d){7,15}(?:\s*(?:x|ext\.?)\s*\d+)?")
+_DIALLING_MARKS = re.compile(r"^\+|\(\d+\)|\d[ .\-]\d{2,4}[ .\-]\d{2}|^\d{3}-\d{4}$|^0\d{2,4}[ /]\d{5}|^\d{9,12}\.0$")
+_EXTENSION = re.compile(r"\s*(?:x|ext\.?)\s*\d+\s*$", re.IGNORECASE)
+_NO_PHONE = "12345678901"
+_WEBSITE = re.compile(r"(?:https?://)?(?:www\.)?((?:[\w-]+\.)+[a-z]{2,}(?:[/?#]\S*?)??)/?", re.IGNORECASE)
+
+
+def _email_forms(cells: list[str], counts: np.ndarray) -> Forms:
+    emails = ["".join(cell.casefold().split()) for cell in cells]
+    folded = folded_forms(cells, counts)[0]
+    return [email if text and not _NO_EMAIL.match(email) else "" for email, text in zip(emails, folded, strict=True)], None
+
+
+def _phone_forms(cells: list[str], counts: np.ndarray) -> Forms:
+    """The last nine digits are the same with or without a country code or a trunk zero."""
+    phones = [re.sub(r"\D", "", _EXTENSION.sub("", without_zero_fraction(cell)))[-9:] for cell in cells]
+    return [phone if len(set(phone)) > 1 and phone not in _NO_PHONE else "" for phone in phones], None
+
+
+def _could_hold_phones(sample: Sample) -> bool:
+    return sample.share(_PHONE.fullmatch, sample.whole) > 0.7
+
+
+def _website_forms(cells: list[str], counts: np.ndarray) -> Forms:
+    sites = [_WEBSITE.fullmatch(cell.strip()) for cell in cells]
+    folded = folded_forms(cells, counts)[0]
+    return [site[1].casefold() if site else text.replace(" ", "") for site, text in zip(sites, folded, strict=True)], None
+
+
+def _holds_websites(sample: Sample) -> bool:
+    return sample.share(_WEBSITE.fullmatch) > 0.7 and sample.distinct > 0.03 * sample.filled
+
+
+EMAIL = Kind(
+    "email",
+    SPELLINGS,
+    Trait.OWN,
+    _email_forms,
+    lambda sample: sample.share(_EMAIL.fullmatch) > 0.3,
+    lambda sample: sample.share(_EMAIL.fullmatch) > 0.6,
+)
+PHONE = Kind(
+    "phone",
+    SPELLINGS,
+    Trait.FEW,
+    _phone_forms,
+    _could_hold_phones,
+    lambda sample: _could_hold_phones(sample) and sample.share(_DIALLING_MARKS.search) > 0.15,
+)
+WEBSITE = Kind("website", SPELLINGS, Trait.FEW, _website_forms, _holds_websites, _holds_websites)

@@ -1,0 +1,13 @@
+"""Kinds that describe an event: an order, a trip or a measurement."""
+
+from sameas.clustering.columns.kinds.general import code_forms, holds_codes, is_numeric, number_forms
+from sameas.clustering.columns.kinds.kind import Kind, Trait
+from sameas.clustering.comparisons.sizes import SIZES
+from sameas.clustering.comparisons.spellings import SPELLINGS
+
+_LASTING = Trait.SINGLE | Trait.FIXED
+
+EVENT_NUMBER = Kind("event_number", SPELLINGS, Trait.OWN | _LASTING, code_forms, holds_codes)
+AMOUNT = Kind("amount", SIZES, Trait.MANY | _LASTING, number_forms, is_numeric, reads_whole_column=True)
+QUANTITY = Kind("quantity", SIZES, Trait.MANY | _LASTING, number_forms, is_numeric, reads_whole_column=True)
+MEASUREMENT = Kind("measurement", SIZES, Trait.MANY | Trait.SINGLE, number_forms, is_numeric, reads_whole_column=True)

@@ -1,0 +1,99 @@
+"""What a kind of column is, and the sample of a column that kinds are recognised from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Flag, auto
+from functools import cached_property
+
+import numpy as np
+
+from sameas.clustering.comparisons.levels import Comparison
+from sameas.text.cells import PLACEHOLDERS, fold_cells
+from sameas.text.numbers import parse_numbers, without_zero_fraction
+
+_SAMPLE = 400
+
+Forms = tuple[list[str], str | None]
+"""Each distinct cell as it is compared, empty if it is missing; and any ambiguity in reading them."""
+
+
+class Sample:
+    """A column's sorted distinct cells with their counts, and a few hundred of those that are not missing."""
+
+    def __init__(self, cells: list[str], counts: np.ndarray) -> None:
+        self.cells, self.counts = cells, counts
+        stride = max(1, len(cells) // _SAMPLE)
+        folded = fold_cells(cells[::stride])
+        present = [place for place, text in enumerate(folded) if text not in PLACEHOLDERS]
+        self.raw = [cells[place * stride].strip() for place in present]
+        self.folded = [folded[place] for place in present]
+        self.distinct = len(set(self.folded)) * stride
+        self.rows = int(counts.sum())
+        self.filled = self.rows - int(counts[[not cell.strip() for cell in cells]].sum())
+        # Between counting rows, where one value can fill a column, and counting values, where typos can.
+        self._weights = np.sqrt(counts[::stride][present])
+
+    def share(self, test: Callable[[str], object], texts: list[str] | None = None) -> float:
+        """Of the cells that pass a test; or of `texts`, which stand for them one by one."""
+        return float(self._weights[[bool(test(text)) for text in texts or self.raw]].sum() / self._weights.sum())
+
+    @cached_property
+    def words(self) -> float:
+        return float(np.mean([text.count(" ") + 1 for text in self.folded]))
+
+    @cached_property
+    def whole(self) -> list[str]:
+        """The cells, with whole numbers that were saved as floats made whole again."""
+        return list(map(without_zero_fraction, self.raw))
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return bool(self._weights[np.isfinite(parse_numbers(self.raw)[0])].sum() > 0.9 * self._weights.sum())
+
+    @cached_property
+    def is_worded(self) -> bool:
+        return self.share(lambda text: any(map(str.isalpha, text))) > 0.7
+
+
+def folded_forms(cells: list[str], counts: np.ndarray) -> Forms:
+    return ["" if text in PLACEHOLDERS else text for text in fold_cells(cells)], None
+
+
+def anything(sample: Sample) -> bool:
+    return True
+
+
+def is_worded(sample: Sample) -> bool:
+    return sample.is_worded
+
+
+class Trait(Flag):
+    """How a kind's values behave. The fitted prior reads these, so they are the defaults of a kind it has not met."""
+
+    OWN = auto()  # one entity has a value
+    FEW = auto()  # a few share it, as a family does an address
+    MANY = auto()
+    SINGLE = auto()  # an entity has only one at a time
+    FIXED = auto()  # and it does not change
+    NAMING = auto()  # it is what the thing is called
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    name: str
+    """Also its key among the headers in `text/languages`."""
+    comparison: Comparison
+    traits: Trait
+    forms: Callable[[list[str], np.ndarray], Forms] = folded_forms
+    """From the distinct cells and their counts."""
+    fits: Callable[[Sample], bool] = is_worded
+    """Whether the values bear out a header that names this kind."""
+    shows: Callable[[Sample], bool] | None = None
+    """Whether the values are enough, whatever the header."""
+    part_of: str = ""
+    """The parts of one name or address are one piece of evidence."""
+    reads_whole_column: bool = False
+    """Whether a cell's form depends on the others, as the order of day and month does."""
+
+    def __str__(self) -> str:
+        return self.name

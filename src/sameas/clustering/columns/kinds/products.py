@@ -1,0 +1,23 @@
+"""Kinds that describe a product."""
+
+from sameas.clustering.columns.kinds.general import code_forms, holds_codes, is_numeric, is_short, number_forms
+from sameas.clustering.columns.kinds.kind import Kind, Sample, Trait, anything
+from sameas.clustering.comparisons.sizes import SIZES
+from sameas.clustering.comparisons.spellings import SPELLINGS
+from sameas.clustering.comparisons.words import WORDS
+from sameas.text import quantities
+
+_VARIANTS = frozenset(word for group in (*quantities.SIZES, *quantities.COLOURS) for word in group)
+_LASTING = Trait.SINGLE | Trait.FIXED
+
+
+def _holds_variants(sample: Sample) -> bool:
+    return sample.distinct > 1 and sample.share(_VARIANTS.__contains__, sample.folded) > 0.7
+
+
+PRODUCT = Kind("product", WORDS, Trait.FEW | Trait.NAMING, fits=lambda sample: sample.is_worded and not holds_codes(sample))
+BRAND = Kind("brand", WORDS, Trait.MANY | _LASTING, fits=is_short)
+MODEL_NUMBER = Kind("model_number", SPELLINGS, Trait.OWN | _LASTING, code_forms, holds_codes)
+VARIANT = Kind("variant", WORDS, Trait.MANY | _LASTING, fits=anything, shows=_holds_variants)
+"""A size or a colour."""
+PRICE = Kind("price", SIZES, Trait.MANY, number_forms, is_numeric, reads_whole_column=True)

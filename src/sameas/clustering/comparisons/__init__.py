@@ -1,0 +1,1 @@
+"""How far two rows agree, in one field or as wholes."""

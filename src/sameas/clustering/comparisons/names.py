@@ -1,0 +1,33 @@
+"""Comparing two people's whole names. Their standard form is given names, surname, and then any suffix or title."""
+
+from sameas.clustering.comparisons.alignment import Alignment, Side
+from sameas.clustering.comparisons.levels import Comparison
+from sameas.clustering.comparisons.words import WORD_GARBLED, WORDS
+from sameas.clustering.records import Records
+from sameas.clustering.vocabulary import GENERATION, SEX
+from sameas.subroutines import inlined_subroutine
+
+NAMES = Comparison("names", list(WORDS.levels))
+OTHER_GIVEN_NAME = NAMES.conflict("another given name", "partly alike")
+OTHER_MARK = NAMES.conflict("another suffix or title", "mostly alike")
+
+
+@inlined_subroutine
+def _marks_left(records: Records, side: Side) -> int:
+    marks = 0
+    for i in range(side.count):
+        marks |= records.words.mark[records.entry_word[side.first + i]] * (side.left_bits >> i & 1)
+    return marks
+
+
+@inlined_subroutine
+def name_level(records: Records, aligned: Alignment, word_level: int) -> int:
+    """Relatives share most words of their names, so it matters which ones differ."""
+    a, b = aligned.a, aligned.b
+    if a.matched == 0:
+        return word_level
+    if _marks_left(records, a) & _marks_left(records, b) & (GENERATION | SEX):
+        return OTHER_MARK
+    if a.left_bits & b.left_bits & 1 and word_level != WORD_GARBLED:
+        return OTHER_GIVEN_NAME
+    return word_level

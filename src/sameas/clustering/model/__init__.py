@@ -1,0 +1,1 @@
+"""The pair model: its weights, and how they are learnt and stored."""

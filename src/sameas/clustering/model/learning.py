@@ -1,0 +1,73 @@
+"""Learning a table's own weights with no labels.
+
+EM first finds what the table suggests by itself. The prior reads that beside what the columns mean, and gives weights.
+The table is clustered with those, and the prior reads it again.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sameas.clustering.comparisons.levels import Sense
+from sameas.clustering.model.em import fellegi_sunter
+from sameas.clustering.model.observed import Observed
+from sameas.clustering.model.prior import Inputs, Prior, built_in, opinions
+from sameas.clustering.model.statistics import BORDERLINE, statistics
+from sameas.clustering.model.weights import RARITY, Model
+from sameas.progress import task
+
+_CLUSTER_SIZES, _EM_SHARES = (2.5, 5), (0, 0.6)
+_EM_ROUNDS = 3
+_TEMPERATURE = 1.0
+
+
+def learn(table: Observed, prior: Prior | None = None) -> Model:
+    prior = prior or built_in()
+    with task("Learning what a match looks like"):
+        model, inputs = read_twice(table, prior)
+        log_odds, weights = opinions(prior.second, inputs)
+        model = _adapted(table, _averaged(model, log_odds, weights))
+    close_calls = log_odds + np.einsum("ncw,cw->n", weights, inputs.means[:, BORDERLINE])
+    return _tempered(model, float(np.var(close_calls))).rounded()
+
+
+def read_twice(table: Observed, prior: Prior) -> tuple[Model, Inputs]:
+    """The model that the first networks give, and the table as the second ones see it."""
+    model = fellegi_sunter(table)
+    alone = statistics(table, model)
+    inputs = prior.inputs(table, alone, alone)
+    if not prior.first:  # they are being fitted
+        return model, inputs
+    model = _averaged(model, *opinions(prior.first, inputs))
+    return model, prior.inputs(table, alone, statistics(table, model))
+
+
+def _averaged(model: Model, log_odds: np.ndarray, weights: np.ndarray) -> Model:
+    return replace(model, prior=float(log_odds.mean()), weights=weights.mean(axis=0))
+
+
+def _adapted(table: Observed, model: Model) -> Model:
+    """Moved towards what EM learns from its clusters, as far as those are evidence.
+
+    Rows that a third row connects show how far true duplicates can differ. Clusters of two show only what the model
+    already believed, and EM would drift from them to look-alikes.
+    """
+    sizes = np.bincount(table.linkage.labels(table.pairs.scores(model.scorer())))
+    sizes = sizes[sizes > 1]
+    share = float(np.interp((sizes.sum() + 10) / (len(sizes) + 5), _CLUSTER_SIZES, _EM_SHARES))
+    if not share:
+        return model
+    learnt = fellegi_sunter(table, model, _EM_ROUNDS)
+    weights = model.weights + share * (learnt.weights - model.weights)
+    levels = weights[:, :RARITY]
+    levels[table.senses == Sense.CONFLICTS] = np.minimum(levels[table.senses == Sense.CONFLICTS], 0)
+    return replace(model, prior=model.prior + share * (learnt.prior - model.prior), weights=weights)
+
+
+def _tempered(model: Model, variance: float) -> Model:
+    """With doubt about the model itself: the more the networks disagree on a close call, the smaller every weight.
+
+    This is MacKay's approximation to a logistic averaged over a normal. It changes probabilities, and no decision.
+    """
+    temperature = _TEMPERATURE * np.sqrt(1 + np.pi * variance / 8)
+    return replace(model, prior=model.prior / temperature, weights=model.weights / temperature)

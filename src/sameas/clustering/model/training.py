@@ -1,0 +1,119 @@
+"""Learning from labels: logistic regression on the pair model's own weights, held close to those learnt without."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sameas.clustering.comparisons.levels import Sense
+from sameas.clustering.labels import ClusterLabels, PairLabels
+from sameas.clustering.model.weights import Model, senses
+from sameas.clustering.pairs import Pairs, distinct_pairs
+from sameas.clustering.problem import NEIGHBOURS, Problem
+from sameas.clustering.model.rules import borne_out
+from sameas.errors import SameasError
+from sameas.progress import notes, task
+
+_PENALTY = 1.0
+_PRIOR_PENALTY = 0.05
+_PINNED = 1e6
+_MOST_PAIRS = 100_000
+_MOST_RECORDS = 20_000  # their pairs are already many more than are kept
+_CLUSTER_MATES = 5
+_ORDINARY_PER_REVIEWED = 4
+_NEWTON_STEPS = 25
+
+
+def train(model: Model, problem: Problem, labels: ClusterLabels | PairLabels, name: str) -> Model:
+    if isinstance(labels, ClusterLabels):
+        pairs, is_match = _pairs_from_clusters(problem, labels)
+    else:
+        pairs, is_match = problem.compare(*problem.record_of_row[labels.pairs].T), labels.is_match
+    if not len(pairs):
+        raise SameasError(f"{name}: no two labelled rows are alike, so there is nothing to learn. Label more rows.")
+    notes.info("Learning from %s matching and %s other pairs.", f"{is_match.sum():,}", f"{(~is_match).sum():,}")
+    if is_match.all() or not is_match.any():
+        wanted = "rows that look alike but differ" if is_match.all() else "rows that match"
+        notes.warning("%s: the labels are all of one kind, which skews the model. Label some %s too.", name, wanted)
+    kept = np.arange(0, len(pairs), 1 + len(pairs) // _MOST_PAIRS)
+    with task("Learning from labels"):
+        model = _fitted(model, pairs[kept], is_match[kept])
+        return replace(model, rules=borne_out(model, pairs, is_match))
+
+
+def with_ordinary_pairs(reviewed: PairLabels, problem: Problem, clusters: np.ndarray) -> PairLabels:
+    """A review sees only close calls, which alone would skew the model. Add neighbours, labelled by `clusters`."""
+    near, row_of_record = problem.neighbouring_pairs(), problem.per_record(np.arange(len(clusters)))
+    chosen = np.random.default_rng(0).permutation(len(near))[: _ORDINARY_PER_REVIEWED * len(reviewed.pairs)]
+    first, second = row_of_record[near.first[chosen]], row_of_record[near.second[chosen]]
+    notes.info("Adding %s other pairs, as they are clustered, to the %s decided.", len(chosen), len(reviewed.pairs))
+    return PairLabels(
+        np.concatenate([reviewed.pairs, np.column_stack([first, second])]),
+        np.append(reviewed.is_match, clusters[first] == clusters[second]),
+    )
+
+
+def _pairs_from_clusters(problem: Problem, labels: ClusterLabels) -> tuple[Pairs, np.ndarray]:
+    """Each labelled record with its nearest labelled neighbours, and with a few of its own cluster however unlike."""
+    cluster = np.full(problem.count, -1)
+    np.maximum.at(cluster, problem.record_of_row, labels.cluster_of_row)
+    labelled = np.flatnonzero(cluster >= 0)
+    asked = labelled[:: 1 + len(labelled) // _MOST_RECORDS]
+    near = problem.search.nearest(asked, 2 * NEIGHBOURS)
+    by_cluster = labelled[np.argsort(cluster[labelled], kind="stable")]
+    place = np.arange(len(labelled))[:, None] + np.arange(1, _CLUSTER_MATES + 1) ** 2
+    mates = by_cluster[np.minimum(place, len(labelled) - 1)]
+    mates[(cluster[mates] != cluster[by_cluster, None]) | (mates == by_cluster[:, None])] = -1
+    mates[~np.isin(by_cluster, asked)] = -1
+    pairs = problem.compare(*distinct_pairs(asked[:, None], np.where(cluster[near] >= 0, near, -1)))
+    pairs = pairs.joined_with(problem.compare(*distinct_pairs(by_cluster[:, None], mates)))
+    return pairs, cluster[pairs.first] == cluster[pairs.second]
+
+
+def _fitted(model: Model, pairs: Pairs, is_match: np.ndarray) -> Model:
+    # Most levels never occur among the labelled pairs, and their weights stay as they are.
+    basis, columns = model.basis().astype(np.float32), []
+    is_used = np.array([basis[at][np.unique(seen)].any(axis=0) for at, seen in enumerate(pairs.outcomes.T)])
+    for at, outcomes in enumerate(pairs.outcomes.T):
+        columns.append(basis[at][:, is_used[at]][outcomes])
+    features = np.column_stack([*columns, np.ones(len(pairs), np.float32)])
+    # The pairs of a large cluster repeat one another, and would drown out the small ones.
+    ends = np.stack([pairs.first, pairs.second])
+    matches = np.bincount(ends[:, is_match].ravel(), minlength=ends.max() + 1)
+    counts = 1 / np.maximum(matches[ends].mean(axis=0), 1)
+    centre = np.append(model.weights[is_used], model.prior)
+    penalties = np.append(np.full(len(centre) - 1, _PENALTY), _PRIOR_PENALTY)
+    is_conflict = np.array([np.append(senses(each) == Sense.CONFLICTS, False) for each in model.comparisons])
+    is_conflict = np.append(is_conflict[is_used], False)
+    # A conflict never counts for a match, so one that comes out above 0 is pinned there and the rest fitted again.
+    fitted = logistic_regression(features, is_match, centre, penalties, counts)
+    while (is_wrong := is_conflict & (fitted > 0) & (penalties < _PINNED)).any():
+        centre, penalties = np.where(is_wrong, 0, centre), np.where(is_wrong, _PINNED, penalties)
+        fitted = logistic_regression(features, is_match, centre, penalties, counts)
+    weights = model.weights.copy()
+    weights[is_used] = np.where(penalties == _PINNED, 0, fitted)[:-1]
+    return replace(model, weights=weights, prior=float(fitted[-1])).rounded()
+
+
+def logistic_regression(
+    features: np.ndarray, targets: np.ndarray, centre: np.ndarray, penalties: np.ndarray, counts: np.ndarray | float = 1
+) -> np.ndarray:
+    """Newton's method on the log-loss of features [examples, weights] plus `penalties * (weights - centre)² / 2`."""
+
+    def loss(weights: np.ndarray) -> float:
+        scores = (features @ weights.astype(features.dtype)).astype(float)
+        return float(
+            np.sum(counts * (np.logaddexp(0, scores) - targets * scores)) + penalties @ (weights - centre) ** 2 / 2
+        )
+
+    weights, lowest = centre.astype(float), loss(centre)
+    for _ in range(_NEWTON_STEPS):
+        probability = (1 + np.tanh(features @ weights.astype(features.dtype) / 2)) / 2
+        gradient = (counts * (probability - targets)).astype(features.dtype) @ features + penalties * (weights - centre)
+        scaled = features * np.sqrt(counts * probability * (1 - probability)).astype(features.dtype)[:, None]
+        step = np.linalg.solve(scaled.T @ scaled + np.diag(penalties), gradient)
+        while (reached := loss(weights - step)) > lowest and np.abs(step).max() > 1e-6:
+            step /= 2
+        weights, gain, lowest = weights - step, lowest - reached, reached
+        if gain < 1e-5 * lowest:
+            break
+    return weights
