@@ -116,9 +116,9 @@ def test_a_file_of_verdicts_gives_each_kind_of_link_its_own_pairs():
 
 def test_different_keys_are_different_things():
     rows = [f"{number}|Norvik Supplies|4 Fen Road" for number in range(101, 105)]
-    invoices = table("invoice|vendor|address", *rows)
-    assert cluster(invoices)["cluster"].to_pylist() == [1, 1, 1, 1]
-    assert cluster(invoices, key="invoice")["cluster"].to_pylist() == [1, 2, 3, 4]
+    vendors = table("no|vendor|address", *rows)
+    assert cluster(vendors)["cluster"].to_pylist() == [1, 1, 1, 1]
+    assert cluster(vendors, key="no")["cluster"].to_pylist() == [1, 2, 3, 4]
 
 
 def test_different_dois_are_different_papers_whatever_connects_them():
@@ -168,12 +168,7 @@ def test_the_same_dates_are_paired_however_they_are_spelt():
     assert ("born", "Geboren") in Clusterer().run([register, visitors])._prepared.columns
 
 
-def test_account_numbers_that_hide_the_duplicates_are_named(caplog):
+def test_account_numbers_hide_no_duplicates():
     data, _ = people(200)
-    accounts = [f"AC{1000 + 37 * row}" for row in range(len(data))]
-    Clusterer().run(data.append_column("account", pa.array(accounts)))
-    assert 'only column "account" keeps' in caplog.text
-    caplog.clear()
-    Clusterer().run(data)
-    Clusterer().run(strangers(200))
-    assert "only column" not in caplog.text
+    accounts = pa.array([f"AC{1000 + 37 * row}" for row in range(len(data))])
+    assert cluster(data.append_column("x", accounts))["cluster"] == cluster(data)["cluster"]

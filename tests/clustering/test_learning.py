@@ -1,14 +1,17 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from scipy.optimize import isotonic_regression, minimize
+from scipy.optimize import minimize
 
 from benchmarks.people import people
 from sameas import Clusterer, SameasError
-from sameas.clustering.model.learning import _never_rising
 from sameas.clustering.model.training import logistic_regression
+from sameas.clustering.comparisons.levels import Sense
+from sameas.clustering.model.prior import Prior, all_tags, built_in
+from sameas.clustering.model.weights import senses
 from sameas.evaluation.clusters import b_cubed
 from tests.clustering.tables import groups, merged, strangers, table, with_ids
 
@@ -16,14 +19,6 @@ from tests.clustering.tables import groups, merged, strangers, table, with_ids
 def saved(result, path):
     result.save_model(path)
     return json.loads(path.read_text())
-
-
-def test_pooling_equals_isotonic_regression():
-    generator = np.random.default_rng(0)
-    values, precisions = generator.normal(size=30) - np.arange(30) / 10, generator.random(30) + 0.1
-    assert _never_rising(values, precisions) == pytest.approx(
-        isotonic_regression(values, weights=precisions, increasing=False).x
-    )
 
 
 def test_logistic_regression_finds_the_minimum():
@@ -45,16 +40,60 @@ def test_copies_of_a_column_share_its_weight(tmp_path):
     def weight_of_birth(columns):
         fields = saved(Clusterer().run(columns), tmp_path / "model.json")["fields"]
         return sum(
-            field["weights"]["same"] - field["weights"]["different"] for field in fields if field["kind"] == "date"
+            field["weights"]["same"] - field["weights"]["different"] for field in fields if field["comparison"] == "dates"
         )
 
     tripled = data.append_column("b2", data["born"]).append_column("b3", data["born"])
     assert weight_of_birth(tripled) == pytest.approx(weight_of_birth(data), rel=0.35)
 
 
-def test_headers_do_not_matter():
-    data = people(1_000)[0]
-    assert merged(data.rename_columns(list("abcdefgh"))) == merged(data)
+def test_meaningless_headers_work():
+    data, person = people(1_000)
+    assert b_cubed(person, Clusterer().run(data.rename_columns(list("abcdefgh"))).clusters).f1 > 0.995
+
+
+def conflicts_of(model):
+    return [model.weights[at, : len(senses(each))][senses(each) == Sense.CONFLICTS] for at, each in enumerate(model.comparisons)]
+
+
+@pytest.mark.parametrize("copies", [0, 6])
+def test_disagreement_never_counts_for_a_match(copies, households):
+    """Here the most alike rows always differ in sex, and with labels those are even said to be the matches."""
+    data, home = households
+    data = data.append_column("sex", pa.array(["f"] * 400 + ["m"] * 400))
+    crowd = pa.concat_tables([data, *(data.set_column(1, "first", data["last"].take(home // (n + 2))) for n in range(copies))])
+    trained = Clusterer().fit(data, pa.table({"id": data["id"], "cluster": home}))
+    for result in (Clusterer().run(crowd.drop_columns(["id"])), trained.run(data)):
+        assert np.concatenate(conflicts_of(result._prepared.model)).max() <= 0
+
+
+def test_disagreement_among_the_networks_lowers_confidence_and_changes_no_decision():
+    data, built = people(600)[0].select(["first", "last", "town"]), built_in()
+
+    def run(spread):
+        clusterer, network = Clusterer(), built.second[0]
+        shifted = [network | {"offset bias": network["offset bias"] + shift} for shift in (-spread, spread)]
+        clusterer._prior = replace(built, second=shifted)
+        return clusterer.run(data)
+
+    agreed, divided = run(0), run(1)
+    assert divided._prepared.model.weights == pytest.approx(agreed._prepared.model.weights / 2.13, abs=0.02)
+    assert divided.confidence.mean() < agreed.confidence.mean()
+
+
+def test_a_prior_can_be_fitted_saved_and_used(tmp_path):
+    pytest.importorskip("optax")
+    from benchmarks.tables.examples import generated
+    from benchmarks.tables.lessons import lesson
+    from benchmarks.tables.networks import fit_network
+
+    empty, (data, person) = Prior(all_tags(), [], []), people(500)
+    lessons = [lesson(records, empty) for records in generated("customers", 12, "a test") if len(records.gold) < 2_000]
+    network = fit_network(list(filter(None, lessons)), 150, 0)
+    replace(empty, first=[network], second=[network]).save(tmp_path / "prior.npz")
+    clusterer = Clusterer()
+    clusterer._prior = Prior.load(tmp_path / "prior.npz")
+    assert b_cubed(person, clusterer.run(data).clusters).f1 > 0.97
 
 
 def test_strictness_trades_precision_against_recall():
@@ -99,13 +138,10 @@ def test_a_mailing_list_keeps_spouses_apart_and_knows_nicknames():
     assert merged(table("name|address|town", *lines)) == [[0, 1]]
 
 
-def test_a_rule_is_dropped_where_its_differences_meet_by_chance(tmp_path):
-    """A date that is new in every row, such as that of an order, says nothing about who placed it."""
-    data = people(3_000)[0]
-    ordered = data.append_column("ordered", strangers(3_000, seed=2)["born"])
-    rules = [list(rule["when"]) for rule in saved(Clusterer().run(ordered), tmp_path / "model.json")["rules"]]
-    assert ["first", "born"] in rules
-    assert ["town", "ordered"] not in rules
+def test_a_date_that_is_new_in_every_row_hides_no_duplicates():
+    data, person = people(3_000)
+    seen = data.append_column("seen", strangers(3_000, seed=2)["born"])
+    assert b_cubed(person, Clusterer().run(seen).clusters).f1 > 0.99
 
 
 def test_a_saved_model_gives_the_same_result(tmp_path):
@@ -133,6 +169,15 @@ def test_an_edited_model_is_obeyed(edited):
     assert groups(edited(lambda model: model["fields"][1].update(kind="ignored")).clusters) == [[0, 1], [2, 3]]
     limited = edited(lambda model: model.update(prior=50, rules=[{"when": {"town": ["different"]}, "at_most": -9}]))
     assert groups(limited.clusters) == [[0], [1], [2, 3]]
+
+
+def test_a_broad_level_stands_for_its_finer_cases(edited):
+    def broadly(model):
+        model["fields"][0]["weights"] = {"nearly the same": 2, "abbreviated": 1, "different": -4}
+
+    model = edited(broadly)._prepared.model
+    weights = dict(zip((level.name for level in model.comparisons[0].levels), model.weights[0], strict=False))
+    assert [weights[name] for name in ("the same words", "abbreviated", "another usual value", "same")] == [2, 1, -4, 0]
 
 
 @pytest.mark.parametrize(

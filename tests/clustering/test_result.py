@@ -80,9 +80,23 @@ def test_an_explanation_names_the_constraint(customers):
 
 
 def test_an_explanation_shows_a_rule():
-    explanation = Clusterer().run(table("name", "Acme Router XR-200", "Acme Router XR-300")).explain(1, 2)
-    assert explanation.evidence[-1].finding.startswith("name is alike but for a number, so at most")
+    explanation = Clusterer().run(table("title|doi", "Tides|10.1000/tides", "Tides|10.2345/x77")).explain(1, 2)
+    assert explanation.evidence[-1].finding.startswith("doi is different, so at most")
     assert sum(item.weight for item in explanation.evidence) == pytest.approx(explanation.score, abs=1e-4)
+
+
+def test_a_probability_never_contradicts_its_explanation(uncertain):
+    result, _ = uncertain
+    pairs = result._prepared.problem.plausible_pairs(result._scorer)
+    partners = np.bincount(np.append(pairs.first, pairs.second))
+    row_of_record = result._prepared.problem.per_record(np.arange(len(result.clusters)))
+    scores = pairs.scores(result._scorer)
+    lone = np.flatnonzero((partners[pairs.first] == 1) & (partners[pairs.second] == 1) & (np.abs(scores) < 3))[:40]
+    assert len(lone) >= 20
+    for a, b in zip(row_of_record[pairs.first[lone]], row_of_record[pairs.second[lone]], strict=True):
+        explanation = result.explain(f"r{a}", f"r{b}")
+        assert explanation.probability == pytest.approx(1 / (1 + np.exp(-explanation.score)), abs=0.01)
+        assert explanation.joined == (explanation.probability > 0.5)
 
 
 def test_a_merged_record_takes_the_commonest_value_or_the_longest(customers):
@@ -115,7 +129,9 @@ def test_an_alternative_has_the_probability_of_its_pair(uncertain):
     sizes = np.bincount(result.clusters)
     rows = [row for row in result.doubtful().to_pylist() if row["alternative"] and sizes[row["alternative"]] == 1]
     other = f"r{np.flatnonzero(result.clusters == rows[0]['alternative'])[0]}"
-    assert result.alternatives(rows[0]["id"])[0] == (rows[0]["alternative"], result.probability(rows[0]["id"], other))
+    # The first is a share of 32 samples, and the second has less noise.
+    probability = pytest.approx(result.probability(rows[0]["id"], other), abs=0.2)
+    assert result.alternatives(rows[0]["id"])[0] == (rows[0]["alternative"], probability)
 
 
 def test_large_pandas_integers_survive_beside_missing_ones():

@@ -27,14 +27,14 @@ def test_neighbours_hold_the_duplicates_among_few_pairs(prepared):
     assert len(true & set(zip(pairs.first.tolist(), pairs.second.tolist(), strict=True))) > 0.99 * len(true)
 
 
-def test_the_samplers_factor_is_the_vote_of_the_tabled_score(prepared):
+def test_the_samplers_factor_is_the_tabled_score(prepared):
     problem, scorer = prepared[0].problem, prepared[0].model.scorer()
     pairs = problem.neighbouring_pairs(np.arange(50))
     scores = pairs.scores(scorer)
     items = _Items(problem.records, scorer, np.arange(problem.count + 1), np.arange(problem.count))
     factors = [_factor(items, a, b) for a, b in zip(pairs.first.tolist(), pairs.second.tolist(), strict=True)]
     assert scores.min() < 0 < scores.max()
-    assert factors == pytest.approx(scores * (1 + np.clip(scores, 0, 8) / 2), rel=1e-5)
+    assert factors == pytest.approx(scores, rel=1e-5)
 
 
 def plain_linkage(count, scores, sources):

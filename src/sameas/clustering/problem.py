@@ -4,8 +4,6 @@ import numpy as np
 
 from sameas.clustering.columns.entities import Entity
 from sameas.clustering.columns.fields import Field
-from sameas.clustering.columns.kinds.general import NAME
-from sameas.clustering.columns.kinds.people import GIVEN_NAME, PERSON
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.constraints import NO_SOURCE, Constraints
 from sameas.clustering.encoding import encode
@@ -26,7 +24,6 @@ _WIDENINGS = 4
 class Problem:
     def __init__(self, fields: list[Field], constraints: Constraints, threads: int | None) -> None:
         self.constraints, self.threads = constraints, threads
-        self.name_fields = {at: field for at, field in enumerate(fields) if field.kind in (PERSON, GIVEN_NAME, NAME)}
         self.specs = tuple(FieldSpec(field.columns, field.kind) for field in fields)
         with task("Indexing"):
             self.records, self.record_of_row = encode(fields, constraints.told_apart())
@@ -34,6 +31,8 @@ class Problem:
             source = self.per_record(constraints.source)
             self.sources = np.where(source == NO_SOURCE, source.max(initial=0) + 1 + np.arange(self.count), source)
             """[R]: records that share a number stay apart."""
+            self.is_vague = [self.per_record(field.is_vague) for field in fields]
+            """[F, R]: whether a record leaves a field open."""
             self.search = build_search(self.records, self.sources, threads)
         if crowded := self.search.crowded_rows:
             notes.info(

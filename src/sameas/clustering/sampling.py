@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sameas.clustering.bridges import rival_pairs
 from sameas.clustering.constraints import NO_SOURCE
-from sameas.clustering.initials import rival_names
 from sameas.clustering.pairs import Pairs, Scorer, distinct_pairs, score_pair
 from sameas.clustering.problem import Problem
 from sameas.clustering.ragged import grouped
@@ -17,8 +17,6 @@ from sameas.inference.settings import require_count, require_number
 from sameas.jit import bare_kernel
 from sameas.parallel import thread_count
 
-_SOFTENING = 1.0
-"""The model is fitted so that a row's mean score with a cluster is the log-odds that it belongs there."""
 _RECORDS_HEARD = 6
 _VETO = -100.0
 
@@ -70,13 +68,20 @@ class Sampled:
     """That a row is one entity with its exact copies."""
     partition: PartitionResult
 
-    def probability(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """That the rows of each pair are one entity."""
-        if self.partition.posterior is None:
-            return np.zeros(len(first))
-        a, b = self.item_of_row[first], self.item_of_row[second]
-        together = self.partition.posterior.probability(a, b)
-        return np.where((a == b) & (first != second), self.copy_probability[first], together)
+    def probability(self, first: int, second: int, log_odds: float | None) -> float:
+        """That two rows are one entity. `log_odds` is their factor, if each is an item by itself."""
+        a, b = self.item_of_row[[first, second]]
+        if a == b:
+            return 1.0 if first == second else float(self.copy_probability[first])
+        assert self.partition.posterior is not None
+        samples, labels = self.partition.posterior.samples, self.partition.labels
+        together = samples[:, a] == samples[:, b]
+        if log_odds is None or not (together.any() or labels[a] == labels[b]):  # a constraint may forbid it
+            return float(together.mean())
+        # Where a sample has the two with nobody else, their own odds are known, and are less noisy than the draw.
+        by_themselves = np.array([np.count_nonzero((each == each[a]) | (each == each[b])) == 2 for each in samples])
+        partners = max(np.count_nonzero(labels == labels[a]), np.count_nonzero(labels == labels[b]), 2) - 1
+        return float(np.where(by_themselves, (1 + np.tanh(log_odds / partners / 2)) / 2, together).mean())
 
 
 def sample_clusters(
@@ -96,7 +101,7 @@ def sample_clusters(
     members = np.flatnonzero(chosen)[order]
     given = np.flatnonzero(item_of_row >= 0)
     pairs = pairs[chosen[pairs.first] & chosen[pairs.second]]
-    rivals = item_of_record[rival_names(problem, scorer, pairs)]
+    rivals = item_of_record[rival_pairs(problem, scorer, pairs)]
     rivals = rivals[rivals[:, 0] != rivals[:, 1]]  # those that must link are one item
     if initial is not None:
         initial = initial[members[start[:-1]]]
@@ -109,7 +114,9 @@ def sample_clusters(
         initial=initial,
         weights=np.bincount(item_of_row[given], minlength=count),
         sampling=_heeding_vetoes(settings.sampling, scorer),
-        softening=_SOFTENING,
+        # The prior is fitted so that a row's mean score with a cluster is the log-odds that it belongs there.
+        softening=1.0,
+        count_self=False,
         seed=settings.seed,
         threads=settings.threads,
     )

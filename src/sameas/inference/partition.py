@@ -50,6 +50,7 @@ def sample_partition(
     moves: Moves = Moves(),  # noqa: B008
     temperature: float = 1.0,
     softening: float = 0.0,
+    count_self: bool = True,
     samples: int = 32,
     keep_samples: bool = True,
     max_sweeps: int | None = None,
@@ -69,6 +70,7 @@ def sample_partition(
         "auto" subsamples large proposals, and samples from a sketch in which means stand for unlisted pairs.
     temperature, softening: sampling divides a factor by `temperature * size ** softening`, where `size` is the
         larger of its two items' reported clusters. Summed log-odds count the same evidence many times; this undoes it.
+    count_self: False takes 1 from each `size` above 1, so that a cluster of two is not softened.
     samples: sweeps of sampling, after a quarter as many to settle. 0 gives neither `confidence` nor `posterior`.
     keep_samples: False saves the `4 * samples` bytes an item of `posterior`.
     max_sweeps: a limit on the search, which otherwise stops when a sweep changes nothing.
@@ -110,7 +112,7 @@ def sample_partition(
         advance(len(search.items) * (_SEARCH_SHARE if samples else 1))
         if not samples:
             return search.report(converged)
-        chains = search.samplers(temperature, softening)
+        chains = search.samplers(temperature, softening, count_self)
         crew.map(lambda turn: sample(chains[turn], range(turn, samples, len(chains))), range(len(chains)))
         confidence[search.items] = np.minimum(np.sum([chain.overlap for chain in chains], axis=0) / samples, 1.0)
         searched = search.report(converged)

@@ -105,11 +105,12 @@ def test_auto_is_exact_where_a_few_scores_can_stand_for_the_unlisted_pairs(mixtu
     assert agreement(result, mixture, table) > LEAST_P
 
 
-def test_temperature_and_softening_divide_each_factor():
+@pytest.mark.parametrize("count_self", [True, False])
+def test_temperature_and_softening_divide_each_factor(count_self):
     reported = np.array([0, 0, 0, 1, 1, 2])
-    sizes = np.bincount(reported)[reported]
+    sizes = np.bincount(reported)[reported] if count_self else np.array([2, 2, 2, 1, 1, 1])
     initial = (reported + 3 * np.arange(COPIES)[:, None]).ravel()
-    result = sample("default", SCREEN, initial=initial, temperature=0.5, softening=0.8)
+    result = sample("default", SCREEN, initial=initial, temperature=0.5, softening=0.8, count_self=count_self)
     assert agreement(result, "default", TABLE / (0.5 * np.maximum.outer(sizes, sizes) ** 0.8)) > LEAST_P
     assert agreement(result, "default") < 1e-6
 

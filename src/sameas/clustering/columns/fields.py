@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from sameas.clustering.columns.kinds.kind import Kind, Sample
-from sameas.formats.arrays import sorted_distinct, string_array
+from sameas.clustering.columns.kinds.kind import Kind, Sample, Trait
+from sameas.formats.arrays import sorted_distinct, string_array, to_numpy
 from sameas.progress import notes
 
 
@@ -17,6 +18,15 @@ class Field:
     kind: Kind
     values: pa.Array  # distinct, sorted, in standard form
     value_of_row: np.ndarray  # int32 [rows], negative where missing
+
+    @property
+    def is_vague(self) -> np.ndarray:
+        """[rows]: whether the value is missing, or is a name with nothing but initials and a surname."""
+        is_short = np.zeros(len(self.values), bool)
+        if Trait.NAMING in self.kind.traits:
+            has_initial = to_numpy(pc.match_substring_regex(self.values, r"^\pL( |$)|^\S+( \pL)+$"))
+            is_short = has_initial & ~to_numpy(pc.match_substring_regex(self.values, r"\S\S.* \S\S"))
+        return np.append(is_short, True)[self.value_of_row]
 
 
 class Column:

@@ -121,7 +121,7 @@ class SearchChain(_Chain):
                 return True
         return False
 
-    def samplers(self, temperature: float, softening: float) -> list["SamplingChain"]:
+    def samplers(self, temperature: float, softening: float, count_self: bool = True) -> list["SamplingChain"]:
         """Chains that start from the current partition, taking it as the reported one.
 
         A pair's factor is divided by `temperature * size ** softening`, for the larger of its reported clusters.
@@ -130,7 +130,8 @@ class SearchChain(_Chain):
         if not self._guided:
             self._learn_neighbours()
         sizes = clusters.size[clusters.label]
-        sketch = blank_sketch(graph, clusters.label.copy(), sizes.astype(np.float32) ** np.float32(-softening))
+        counted = np.maximum(sizes - (not count_self), 1).astype(np.float32)
+        sketch = blank_sketch(graph, clusters.label.copy(), counted ** np.float32(-softening))
         for first, last in spans(graph.count, self._sweep.evaluations_per_call // 4):
             sketch_inside(sketch, clusters, graph, state.pairs, first, last)
             self._check()
