@@ -68,7 +68,9 @@ def with_prior(prior: Prior | None, **options: object) -> Clusterer:
 def clustered(folder: Path, prior: Prior | None) -> Result:
     records = load_folder(folder)
     found = with_prior(prior, **records.options).run(records.table)
-    group = {"records": "first" if folder.name in FIRST_ELEVEN else "twenty"}.get(folder.parent.name, folder.parent.name)
+    group = {"records": "first" if folder.name in FIRST_ELEVEN else "twenty"}.get(
+        folder.parent.name, folder.parent.name
+    )
     return Result(group, records, found.clusters, found.confidence)
 
 
@@ -83,7 +85,10 @@ def print_tables(results: dict[str, Result]) -> None:
     print_header("table", "rows merged", "pairwise precision", "pairwise recall")
     for name, result in results.items():
         if result.group in ("unique", "generated"):
-            score, has_duplicates = pairwise(result.records.gold, result.clusters), np.bincount(result.records.gold).max() > 1
+            score, has_duplicates = (
+                pairwise(result.records.gold, result.clusters),
+                np.bincount(result.records.gold).max() > 1,
+            )
             figures = [f"{figure:.3f}" if has_duplicates else "" for figure in (score.precision, score.recall)]
             print_row(name, f"{result.is_merged.mean():.2%}", *figures)
 
@@ -93,7 +98,9 @@ def print_calibration(results: list[Result]) -> None:
     by_row = [b_cubed_by_row(result.records.gold, result.clusters) for result in results]
     overlap = np.concatenate([2 * precision * recall / (precision + recall) for precision, recall in by_row])
     confidence = np.concatenate([result.confidence for result in results])
-    weight = np.concatenate([np.full(len(result.clusters), 1 / len(result.clusters) / len(results)) for result in results])
+    weight = np.concatenate(
+        [np.full(len(result.clusters), 1 / len(result.clusters) / len(results)) for result in results]
+    )
     print_header("confidence", "share of rows", "mean confidence", "real overlap")
     for low, high in consecutive(BANDS):
         if (band := weight * ((low <= confidence) & (confidence < high))).any():
@@ -109,7 +116,10 @@ def floors(results: dict[str, Result]) -> list[tuple[str, float, str, float]]:
     return [
         ("tables without duplicates: mean share merged", np.mean(merged), "at most", 0.02),
         ("the same: worst", max(merged), "at most", 0.10),
-        *((f"{name}: share merged", results[name].is_merged.mean(), "at most", 0.01) for name in ("orders", "catalogue")),
+        *(
+            (f"{name}: share merged", results[name].is_merged.mean(), "at most", 0.01)
+            for name in ("orders", "catalogue")
+        ),
         (f"{', '.join(PAIRWISE)}: lowest precision", min(score.precision for score in scores), "at least", 0.95),
         ("the same: lowest recall", min(score.recall for score in scores), "at least", 0.93),
         ("twenty tables: mean B³", np.mean([result.f1 for result in twenty]), "at least", 0.865),
@@ -150,7 +160,9 @@ def trained_on_half(records: RecordSet, prior: Prior | None) -> float:
 
 def main() -> None:
     arguments = argument_parser(__doc__)
-    arguments.add_argument("--built-in", action="store_true", help="use the prior that ships, which has seen these tables")
+    arguments.add_argument(
+        "--built-in", action="store_true", help="use the prior that ships, which has seen these tables"
+    )
     arguments.add_argument("--untimed", action="store_true", help="leave out the time, which needs an idle machine")
     options = arguments.parse_args()
     logging.disable()

@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks import author_sets
 from benchmarks.common import argument_parser
-from benchmarks.tables.sets import FIRST_ELEVEN, OPTIONS, load
 from benchmarks.spark_common import two_executors
+from benchmarks.tables.sets import FIRST_ELEVEN, OPTIONS, load
 from sameas import Clusterer, spark
 from sameas.clustering.authors.clusterer import AuthorClusterer
 from sameas.evaluation.clusters import b_cubed

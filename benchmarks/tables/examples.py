@@ -12,14 +12,23 @@ from benchmarks.tables.generators import GENERATORS
 from benchmarks.tables.generators.incidental import incidental_columns
 from benchmarks.tables.sets import RecordSet, load_folder
 
-SHARES = dict.fromkeys(GENERATORS, 1.0) | dict.fromkeys(["samples", "series", "panels", "specifications", "albums"], 0.5)
-SHARES |= {"offers": 4, "customers": 3, "members": 3, "registers": 2.5, "organisations": 2.5, "recurring_organisations": 2.5}
-SHARES |= {"noisy_people": 2, "publications": 2, "citations": 1.5}
+SHARES = dict.fromkeys(GENERATORS, 1.0) | dict.fromkeys(
+    ["samples", "series", "panels", "specifications", "albums"], 0.5
+)
+SHARES |= {
+    "offers": 4,
+    "customers": 3,
+    "members": 3,
+    "registers": 2.5,
+    "organisations": 2.5,
+    "recurring_organisations": 3,
+}
+SHARES |= {"noisy_people": 2, "publications": 2, "citations": 1.5, "movers": 2}
 """How many tables each generator gives, in proportion."""
 
 
 def _rows(chance: Random) -> int:
-    low, high = chance.choices([(4, 30), (30, 300), (300, 1500), (1500, 20_000)], [22, 28, 46, 4])[0]
+    low, high = chance.choices([(4, 30), (30, 300), (300, 1500), (1500, 20_000)], [14, 32, 50, 4])[0]
     return round(np.exp(chance.uniform(np.log(low), np.log(high))))
 
 
@@ -44,7 +53,9 @@ def _thinned(records: RecordSet, chance: Random) -> RecordSet:
     entities = generator.permutation(np.flatnonzero(sizes))
     if chance.random() < 0.6:  # neighbours in sorted order keep their look-alikes, as a random sample does not
         cells = records.table[chance.choice([_main_column(records.table), records.table.column_names[1]])].to_pylist()
-        entities = np.array(list(dict.fromkeys(records.gold[sorted(range(len(cells)), key=cells.__getitem__)].tolist())))
+        entities = np.array(
+            list(dict.fromkeys(records.gold[sorted(range(len(cells)), key=cells.__getitem__)].tolist()))
+        )
         entities = np.roll(entities, chance.randrange(len(entities)))
     entities = entities[: max(4, np.searchsorted(np.cumsum(sizes[entities]), rows))]
     return records.take(np.flatnonzero(np.isin(records.gold, entities)))
@@ -60,6 +71,8 @@ def _disguised(records: RecordSet, chance: Random, drop: float) -> RecordSet:
     columns = {name: records.table[name].to_pylist() for name in names}
     if chance.random() < 0.22 and len(columns) < 15:
         columns |= incidental_columns(chance, records.gold.tolist())
+    elif chance.random() < 0.05:
+        columns["again"] = chance.choice(list(columns.values()))
     elif chance.random() < 0.04:
         columns = {"text": [" ".join(cells) for cells in zip(*columns.values(), strict=True)]}
     if chance.random() < 0.2:
@@ -72,7 +85,9 @@ def _disguised(records: RecordSet, chance: Random, drop: float) -> RecordSet:
 def _has_distinct_sources(records: RecordSet) -> bool:
     if "source" not in records.table.column_names:
         return False
-    return len(set(zip(records.gold.tolist(), records.table["source"].to_pylist(), strict=True))) > 0.98 * len(records.gold)
+    return len(set(zip(records.gold.tolist(), records.table["source"].to_pylist(), strict=True))) > 0.98 * len(
+        records.gold
+    )
 
 
 def cuts(folder: Path, count: int) -> Iterator[RecordSet]:
@@ -85,9 +100,21 @@ def cuts(folder: Path, count: int) -> Iterator[RecordSet]:
 
 def generated(name: str, count: int, seed: str) -> Iterator[RecordSet]:
     chance = Random(name + seed)
-    for _ in range(count):
-        made = GENERATORS[name](chance, _rows(chance))
+    for number in range(count * 3 // 2):
+        is_sample = number >= count
+        made = GENERATORS[name](chance, 40 if is_sample else _rows(chance))
         options = {"entity": made.entity} if made.entity else {}
         if made.source and chance.random() < 0.5:
             options["distinct_within"] = made.source
-        yield _disguised(RecordSet(name, pa.table(made.columns), np.array(made.gold), options), chance, 0)
+        records = RecordSet(name, pa.table(made.columns), np.array(made.gold), options)
+        yield _disguised(_hand_picked(records, chance) if is_sample else records, chance, 0)
+
+
+def _hand_picked(records: RecordSet, chance: Random) -> RecordSet:
+    """A few rows such as people try a tool on: some duplicates, with the look-alikes that were made beside them."""
+    entities, sizes = np.unique(records.gold, return_counts=True)
+    middle = chance.choices(range(len(entities)), np.where(sizes > 1, 10, 1))[0]
+    first = max(middle - chance.randrange(3), 0)
+    chosen = {*entities[first : middle + chance.choice([1, 2, 2, 3, 5])].tolist()}
+    chosen |= {entity for entity in entities[sizes > 1].tolist() if chance.random() < 0.15}
+    return records.take(np.concatenate([np.flatnonzero(records.gold == entity)[:3] for entity in sorted(chosen)]))

@@ -20,8 +20,8 @@ from benchmarks.tables.networks import fit_network
 from benchmarks.tables.sets import FITS, FOLDS, RecordSet, families, fold_file
 from sameas.clustering.model.prior import BUILT_IN, Network, Prior, all_tags
 
-FIRST_TABLES, FIRST_NETWORKS, FIRST_STEPS = 50, 2, 3000
-SECOND_TABLES, SECOND_NETWORKS, SECOND_STEPS = 160, 2, 7000
+FIRST_TABLES, FIRST_NETWORKS, FIRST_STEPS = 40, 2, 3000
+SECOND_TABLES, SECOND_NETWORKS, SECOND_STEPS = 150, 2, 8000
 """Tables are counted for a generator whose share is 1."""
 CUTS_OF_A_TABLE, MOST_CUTS_OF_A_FAMILY = 36, 130
 
@@ -50,7 +50,9 @@ def prepare(pool: Executor, data: Path) -> None:
 
     def from_generators(folder: str, prior: Prior, tables: int) -> list:
         return [
-            pool.submit(_write_lessons, FITS / folder / f"{name}.pickle", prior, generated, name, round(tables * share), folder)
+            pool.submit(
+                _write_lessons, FITS / folder / f"{name}.pickle", prior, generated, name, round(tables * share), folder
+            )
             for name, share in sorted(SHARES.items(), key=lambda item: -item[1])
         ]
 
@@ -64,19 +66,31 @@ def prepare(pool: Executor, data: Path) -> None:
         for family in families(data, fold):
             count = min(CUTS_OF_A_TABLE, MOST_CUTS_OF_A_FAMILY // len(family))
             for table in family:
-                jobs.append(pool.submit(_write_lessons, FITS / f"fold-{fold}" / f"{table.name}.pickle", prior, cuts, table, count))
+                jobs.append(
+                    pool.submit(
+                        _write_lessons, FITS / f"fold-{fold}" / f"{table.name}.pickle", prior, cuts, table, count
+                    )
+                )
     for job in jobs:
         job.result()
 
 
 def main() -> None:
     arguments = argument_parser(__doc__)
-    arguments.add_argument("--ship", action="store_true", help="also fit on every table, and replace the built-in prior")
+    arguments.add_argument(
+        "--ship", action="store_true", help="also fit on every table, and replace the built-in prior"
+    )
     arguments.add_argument("--folds", type=int, nargs="*", default=range(len(FOLDS)))
-    arguments.add_argument("--reuse", action="store_true", help="keep the first networks and the lessons of the last run")
+    arguments.add_argument(
+        "--reuse", action="store_true", help="keep the first networks and the lessons of the last run"
+    )
     options = arguments.parse_args()
     # One job on each core is quicker than several threads on one job.
-    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false"}
+    os.environ |= {
+        "OMP_NUM_THREADS": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "XLA_FLAGS": "--xla_cpu_multi_thread_eigen=false",
+    }
     with ProcessPoolExecutor(mp_context=get_context("spawn"), initializer=logging.disable) as pool:
         if not options.reuse:
             prepare(pool, options.data)

@@ -17,7 +17,7 @@ from sameas.clustering.problem import Problem
 from sameas.clustering.ragged import distinct, starts
 
 _MOST_ROWS_ASKED, _STRANGERS, _MEMBERS = 2500, 10, 4
-_QUESTIONS_KEPT = 700
+_QUESTIONS_KEPT, _IMAGINED_COPIES = 700, 8
 _RIVALLED = 0.15  # the weight of a non-match that a duplicate-free source would mostly rule out anyway
 
 
@@ -46,7 +46,7 @@ def lesson(records: RecordSet, prior: Prior) -> Lesson | None:
         return None
     model, inputs = read_twice(table, prior)
     pairs, start, is_match, weights = _questions(problem, records.gold)
-    weights /= weights[is_match].sum() / 2 + problem.count / 10 + 3
+    weights /= weights[is_match].sum() / 2 + problem.count / 10 + 2
 
     # Importance sampling: the questions that are still in doubt are the likeliest to be kept.
     sizes = np.diff(start)
@@ -99,10 +99,16 @@ def _questions(problem: Problem, gold_of_row: np.ndarray) -> tuple[Pairs, np.nda
     # Exact copies are one record, which is asked about itself.
     stand_in = problem.per_record(np.arange(len(gold_of_row)))[problem.record_of_row]
     copies = np.flatnonzero(stand_in != np.arange(len(gold_of_row)))
-    copied = problem.record_of_row[copies]
+    copied, is_same = problem.record_of_row[copies], gold_of_row[copies] == gold_of_row[stand_in[copies]]
+    copy_weights = 1 / np.bincount(problem.record_of_row)[copied]
+    if is_same.all():
+        # A copy of any row would be a duplicate. Without this, a table that has none would teach "never match".
+        imagined = generator.integers(problem.count, size=_IMAGINED_COPIES)
+        copied, is_same = np.append(copied, imagined), np.ones(len(copied) + len(imagined), bool)
+        copy_weights = np.append(copy_weights, np.full(len(imagined), (0.1 + problem.count / 500) / len(imagined)))
     return (
         problem.compare(np.append(row.repeat(heard), copied), np.append(members[is_heard], copied)),
         starts(np.append(heard[heard > 0], np.ones(len(copied), int))),
-        np.append(is_match[heard > 0], gold_of_row[copies] == gold_of_row[stand_in[copies]]),
-        np.append(weights[heard > 0], 1 / np.bincount(problem.record_of_row)[copied]).astype(np.float32),
+        np.append(is_match[heard > 0], is_same),
+        np.append(weights[heard > 0], copy_weights).astype(np.float32),
     )

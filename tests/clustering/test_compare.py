@@ -131,7 +131,13 @@ def test_levels(kind, first, second, level):
         ("region", "AL", "MI", "different", "another usual value"),
         ("city", "Bolton", "Boston", "nearly the same", "spelt alike, but another word"),
         ("postcode", "45402", "45902", "nearly the same", "spelt alike, but another usual value"),
-        ("name", "Corvo Linen Summer Shirt", "Corvo Denim Summer Shirt", "alike but for a rare word", "alike but for a swapped word"),
+        (
+            "name",
+            "Corvo Linen Summer Shirt",
+            "Corvo Denim Summer Shirt",
+            "alike but for a rare word",
+            "alike but for a swapped word",
+        ),
     ],
 )
 def test_a_difference_is_a_swap_if_both_sides_are_usual_and_else_a_slip(kind, first, second, slip, swap):
@@ -142,7 +148,9 @@ def test_a_difference_is_a_swap_if_both_sides_are_usual_and_else_a_slip(kind, fi
 
 def test_swapped_columns_are_noticed():
     found = outcomes([["Wei", "Chen"], ["Chen", "Wei"]], ["name"] * 2)
-    assert [KINDS["name"].comparison.levels[outcome // STEPS].name for outcome in found[:2]] == ["in another column"] * 2
+    assert [KINDS["name"].comparison.levels[outcome // STEPS].name for outcome in found[:2]] == [
+        "in another column"
+    ] * 2
     assert found[-1] == OVERLAP_STEPS
 
 

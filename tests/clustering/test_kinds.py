@@ -45,7 +45,10 @@ def field(cells, header="column"):
         ("running_number", [f"{number * 2654435761 % 16**8:08x}" for number in range(1, 50)]),
         ("running_number", [*(f"S{number:04}" for number in range(1, 40)), "Total"]),
         ("running_number", [*map(str, range(1, 60)), "", ""]),
-        ("running_number", [f"{letters}00{number}" for letters in ("ACM", "BEA", "COL", "DUN") for number in range(1, 8)]),
+        (
+            "running_number",
+            [f"{letters}00{number}" for letters in ("ACM", "BEA", "COL", "DUN") for number in range(1, 8)],
+        ),
         ("identifier", ["43215", "44101", "45202", "43215"]),
         ("given_name", ["Ana", "Carl", "Bo", "Priya"]),
         ("person", ["Oreskovic, Mr. Luka", "Giles, Mrs. Frederick Edward (Ann Smith)", "Ek, Miss. Anna"]),
@@ -84,7 +87,10 @@ def test_spellings_of_numbers_and_dates_give_the_same_values(clean, saved):
 )
 def test_a_spreadsheets_day_counts_are_dates(header, cells):
     read = field(cells, header)
-    assert (read.kind.comparison.name, read.values) == ("dates", field(["1984-03-17", "1979-11-02", "1991-07-25"]).values)
+    assert (read.kind.comparison.name, read.values) == (
+        "dates",
+        field(["1984-03-17", "1979-11-02", "1991-07-25"]).values,
+    )
 
 
 def test_numbers_are_no_dates_under_a_header_that_only_ends_like_one():
@@ -99,7 +105,12 @@ def test_an_ambiguous_column_is_named(caplog):
 
 @pytest.mark.parametrize(
     "cells",
-    [["000-000-0000", "(312) 555-0142"], ["123-456-7890", "(312) 555-0142"], ["noemail@example.com", "ana@example.com"], ["1900-01-01", "1984-03-17"]],
+    [
+        ["000-000-0000", "(312) 555-0142"],
+        ["123-456-7890", "(312) 555-0142"],
+        ["noemail@example.com", "ana@example.com"],
+        ["1900-01-01", "1984-03-17"],
+    ],
 )
 def test_placeholders_are_missing(cells):
     assert field(cells).value_of_row.tolist() == [-1, 0]
@@ -164,7 +175,10 @@ def test_what_a_row_is(entity, header, rows):
 
 
 def test_columns_explain_one_another():
-    assert read("a|b|c", "Ana|Vumi|1951-04-06", "Carl|Narbro|1999-06-10") == ("person", ["given_name", "surname", "birth_date"])
+    assert read("a|b|c", "Ana|Vumi|1951-04-06", "Carl|Narbro|1999-06-10") == (
+        "person",
+        ["given_name", "surname", "birth_date"],
+    )
     assert read("Nom|Prénom", "Vumi|Zeno", "Narbro|Wim")[1] == ["surname", "given_name"]
 
 
@@ -172,7 +186,10 @@ def test_the_entity_and_kinds_can_be_given():
     rows = ["7|2024-01-05|Zeno Vumi", "9|2024-02-05|Wim Narbro"]
     assert read("order|order date|who", *rows) == ("event", ["event_number", "event_time", "name"])
     assert read("order|order date|who", *rows, entity="person") == ("person", ["person"])
-    assert read("order|order date|who", *rows, kind={"ORDER": "identifier", "who": "ignored"})[1] == ["identifier", "event_time"]
+    assert read("order|order date|who", *rows, kind={"ORDER": "identifier", "who": "ignored"})[1] == [
+        "identifier",
+        "event_time",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -157,7 +157,7 @@ def test_amounts_and_unrelated_dates_are_not_paired_across_tables():
             "amount": [f"{day + 3},{day:02}" for day in range(1, 29)],
         }
     )
-    paired = Clusterer().run([payments, register])._prepared.columns
+    paired = Clusterer(kind="paid=date").run([payments, register])._prepared.columns
     assert {("paid",), ("amount",), ("born",), ("place", "town")} <= set(paired)
 
 
@@ -172,3 +172,9 @@ def test_account_numbers_hide_no_duplicates():
     data, _ = people(200)
     accounts = pa.array([f"AC{1000 + 37 * row}" for row in range(len(data))])
     assert cluster(data.append_column("x", accounts))["cluster"] == cluster(data)["cluster"]
+
+
+def test_orders_that_are_matched_to_customers_are_taken_for_people():
+    customers = strangers(30).select(["first", "last", "email"])
+    orders = customers.take([3, 3, 7] * 10).append_column("order_no", pa.array([f"SO-{row}" for row in range(30)]))
+    assert Clusterer().match(orders, customers)["match"].to_pylist() == [4, 4, 8] * 10

@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 
 from benchmarks.people import people
 from sameas import Clusterer, SameasError
-from sameas.clustering.model.training import logistic_regression
 from sameas.clustering.comparisons.levels import Sense
 from sameas.clustering.model.prior import Prior, all_tags, built_in
+from sameas.clustering.model.training import logistic_regression
 from sameas.clustering.model.weights import senses
 from sameas.evaluation.clusters import b_cubed
 from tests.clustering.tables import groups, merged, strangers, table, with_ids
@@ -40,7 +40,9 @@ def test_copies_of_a_column_share_its_weight(tmp_path):
     def weight_of_birth(columns):
         fields = saved(Clusterer().run(columns), tmp_path / "model.json")["fields"]
         return sum(
-            field["weights"]["same"] - field["weights"]["different"] for field in fields if field["comparison"] == "dates"
+            field["weights"]["same"] - field["weights"]["different"]
+            for field in fields
+            if field["comparison"] == "dates"
         )
 
     tripled = data.append_column("b2", data["born"]).append_column("b3", data["born"])
@@ -53,7 +55,10 @@ def test_meaningless_headers_work():
 
 
 def conflicts_of(model):
-    return [model.weights[at, : len(senses(each))][senses(each) == Sense.CONFLICTS] for at, each in enumerate(model.comparisons)]
+    return [
+        model.weights[at, : len(senses(each))][senses(each) == Sense.CONFLICTS]
+        for at, each in enumerate(model.comparisons)
+    ]
 
 
 @pytest.mark.parametrize("copies", [0, 6])
@@ -61,7 +66,9 @@ def test_disagreement_never_counts_for_a_match(copies, households):
     """Here the most alike rows always differ in sex, and with labels those are even said to be the matches."""
     data, home = households
     data = data.append_column("sex", pa.array(["f"] * 400 + ["m"] * 400))
-    crowd = pa.concat_tables([data, *(data.set_column(1, "first", data["last"].take(home // (n + 2))) for n in range(copies))])
+    crowd = pa.concat_tables(
+        [data, *(data.set_column(1, "first", data["last"].take(home // (n + 2))) for n in range(copies))]
+    )
     trained = Clusterer().fit(data, pa.table({"id": data["id"], "cluster": home}))
     for result in (Clusterer().run(crowd.drop_columns(["id"])), trained.run(data)):
         assert np.concatenate(conflicts_of(result._prepared.model)).max() <= 0

@@ -59,7 +59,9 @@ def test_a_title_that_pubmed_has_only_in_the_original_is_read():
 
 def test_editions_of_a_book_are_two_books(tmp_path):
     book = "@book{{{}, title = {{Tides of the Northern Estuaries}}, author = {{Okoro, Tabitha}}, {}}}\n"
-    (tmp_path / "books.bib").write_text(book.format("a", "year = 1979") + book.format("b", "year = 2006, edition = {Third}"))
+    (tmp_path / "books.bib").write_text(
+        book.format("a", "year = 1979") + book.format("b", "year = 2006, edition = {Third}")
+    )
     assert merged(tmp_path / "books.bib") == []
 
 
@@ -108,7 +110,9 @@ def test_a_household_is_grouped_on_purpose():
 
 def test_a_row_that_leaves_a_field_open_joins_no_two_that_differ_in_it():
     rest = "|(612) 676-8304|2921 Martin Road|Tulsa|74103"
-    rows = [f"Nicholas|Orrell|{suffix}{rest}" for suffix in ("Sr", "Jr", "")] + [f"Nicholas|Orrell|{rest}".replace("Road", "Rd")]
+    rows = [f"Nicholas|Orrell|{suffix}{rest}" for suffix in ("Sr", "Jr", "")] + [
+        f"Nicholas|Orrell|{rest}".replace("Road", "Rd")
+    ]
     clusters = Clusterer().run(table("first|last|suffix|phone|street|city|zip", *rows)).clusters
     assert clusters[0] != clusters[1]
 
@@ -150,7 +154,9 @@ def test_duplicates_in_the_right_table_are_no_tie(examples):
 
 def test_a_match_is_explained(sameas):
     files = (FAULTS / "tie_left.csv", FAULTS / "tie_right.csv")
-    assert sameas("match", *files, "--explain", "either", "t1").out.startswith("either and t1 were kept apart: it is a tie with t2.")
+    assert sameas("match", *files, "--explain", "either", "t1").out.startswith(
+        "either and t1 were kept apart: it is a tie with t2."
+    )
     explanation = Clusterer().explain_match(*files, "either", "t2")
     assert 0.3 < explanation.probability <= 0.5
     assert sum(item.weight for item in explanation.evidence) == pytest.approx(explanation.score, abs=1e-4)

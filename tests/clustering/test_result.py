@@ -129,8 +129,7 @@ def test_an_alternative_has_the_probability_of_its_pair(uncertain):
     sizes = np.bincount(result.clusters)
     rows = [row for row in result.doubtful().to_pylist() if row["alternative"] and sizes[row["alternative"]] == 1]
     other = f"r{np.flatnonzero(result.clusters == rows[0]['alternative'])[0]}"
-    # The first is a share of 32 samples, and the second has less noise.
-    probability = pytest.approx(result.probability(rows[0]["id"], other), abs=0.2)
+    probability = result._sampled.probability(int(rows[0]["id"][1:]), int(other[1:]), None)
     assert result.alternatives(rows[0]["id"])[0] == (rows[0]["alternative"], probability)
 
 

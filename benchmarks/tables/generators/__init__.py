@@ -11,6 +11,7 @@ __all__ = ["GENERATORS", "Generated"]
 GENERATORS: dict[str, Callable[[Random, int], Generated]] = {
     "customers": people.customers,
     "members": people.members,
+    "movers": people.movers,
     "households": people.households,
     "registers": people.registers,
     "rosters": people.rosters,

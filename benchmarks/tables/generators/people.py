@@ -47,7 +47,7 @@ def relative(words: Words, person: dict) -> dict:
     elif way < 0.15:
         given["birth"] = person["birth"]
     elif way < 0.27 and person["sex"] == "M" and not person["suffix"] and words.locale[:2] in ("en", "pt", "nl"):
-        person["suffix"] = pick(rng, "Sr|Sr|Sr.|")
+        person["suffix"] = pick(rng, "Sr|Sr|Sr|Sr.|Sr.|")
         given |= {"first": person["first"], "sex": "M", "suffix": pick(rng, "Jr|Jr.|II")}
         given["birth"] = min(EPOCH - 400, person["birth"] + rng.randint(7500, 13000))
     elif way < 0.19 + 0.11 * (person["sex"] == "M") and words.locale not in (*UNSPACED, "ru_RU"):
@@ -84,7 +84,7 @@ def population(words: Words, work: float = 0.0, namesakes: float = 0.1, alike: f
 def life_change(words: Words, person: dict) -> dict:
     rng, way = words.rng, words.rng.random()
     if way < 0.4:
-        return person | words.address() | ({"phone": person["phone"]} if rng.random() < 0.5 else {})
+        return person | words.address() | ({"phone": person["phone"]} if rng.random() < 0.7 else {})
     if way < 0.6:
         return person | {"phone": words.phone(person), "job": words.common("job")}
     if way < 0.85 or person["sex"] == "M":
@@ -155,7 +155,28 @@ def members(rng: Random, count: int) -> Generated:
         cells = {"email": email(rng, person, pick(rng, "|work.example")), "phone": words.phone(person)}
         return {field: cell for field, cell in cells.items() if field in others and rng.random() < roving}
 
-    options = {"free": other_contacts, "mode": draw_mode(rng, some=6, few=2, none=1, medium=1), "noise": rng.choice([0.02, 0.05, 0.1])}
+    options = {
+        "free": other_contacts,
+        "changing": rng.choice([0.1, 0.25, 0.45]),
+        "mode": draw_mode(rng, some=6, few=2, none=1, medium=1),
+        "noise": rng.choice([0.02, 0.05, 0.1]),
+    }
+    return people_table(words, count, name_fields(rng), others, people, **options)
+
+
+def movers(rng: Random, count: int) -> Generated:
+    """A tidy list in which many have moved house, and kept their name and their email, phone or birth date."""
+    words = Words(rng)
+    others = (some(rng, email=0.8, phone=0.75, born=0.35) or ["email"]) + address_fields(rng)
+    people = population(words, namesakes=rng.choice([0, 0.1, 0.3]), alike=rng.choice([0, 0, 0.1, 0.3, 0.45]))
+
+    def move(person: dict) -> dict:
+        if rng.random() < 0.25:
+            return life_change(words, person)
+        return person | words.address() | {"phone": person["phone"]}
+
+    options = {"mode": draw_mode(rng, some=6, few=2, sources=1), "noise": rng.choice([0.01, 0.03, 0.08])}
+    options |= {"change": move, "changing": rng.choice([0.1, 0.2, 0.35, 0.6])}
     return people_table(words, count, name_fields(rng), others, people, **options)
 
 

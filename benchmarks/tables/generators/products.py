@@ -102,7 +102,9 @@ def specified(render: Callable[[dict, Style], dict], product: dict, style: Style
     """Sellers fill in a form, each with a part number of their own."""
     cells = render(product, style)
     if style.noise:
-        cells["model"] = style.rng.choice([product["sku"], product["sku"], code(style.rng, "??####?"), "does not apply"])
+        cells["model"] = style.rng.choice(
+            [product["sku"], product["sku"], code(style.rng, "??####?"), "does not apply"]
+        )
     return cells
 
 
@@ -140,7 +142,9 @@ def offers(rng: Random, count: int) -> Generated:
             rng.shuffle(details)
         title = join(*parts[:3], join(*details, by=style.pick(" | | - |, ")))
         if rng.random() < bundles:
-            title = join(title, pick(rng, "with|+|kit w/|incl."), *map(partial(pick, rng), rng.choice(DEPARTMENTS)[1::-1]))
+            title = join(
+                title, pick(rng, "with|+|kit w/|incl."), *map(partial(pick, rng), rng.choice(DEPARTMENTS)[1::-1])
+            )
         while rng.random() < chatter:
             extra = rng.choice([pick(rng, BOILERPLATE), skewed(rng, shops), code(rng, "(######)")])
             title = rng.choice([f"{title} | {extra}", f"{title} {extra}", f"{extra} {title}"])
@@ -149,7 +153,14 @@ def offers(rng: Random, count: int) -> Generated:
             prose = product["blurb"] if rng.random() < 0.4 else words.phrase(0, int(style.pick("0|8|40")))
             description = join(style.pick("{}||").format(title), *rng.sample(product["features"], 3), prose, by=". ")
         price = style.money(product["cost"] * rng.lognormvariate(0, 0.12))
-        return {"product": title, "colour": product["colour"], "model": model, "size": size, "price": price, "description": description}
+        return {
+            "product": title,
+            "colour": product["colour"],
+            "model": model,
+            "size": size,
+            "price": price,
+            "description": description,
+        }
 
     products = product_line(words, count, rng.choice([0.1, 0.6, 0.9, 1]), rng.choice([0.1, 0.3, 0.5, 0.7]))
     wobble = rng.choice([0.05, 0.3]) if mode == "sources" else 0.8

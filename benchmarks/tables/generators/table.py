@@ -130,7 +130,9 @@ class Damage:
         self.wrong = rng.choice([0, 0.05, 0.15, 0.3]) if noise >= 0.25 else 0
         # In files that were scraped or merged, some columns are simply unreliable.
         share = rng.choice([0, 0, 0, 0.3, 0.6]) if len(fields) > len(vital) + 1 else 0
-        self.unreliable = {field: rng.uniform(0.05, 0.5) for field in fields if field not in vital and rng.random() < share}
+        self.unreliable = {
+            field: rng.uniform(0.05, 0.5) for field in fields if field not in vital and rng.random() < share
+        }
         self.misplaced = rng.choice([0, 0, 0, 0.15, 0.6]) * noise
         levels = rng.choice([[0], [0, 0, 0.02, 0.1], [0, 0, 0.05, 0.2, 0.5, 0.9], [0.1, 0.2, 0.4]])
         gaps = {field: rng.choice([0.05, 0.3, 0.6, 0.9] if sparse else levels) for field in fields}
@@ -226,6 +228,7 @@ def build(
     noise: float | None = None,
     wobble: float | None = None,
     change: Callable[[dict], dict] | None = None,
+    changing: float | None = None,
     free: Callable[[dict], dict] | None = None,
     sparse: bool = False,
     extras: bool = True,
@@ -235,8 +238,8 @@ def build(
 
     The first `vital` fields are hardly ever empty. An entity is left out if it equals an earlier one in all the
     `identity` fields shown (by default, all fields), since nobody could tell the two apart. `change` makes a
-    legitimate change between two rows of an entity, and `free` gives cells that are drawn afresh for each row.
-    Entities with the same "group" share a gold number.
+    legitimate change between a share `changing` of an entity's rows, and `free` gives cells that are drawn afresh for
+    each row. Entities with the same "group" share a gold number.
     """
     rng = words.rng
     mode = mode or draw_mode(rng)
@@ -250,7 +253,7 @@ def build(
         styles = styles[:1] * sources
     damage = Damage(rng, fields, fields[:vital], noise, sources, sparse)
     exact, chain = rng.choice([0, 0, 0.05, 0.2, 0.6]), rng.choice([0, 0, 0.3, 0.8])
-    first_scale, changing = rng.choice([0, 0.2, 1]), rng.choice([0, 0.05, 0.15, 0.35])
+    first_scale, changing = rng.choice([0, 0.2, 1]), changing or rng.choice([0, 0.05, 0.15, 0.35])
     labels = split(rng.choice(SOURCES)) if sources > 1 and rng.random() < (0.7 if mode == "sources" else 0.25) else []
     telling = [field for field in fields if field in identity.split()] or fields
     tidy = Style(rng)

@@ -58,7 +58,15 @@ def match(
         )
         first, second = (Given(*named) for named in inputs.read().items())
         clusterer = Clusterer(
-            model, id=id_column, ignore=ignore or (), key=key or (), entity=entity, kind=kinds or (), strictness=strictness, seed=seed, threads=threads
+            model,
+            id=id_column,
+            ignore=ignore or (),
+            key=key or (),
+            entity=entity,
+            kind=kinds or (),
+            strictness=strictness,
+            seed=seed,
+            threads=threads,
         )
         matches = clusterer._match(first, second, one_to_one)
         explanation = matches.explain(*explain) if explain else None

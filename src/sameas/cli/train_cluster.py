@@ -70,7 +70,14 @@ def train_cluster(
             return
         tables = inputs.read()
         clusterer = Clusterer(
-            model, id=id_column, ignore=ignore or (), key=key or (), entity=entity, kind=kinds or (), distinct_within=distinct_within, threads=threads
+            model,
+            id=id_column,
+            ignore=ignore or (),
+            key=key or (),
+            entity=entity,
+            kind=kinds or (),
+            distinct_within=distinct_within,
+            threads=threads,
         )
         given = labels if holds_decisions(labels) else Given(str(labels), read_table(labels))
         clusterer.fit(tables, given).save(output)

@@ -42,5 +42,7 @@ def _rivals(
     one, other = exact[np.concatenate(near)], exact[np.concatenate([at + step for step, at in enumerate(near, 1)])]
     unconnected = group[one] != group[other]
     compared = problem.compare(*distinct_pairs(one[unconnected], other[unconnected]))
-    rivals = compared[(scorer.weights[field, compared.outcomes[:, field]] < _DECISIVE) & (compared.scores(scorer) < _APART)]
+    rivals = compared[
+        (scorer.weights[field, compared.outcomes[:, field]] < _DECISIVE) & (compared.scores(scorer) < _APART)
+    ]
     return np.column_stack([rivals.first, rivals.second])

@@ -14,15 +14,15 @@ from sameas.clustering.explanation import Explanation
 from sameas.clustering.job import Job
 from sameas.clustering.labels import PairLabels, as_given, read_labels
 from sameas.clustering.matching import Matches, match_tables
-from sameas.clustering.model.weights import Model
 from sameas.clustering.model.file import load_model, save_model
 from sameas.clustering.model.prior import Prior
+from sameas.clustering.model.training import train, with_ordinary_pairs
+from sameas.clustering.model.weights import Model
 from sameas.clustering.preparation import prepare
 from sameas.clustering.result import Clustering
 from sameas.clustering.rows import gather_rows
 from sameas.clustering.runs import first_run
 from sameas.clustering.sampling import Settings
-from sameas.clustering.model.training import train, with_ordinary_pairs
 from sameas.errors import SameasError
 from sameas.formats.files import StrPath
 from sameas.formats.tables import as_arrow, read_table

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from sameas.formats.arrays import sorted_distinct
 from sameas.clustering.rows import Rows, is_filled
 from sameas.errors import SameasError
+from sameas.formats.arrays import sorted_distinct
 
 NO_SOURCE = -1
 _CONTRADICTIONS_SHOWN = 10

@@ -78,7 +78,9 @@ def weigh(rows: Rows, problem: Problem, scorer: Scorer, first: int, second: int)
     outcomes, places = pair.outcomes[0], np.arange(pair.outcomes.shape[1])
     weights, meets = scorer.weights[places, outcomes].tolist(), scorer.meets[places, outcomes]
     findings = [
-        f"{outcome / OVERLAP_STEPS:.0%} of words shared, by rarity" if each is OVERLAP else each.levels[outcome // STEPS].name
+        f"{outcome / OVERLAP_STEPS:.0%} of words shared, by rarity"
+        if each is OVERLAP
+        else each.levels[outcome // STEPS].name
         for each, outcome in zip(comparisons_of(problem.specs), outcomes.tolist(), strict=True)
     ]
     names = [" / ".join(spec.columns) for spec in problem.specs] + list(WHOLE_ROW_COMPARISONS.values())

@@ -82,7 +82,9 @@ class Matches:
         ids = self.prepared.rows.ids[among.start : among.stop].to_pylist()
         if str(row_id) not in ids:
             side = "right" if among.start else "left"
-            raise SameasError(f"Cannot explain: the {side} table has no id {row_id!r}. Give a left id, then a right one.")
+            raise SameasError(
+                f"Cannot explain: the {side} table has no id {row_id!r}. Give a left id, then a right one."
+            )
         return among[ids.index(str(row_id))]
 
 
@@ -118,7 +120,7 @@ def _probability(log_odds: Any) -> Any:
 def _decide(
     job: Job, candidates: _Candidates, paired: np.ndarray, left_rows: int, one_to_one: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Each left row's match, the probability of that answer, and whether it is a tie; and each candidate's probability."""
+    """For each left row: its match, that answer's probability, and whether it ties. Last, each candidate's chance."""
     left, right, scores = candidates.left, candidates.right, candidates.scores
     matches, own_score = np.full(left_rows, NO_MATCH), np.full(len(job.rows), -np.inf)
     matches[left[paired]] = right[paired]
@@ -164,7 +166,9 @@ def _shared_with_duplicates(
     return matches, confidence
 
 
-def _alternatives(candidates: _Candidates, probabilities: np.ndarray, matches: np.ndarray) -> dict[int, dict[int, float]]:
+def _alternatives(
+    candidates: _Candidates, probabilities: np.ndarray, matches: np.ndarray
+) -> dict[int, dict[int, float]]:
     listed = np.flatnonzero((probabilities >= _LEAST_ALTERNATIVE) & (candidates.right != matches[candidates.left]))
     alternatives: dict[int, dict[int, float]] = {}
     for pair in listed[np.lexsort((candidates.right[listed], -probabilities[listed]))].tolist():

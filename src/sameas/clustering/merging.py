@@ -4,9 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.formats.arrays import sorted_distinct
 from sameas.clustering.rows import Rows
-from sameas.formats.arrays import from_numpy, to_numpy
+from sameas.formats.arrays import from_numpy, sorted_distinct, to_numpy
 from sameas.text.cells import PLACEHOLDERS, fold_cells
 
 

@@ -66,13 +66,15 @@ def spelling_of(records: Records, value: int) -> tuple[int, int]:
 
 @inlined_subroutine
 def is_swap(a_is_usual: bool, b_is_usual: bool, a_rarity: float, b_rarity: float) -> bool:
-    """Duplicates differ by slips, which occur nowhere else. Look-alikes differ by swaps of one usual thing for another."""
+    """Duplicates differ by slips, which occur nowhere else. Look-alikes swap one usual thing for another."""
     return a_is_usual and b_is_usual and abs(a_rarity - b_rarity) < _SLIP_RATIO
 
 
 @inlined_subroutine
 def are_rival_values(records: Records, a: int, b: int) -> bool:
-    return is_swap(records.value_is_usual[a], records.value_is_usual[b], records.value_rarity[a], records.value_rarity[b])
+    return is_swap(
+        records.value_is_usual[a], records.value_is_usual[b], records.value_rarity[a], records.value_rarity[b]
+    )
 
 
 def count(records: Records, first_value: np.ndarray) -> Counts:

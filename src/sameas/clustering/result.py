@@ -122,12 +122,13 @@ class Clustering:
     def probability(self, first: object, second: object) -> float:
         """That two rows are one entity, from the sampled clusterings."""
         chosen, problem = self._find(first, second), self._prepared.problem
-        if problem.constraints.leader[chosen[0]] == problem.constraints.leader[chosen[1]]:
+        records, constraints = problem.record_of_row[chosen], problem.constraints
+        if constraints.leader[chosen[0]] == constraints.leader[chosen[1]]:
             return 1.0
-        records = problem.record_of_row[chosen]
-        score = float(problem.compare(records[:1], records[1:]).scores(self._scorer)[0])
-        is_linked = np.isin(chosen, problem.constraints.must_link).any()
-        return self._sampled_with(chosen).probability(chosen[0], chosen[1], None if is_linked else score)
+        is_linked = np.isin(chosen, np.append(constraints.must_link, constraints.cannot_link)).any()
+        is_free = not is_linked and problem.sources[records[0]] != problem.sources[records[1]]
+        score = float(problem.compare(records[:1], records[1:]).scores(self._scorer)[0]) if is_free else None
+        return self._sampled_with(chosen).probability(chosen[0], chosen[1], score)
 
     def explain(self, first: object, second: object) -> Explanation:
         """Why two rows were or were not joined, field by field."""

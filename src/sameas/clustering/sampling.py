@@ -69,18 +69,18 @@ class Sampled:
     partition: PartitionResult
 
     def probability(self, first: int, second: int, log_odds: float | None) -> float:
-        """That two rows are one entity. `log_odds` is their factor, if each is an item by itself."""
+        """That two rows are one entity. `log_odds` is their factor, unless a constraint has a say."""
         a, b = self.item_of_row[[first, second]]
         if a == b:
             return 1.0 if first == second else float(self.copy_probability[first])
         assert self.partition.posterior is not None
         samples, labels = self.partition.posterior.samples, self.partition.labels
         together = samples[:, a] == samples[:, b]
-        if log_odds is None or not (together.any() or labels[a] == labels[b]):  # a constraint may forbid it
+        if log_odds is None:
             return float(together.mean())
         # Where a sample has the two with nobody else, their own odds are known, and are less noisy than the draw.
         by_themselves = np.array([np.count_nonzero((each == each[a]) | (each == each[b])) == 2 for each in samples])
-        partners = max(np.count_nonzero(labels == labels[a]), np.count_nonzero(labels == labels[b]), 2) - 1
+        partners = max(np.bincount(labels)[labels[[a, b]]].max() - 1, 1)
         return float(np.where(by_themselves, (1 + np.tanh(log_odds / partners / 2)) / 2, together).mean())
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.model.weights import Model
 from sameas.clustering.model.file import model_as_json, model_from_json
+from sameas.clustering.model.weights import Model
 from sameas.clustering.rows import Rows, is_filled
 from sameas.clustering.state_file import locked, read_state, write_state
 from sameas.errors import SameasError

@@ -43,7 +43,9 @@ class Options:
         if self.rows_are not in ("records", "authors"):
             raise SameasError(f"as_ must be 'records' or 'authors', not {self.rows_are!r}.")
         if self.rows_are == "authors" and (self.key or self.distinct_within or self.kind or self.entity != "auto"):
-            raise SameasError("On Spark, key, entity, kind and distinct_within are for records. Leave them out for authors.")
+            raise SameasError(
+                "On Spark, key, entity, kind and distinct_within are for records. Leave them out for authors."
+            )
         require_count("partition_size", self.partition_size, _SMALLEST_SIZE)
         if self.sample_size is not None:
             require_count("sample_size", self.sample_size, 100)

@@ -19,8 +19,8 @@ from sameas.clustering.authors.partition import arrange
 from sameas.clustering.authors.passes import Passes
 from sameas.clustering.authors.rarity import Counts
 from sameas.clustering.authors.rounds import Settings, merge_in_rounds, silently
-from sameas.clustering.ragged import gather
 from sameas.clustering.model.training import logistic_regression
+from sameas.clustering.ragged import gather
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.progress import task

@@ -103,6 +103,8 @@ def _are_events(present: set[Kind], variety: float) -> bool:
     if present & {DATE, ENTRY_TIME}:
         is_a_deal = AMOUNT in present or bool(present & _PARTIES and present & {PRODUCT, QUANTITY})
         return is_a_deal or (has_figures and variety < 0.5)
+    if RUNNING_NUMBER in present and present & {AMOUNT, NUMBER} and variety < 0.25:
+        return True
     return has_figures and variety == 0 and not present & {ADDRESS, CITY, COORDINATE, MODEL_NUMBER, PRICE, EMAIL, PHONE}
 
 

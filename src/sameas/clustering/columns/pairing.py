@@ -26,7 +26,7 @@ def same_things(rows: Rows, columns: list[str]) -> list[tuple[str, ...]]:
     """Columns that no file has together are one field if they use the same words, the most alike first."""
     if len(rows.file_names) < 2:
         return [(name,) for name in columns]
-    files = {name: _files_with(rows, name) for name in columns}
+    files = {name: files_with(rows, name) for name in columns}
     profiles = {name: _profile(rows, name) for name in columns if 0 < len(files[name]) < len(rows.file_names)}
     likeness = {
         (a, b): _likeness(profiles[a], profiles[b]) for a, b in combinations(profiles, 2) if not files[a] & files[b]
@@ -39,13 +39,13 @@ def same_things(rows: Rows, columns: list[str]) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(group_of.values()))
 
 
-def _files_with(rows: Rows, *columns: str) -> set[str]:
+def files_with(rows: Rows, *columns: str) -> set[str]:
     return set(pc.unique(rows.files.filter(from_numpy(is_filled(rows.text(*columns))))).to_pylist())
 
 
 def in_one_file_only(rows: Rows, field: Field, groups: list[tuple[str, ...]]) -> bool:
     """Not so for a surname that another file has within its full names."""
-    files = _files_with(rows, *field.columns)
+    files = files_with(rows, *field.columns)
     if len(files) != 1 or field.kind.comparison not in BY_WORDS:
         return len(files) == 1
     others = rows.take(np.flatnonzero(~to_numpy(pc.equal(rows.files, string_scalar(files.pop())))))

@@ -8,7 +8,7 @@ from sameas.clustering.columns.entities import Entity, in_context, infer_entity,
 from sameas.clustering.columns.fields import Column, Field
 from sameas.clustering.columns.kinds.general import IGNORED
 from sameas.clustering.columns.kinds.kind import Kind
-from sameas.clustering.columns.pairing import in_one_file_only, same_things
+from sameas.clustering.columns.pairing import files_with, in_one_file_only, same_things
 from sameas.clustering.columns.recognition import recognise
 from sameas.clustering.rows import Rows
 from sameas.parallel import ordered_map
@@ -46,7 +46,11 @@ def select_fields(
         samples = [column.sample for column in columns]
         fixed = [next((given[name] for name in names if name in given), None) for names in groups]
         kinds = [kind or recognise(each.sample, each.names[0]) for kind, each in zip(fixed, columns, strict=True)]
-        entity = entity or infer_entity(kinds, samples)
+        if entity is None:
+            # Orders that are matched to a list of customers are people, so only what files have in common counts.
+            shared = [at for at, names in enumerate(groups) if across_files and len(files_with(rows, *names)) > 1]
+            shared = shared or list(range(len(groups)))
+            entity = infer_entity([kinds[at] for at in shared], [samples[at] for at in shared])
         kinds = [kind or found for kind, found in zip(fixed, in_context(kinds, samples, entity), strict=True)]
 
         def read(place: int) -> Field | str:

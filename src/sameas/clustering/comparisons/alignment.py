@@ -16,17 +16,18 @@ FIRST_WORD, NOT_NUMBERS = -1, -2
 EXACT, ABBREVIATION, TYPO, INITIAL, LOOK_ALIKE = range(5)
 """How two words came to be paired, from the surest way to the most doubtful."""
 
-_SIMILAR_SPELLING = 0.75
+_SIMILAR_SPELLING = 0.8
 
 
 class Side(NamedTuple):
     """What became of one value's words. Amounts are sums of rarity."""
 
     first: int  # entry
-    count: int
+    length: int  # words
     matched: float
     moved: float  # found in another column of the other row
     left: float
+    paired_bits: int  # a bit for each word that has a partner
     left_bits: int  # a bit for each word that is left over
     last_left: int  # the entry of the last such word
     numbered: int  # if only numbers are left over, the word before them: "part" in "part ii". Else NOT_NUMBERS
@@ -105,10 +106,12 @@ def are_rival_words(records: Records, a: int, b: int) -> bool:
 @inlined_subroutine
 def are_spelt_alike(records: Records, a: int, b: int) -> bool:
     words, one, other = records.words, records.entry_word[a], records.entry_word[b]
-    if words.sort[one] != LETTERS or words.sort[other] != LETTERS:
+    if words.sort[one] != LETTERS or words.sort[other] != LETTERS or are_rival_words(records, a, b):
         return False
     # Most pairs of words have too few letters in common to be worth aligning.
-    if _bit_count(words.signature[one] & words.signature[other]) < _bit_count(words.signature[one] ^ words.signature[other]):
+    if _bit_count(words.signature[one] & words.signature[other]) < _bit_count(
+        words.signature[one] ^ words.signature[other]
+    ):
         return False
     start = words.start
     return jaro(words.letters, start[one], start[one + 1], start[other], start[other + 1]) >= _SIMILAR_SPELLING
@@ -194,7 +197,7 @@ def _tally(records: Records, first: int, count: int, paired: int, other_row: int
             elif left == 0:
                 numbered = records.entry_word[first + i - 1] if i else FIRST_WORD
             left, left_bits, last_left = left + rarity, left_bits | 1 << i, first + i
-    return Side(first, count, matched, moved, left, left_bits, last_left, numbered)
+    return Side(first, count, matched, moved, left, paired, left_bits, last_left, numbered)
 
 
 @inlined_subroutine

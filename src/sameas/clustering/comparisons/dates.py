@@ -18,7 +18,11 @@ DIFFERENT = DATES.conflict("different")
 
 @inlined_subroutine
 def date_level(records: Records, value_a: int, value_b: int) -> int:
-    letters, (a, a_stop), (b, b_stop) = records.words.letters, spelling_of(records, value_a), spelling_of(records, value_b)
+    letters, (a, a_stop), (b, b_stop) = (
+        records.words.letters,
+        spelling_of(records, value_a),
+        spelling_of(records, value_b),
+    )
     shorter, prefix = min(a_stop - a, b_stop - b), common_prefix(letters, a, a_stop, b, b_stop)
     if prefix == shorter >= 4:
         return COARSER
@@ -28,7 +32,9 @@ def date_level(records: Records, value_a: int, value_b: int) -> int:
     if edits == 1:
         return MISTYPED if prefix >= 4 else OTHER_YEAR
     if prefix >= 4 and shorter >= 8:
-        month_is_day = common_prefix(letters, a + 4, a + 6, b + 6, b + 8) + common_prefix(letters, a + 6, a + 8, b + 4, b + 6)
+        month_is_day = common_prefix(letters, a + 4, a + 6, b + 6, b + 8) + common_prefix(
+            letters, a + 6, a + 8, b + 4, b + 6
+        )
         if month_is_day == 4:
             return TRANSPOSED
     return TWO_EDITS if edits == 2 and shorter >= 6 else SAME_YEAR if prefix >= 4 else DIFFERENT

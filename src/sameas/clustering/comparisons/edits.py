@@ -106,5 +106,5 @@ def whole_number(letters: np.ndarray, start: int, stop: int) -> int:
     for position in range(start, stop):
         if not ZERO <= letters[position] <= NINE or stop - start > 18:
             return -1
-        number = 10 * number + np.int64(letters[position]) - ZERO
+        number = 10 * number + int(letters[position]) - ZERO
     return number

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sameas.subroutines import inlined_subroutine
 
 UNKNOWN, SAME = 0, 1
-MOST_LEVELS = 25
+MOST_LEVELS = 26
 STEPS = 20
 OUTCOMES = MOST_LEVELS * STEPS
 RARITY_STEP = 0.75

@@ -15,7 +15,7 @@ OTHER_MARK = NAMES.conflict("another suffix or title", "mostly alike")
 @inlined_subroutine
 def _marks_left(records: Records, side: Side) -> int:
     marks = 0
-    for i in range(side.count):
+    for i in range(side.length):
         marks |= records.words.mark[records.entry_word[side.first + i]] * (side.left_bits >> i & 1)
     return marks
 
@@ -28,6 +28,6 @@ def name_level(records: Records, aligned: Alignment, word_level: int) -> int:
         return word_level
     if _marks_left(records, a) & _marks_left(records, b) & (GENERATION | SEX):
         return OTHER_MARK
-    if a.left_bits & b.left_bits & 1 and word_level != WORD_GARBLED:
+    if (a.left_bits | b.left_bits) & ~(a.paired_bits | b.paired_bits) & 1 and word_level != WORD_GARBLED:
         return OTHER_GIVEN_NAME
     return word_level

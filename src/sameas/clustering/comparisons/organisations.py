@@ -21,7 +21,7 @@ def _is_legal_form(records: Records, entry: int) -> bool:
 @inlined_subroutine
 def _has_words_left(records: Records, side: Side) -> bool:
     found = False
-    for i in range(side.count):
+    for i in range(side.length):
         found |= side.left_bits >> i & 1 == 1 and not _is_legal_form(records, side.first + i)
     return found
 
@@ -30,20 +30,22 @@ def _has_words_left(records: Records, side: Side) -> bool:
 def _is_acronym(records: Records, short: Side, long: Side) -> bool:
     words, acronym = records.words, records.entry_word[short.first]
     length = words.start[acronym + 1] - words.start[acronym]
-    if short.count - _is_legal_form(records, short.first + short.count - 1) != 1 or length < 2:
+    if short.length - _is_legal_form(records, short.first + short.length - 1) != 1 or length < 2:
         return False
-    if length != long.count and length != long.count - _is_legal_form(records, long.first + long.count - 1):
+    if length != long.length and length != long.length - _is_legal_form(records, long.first + long.length - 1):
         return False
     found = True
     for i in range(length):
-        found &= words.letters[words.start[acronym] + i] == words.letters[words.start[records.entry_word[long.first + i]]]
+        found &= (
+            words.letters[words.start[acronym] + i] == words.letters[words.start[records.entry_word[long.first + i]]]
+        )
     return found
 
 
 @inlined_subroutine
 def organisation_level(records: Records, aligned: Alignment, word_level: int) -> int:
     a, b = aligned.a, aligned.b
-    if a.count == 0 or a.left_bits | b.left_bits == 0:
+    if a.length == 0 or a.left_bits | b.left_bits == 0:
         return word_level
     if _has_words_left(records, a) or _has_words_left(records, b):
         return ACRONYM if _is_acronym(records, a, b) or _is_acronym(records, b, a) else word_level

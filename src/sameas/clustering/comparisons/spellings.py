@@ -23,7 +23,11 @@ _SERIES_GAP = 9
 
 @inlined_subroutine
 def spelling_level(records: Records, value_a: int, value_b: int) -> int:
-    letters, (a, a_stop), (b, b_stop) = records.words.letters, spelling_of(records, value_a), spelling_of(records, value_b)
+    letters, (a, a_stop), (b, b_stop) = (
+        records.words.letters,
+        spelling_of(records, value_a),
+        spelling_of(records, value_b),
+    )
     shorter, longer = min(a_stop - a, b_stop - b), max(a_stop - a, b_stop - b)
     prefix = common_prefix(letters, a, a_stop, b, b_stop)
     if 0 < model_number_letters(letters, a, a_stop) == model_number_letters(letters, b, b_stop) <= prefix:

@@ -32,6 +32,7 @@ HALF = WORDS.similar("half alike")
 PARTLY = WORDS.similar("partly alike")
 SLIGHTLY = WORDS.similar("slightly alike")
 MOVED = WORDS.similar("in another column")
+ONE_MOVED = WORDS.similar("one is in another column", "in another column")
 GARBLED = WORDS.similar("spelt somewhat alike", "different")
 RENUMBERED = WORDS.conflict("alike but for a number")
 DIFFERENT = WORDS.conflict("different")
@@ -58,7 +59,8 @@ def compare_words(records: Records, aligned: Alignment, value_a: int, value_b: i
     garbled = one_word_each and are_spelt_alike(records, a.last_left, b.last_left)
     if a.matched == 0:
         if a.left == 0 or b.left == 0:
-            return MOVED, min(a.moved, a_rarity) if a.left == 0 else min(b.moved, b_rarity)
+            moved = min(a.moved, a_rarity) if a.left == 0 else min(b.moved, b_rarity)
+            return MOVED if a.left == b.left else ONE_MOVED, moved
         if garbled:
             return GARBLED, min(a_rarity, b_rarity)
         return SWAPPED if are_rival_values(records, value_a, value_b) else DIFFERENT, 0.0
@@ -72,7 +74,7 @@ def compare_words(records: Records, aligned: Alignment, value_a: int, value_b: i
             return MUCH_OMITTED, shared
         return LITTLE_OMITTED if a.numbered == b.numbered else NUMBER_OMITTED, shared
     # In a long text, a number that follows another is part of a date, a phone or a page range, and may be mistyped.
-    within_number = a.count > _LONG_TEXT and a.numbered >= 0 and records.words.sort[a.numbered] == NUMERAL
+    within_number = a.length > _LONG_TEXT and a.numbered >= 0 and records.words.sort[a.numbered] == NUMERAL
     if a.numbered == b.numbered != NOT_NUMBERS and not within_number:
         return RENUMBERED, shared
     share = (2 * most + least) / 3

@@ -14,7 +14,11 @@ DIFFERENT = YEARS.conflict("different")
 
 @inlined_subroutine
 def year_level(records: Records, value_a: int, value_b: int) -> int:
-    letters, (a, a_stop), (b, b_stop) = records.words.letters, spelling_of(records, value_a), spelling_of(records, value_b)
+    letters, (a, a_stop), (b, b_stop) = (
+        records.words.letters,
+        spelling_of(records, value_a),
+        spelling_of(records, value_b),
+    )
     one, other = whole_number(letters, a, a_stop), whole_number(letters, b, b_stop)
     if min(one, other) >= 0 and abs(one - other) <= 3:
         return ONE_APART if abs(one - other) == 1 else CLOSE

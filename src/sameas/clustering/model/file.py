@@ -71,7 +71,9 @@ def model_from_json(document: Any, name: str) -> Model:
     fields, numbers = [], []
     for number, entry in enumerate(entries, 1):
         fields.append(field := _field(entry, f"{name}, field {number}"))
-        numbers.append(_weights({} if field.kind is IGNORED else entry, field.kind.comparison, f"{name}, field {number}"))
+        numbers.append(
+            _weights({} if field.kind is IGNORED else entry, field.kind.comparison, f"{name}, field {number}")
+        )
     for comparison in WHOLE_ROW_COMPARISONS:
         place = f'{name}, "{comparison.name}"'
         if comparison is OVERLAP:
@@ -99,7 +101,9 @@ def _weights(entry: dict[str, Any], comparison: Comparison, place: str) -> tuple
     _require_keys(given := entry.get("weights", {}), _level_names(comparison)[1:], f'{place}, "weights"')
     numbers = {level: _number(number, f'{place}, "weights", "{level}"') for level, number in given.items()}
     weights = np.zeros(WEIGHTS)
-    weights[: len(comparison.levels)] = [numbers.get(each.name, numbers.get(each.broad, 0)) for each in comparison.levels]
+    weights[: len(comparison.levels)] = [
+        numbers.get(each.name, numbers.get(each.broad, 0)) for each in comparison.levels
+    ]
     weights[RARITY] = _number(entry.get("rarity_weight", 0), f'{place}, "rarity_weight"')
     return weights, _number(entry.get("typical_rarity", 0), f'{place}, "typical_rarity"')
 

@@ -13,15 +13,20 @@ from sameas.clustering.model.em import fellegi_sunter
 from sameas.clustering.model.observed import Observed
 from sameas.clustering.model.prior import Inputs, Prior, built_in, opinions
 from sameas.clustering.model.statistics import BORDERLINE, statistics
-from sameas.clustering.model.weights import RARITY, Model
+from sameas.clustering.model.weights import RARITY, WEIGHTS, Model
 from sameas.progress import task
 
 _CLUSTER_SIZES, _EM_SHARES = (2.5, 5), (0, 0.6)
 _EM_ROUNDS = 3
 _TEMPERATURE = 1.0
+_NOTHING_TO_COMPARE = -10.0
 
 
 def learn(table: Observed, prior: Prior | None = None) -> Model:
+    if not table.fields:
+        return Model(
+            (), table.entity, _NOTHING_TO_COMPARE, np.zeros((len(table.senses), WEIGHTS)), table.typical_rarity, ()
+        )
     prior = prior or built_in()
     with task("Learning what a match looks like"):
         model, inputs = read_twice(table, prior)

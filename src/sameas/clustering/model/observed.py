@@ -111,7 +111,7 @@ class Observed:
             np.log(max(self.typical_rarity @ coverage**2, 1) / self._needed),
             np.log(np.mean(self.records.row_rarity) / self._needed) / 2,
             np.sqrt(np.mean(self.copies > 1)),
-            np.log1p(min(np.count_nonzero(self.copies > 1), 20)) / 3,
+            np.log1p(np.minimum(np.count_nonzero(self.copies > 1), 20)) / 3,
             sources < rows,
             sources == 2 < rows,
         ]

@@ -102,7 +102,11 @@ def _tags_of(fields: Sequence[FieldSpec], entity: Entity) -> list[tuple[list[str
     comparisons = comparisons_of(fields)
     tags = [[f"entity {entity}", f"comparison {comparison.name}"] for comparison in comparisons]
     for own, (_, kind) in zip(tags, fields, strict=False):
-        own += [f"kind {kind}", f"part of {kind.part_of or 'nothing'}", *(f"trait {trait.name}" for trait in kind.traits)]
+        own += [
+            f"kind {kind}",
+            f"part of {kind.part_of or 'nothing'}",
+            *(f"trait {trait.name}" for trait in kind.traits),
+        ]
     levels = [[(f"level {level.name}", f"broadly {level.broad}") for level in each.levels] for each in comparisons]
     return list(zip(tags, levels, strict=True))
 
@@ -143,7 +147,9 @@ def forward(network: Network, inputs: Inputs) -> tuple[Any, Any]:
 
     # A weight is what the prior expects, plus as much of what the table suggests as the prior believes.
     trust = (1 + xp.tanh(linear("trust", column)[:, None] + linear("trust in level", level) - 0.3)) / 2
-    raw = _SCALE * linear("weight", level)[..., 0] + (trust * inputs.suggested).sum(axis=2) * inputs.parts[:, None] ** 0.5
+    raw = (
+        _SCALE * linear("weight", level)[..., 0] + (trust * inputs.suggested).sum(axis=2) * inputs.parts[:, None] ** 0.5
+    )
 
     # Whatever the network says, agreement is for a match, a conflict is against it, and a slip lies below agreement.
     # Only in a column of sources may agreement count against a match, since a source seldom repeats itself.

@@ -58,7 +58,9 @@ def statistics(table: Observed, model: Model) -> Statistics:
     spread = shares_above(best, _SCORE_CUTS), shares_above(best_outside, _SCORE_CUTS[:5])
     return Statistics(
         table=np.concatenate([_of_clusters(labels, scores, matched), *spread], dtype=np.float32),
-        columns=np.concatenate([np.log(repeats).T, *_of_columns(table, model, by_step, shares)], axis=1, dtype=np.float32),
+        columns=np.concatenate(
+            [np.log(repeats).T, *_of_columns(table, model, by_step, shares)], axis=1, dtype=np.float32
+        ),
         levels=np.stack(_of_levels(by_step, shares), axis=2, dtype=np.float32),
         suggested=(ratios / repeats.mean(axis=0)[:, None]).astype(np.float32),
         means=(counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-6) @ model.basis()).astype(np.float32),

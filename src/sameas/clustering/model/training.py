@@ -6,10 +6,10 @@ import numpy as np
 
 from sameas.clustering.comparisons.levels import Sense
 from sameas.clustering.labels import ClusterLabels, PairLabels
+from sameas.clustering.model.rules import borne_out
 from sameas.clustering.model.weights import Model, senses
 from sameas.clustering.pairs import Pairs, distinct_pairs
 from sameas.clustering.problem import NEIGHBOURS, Problem
-from sameas.clustering.model.rules import borne_out
 from sameas.errors import SameasError
 from sameas.progress import notes, task
 

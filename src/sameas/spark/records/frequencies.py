@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from sameas.clustering.authors.lists import mixed
 from sameas.clustering.columns.fields import Field
+from sameas.clustering.encoding import first_values
 from sameas.clustering.neighbours import AFFIX, affix_lengths
 from sameas.clustering.ragged import gather
 from sameas.clustering.records import MISSING, Counts, Records, count, rated
-from sameas.clustering.encoding import first_values
 from sameas.spark.records.hashing import salted, span_hashes, text_hashes
 
 _VALUE, _ENTRY, _WORD, _BEGINNING, _ENDING, _FILLED = range(6)

@@ -13,8 +13,8 @@ from pyspark.sql import functions as sql
 
 from sameas.clustering.columns.selection import FieldSpec, what_is_compared
 from sameas.clustering.job import Job
-from sameas.clustering.model.weights import Model
 from sameas.clustering.model.file import model_from_json
+from sameas.clustering.model.weights import Model
 from sameas.formats.arrays import string_scalar, to_numpy
 from sameas.progress import notes, task
 from sameas.spark.frames import chance, fitted, in_pieces, kept, lowest

@@ -20,7 +20,9 @@ _WEBSITE = re.compile(r"(?:https?://)?(?:www\.)?((?:[\w-]+\.)+[a-z]{2,}(?:[/?#]\
 def _email_forms(cells: list[str], counts: np.ndarray) -> Forms:
     emails = ["".join(cell.casefold().split()) for cell in cells]
     folded = folded_forms(cells, counts)[0]
-    return [email if text and not _NO_EMAIL.match(email) else "" for email, text in zip(emails, folded, strict=True)], None
+    return [
+        email if text and not _NO_EMAIL.match(email) else "" for email, text in zip(emails, folded, strict=True)
+    ], None
 
 
 def _phone_forms(cells: list[str], counts: np.ndarray) -> Forms:
@@ -36,7 +38,9 @@ def _could_hold_phones(sample: Sample) -> bool:
 def _website_forms(cells: list[str], counts: np.ndarray) -> Forms:
     sites = [_WEBSITE.fullmatch(cell.strip()) for cell in cells]
     folded = folded_forms(cells, counts)[0]
-    return [site[1].casefold() if site else text.replace(" ", "") for site, text in zip(sites, folded, strict=True)], None
+    return [
+        site[1].casefold() if site else text.replace(" ", "") for site, text in zip(sites, folded, strict=True)
+    ], None
 
 
 def _holds_websites(sample: Sample) -> bool:

@@ -76,7 +76,9 @@ def is_numeric(sample: Sample) -> bool:
 
 
 def _holds_measures(sample: Sample) -> bool:
-    return sample.share(_MEASURE.search) > 0.3 and sample.share(_LONG_WHOLE_NUMBER.fullmatch) < 0.7 and sample.is_numeric
+    return (
+        sample.share(_MEASURE.search) > 0.3 and sample.share(_LONG_WHOLE_NUMBER.fullmatch) < 0.7 and sample.is_numeric
+    )
 
 
 def never_repeats(sample: Sample) -> bool:

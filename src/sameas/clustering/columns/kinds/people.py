@@ -28,7 +28,8 @@ _DIGIT = re.compile(r"\d")
 def _person_forms(cells: list[str], counts: np.ndarray) -> Forms:
     """Given names, surname, and then a mark for any suffix, or title that tells the sex."""
     in_order = [
-        f"{parts[2]} {parts[1]}" if "," in cell and (parts := _SURNAME_FIRST.fullmatch(cell)) else cell for cell in cells
+        f"{parts[2]} {parts[1]}" if "," in cell and (parts := _SURNAME_FIRST.fullmatch(cell)) else cell
+        for cell in cells
     ]
     titles = meanings("titles")
     special = titles.keys() | _SUFFIXES.keys()
@@ -65,7 +66,9 @@ def _sex_forms(cells: list[str], counts: np.ndarray) -> Forms:
 
 def _holds_sexes(sample: Sample) -> bool:
     sexes = meanings("sexes") | meanings("titles")
-    return sample.share(sexes.__contains__, sample.folded) > 0.8 and {"male", "female"} <= set(map(sexes.get, sample.folded))
+    return sample.share(sexes.__contains__, sample.folded) > 0.8 and {"male", "female"} <= set(
+        map(sexes.get, sample.folded)
+    )
 
 
 def _suffix_forms(cells: list[str], counts: np.ndarray) -> Forms:

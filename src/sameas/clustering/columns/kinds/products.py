@@ -15,7 +15,9 @@ def _holds_variants(sample: Sample) -> bool:
     return sample.distinct > 1 and sample.share(_VARIANTS.__contains__, sample.folded) > 0.7
 
 
-PRODUCT = Kind("product", WORDS, Trait.FEW | Trait.NAMING, fits=lambda sample: sample.is_worded and not holds_codes(sample))
+PRODUCT = Kind(
+    "product", WORDS, Trait.FEW | Trait.NAMING, fits=lambda sample: sample.is_worded and not holds_codes(sample)
+)
 BRAND = Kind("brand", WORDS, Trait.MANY | _LASTING, fits=is_short)
 MODEL_NUMBER = Kind("model_number", SPELLINGS, Trait.OWN | _LASTING, code_forms, holds_codes)
 VARIANT = Kind("variant", WORDS, Trait.MANY | _LASTING, fits=anything, shows=_holds_variants)

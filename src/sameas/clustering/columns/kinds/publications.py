@@ -18,7 +18,9 @@ def _edition_forms(cells: list[str], counts: np.ndarray) -> Forms:
     return [str(number or text.replace(" ", "")) for number, text in zip(numbers, texts, strict=True)], None
 
 
-TITLE = Kind("title", WORDS, Trait.FEW | _LASTING | Trait.NAMING, fits=lambda sample: sample.distinct > 0.05 * sample.filled)
+TITLE = Kind(
+    "title", WORDS, Trait.FEW | _LASTING | Trait.NAMING, fits=lambda sample: sample.distinct > 0.05 * sample.filled
+)
 AUTHORS = Kind("authors", WORDS, Trait.FEW | Trait.FIXED)
 VENUE = Kind("venue", WORDS, Trait.MANY | _LASTING)
 LOCATOR = Kind("locator", WORDS, Trait.MANY | _LASTING, fits=lambda sample: holds_codes(sample) or sample.words < 4)

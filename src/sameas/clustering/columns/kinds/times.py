@@ -11,7 +11,8 @@ from sameas.clustering.comparisons.years import YEARS
 from sameas.text.dates import is_day_count, parse_dates
 
 _TIME_OF_DAY = re.compile(
-    r"(?<=\d{2})[,.]?(?: at| -)?[ T]+(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,]\d+)?)?\s*([AP]M|Z|UTC|[+-][\d:]+)?$", re.IGNORECASE
+    r"(?<=\d{2})[,.]?(?: at| -)?[ T]+(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,]\d+)?)?\s*([AP]M|Z|UTC|[+-][\d:]+)?$",
+    re.IGNORECASE,
 )
 _YEAR = re.compile(r"(?<!\d)(1[5-9]|20)\d\d(?!\d)")
 _NO_DATE = frozenset(["00000000", "00010101", "18991230", "19000101", "99991231"])
