@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 
@@ -23,7 +24,7 @@ SHARES |= {
     "organisations": 2.5,
     "recurring_organisations": 3,
 }
-SHARES |= {"noisy_people": 2, "publications": 2, "citations": 1.5, "movers": 2}
+SHARES |= {"noisy_people": 2, "publications": 2, "citations": 1.5, "movers": 2, "catalogues": 1.5}
 """How many tables each generator gives, in proportion."""
 
 
@@ -100,7 +101,7 @@ def cuts(folder: Path, count: int) -> Iterator[RecordSet]:
 
 def generated(name: str, count: int, seed: str) -> Iterator[RecordSet]:
     chance = Random(name + seed)
-    for number in range(count * 3 // 2):
+    for number in range(count * 8 // 5):
         is_sample = number >= count
         made = GENERATORS[name](chance, 40 if is_sample else _rows(chance))
         options = {"entity": made.entity} if made.entity else {}
@@ -111,10 +112,21 @@ def generated(name: str, count: int, seed: str) -> Iterator[RecordSet]:
 
 
 def _hand_picked(records: RecordSet, chance: Random) -> RecordSet:
-    """A few rows such as people try a tool on: some duplicates, with the look-alikes that were made beside them."""
-    entities, sizes = np.unique(records.gold, return_counts=True)
-    middle = chance.choices(range(len(entities)), np.where(sizes > 1, 10, 1))[0]
-    first = max(middle - chance.randrange(3), 0)
-    chosen = {*entities[first : middle + chance.choice([1, 2, 2, 3, 5])].tolist()}
-    chosen |= {entity for entity in entities[sizes > 1].tolist() if chance.random() < 0.15}
-    return records.take(np.concatenate([np.flatnonzero(records.gold == entity)[:3] for entity in sorted(chosen)]))
+    """A few rows such as people try a tool on: look-alikes, duplicates or both, and perhaps some strangers."""
+    entities, first_rows, sizes = np.unique(records.gold, return_index=True, return_counts=True)
+    words = [set(" ".join(row.values()).lower().split()) for row in records.table.take(first_rows).to_pylist()]
+    # Generators number a look-alike next to its model.
+    likeness = [len(one & other) / max(len(one | other), 1) for one, other in pairwise(words)]
+    chosen = set(chance.sample(range(len(entities)), min(chance.choice([0, 0, 1, 2, 4]), len(entities))))
+    for place in (
+        chance.choices(range(len(likeness)), np.power(likeness, 3) + 1e-6, k=chance.choice([1, 1, 2, 3]))
+        if likeness
+        else []
+    ):
+        chosen |= {place, place + 1}
+    most = chance.choice([1, 1, 2, 3, 3])
+    if most > 1:
+        chosen = set() if chance.random() < 0.2 else chosen
+        chosen |= set(chance.choices(range(len(entities)), np.where(sizes > 1, 50, 1), k=chance.choice([1, 1, 2, 4])))
+    rows = [np.flatnonzero(records.gold == entities[place])[:most] for place in sorted(chosen or {0})]
+    return records.take(np.concatenate(rows))

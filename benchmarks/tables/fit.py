@@ -20,8 +20,8 @@ from benchmarks.tables.networks import fit_network
 from benchmarks.tables.sets import FITS, FOLDS, RecordSet, families, fold_file
 from sameas.clustering.model.prior import BUILT_IN, Network, Prior, all_tags
 
-FIRST_TABLES, FIRST_NETWORKS, FIRST_STEPS = 40, 2, 3000
-SECOND_TABLES, SECOND_NETWORKS, SECOND_STEPS = 150, 2, 8000
+FIRST_TABLES, FIRST_NETWORKS, FIRST_STEPS = 35, 2, 2500
+SECOND_TABLES, SECOND_NETWORKS, SECOND_STEPS = 140, 4, 7500
 """Tables are counted for a generator whose share is 1."""
 CUTS_OF_A_TABLE, MOST_CUTS_OF_A_FAMILY = 36, 130
 
@@ -95,7 +95,7 @@ def main() -> None:
         if not options.reuse:
             prepare(pool, options.data)
         prior = Prior.load(FITS / "first.npz")
-        for left_out in [*options.folds, *[None] * options.ship]:
+        for left_out in [*[None] * options.ship, *options.folds]:
             folders = ["second", *(f"fold-{fold}" for fold in range(len(FOLDS)) if fold != left_out)]
             path = BUILT_IN if left_out is None else fold_file(left_out)
             replace(prior, second=_networks(pool, folders, SECOND_NETWORKS, SECOND_STEPS)).save(path)

@@ -105,7 +105,7 @@ def _questions(problem: Problem, gold_of_row: np.ndarray) -> tuple[Pairs, np.nda
         # A copy of any row would be a duplicate. Without this, a table that has none would teach "never match".
         imagined = generator.integers(problem.count, size=_IMAGINED_COPIES)
         copied, is_same = np.append(copied, imagined), np.ones(len(copied) + len(imagined), bool)
-        copy_weights = np.append(copy_weights, np.full(len(imagined), (0.1 + problem.count / 500) / len(imagined)))
+        copy_weights = np.append(copy_weights, np.full(len(imagined), (0.3 + problem.count / 500) / len(imagined)))
     return (
         problem.compare(np.append(row.repeat(heard), copied), np.append(members[is_heard], copied)),
         starts(np.append(heard[heard > 0], np.ones(len(copied), int))),

@@ -74,6 +74,7 @@ def test_edit_distance_equals_the_library(a, b):
         ("given_name", "Mario", "Maria", "spelt alike, but another word"),
         ("person", "Peggy Smith", "Margaret Smith", "abbreviated"),
         ("person", "KOWALCZYK, Marta", "Dr. Marta Kowalczyk", "same"),
+        ("person", "J. Smith", "J Smith", "fits an initial"),
         ("person", "Carol Marwick", "Dennis Marwick", "another given name"),
         ("person", "Marwick, Carol", "Dennis Marwick", "another given name"),
         ("person", "Nicholas Orrell, Jr.", "Orrell Sr, Nicholas", "another suffix or title"),

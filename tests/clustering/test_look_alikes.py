@@ -89,7 +89,9 @@ def orders():
     rows = customers.take(buyer).select(["first", "last", "email", "town"])
     days = [f"2024-{month:02}-{day:02}" for month, day in generator.integers(1, [13, 29], (300, 2))]
     rows = rows.add_column(0, "order_no", pa.array([f"SO-{1000 + row}" for row in range(300)]))
-    return rows.append_column("order_date", pa.array(days)).append_column("total", pa.array(buyer % 7 + 0.5)), buyer
+    return rows.append_column("order_date", pa.array(days)).append_column(
+        "total", pa.array(generator.integers(5, 40, 300) + 0.5)
+    ), buyer
 
 
 def test_orders_are_not_their_customers_unless_asked(orders):

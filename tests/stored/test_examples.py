@@ -131,6 +131,13 @@ def test_a_state(example, copy_of, sameas, tmp_path):
     assert found["c14"] == "1" != found["c01"]
 
 
+def test_a_state_with_a_first_model_learns_it_again_once(copy_of, sameas):
+    command = ("cluster", CUSTOMERS, "--state", copy_of(HERE / "cluster-state-1" / "state.tar.xz"))
+    first, second = sameas(*command), sameas(*command)
+    assert "its model is from an earlier version" in first.err and "Each row is a person" in first.err
+    assert "0 rows resampled" in second.err and clusters(first) == clusters(second)
+
+
 @each(versions.AUTHORS_STATE, "state.tar.xz")
 def test_a_state_of_authors(example, copy_of, sameas):
     found = clusters(sameas("cluster", PAPERS, "--as", "authors", "--state", copy_of(example)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from . import events, measurements, media, names, organisations, people, places, products, publications
+from . import events, lookups, measurements, media, names, organisations, people, places, products, publications
 from .table import Generated
 
 __all__ = ["GENERATORS", "Generated"]
@@ -22,6 +22,7 @@ GENERATORS: dict[str, Callable[[Random, int], Generated]] = {
     "offers": products.offers,
     "catalogues": products.catalogues,
     "publications": publications.exports,
+    "books": publications.books,
     "citations": publications.citations,
     "songs": media.songs,
     "albums": media.albums,
@@ -36,5 +37,6 @@ GENERATORS: dict[str, Callable[[Random, int], Generated]] = {
     "panels": measurements.panels,
     "surveys": measurements.surveys,
     "specifications": measurements.specifications,
+    "lookups": lookups.lookups,
     "name_lists": names.name_lists,
 }

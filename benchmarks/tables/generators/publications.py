@@ -102,3 +102,25 @@ def citations(rng: Random, count: int) -> Generated:
     options = {"mode": draw_mode(rng, heavy=55, medium=20, some=12, none=13), "noise": rng.uniform(0.08, 0.35)}
     options |= {"vital": 2, "wobble": 0.9, "sparse": rng.random() < 0.4}
     return build(words, count, fields, literature(words, count // 5), render, **options)
+
+
+def books(rng: Random, count: int) -> Generated:
+    """A later edition is another book, and the first seldom says that it is the first."""
+    words = Words(rng, "en_US")
+    fields = some(rng, title=1, authors=1, year=1, edition=0.7, publisher=0.5)
+
+    def new() -> dict:
+        book = {"title": words.phrase(2, 6).title(), "authors": words.name(), "publisher": words.common("last")}
+        return book | {"year": str(rng.randint(1950, 2010)), "number": 1}
+
+    def sibling(book: dict) -> dict:
+        if rng.random() < 0.3:
+            return new() | {"authors": book["authors"]}
+        return book | {"year": str(int(book["year"]) + rng.randint(3, 25)), "number": book["number"] % 4 + 1}
+
+    def typed(book: dict, style: Style) -> dict:
+        editions = style.pick(",2,3,4|,2nd,3rd,4th|,Second,Third,Fourth|1,2,3,4").split(",")
+        return {"edition": editions[book["number"] - 1]}
+
+    options = {"mode": draw_mode(rng, some=4, few=2, none=3, sources=2), "noise": rng.choice([0.02, 0.08, 0.2])}
+    return build(words, count, fields, families(rng, new, sibling, rng.choice([0.1, 0.3, 0.5])), typed, **options)

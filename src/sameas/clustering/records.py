@@ -59,7 +59,7 @@ class Counts(NamedTuple):
 
 @inlined_subroutine
 def spelling_of(records: Records, value: int) -> tuple[int, int]:
-    """Where the letters of a value of one word start and stop."""
+    """Where the letters of a value's first word start and stop."""
     word = records.entry_word[records.value_start[value]]
     return records.words.start[word], records.words.start[word + 1]
 

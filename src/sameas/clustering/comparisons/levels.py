@@ -59,6 +59,10 @@ class Comparison:
     name: str
     levels: list[Level] = field(default_factory=_missing_and_same)
 
+    def agreement(self, name: str, broad: str) -> int:
+        """Add a level that is as good as the same, and return its number."""
+        return self._add(Level(name, Sense.AGREES, broad))
+
     def similar(self, name: str, broad: str | None = None) -> int:
         """Add a level that a slip can explain, and return its number."""
         return self._add(Level(name, Sense.SIMILAR, broad or name))

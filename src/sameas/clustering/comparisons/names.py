@@ -1,15 +1,17 @@
 """Comparing two people's whole names. Their standard form is given names, surname, and then any suffix or title."""
 
 from sameas.clustering.comparisons.alignment import Alignment, Side
-from sameas.clustering.comparisons.levels import Comparison
-from sameas.clustering.comparisons.words import WORD_GARBLED, WORDS
-from sameas.clustering.records import Records
+from sameas.clustering.comparisons.levels import SAME, Comparison
+from sameas.clustering.comparisons.words import INITIALLED, WORD_GARBLED, WORDS
+from sameas.clustering.records import Records, spelling_of
 from sameas.clustering.vocabulary import GENERATION, SEX
 from sameas.subroutines import inlined_subroutine
 
 NAMES = Comparison("names", list(WORDS.levels))
 OTHER_GIVEN_NAME = NAMES.conflict("another given name", "partly alike")
 OTHER_MARK = NAMES.conflict("another suffix or title", "mostly alike")
+
+_FIRST_SYLLABLE = 0x900  # in the scripts from here on, one character is more than a letter
 
 
 @inlined_subroutine
@@ -18,6 +20,13 @@ def _marks_left(records: Records, side: Side) -> int:
     for i in range(side.length):
         marks |= records.words.mark[records.entry_word[side.first + i]] * (side.left_bits >> i & 1)
     return marks
+
+
+@inlined_subroutine
+def equal_names_level(records: Records, value: int) -> int:
+    """One J. Smith only fits another."""
+    start, stop = spelling_of(records, value)
+    return INITIALLED if stop - start == 1 and records.words.letters[start] < _FIRST_SYLLABLE else SAME
 
 
 @inlined_subroutine

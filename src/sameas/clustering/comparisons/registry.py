@@ -4,7 +4,7 @@ from sameas.clustering.comparisons.alignment import align
 from sameas.clustering.comparisons.choices import CHOICES, OTHER_CHOICE
 from sameas.clustering.comparisons.dates import DATES, date_level
 from sameas.clustering.comparisons.levels import SAME, UNKNOWN, outcome
-from sameas.clustering.comparisons.names import NAMES, name_level
+from sameas.clustering.comparisons.names import NAMES, equal_names_level, name_level
 from sameas.clustering.comparisons.organisations import ORGANISATIONS, organisation_level
 from sameas.clustering.comparisons.sizes import SIZES, size_level
 from sameas.clustering.comparisons.spellings import SPELLINGS, spelling_level
@@ -27,7 +27,8 @@ def compare_field(records: Records, field: int, row_a: int, row_b: int) -> int:
     if value_b == MISSING or (value_a == MISSING and comparison >= _SPELLINGS):
         return outcome(UNKNOWN, 0.0)
     if value_a == value_b:
-        return outcome(SAME, records.value_rarity[value_a])
+        level = equal_names_level(records, value_a) if comparison == _NAMES else SAME
+        return outcome(level, records.value_rarity[value_a])
     if comparison < _SPELLINGS:
         aligned = align(records, row_a, row_b, value_a, value_b)
         level, rarity = compare_words(records, aligned, value_a, value_b)

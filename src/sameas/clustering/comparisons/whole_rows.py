@@ -44,6 +44,8 @@ WHOLE_ROW_COMPARISONS = {
     OVERLAP: "whole row",
 }
 """With their wording. They follow the fields, in this order."""
+BY_RARITY = (CODES, NUMBERS, RAREST_WORDS)
+"""Those whose outcomes say how rare the shared part is."""
 
 _AS_RARE = 0.7  # a shared word may be twice as common as the rarest one and still name the thing
 _COMMON_WORD = 4.0  # rarity

@@ -16,7 +16,7 @@ from sameas.clustering.vocabulary import NUMERAL
 from sameas.subroutines import inlined_subroutine
 
 WORDS = Comparison("words")
-REARRANGED = WORDS.similar("the same words", "nearly the same")
+REARRANGED = WORDS.agreement("the same words", "nearly the same")
 MISSPELT = WORDS.similar("nearly the same")
 ABBREVIATED = WORDS.similar("abbreviated", "nearly the same")
 INITIALLED = WORDS.similar("fits an initial", "nearly the same")

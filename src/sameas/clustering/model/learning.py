@@ -18,7 +18,6 @@ from sameas.progress import task
 
 _CLUSTER_SIZES, _EM_SHARES = (2.5, 5), (0, 0.6)
 _EM_ROUNDS = 3
-_TEMPERATURE = 1.0
 _NOTHING_TO_COMPARE = -10.0
 
 
@@ -32,7 +31,7 @@ def learn(table: Observed, prior: Prior | None = None) -> Model:
         model, inputs = read_twice(table, prior)
         log_odds, weights = opinions(prior.second, inputs)
         model = _adapted(table, _averaged(model, log_odds, weights))
-    close_calls = log_odds + np.einsum("ncw,cw->n", weights, inputs.means[:, BORDERLINE])
+    close_calls = log_odds + np.einsum("ncw,cw->n", weights, inputs.means[:, BORDERLINE]) / table.credibility
     return _tempered(model, float(np.var(close_calls))).rounded()
 
 
@@ -72,7 +71,7 @@ def _adapted(table: Observed, model: Model) -> Model:
 def _tempered(model: Model, variance: float) -> Model:
     """With doubt about the model itself: the more the networks disagree on a close call, the smaller every weight.
 
-    This is MacKay's approximation to a logistic averaged over a normal. It changes probabilities, and no decision.
+    This is MacKay's approximation to a logistic averaged over a normal. No score changes its sign.
     """
-    temperature = _TEMPERATURE * np.sqrt(1 + np.pi * variance / 8)
+    temperature = np.sqrt(1 + np.pi * variance / 8)
     return replace(model, prior=model.prior / temperature, weights=model.weights / temperature)

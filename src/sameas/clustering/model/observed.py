@@ -10,7 +10,7 @@ import numpy as np
 from sameas.clustering.columns.entities import Entity
 from sameas.clustering.columns.kinds.kind import Trait
 from sameas.clustering.columns.selection import FieldSpec
-from sameas.clustering.comparisons.whole_rows import OVERLAP_STEPS, WHOLE_ROW_COMPARISONS
+from sameas.clustering.comparisons.whole_rows import BY_RARITY, OVERLAP_STEPS, WHOLE_ROW_COMPARISONS
 from sameas.clustering.linkage import Linkage
 from sameas.clustering.model.weights import comparisons_of, senses
 from sameas.clustering.pairs import Pairs, compare_pairs
@@ -18,6 +18,7 @@ from sameas.clustering.records import IMAGINED_ROWS, MISSING, Records
 from sameas.clustering.vocabulary import LETTERS
 
 _RANDOM_PAIRS = 1000
+_FEW_ROWS = 15
 _OVERLAP_CUTS = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
 
 
@@ -42,7 +43,12 @@ class Observed:
         """[C]. For a field, this is the entropy of its values."""
         rarities = [self.records.value_rarity[cells[cells != MISSING]] for cells in self.records.cells.T]
         entropies = [rarity.sum(dtype=float) / max(len(rarity), 1) for rarity in rarities]
-        return np.array([*entropies, *[self._needed - 1] * len(WHOLE_ROW_COMPARISONS)])
+        return np.array([*entropies, *((self._needed - 1) * (each in BY_RARITY) for each in WHOLE_ROW_COMPARISONS)])
+
+    @property
+    def credibility(self) -> float:
+        """From 0 to 1: how far its counts say anything. In a handful of rows, some pair is always the most alike."""
+        return len(self.sources) ** 2 / (len(self.sources) ** 2 + _FEW_ROWS**2)
 
     @property
     def _needed(self) -> float:
@@ -110,12 +116,12 @@ class Observed:
             np.log(1 + coverage.sum()) - 1,
             np.log(max(self.typical_rarity @ coverage**2, 1) / self._needed),
             np.log(np.mean(self.records.row_rarity) / self._needed) / 2,
-            np.sqrt(np.mean(self.copies > 1)),
+            self.credibility * np.sqrt(np.mean(self.copies > 1)),
             np.log1p(np.minimum(np.count_nonzero(self.copies > 1), 20)) / 3,
             sources < rows,
             sources == 2 < rows,
         ]
-        return np.append(numbers, shares_above(self.best_overlap, _OVERLAP_CUTS))
+        return np.append(numbers, self.credibility * shares_above(self.best_overlap, _OVERLAP_CUTS))
 
 
 def shares_above(values: np.ndarray, cuts: Sequence[float]) -> np.ndarray:

@@ -56,7 +56,7 @@ def statistics(table: Observed, model: Model) -> Statistics:
     repeats = np.array([redundancy(ratios, pairs.outcomes, side) for side in (matched, ~matched)])
 
     spread = shares_above(best, _SCORE_CUTS), shares_above(best_outside, _SCORE_CUTS[:5])
-    return Statistics(
+    found = Statistics(
         table=np.concatenate([_of_clusters(labels, scores, matched), *spread], dtype=np.float32),
         columns=np.concatenate(
             [np.log(repeats).T, *_of_columns(table, model, by_step, shares)], axis=1, dtype=np.float32
@@ -65,6 +65,7 @@ def statistics(table: Observed, model: Model) -> Statistics:
         suggested=(ratios / repeats.mean(axis=0)[:, None]).astype(np.float32),
         means=(counts / np.maximum(counts.sum(axis=2, keepdims=True), 1e-6) @ model.basis()).astype(np.float32),
     )
+    return Statistics(*(np.float32(table.credibility) * figures for figures in found))
 
 
 def _of_clusters(labels: np.ndarray, scores: np.ndarray, matched: np.ndarray) -> list[float]:
