@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from benchmarks.tables.generators import GENERATORS
 from benchmarks.tables.generators.incidental import incidental_columns
+from benchmarks.tables.generators.noise import slip
 from benchmarks.tables.sets import RecordSet, load_folder
 
 SHARES = dict.fromkeys(GENERATORS, 1.0) | dict.fromkeys(
@@ -26,6 +27,7 @@ SHARES |= {
 }
 SHARES |= {"noisy_people": 2, "publications": 2, "citations": 1.5, "movers": 2, "catalogues": 1.5}
 """How many tables each generator gives, in proportion."""
+LOPSIDED = ["customers", "members", "registers", "organisations", "recurring_organisations", "publications", "offers"]
 
 
 def _rows(chance: Random) -> int:
@@ -130,3 +132,22 @@ def _hand_picked(records: RecordSet, chance: Random) -> RecordSet:
         chosen |= set(chance.choices(range(len(entities)), np.where(sizes > 1, 50, 1), k=chance.choice([1, 1, 2, 4])))
     rows = [np.flatnonzero(records.gold == entities[place])[:most] for place in sorted(chosen or {0})]
     return records.take(np.concatenate(rows))
+
+
+def lopsided(name: str, count: int) -> Iterator[RecordSet]:
+    """Tables in which an entity or two fill a large part, as a big customer or a test record may."""
+    chance = Random(f"lopsided {name}")
+    for _ in range(count):
+        made = GENERATORS[name](chance, chance.choice([60, 200, 500, 1000]))
+        rows, gold = [list(row) for row in zip(*made.columns.values(), strict=True)], list(made.gold)
+        for entity in chance.choices(made.gold, k=chance.choice([1, 1, 2, 4])):
+            own = [row for row, number in zip(rows, made.gold, strict=False) if number == entity]
+            for _ in range(round(len(made.gold) * chance.choice([0.05, 0.1, 0.2, 0.4, 0.7]))):
+                row = list(chance.choice(own))
+                for place in chance.choices(range(len(row)), k=1 + len(row) // 5):
+                    is_dropped = len(row) > 3 and chance.random() < 0.4
+                    row[place] = "" if is_dropped or not row[place] else slip(chance, row[place], "text")
+                rows.append(row)
+                gold.append(entity)
+        table = pa.table(dict(zip(made.columns, map(list, zip(*rows, strict=True)), strict=True)))
+        yield _disguised(RecordSet(name, table, np.array(gold)), chance, 0)

@@ -14,15 +14,16 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.common import argument_parser
-from benchmarks.tables.examples import SHARES, cuts, generated
+from benchmarks.tables.examples import LOPSIDED, SHARES, cuts, generated, lopsided
 from benchmarks.tables.lessons import Lesson, lesson
 from benchmarks.tables.networks import fit_network
 from benchmarks.tables.sets import FITS, FOLDS, RecordSet, families, fold_file
 from sameas.clustering.model.prior import BUILT_IN, Network, Prior, all_tags
 
 FIRST_TABLES, FIRST_NETWORKS, FIRST_STEPS = 35, 2, 2500
-SECOND_TABLES, SECOND_NETWORKS, SECOND_STEPS = 140, 4, 7500
+SECOND_TABLES, SECOND_NETWORKS, SECOND_STEPS = 140, 4, 7000
 """Tables are counted for a generator whose share is 1."""
+LOPSIDED_TABLES = 55
 CUTS_OF_A_TABLE, MOST_CUTS_OF_A_FAMILY = 36, 130
 
 
@@ -62,6 +63,9 @@ def prepare(pool: Executor, data: Path) -> None:
     prior = replace(prior, first=_networks(pool, ["first"], FIRST_NETWORKS, FIRST_STEPS))
     prior.save(FITS / "first.npz")
     jobs = from_generators("second", prior, SECOND_TABLES)
+    for name in LOPSIDED:
+        path = FITS / "second" / f"lopsided {name}.pickle"
+        jobs.append(pool.submit(_write_lessons, path, prior, lopsided, name, LOPSIDED_TABLES))
     for fold in range(len(FOLDS)):
         for family in families(data, fold):
             count = min(CUTS_OF_A_TABLE, MOST_CUTS_OF_A_FAMILY // len(family))

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from benchmarks.people import people
 from sameas import Clusterer, SameasError
 from sameas.formats.tables import read_table
 from tests.clustering.tables import groups, merged, strangers, table
@@ -164,3 +165,28 @@ def test_a_match_is_explained(sameas):
     assert sum(item.weight for item in explanation.evidence) == pytest.approx(explanation.score, abs=1e-4)
     with pytest.raises(SameasError, match="the left table has no id 't1'"):
         Clusterer().explain_match(*files, "t1", "either")
+
+
+@pytest.mark.parametrize(
+    "relatives",
+    [
+        ("Emma|Pike|2015-06-02", "Olivia|Pike|2015-06-02"),
+        ("Robert|Pike|1961-02-11", "Robert|Pike|1990-08-27"),
+    ],
+)
+def test_a_rare_pair_of_relatives_stays_apart_among_many_duplicates(relatives):
+    crowd, person = people(400)
+    home = "|4 Fen Road|Ely|04471|0311 555 8124|pikes@example.com"
+    family = table("|".join(crowd.column_names), *(relative + home for relative in relatives))
+    clusters = Clusterer().run(pa.concat_tables([family, crowd])).clusters
+    assert clusters[0] != clusters[1]
+    assert groups(clusters[2:]) == groups(person)
+
+
+def test_a_rule_goes_where_its_difference_is_only_noise():
+    """Here clerks often put in a wrong given name, and the birth date and the email show that."""
+    rows = strangers(600)
+    copies = rows.slice(0, 400)
+    names = [*strangers(50, seed=1)["first"].to_pylist(), *copies["first"].to_pylist()[50:]]
+    result = Clusterer().run(pa.concat_tables([rows, copies.set_column(0, "first", pa.array(names))]))
+    assert [rule.conditions[0].field for rule in result._prepared.model.rules] == [2]

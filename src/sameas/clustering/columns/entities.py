@@ -48,7 +48,10 @@ class Entity(StrEnum):
 
 
 _OF_A_MEMBER = {GIVEN_NAME, MIDDLE_NAME, SUFFIX, SEX, BIRTH_DATE, BIRTH_YEAR, AGE, NATIONAL_ID}
+OF_A_PERSON = _OF_A_MEMBER | {PERSON, SURNAME}
 _OF_AN_EVENT = {EVENT_NUMBER, EVENT_TIME, QUANTITY}
+_FIGURES = {AMOUNT, PRICE, NUMBER, MEASUREMENT}
+_GOODS = {PRODUCT, BRAND, MODEL_NUMBER, VARIANT}
 _PARTIES = {PERSON, SURNAME, ORGANISATION, EMAIL}
 _NAMED_BY = {
     **dict.fromkeys([PERSON, GIVEN_NAME, SURNAME], Entity.PERSON),
@@ -99,7 +102,7 @@ def _are_events(present: set[Kind], variety: float) -> bool:
     """`variety` is the share of distinct values in the most varied column of names."""
     if present & {EVENT_NUMBER, EVENT_TIME}:
         return True
-    has_figures = bool(present & {AMOUNT, PRICE, NUMBER, MEASUREMENT})
+    has_figures = bool(present & _FIGURES)
     if present & {DATE, ENTRY_TIME}:
         is_a_deal = AMOUNT in present or bool(present & _PARTIES and present & {PRODUCT, QUANTITY})
         return is_a_deal or (has_figures and variety < 0.5)
@@ -145,12 +148,17 @@ def _spans_a_lifetime(sample: Sample) -> bool:
     return bool(years) and bool(np.ptp(np.quantile(years, [0.1, 0.9])) >= _LIFETIME)
 
 
-def why_irrelevant(kind: Kind, entity: Entity) -> str | None:
-    """Why a column of this kind says nothing about which such entity a row is, if so."""
+def why_irrelevant(kind: Kind, entity: Entity, rows_are_events: bool) -> str | None:
+    """Why a column of this kind says nothing about which such entity a row is, if so.
+
+    rows_are_events: the columns are those of events, though they may be grouped by something else.
+    """
     if kind is RUNNING_NUMBER:
         return "a different code in every row; --id names rows by it, --key keeps them apart by it"
     if kind in (ENTRY_TIME, EDIT_TIME):
         return "time stamps"
     if entity is Entity.HOUSEHOLD and kind in _OF_A_MEMBER:
         return "about one member of a household"
-    return f"about an event, not {entity.described}" if entity is not Entity.EVENT and kind in _OF_AN_EVENT else None
+    incidental = {DATE, *_FIGURES, *(_PARTIES if entity is Entity.PRODUCT else _GOODS)} if rows_are_events else set()
+    is_of_event = entity is not Entity.EVENT and kind in _OF_AN_EVENT | incidental
+    return f"about an event, not {entity.described}" if is_of_event else None

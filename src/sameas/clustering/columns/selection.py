@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sameas.clustering.columns.entities import Entity, in_context, infer_entity, why_irrelevant
 from sameas.clustering.columns.fields import Column, Field
 from sameas.clustering.columns.kinds.general import IGNORED
-from sameas.clustering.columns.kinds.kind import Kind
+from sameas.clustering.columns.kinds.kind import Kind, Trait
 from sameas.clustering.columns.pairing import files_with, in_one_file_only, same_things
 from sameas.clustering.columns.recognition import recognise
 from sameas.clustering.rows import Rows
@@ -46,15 +46,22 @@ def select_fields(
         samples = [column.sample for column in columns]
         fixed = [next((given[name] for name in names if name in given), None) for names in groups]
         kinds = [kind or recognise(each.sample, each.names[0]) for kind, each in zip(fixed, columns, strict=True)]
-        if entity is None:
-            # Orders that are matched to a list of customers are people, so only what files have in common counts.
-            shared = [at for at, names in enumerate(groups) if across_files and len(files_with(rows, *names)) > 1]
-            shared = shared or list(range(len(groups)))
-            entity = infer_entity([kinds[at] for at in shared], [samples[at] for at in shared])
+        shown = infer_entity(kinds, samples)
+        rows_are_events = shown is Entity.EVENT and entity is not None
+        if shown is Entity.EVENT and across_files:
+            # Orders that are matched to a list of customers are people, so what one file alone has is set aside.
+            kept = [at for at, names in enumerate(groups) if len(files_with(rows, *names)) > 1]
+            kept = sorted({*kept, *(at for at, kind in enumerate(kinds) if Trait.NAMING in kind.traits)})
+            shown = infer_entity([kinds[at] for at in kept], [samples[at] for at in kept])
+        entity = entity or shown
         kinds = [kind or found for kind, found in zip(fixed, in_context(kinds, samples, entity), strict=True)]
 
         def read(place: int) -> Field | str:
-            if why := "as asked" if fixed[place] is IGNORED else why_irrelevant(kinds[place], entity):
+            if (
+                why := "as asked"
+                if fixed[place] is IGNORED
+                else why_irrelevant(kinds[place], entity, rows_are_events and not fixed[place])
+            ):
                 return why
             field = columns[place].read_as(kinds[place])
             if across_files and len(field.values) and in_one_file_only(rows, field, groups):

@@ -12,12 +12,16 @@ from sameas.clustering.comparisons.levels import Sense
 from sameas.clustering.model.em import fellegi_sunter
 from sameas.clustering.model.observed import Observed
 from sameas.clustering.model.prior import Inputs, Prior, built_in, opinions
+from sameas.clustering.model.rules import with_exclusions
 from sameas.clustering.model.statistics import BORDERLINE, statistics
 from sameas.clustering.model.weights import RARITY, WEIGHTS, Model
 from sameas.progress import task
 
 _CLUSTER_SIZES, _EM_SHARES = (2.5, 5), (0, 0.6)
 _EM_ROUNDS = 3
+_OFFSET = 0.0
+"""Log-odds. On a family of tables that their fit has left out, the networks are this much too wary."""
+_MOST_TEMPERATURE = 3.0
 _NOTHING_TO_COMPARE = -10.0
 
 
@@ -30,9 +34,9 @@ def learn(table: Observed, prior: Prior | None = None) -> Model:
     with task("Learning what a match looks like"):
         model, inputs = read_twice(table, prior)
         log_odds, weights = opinions(prior.second, inputs)
-        model = _adapted(table, _averaged(model, log_odds, weights))
+        model = _adapted(table, _averaged(model, log_odds + _OFFSET * table.credibility, weights))
     close_calls = log_odds + np.einsum("ncw,cw->n", weights, inputs.means[:, BORDERLINE]) / table.credibility
-    return _tempered(model, float(np.var(close_calls))).rounded()
+    return with_exclusions(table, _tempered(model, float(np.var(close_calls)))).rounded()
 
 
 def read_twice(table: Observed, prior: Prior) -> tuple[Model, Inputs]:
@@ -73,5 +77,5 @@ def _tempered(model: Model, variance: float) -> Model:
 
     This is MacKay's approximation to a logistic averaged over a normal. No score changes its sign.
     """
-    temperature = np.sqrt(1 + np.pi * variance / 8)
+    temperature = min(np.sqrt(1 + np.pi * variance / 8), _MOST_TEMPERATURE)
     return replace(model, prior=model.prior / temperature, weights=model.weights / temperature)

@@ -5,14 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from sameas.clustering.columns.entities import OF_A_PERSON, Entity
 from sameas.clustering.columns.kinds.events import EVENT_NUMBER
 from sameas.clustering.columns.kinds.general import KEY
 from sameas.clustering.columns.selection import FieldSpec
-from sameas.clustering.comparisons.levels import SAME, STEPS
+from sameas.clustering.comparisons.levels import SAME, STEPS, Sense
+from sameas.clustering.model.observed import Observed
 from sameas.clustering.model.weights import MOST_CONDITIONS, Condition, Model, Rule
 from sameas.clustering.pairs import Pairs
 
-_APART = -60.0
+_APART, _PROBABLY_APART = -60.0, -3.0
+_COMMON_PAIRS, _COMMON_SHARE = 40, 0.03
 
 
 def key_rules(fields: Sequence[FieldSpec]) -> tuple[Rule, ...]:
@@ -24,13 +27,41 @@ def key_rules(fields: Sequence[FieldSpec]) -> tuple[Rule, ...]:
     )[:MOST_CONDITIONS]
 
 
+def with_exclusions(table: Observed, model: Model) -> Model:
+    """With a rule for each kind of which an entity has only one, unless many matches would break it.
+
+    Weights add up, so they cannot say that twins are two people however many columns they share.
+    """
+    kinds = [field.kind for field in model.fields]
+    rules = []
+    for place, kind in enumerate(kinds):
+        # A person's name in a table of firms is a contact, and a second one in a table of people is someone else's.
+        applies = place == kinds.index(kind) and (table.entity is Entity.PERSON) == (kind in OF_A_PERSON)
+        levels = [at for at in kind.comparison.numbers(*kind.tells_apart) if table.senses[place, at] == Sense.CONFLICTS]
+        if applies and levels:
+            rules.append(Rule((Condition(place, tuple(levels)),), _PROBABLY_APART))
+    if not rules or len(model.rules) + len(rules) > MOST_CONDITIONS:
+        return model
+    pairs = table.pairs[table.pairs.scores(model.scorer()) > 0]
+    kept = [rule for rule in rules if not _is_common(_meets(rule, pairs))]
+    return replace(model, rules=(*model.rules, *kept))
+
+
+def _is_common(is_held: np.ndarray) -> bool:
+    """Then the prior has had the counts to judge the difference by, and has taken it for noise."""
+    return bool(is_held.sum() >= max(_COMMON_PAIRS, _COMMON_SHARE * len(is_held)))
+
+
+def _meets(rule: Rule, pairs: Pairs) -> np.ndarray:
+    return np.all([np.isin(pairs.outcomes[:, each.field] // STEPS, each.levels) for each in rule.conditions], axis=0)
+
+
 def borne_out(model: Model, pairs: Pairs, is_match: np.ndarray) -> tuple[Rule, ...]:
     """The model's rules, less any under which most of the pairs that it alone keeps apart are labelled as matches."""
     alike = pairs.scores(replace(model, rules=()).scorer()) > 0
 
     def holds(rule: Rule) -> bool:
-        met = [np.isin(pairs.outcomes[:, each.field] // STEPS, each.levels) for each in rule.conditions]
-        held = np.logical_and.reduce([alike, *met])
+        held = alike & _meets(rule, pairs)
         return bool(2 * is_match[held].sum() <= held.sum())
 
     return tuple(filter(holds, model.rules))

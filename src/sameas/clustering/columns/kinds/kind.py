@@ -92,6 +92,8 @@ class Kind:
     """Whether the values are enough, whatever the header."""
     part_of: str = ""
     """The parts of one name or address are one piece of evidence."""
+    tells_apart: tuple[str, ...] = ()
+    """The levels at which two rows are two entities however much else they share, as twins are."""
     reads_whole_column: bool = False
     """Whether a cell's form depends on the others, as the order of day and month does."""
 

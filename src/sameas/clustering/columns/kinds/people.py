@@ -87,7 +87,16 @@ def _holds_suffixes(sample: Sample) -> bool:
 
 _LASTING = Trait.SINGLE | Trait.FIXED
 
-PERSON = Kind("person", NAMES, Trait.FEW | Trait.SINGLE | Trait.NAMING, _person_forms, is_short, _holds_people, "name")
+PERSON = Kind(
+    "person",
+    NAMES,
+    Trait.FEW | Trait.SINGLE | Trait.NAMING,
+    _person_forms,
+    is_short,
+    _holds_people,
+    "name",
+    tells_apart=("another given name", "another suffix or title", "different"),
+)
 GIVEN_NAME = Kind(
     "given_name",
     WORDS,
@@ -95,12 +104,30 @@ GIVEN_NAME = Kind(
     fits=is_short,
     shows=lambda sample: sample.words <= 1.4 and _holds_people(sample),
     part_of="name",
+    tells_apart=("different",),
 )
 MIDDLE_NAME = Kind("middle_name", WORDS, Trait.MANY | Trait.FIXED, fits=is_short, part_of="name")
 SURNAME = Kind("surname", WORDS, Trait.FEW | Trait.SINGLE | Trait.NAMING, fits=is_short, part_of="name")
-SUFFIX = Kind("suffix", CHOICES, Trait.MANY | _LASTING, _suffix_forms, _has_suffixes, _holds_suffixes, "name")
+SUFFIX = Kind(
+    "suffix",
+    CHOICES,
+    Trait.MANY | _LASTING,
+    _suffix_forms,
+    _has_suffixes,
+    _holds_suffixes,
+    "name",
+    tells_apart=("different",),
+)
 SEX = Kind("sex", CHOICES, Trait.MANY | _LASTING, _sex_forms, lambda sample: sample.distinct <= 12, _holds_sexes)
-BIRTH_DATE = Kind("birth_date", DATES, Trait.FEW | _LASTING, date_forms, holds_any_dates, reads_whole_column=True)
+BIRTH_DATE = Kind(
+    "birth_date",
+    DATES,
+    Trait.FEW | _LASTING,
+    date_forms,
+    holds_any_dates,
+    reads_whole_column=True,
+    tells_apart=("different",),
+)
 BIRTH_YEAR = Kind("birth_year", YEARS, Trait.MANY | _LASTING, code_forms, holds_years)
 AGE = Kind("age", YEARS, Trait.MANY | Trait.SINGLE, code_forms, lambda sample: sample.is_numeric)
 NATIONAL_ID = Kind(

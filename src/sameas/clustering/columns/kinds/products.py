@@ -16,7 +16,11 @@ def _holds_variants(sample: Sample) -> bool:
 
 
 PRODUCT = Kind(
-    "product", WORDS, Trait.FEW | Trait.NAMING, fits=lambda sample: sample.is_worded and not holds_codes(sample)
+    "product",
+    WORDS,
+    Trait.FEW | Trait.NAMING,
+    fits=lambda sample: sample.is_worded and not holds_codes(sample),
+    tells_apart=("alike but for a number",),
 )
 BRAND = Kind("brand", WORDS, Trait.MANY | _LASTING, fits=is_short)
 MODEL_NUMBER = Kind("model_number", SPELLINGS, Trait.OWN | _LASTING, code_forms, holds_codes)

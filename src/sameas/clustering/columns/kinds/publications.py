@@ -19,7 +19,11 @@ def _edition_forms(cells: list[str], counts: np.ndarray) -> Forms:
 
 
 TITLE = Kind(
-    "title", WORDS, Trait.FEW | _LASTING | Trait.NAMING, fits=lambda sample: sample.distinct > 0.05 * sample.filled
+    "title",
+    WORDS,
+    Trait.FEW | _LASTING | Trait.NAMING,
+    fits=lambda sample: sample.distinct > 0.05 * sample.filled,
+    tells_apart=("alike but for a number",),
 )
 AUTHORS = Kind("authors", WORDS, Trait.FEW | Trait.FIXED)
 VENUE = Kind("venue", WORDS, Trait.MANY | _LASTING)
