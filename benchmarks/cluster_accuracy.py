@@ -48,7 +48,7 @@ class Result:
     def copies_f1(self) -> float:
         """Of joining only identical rows."""
         table = self.records.table
-        cells = [table[name].to_pylist() for name in table.column_names if name not in ("id", "source")]
+        cells = [table[name].to_pylist() for name in table.column_names if name != "id"]
         return b_cubed(self.records.gold, numbered(zip(*cells, strict=True))).f1
 
     @property

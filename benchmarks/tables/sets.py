@@ -38,16 +38,16 @@ FOLDS = [
     ],
 ]
 FIRST_ELEVEN = {
-    "cora": 0.920,
-    "cora_strings": 0.934,
+    "cora": 0.9202,
+    "cora_strings": 0.9343,
     "historical_50k": 0.944,
     "musicbrainz_20k": 0.992,
     "febrl3": 1.000,
-    "dblp_acm": 0.971,
-    "review_stroke": 0.998,
-    "review_cytology": 0.997,
-    "childcare": 0.965,
-    "patent_applicants": 0.919,
+    "dblp_acm": 0.9711,
+    "review_stroke": 0.9981,
+    "review_cytology": 0.9966,
+    "childcare": 0.9646,
+    "patent_applicants": 0.9187,
     "abt_buy": 0.952,
 }
 """The tables that the first release was tuned on, with its B³ F1."""

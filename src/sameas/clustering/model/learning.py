@@ -17,9 +17,9 @@ from sameas.clustering.model.statistics import BORDERLINE, statistics
 from sameas.clustering.model.weights import RARITY, WEIGHTS, Model
 from sameas.progress import task
 
-_CLUSTER_SIZES, _EM_SHARES = (2.5, 5), (0, 0.6)
+_CLUSTER_SIZES, _EM_SHARES = (2.5, 5), (0, 0.7)
 _EM_ROUNDS = 3
-_OFFSET = 0.0
+_OFFSET = 0.5
 """Log-odds. On a family of tables that their fit has left out, the networks are this much too wary."""
 _MOST_TEMPERATURE = 3.0
 _NOTHING_TO_COMPARE = -10.0
