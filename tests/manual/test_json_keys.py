@@ -40,7 +40,7 @@ def second_report(sameas, tmp_path):
 
 def test_a_report_on_records(second_report, examples):
     report = second_report(examples / "customers.csv", [], "c01,c02")
-    assert set(report) == words("rows clusters columns ignored update sampler")
+    assert set(report) == words("rows clusters entity columns ignored update sampler")
     assert set(report["columns"][0]) == {"columns", "kind"}
     assert set(report["sampler"]) == SAMPLER | {"trace"}
 

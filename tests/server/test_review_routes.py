@@ -64,7 +64,9 @@ def review(opened):
         opened.post("undo")
 
 
-def test_the_most_doubtful_come_first_with_differences_and_evidence(review):
+def test_the_most_doubtful_come_first_with_differences_and_evidence(client, customers):
+    review = Review.upload(client, customers, name="customers.csv", strictness=4)  # which leaves some in doubt
+    review.settled()
     listed = review.get("clusters").json()["clusters"]
     confidences = [cluster["confidence"] for cluster in listed]
     assert len(set(confidences)) > 1

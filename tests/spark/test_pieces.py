@@ -1,5 +1,7 @@
 """What tasks compute, without starting Spark."""
 
+import pickle
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -10,7 +12,7 @@ from benchmarks.people import people
 from sameas.clustering.encoding import encode
 from sameas.clustering.rows import gather_rows
 from sameas.spark.frames import _pieces
-from sameas.spark.records.forms import Readings, choose_readings
+from sameas.spark.records.forms import choose_readings
 from sameas.spark.records.frequencies import Frequencies, Terms
 from sameas.spark.records.neighbours import neighbouring, postings
 
@@ -27,7 +29,8 @@ def test_the_sample_decides_how_every_task_reads_dates():
     month_first = gather_rows({"t": pa.table({"born": [f"03/{day}/1990" for day in range(10, 30)]})})
     unclear = gather_rows({"t": pa.table({"born": ["01/02/1990"]})})
     readings = [
-        Readings.from_bytes(choose_readings(rows, None, set(), [], False).to_bytes()) for rows in (sample, month_first)
+        pickle.loads(pickle.dumps(choose_readings(rows, None, set(), {}, None, False)))
+        for rows in (sample, month_first)
     ]
     assert [one.fields[0].forms(unclear).to_pylist() for one in readings] == [["19900201"], ["19900102"]]
 
@@ -36,7 +39,7 @@ def test_the_sample_decides_how_every_task_reads_dates():
 def counted_in_parts():
     table, gold = people(900)
     rows = gather_rows({"t": table})
-    readings = choose_readings(rows, None, set(), [], False)
+    readings = choose_readings(rows, None, set(), {}, None, False)
     forms = pa.table({name: one.forms(rows) for name, one in zip(readings.names, readings.fields, strict=True)})
 
     def terms(start, stop):
@@ -77,7 +80,7 @@ def test_duplicates_meet_under_their_keys(counted_in_parts):
 def test_a_long_text_has_a_key_for_each_word():
     words = [f"w{first}{second}" for first in "abcd" for second in "klmnp"]
     rows = gather_rows({"t": pa.table({"text": [" ".join(words), " ".join([*words, "x"]), " ".join(words[:3])]})})
-    readings = choose_readings(rows, None, set(), [], False)
+    readings = choose_readings(rows, None, set(), {}, None, False)
     fields = readings.as_fields(pa.table({readings.names[0]: readings.fields[0].forms(rows)}))
     records, record_of_row = encode(fields, np.arange(3))
     terms = Terms(fields, records)

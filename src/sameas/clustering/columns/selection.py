@@ -57,11 +57,9 @@ def select_fields(
         kinds = [kind or found for kind, found in zip(fixed, in_context(kinds, samples, entity), strict=True)]
 
         def read(place: int) -> Field | str:
-            if (
-                why := "as asked"
-                if fixed[place] is IGNORED
-                else why_irrelevant(kinds[place], entity, rows_are_events and not fixed[place])
-            ):
+            if fixed[place] is IGNORED:
+                return "as asked"
+            if why := why_irrelevant(kinds[place], entity, rows_are_events and not fixed[place]):
                 return why
             field = columns[place].read_as(kinds[place])
             if across_files and len(field.values) and in_one_file_only(rows, field, groups):

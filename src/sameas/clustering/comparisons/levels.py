@@ -77,8 +77,12 @@ class Comparison:
         return len(self.levels) - 1
 
     def numbers(self, *names: str) -> tuple[int, ...]:
-        """The levels with these names, and their finer cases."""
-        return tuple(number for number, level in enumerate(self.levels) if {level.name, level.broad} & set(names))
+        """The levels with these names, and their finer cases. Those of "different" are only its conflicts."""
+        return tuple(
+            number
+            for number, (name, sense, broad) in enumerate(self.levels)
+            if name in names or (broad in names and (broad != "different" or sense is Sense.CONFLICTS))
+        )
 
 
 @inlined_subroutine

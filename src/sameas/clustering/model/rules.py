@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from sameas.clustering.columns.entities import OF_A_PERSON, Entity
-from sameas.clustering.columns.kinds.events import EVENT_NUMBER
+from sameas.clustering.columns.kinds.events import AMOUNT, EVENT_NUMBER
 from sameas.clustering.columns.kinds.general import KEY
 from sameas.clustering.columns.selection import FieldSpec
-from sameas.clustering.comparisons.levels import SAME, STEPS, Sense
+from sameas.clustering.comparisons.levels import SAME, STEPS
 from sameas.clustering.model.observed import Observed
 from sameas.clustering.model.weights import MOST_CONDITIONS, Condition, Model, Rule
 from sameas.clustering.pairs import Pairs
@@ -37,13 +37,14 @@ def with_exclusions(table: Observed, model: Model) -> Model:
     for place, kind in enumerate(kinds):
         # A person's name in a table of firms is a contact, and a second one in a table of people is someone else's.
         applies = place == kinds.index(kind) and (table.entity is Entity.PERSON) == (kind in OF_A_PERSON)
-        levels = [at for at in kind.comparison.numbers(*kind.tells_apart) if table.senses[place, at] == Sense.CONFLICTS]
+        applies &= kind is not AMOUNT or table.entity is Entity.EVENT
+        levels = kind.comparison.numbers(*kind.tells_apart)
         if applies and levels:
-            rules.append(Rule((Condition(place, tuple(levels)),), _PROBABLY_APART))
+            rules.append(Rule((Condition(place, levels),), _PROBABLY_APART))
     if not rules or len(model.rules) + len(rules) > MOST_CONDITIONS:
         return model
     pairs = table.pairs[table.pairs.scores(model.scorer()) > 0]
-    kept = [rule for rule in rules if not _is_common(_meets(rule, pairs))]
+    kept = [rule for rule in rules if table.entity is Entity.EVENT or not _is_common(_meets(rule, pairs))]
     return replace(model, rules=(*model.rules, *kept))
 
 

@@ -8,6 +8,14 @@ from sameas.clustering.comparisons.spellings import SPELLINGS
 _LASTING = Trait.SINGLE | Trait.FIXED
 
 EVENT_NUMBER = Kind("event_number", SPELLINGS, Trait.OWN | _LASTING, code_forms, holds_codes)
-AMOUNT = Kind("amount", SIZES, Trait.MANY | _LASTING, number_forms, is_numeric, reads_whole_column=True)
+AMOUNT = Kind(
+    "amount",
+    SIZES,
+    Trait.MANY | _LASTING,
+    number_forms,
+    is_numeric,
+    tells_apart=("different", "within 30%", "within 10%"),
+    reads_whole_column=True,
+)
 QUANTITY = Kind("quantity", SIZES, Trait.MANY | _LASTING, number_forms, is_numeric, reads_whole_column=True)
 MEASUREMENT = Kind("measurement", SIZES, Trait.MANY | Trait.SINGLE, number_forms, is_numeric, reads_whole_column=True)

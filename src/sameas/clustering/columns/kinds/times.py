@@ -71,7 +71,13 @@ def _holds_only_years(sample: Sample) -> bool:
 DATE = Kind("date", DATES, Trait.FEW, date_forms, holds_any_dates, _holds_dates, reads_whole_column=True)
 YEAR = Kind("year", YEARS, Trait.MANY | Trait.SINGLE, _year_forms, holds_years, _holds_only_years)
 EVENT_TIME = Kind(
-    "event_time", DATES, Trait.FEW | Trait.SINGLE | Trait.FIXED, date_forms, holds_any_dates, reads_whole_column=True
+    "event_time",
+    DATES,
+    Trait.FEW | Trait.SINGLE | Trait.FIXED,
+    date_forms,
+    holds_any_dates,
+    tells_apart=("different", "in the same year", "mostly alike"),
+    reads_whole_column=True,
 )
 ENTRY_TIME = Kind(
     "entry_time", DATES, Trait.FEW, date_forms, holds_any_dates, holds_time_stamps, reads_whole_column=True
