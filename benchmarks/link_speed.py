@@ -28,7 +28,7 @@ from benchmarks.link_sets import LinkSet, score, unlabelled
 from sameas import KnowledgeBase, Linker
 from sameas.formats.documents import read_documents
 from sameas.formats.tables import read_table
-from sameas.linking import context
+from sameas.linking.features import cues
 from sameas.text import words
 
 WIDTH, EPOCHS, PASSES = 64, 3, 3

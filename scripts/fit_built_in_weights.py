@@ -17,12 +17,12 @@ import numpy as np
 
 from sameas import KnowledgeBase
 from sameas.formats.documents import read_documents
-from sameas.linking.confidence import UNTAUGHT_DOUBT_FEATURES
-from sameas.linking.local import FEATURES, NAME_FEATURES
+from sameas.linking.calibration.confidence import UNTAUGHT_DOUBT_FEATURES
+from sameas.linking.coherence.scoring import Shortlist, StarModel, coherence_names
+from sameas.linking.features.local import FEATURES, NAME_FEATURES
 from sameas.linking.memory import NIL, Labelled
 from sameas.linking.model import BUILT_IN, Calibration, Coherence, Model, named, vector
 from sameas.linking.reader import Reader
-from sameas.linking.scoring import Shortlist, StarModel, coherence_names
 from sameas.linking.training.calibration import fit_calibration
 from sameas.linking.training.examples import Case, Example, accuracy, labelled_passages
 from sameas.linking.training.hinge import fit_hinge

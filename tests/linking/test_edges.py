@@ -10,10 +10,10 @@ import pytest
 from sameas import KnowledgeBase
 from sameas.kb.baseline import selective_context
 from sameas.kb.ragged import Bags, WordSet, flatten
-from sameas.linking.context import TABLE_SIZE, Crossing
-from sameas.linking.edges import EDGE_FEATURES, PAPER_EDGE_FEATURES, find_edges
+from sameas.linking.coherence.edges import EDGE_FEATURES, PAPER_EDGE_FEATURES, find_edges
+from sameas.linking.coherence.scoring import derived_features
+from sameas.linking.features.cues import TABLE_SIZE, Crossing
 from sameas.linking.reader import Reader
-from sameas.linking.scoring import derived_features
 
 
 def edges_of(kb, text):

@@ -3,7 +3,7 @@ import pytest
 
 from sameas import KnowledgeBase, Linker, SameasError, evaluate
 from sameas.formats.documents import read_documents
-from sameas.linking.scoring import StarModel
+from sameas.linking.coherence.scoring import StarModel
 from sameas.linking.training.boosting import as_arrays
 from sameas.linking.training.folds import topic_folds
 from sameas.linking.training.hinge import loss_and_gradient

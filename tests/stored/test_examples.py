@@ -9,10 +9,10 @@ import pytest
 
 from sameas import KnowledgeBase, Linker
 from sameas.formats import versions
-from sameas.linking.confidence import DOUBT_FEATURES
+from sameas.linking.calibration.confidence import DOUBT_FEATURES
+from sameas.linking.coherence.scoring import coherence_names, local_names
 from sameas.linking.model import built_in
 from sameas.linking.model_file import load_model
-from sameas.linking.scoring import coherence_names, local_names
 from tests.stored.make import CUSTOMERS, FORMATS, HERE, PAPERS, folder_of
 
 

@@ -82,7 +82,7 @@ class Component:
         return self._linker
 
     def __call__(self, doc: Doc) -> Doc:
-        from sameas.linking.mentions.pipeline import QUANTITIES
+        from sameas.linking.mentions.recogniser import QUANTITIES
 
         if doc.has_annotation("ENT_IOB"):
             wanted = self._labels

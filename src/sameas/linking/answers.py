@@ -8,8 +8,8 @@ import numpy as np
 
 from sameas.kb.graph import INDIRECT, LINKS, MENTIONS, OUTWARD
 from sameas.kb.segment import Segment
-from sameas.linking.edges import SAME
-from sameas.linking.scoring import Scored, Shortlist
+from sameas.linking.coherence.edges import SAME
+from sameas.linking.coherence.scoring import Scored, Shortlist
 
 _MOST_FOCUSED, _LEAST_ATTENTION = 10, 0.05
 

@@ -12,18 +12,18 @@ from sameas.errors import SameasError
 from sameas.formats.documents import Document, checked
 from sameas.kb.store import KnowledgeBase
 from sameas.linking.answers import Answer, Answerer
-from sameas.linking.boosted import boosted, tree_feature_names, type_numbers
-from sameas.linking.confidence import Confidence
-from sameas.linking.local import newcomer_scores
+from sameas.linking.calibration.confidence import Confidence
+from sameas.linking.coherence.boosted import boosted, tree_feature_names, type_numbers
+from sameas.linking.coherence.scoring import COHERENCES, Shortlist, StarModel, local_names, local_only, single_link
+from sameas.linking.features.local import newcomer_scores
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.doubts import doubts, product_fit
-from sameas.linking.mentions.pipeline import Pipeline
-from sameas.linking.mentions.tagger import Tagger
+from sameas.linking.mentions.recogniser import Pipeline
+from sameas.linking.mentions.tagger.decoding import Tagger
 from sameas.linking.model import Model, built_in, vector
 from sameas.linking.model_file import load_model, parse_model, save_model
 from sameas.linking.passages import Passage
 from sameas.linking.reader import Reader, add_cue_scores
-from sameas.linking.scoring import COHERENCES, Shortlist, StarModel, local_names, local_only, single_link
 from sameas.progress import notes
 from sameas.views.links import Linked
 

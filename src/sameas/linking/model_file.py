@@ -14,7 +14,7 @@ from sameas.errors import SameasError
 from sameas.formats.files import StrPath, atomic_output, read_bytes
 from sameas.formats.versions import LINK_MODEL
 from sameas.kb.ragged import Bags, frozen
-from sameas.linking.context import TABLE_SIZE
+from sameas.linking.features.cues import TABLE_SIZE
 from sameas.linking.memory import Memory
 from sameas.linking.model import TAGGER_SLOTS, Model, from_settings
 from sameas.linking.trees import Trees

@@ -6,16 +6,16 @@ import numpy as np
 
 from sameas.kb.catalogues import CODE_SOURCE, SHORT_SOURCE
 from sameas.kb.store import KnowledgeBase
-from sameas.linking.candidates import CandidateFinder
-from sameas.linking.context import Crossing
-from sameas.linking.local import CROSSING_COLUMNS, Candidates, describe
+from sameas.linking.candidates.finder import CandidateFinder
+from sameas.linking.candidates.variants import Variants
+from sameas.linking.features.cues import Crossing
+from sameas.linking.features.local import CROSSING_COLUMNS, Candidates, describe
 from sameas.linking.memory import Memory, Recall
 from sameas.linking.mentions import Span, with_others
 from sameas.linking.mentions.context import context_names
 from sameas.linking.mentions.products import Products
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.passages import Passage, passages
-from sameas.linking.variants import Variants
 
 # With fewer names than this, the text is searched for others to attend to.
 _ENOUGH_NAMES = 3

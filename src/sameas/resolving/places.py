@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sameas.kb.store import KnowledgeBase
-from sameas.linking.variants import Variants
+from sameas.linking.candidates.variants import Variants
 from sameas.text.words import fold
 
 _LARGE_TOWN = 300_000

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from sameas.linking.variants import is_slip
+from sameas.linking.candidates.variants import is_slip
 from sameas.resolving.names import Kind, Name
 from sameas.resolving.wording import COMMON_SURNAMES, JOINING_WORDS
 from sameas.text.given_names import GIVEN_NAMES, SAME_NAMES

@@ -7,8 +7,8 @@ import pytest
 
 from sameas import Linker
 from sameas.linking.mentions import windows
-from sameas.linking.mentions.lattice import Lattices
-from sameas.linking.mentions.tagger import Tagger
+from sameas.linking.mentions.tagger.decoding import Tagger
+from sameas.linking.mentions.tagger.lattice import Lattices
 from sameas.linking.model import built_in
 from sameas.linking.model_file import save_model
 from sameas.linking.training.tagging import train_tagger

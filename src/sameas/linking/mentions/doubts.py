@@ -9,11 +9,11 @@ import re
 import numpy as np
 
 from sameas.kb.ragged import flatten
-from sameas.linking.local import extra_words
+from sameas.linking.coherence.scoring import Scored, Shortlist
+from sameas.linking.features.local import extra_words
 from sameas.linking.mentions.products import Products
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.passages import Name
-from sameas.linking.scoring import Scored, Shortlist
 from sameas.text.english_vocabulary import HEADS, TITLES, is_everyday
 from sameas.text.given_names import GIVEN_NAMES
 from sameas.text.model_numbers import has_model_number

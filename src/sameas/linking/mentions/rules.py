@@ -10,10 +10,10 @@ from sameas.kb.names import NameIndex
 from sameas.kb.ragged import gather
 from sameas.kb.segment import Segment
 from sameas.kb.spotting import spot
+from sameas.linking.candidates.variants import Variants
 from sameas.linking.mentions import Span, windows, with_others
 from sameas.linking.mentions.capitals import Capitals, NameFinder
 from sameas.linking.mentions.products import Products
-from sameas.linking.variants import Variants
 from sameas.text.abbreviations import definitions
 from sameas.text.english import IRREGULAR_ADJECTIVES
 from sameas.text.english_vocabulary import is_everyday

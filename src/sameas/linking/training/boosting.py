@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sameas.errors import import_extra
-from sameas.linking.boosted import starting_scores
+from sameas.linking.coherence.boosted import starting_scores
 from sameas.linking.training.examples import Case
 from sameas.linking.training.regression import softmax_within
 from sameas.linking.trees import Trees

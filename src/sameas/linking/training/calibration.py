@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sameas.linking.confidence import DOUBT_FEATURES, doubt_features, gap_features
+from sameas.linking.calibration.confidence import DOUBT_FEATURES, doubt_features, gap_features
+from sameas.linking.coherence.scoring import Scored
 from sameas.linking.memory import NIL
 from sameas.linking.model import Calibration, named, vector
-from sameas.linking.scoring import Scored
 from sameas.linking.training.examples import Case
 from sameas.linking.training.regression import fit_softmax, softmax_within
 

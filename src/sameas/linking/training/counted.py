@@ -10,11 +10,11 @@ import numpy as np
 from sameas.formats.documents import Document
 from sameas.kb.ragged import Bags
 from sameas.kb.store import KnowledgeBase
+from sameas.linking.coherence.scoring import Scored, Shortlist, local_names, local_only
 from sameas.linking.memory import NIL, Labelled, Memory
 from sameas.linking.model import Model, built_in, named, vector
 from sameas.linking.passages import passages
 from sameas.linking.reader import Reader, add_cue_scores
-from sameas.linking.scoring import Scored, Shortlist, local_names, local_only
 from sameas.linking.training.calibration import fit_calibration
 from sameas.linking.training.examples import Case, Example, labelled_passages, with_labels
 from sameas.linking.training.local_model import fit_cues, fit_local

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sameas.inference.star import hinge_loss, star_scores
-from sameas.linking.scoring import StarModel
+from sameas.linking.coherence.scoring import StarModel
 from sameas.linking.training.examples import Case
 
 _RATE = 0.1

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sameas.linking.context import TABLE_SIZE
-from sameas.linking.local import REMEMBERED_COLUMNS
+from sameas.linking.features.cues import TABLE_SIZE
+from sameas.linking.features.local import REMEMBERED_COLUMNS
 from sameas.linking.training.examples import Example
 from sameas.linking.training.regression import fit_softmax_above
 

@@ -11,11 +11,11 @@ from sameas.formats.documents import Document
 from sameas.inference.segments import span_probabilities
 from sameas.jit import bare_kernel
 from sameas.linking.mentions import Span, windows, with_others
-from sameas.linking.mentions.lattice import ANY_SPAN, Lattice, Lattices, slots
-from sameas.linking.mentions.offers import RULED
 from sameas.linking.mentions.rules import Rules
-from sameas.linking.mentions.tagger import likeliest
-from sameas.linking.mentions.tokens import LONGEST
+from sameas.linking.mentions.tagger.decoding import likeliest
+from sameas.linking.mentions.tagger.lattice import ANY_SPAN, Lattice, Lattices, slots
+from sameas.linking.mentions.tagger.offers import RULED
+from sameas.linking.mentions.tagger.tokens import LONGEST
 from sameas.linking.model import TAGGER_SLOTS
 from sameas.linking.training.folds import FOLDS
 from sameas.progress import notes, task

@@ -13,11 +13,8 @@ from sameas.errors import SameasError
 from sameas.formats.documents import Document, checked, read_documents
 from sameas.formats.files import display_name
 from sameas.kb.store import KnowledgeBase
-from sameas.linking.boosted import starting_scores, tree_feature_names, tree_features, type_numbers
-from sameas.linking.memory import Labelled, Memory
-from sameas.linking.model import Coherence, Model, built_in, named, vector
-from sameas.linking.reader import Reader, add_cue_scores
-from sameas.linking.scoring import (
+from sameas.linking.coherence.boosted import starting_scores, tree_feature_names, tree_features, type_numbers
+from sameas.linking.coherence.scoring import (
     DERIVED_FEATURES,
     Scored,
     Shortlist,
@@ -27,6 +24,9 @@ from sameas.linking.scoring import (
     local_only,
     single_link,
 )
+from sameas.linking.memory import Labelled, Memory
+from sameas.linking.model import Coherence, Model, built_in, named, vector
+from sameas.linking.reader import Reader, add_cue_scores
 from sameas.linking.training.boosting import Rows, grow, lightgbm
 from sameas.linking.training.calibration import fit_calibration, ranking_loss
 from sameas.linking.training.examples import Case, Example, accuracy, labelled_passages

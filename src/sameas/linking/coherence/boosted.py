@@ -7,10 +7,10 @@ import numpy as np
 
 from sameas.jit import bare_kernel
 from sameas.kb.segment import Segment
-from sameas.linking.edges import EDGE_FEATURES
-from sameas.linking.local import COLUMN
+from sameas.linking.coherence.edges import EDGE_FEATURES
+from sameas.linking.coherence.scoring import Scored, Shortlist, local_names
+from sameas.linking.features.local import COLUMN
 from sameas.linking.passages import Name
-from sameas.linking.scoring import Scored, Shortlist, local_names
 from sameas.linking.trees import Trees
 
 _POOLS = ("attended", "expected", "strongest")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sameas.linking.local import COLUMN
+from sameas.linking.coherence.scoring import Scored, Shortlist
+from sameas.linking.features.local import COLUMN
 from sameas.linking.model import Calibration, vector
-from sameas.linking.scoring import Scored, Shortlist
 
 _OF_BEST = ("named", "similar_cubed", "respelt", "clipped", "acronym", "adjective", "antecedent", "longer")
 _OF_BEST_IF_TAUGHT = (

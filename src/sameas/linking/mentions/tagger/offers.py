@@ -13,9 +13,9 @@ from sameas.kb.ragged import flatten
 from sameas.kb.spotting import LONGEST_KEY, link_share
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
-from sameas.linking.mentions.company import company
 from sameas.linking.mentions.rules import CLIPPED, Rules
-from sameas.linking.mentions.tokens import CACHED, Stretch, Tokens, feature_code, kind, shape
+from sameas.linking.mentions.tagger.relatedness import relatedness
+from sameas.linking.mentions.tagger.tokens import CACHED, Stretch, Tokens, feature_code, kind, shape
 from sameas.text.abbreviations import definitions
 from sameas.text.words import fold, fold_word
 
@@ -158,13 +158,13 @@ class Offers:
         return offers
 
     def _fits(self, tokens: Tokens, uses: dict[str, list[Stretch]], holder: dict[int, Stretch]) -> list[list[int]]:
-        """Each name's company, in steps."""
+        """Each name's relatedness to the others, in steps."""
         weights = [
             max(_WHOLE if holder.get(a) == (a, b) else _PART if a in holder else _UNRULED for a, b in stretches)
             for stretches in uses.values()
         ]
         names = (max((tokens[stretch] for stretch in stretches), key=len) for stretches in uses.values())
-        fits = company(self._kb, flatten([self._known(name).bearers for name in names]), np.array(weights))
+        fits = relatedness(self._kb, flatten([self._known(name).bearers for name in names]), np.array(weights))
         return np.log2(1 + 30 * fits).astype(int).tolist()
 
 

@@ -13,7 +13,7 @@ from sameas.jit import bare_kernel
 from sameas.kb.graph import INDIRECT, LINKS, MENTIONS, OUTWARD, RELATIONS
 from sameas.kb.ragged import gather, offsets
 from sameas.kb.segment import Segment
-from sameas.linking.local import Candidates, extra_words
+from sameas.linking.features.local import Candidates, extra_words
 from sameas.linking.passages import Passage
 
 EDGE_FEATURES = (

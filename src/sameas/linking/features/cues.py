@@ -13,7 +13,7 @@ from sameas.jit import bare_kernel
 from sameas.kb.graph import OUTWARD
 from sameas.kb.ragged import flatten, gather, offsets, owners_of
 from sameas.kb.segment import Segment
-from sameas.linking.candidates import Matches
+from sameas.linking.candidates.finder import Matches
 from sameas.linking.passages import Name, Passage
 from sameas.text.english import FUNCTION_WORDS
 from sameas.text.words import code

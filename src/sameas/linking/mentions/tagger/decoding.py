@@ -6,8 +6,8 @@ import numpy as np
 
 from sameas.inference.segments import span_probabilities
 from sameas.linking.mentions import Span, windows, with_others
-from sameas.linking.mentions.lattice import Lattice, Lattices
 from sameas.linking.mentions.rules import Rules
+from sameas.linking.mentions.tagger.lattice import Lattice, Lattices
 from sameas.text.words import fold
 
 _LEAST_CONSIDERED, _LEAST_KEPT, _MOST_CERTAIN = 0.02, 0.45, 0.99

@@ -10,8 +10,8 @@ from sameas.inference.single_link import single_link_beliefs
 from sameas.inference.star import CandidateGraph, Stars, star_scores
 from sameas.kb.ragged import ranks
 from sameas.kb.segment import Segment
-from sameas.linking.edges import EDGE_FEATURES, PAPER_EDGE_FEATURES, Edges, find_edges
-from sameas.linking.local import FEATURES, Candidates
+from sameas.linking.coherence.edges import EDGE_FEATURES, PAPER_EDGE_FEATURES, Edges, find_edges
+from sameas.linking.features.local import FEATURES, Candidates
 from sameas.linking.model import Coherence, vector
 from sameas.linking.passages import Passage
 

@@ -1,4 +1,4 @@
-"""Whether a possible name is in the company of related ones. "Chandler" beside Arizona is likelier to be the town."""
+"""Whether a possible name stands among related ones. "Chandler" beside Arizona is likelier to be the town."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _NEIGHBOURS = 3
 _HUB = 300
 
 
-def company(kb: Segment, bearers: tuple[np.ndarray, np.ndarray], weights: np.ndarray) -> np.ndarray:
+def relatedness(kb: Segment, bearers: tuple[np.ndarray, np.ndarray], weights: np.ndarray) -> np.ndarray:
     """(names, 3): how strongly other names are a neighbour of each, have it as a neighbour, and share a neighbour.
 
     `bearers` are ragged rows of each name's entities, and `weights` say how likely each name is to be a mention. Only

@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sameas.kb.ragged import flatten
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
-from sameas.linking.mentions.offers import Offers
 from sameas.linking.mentions.rules import Rules
-from sameas.linking.mentions.tokens import CACHED, LONGEST, Stretch, Tokens, feature_code, kind, shape
+from sameas.linking.mentions.tagger.offers import Offers
+from sameas.linking.mentions.tagger.tokens import CACHED, LONGEST, Stretch, Tokens, feature_code, kind, shape
 from sameas.linking.model import TAGGER_SLOTS
 from sameas.text.words import code, fold_word, stem
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from sameas.kb.names import OWN_NAME, NameIndex
 from sameas.kb.ragged import flatten, gather, offsets, owners_of, starts_row
+from sameas.linking.candidates.variants import Variants, is_slip
 from sameas.linking.mentions.products import Products
 from sameas.linking.passages import Name
-from sameas.linking.variants import Variants, is_slip
 from sameas.text.abbreviations import looks_abbreviated
 from sameas.text.model_numbers import is_model_number
 from sameas.text.words import code, fold, spelling_code, stems

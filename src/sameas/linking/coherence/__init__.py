@@ -1,0 +1,1 @@
+"""How the names of a passage support each other's candidates."""

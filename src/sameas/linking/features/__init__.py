@@ -1,0 +1,1 @@
+"""What is known of each candidate before the other names are considered."""
