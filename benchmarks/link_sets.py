@@ -27,9 +27,12 @@ class LinkSet:
     def dev(self) -> Path | None:
         return (split := SPLITS[self.name][0]) and self.file(split)
 
+    def documents(self, split: str) -> list[dict]:
+        return list(read_documents(self.file(split)))
+
     @cached_property
     def test(self) -> list[dict]:
-        return list(read_documents(self.file(SPLITS[self.name][1])))
+        return self.documents(SPLITS[self.name][1])
 
     @cached_property
     def kb(self) -> KnowledgeBase:

@@ -102,7 +102,7 @@ def time_spacy(nlp, documents: list[dict], with_context: bool) -> tuple[float, f
 
 
 def time_sameas(linker: Linker, documents: list[dict]) -> float:
-    for module in (words, context):
+    for module in (words, cues):
         for function in vars(module).values():
             getattr(function, "cache_clear", lambda: None)()
     gc.collect()

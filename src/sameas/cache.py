@@ -1,10 +1,12 @@
-"""The folder for what can be made again: compiled code, the indexed gazetteer, and records of checked files."""
+"""The folder for what can be made again: compiled code, the gazetteer's index, word lists, checked files."""
 
 import os
 import re
 import shutil
 import tempfile
 import time
+import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,7 +16,7 @@ import platformdirs
 _DAY = 24 * 60 * 60
 _KEPT_UNUSED = 30 * _DAY
 # The user may have chosen a folder that holds other things too.
-_OURS = re.compile(r"(kernel|gazetteer|checked)-[0-9a-f]{16,}(\.json|\.[0-9a-f]+\.tmp)?")
+_OURS = re.compile(r"(kernel|gazetteer|lexicon|checked)-[0-9a-f]{16,}(\.json|\.[0-9a-f]+\.tmp)?")
 
 
 def chosen_folder() -> Path:
@@ -42,6 +44,26 @@ def _prepared(folder: Path) -> Path:
     probe.touch()
     probe.unlink()
     return folder
+
+
+def cached_bytes(name: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` gave in an earlier run. A copy that fails its checksum is made again."""
+    if not (root := cache_root()):
+        return make()
+    with suppress(OSError):
+        stored = (root / name).read_bytes()
+        if stored[:4] == _checksum(data := stored[4:]) and data:
+            mark_used(root / name)
+            return data
+    data, draft = make(), root / f"{name}.{os.urandom(4).hex()}.tmp"
+    with suppress(OSError):
+        draft.write_bytes(_checksum(data) + data)
+        draft.replace(root / name)
+    return data
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4)
 
 
 def mark_used(entry: Path) -> None:

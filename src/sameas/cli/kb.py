@@ -170,7 +170,8 @@ def lookup(
     from sameas.kb.store import KnowledgeBase
 
     with reporting(quiet):
-        matches = KnowledgeBase(path).lookup(name, limit=limit)
+        kb = KnowledgeBase(path)
+        matches = kb.lookup(name, limit=limit)
         if not matches:
             notes.info(f"The KB has no name like {name!r}.")
         elif matches[0]["similarity"] < 1:
@@ -183,6 +184,6 @@ def lookup(
         for title in ("id", "name", "", "prior"):
             table.add_column(title, overflow="fold")
         for match in matches:
-            cells = (match["id"], match["name"], gloss(match), f"{match['prior']:.3f}")
+            cells = (match["id"], match["name"], gloss(kb, match["id"]), f"{match['prior']:.3f}")
             table.add_row(*(Text(printable(cell)) for cell in cells))
         stdout.print(table)

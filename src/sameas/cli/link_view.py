@@ -34,7 +34,7 @@ def show(document: dict[str, Any], kb: Any) -> None:
         if cluster is not None:
             entity.append(f": {printable(mention['cluster_name'])}").append(f"\ncluster={printable(cluster)}", "dim")
         if id is not None:
-            about = ", ".join(filter(None, [_FULL_STOP.sub("", gloss(kb[id])), f"id={id}"]))
+            about = ", ".join(filter(None, [_FULL_STOP.sub("", gloss(kb, id)), f"id={id}"]))
             entity = Text.assemble((printable(mention["name"]), "bold"), "\n", (printable(about), "dim"))
         # A star lets each supporter take whichever candidate helps most. Show those that agree with their own answer.
         agreeing = (

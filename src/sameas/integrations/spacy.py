@@ -88,7 +88,8 @@ class Component:
             wanted = self._labels
             entities = [e for e in doc.ents if (e.label_ not in QUANTITIES if wanted is None else e.label_ in wanted)]
             spans = [(entity.start_char, entity.end_char) for entity in entities]
-            answers = self.linker._link_found(doc.text, spans)
+            linked = self.linker._link_recognised(doc.text, {s: e.label_ for s, e in zip(spans, entities, strict=True)})
+            answers = [{"start": start, "end": end} | linked[start, end] for start, end in spans]
         else:
             entities, answers = self._find(doc)
         for entity, answer in zip(entities, answers, strict=True):
@@ -96,8 +97,10 @@ class Component:
                 for token in entity:
                     token.ent_kb_id_ = NIL if answer["entity"] is None else answer["entity"]
                 # An extension's value is filed under the span's KB id too, so the span is made anew.
-                linked = Span(doc, entity.start, entity.end, entity.label, kb_id=entity[0].ent_kb_id, span_id=entity.id)
-                linked._.sameas = answer
+                renewed = Span(
+                    doc, entity.start, entity.end, entity.label, kb_id=entity[0].ent_kb_id, span_id=entity.id
+                )
+                renewed._.sameas = answer
         return doc
 
     def _find(self, doc: Doc) -> tuple[list[Span], list[dict[str, Any]]]:

@@ -103,6 +103,10 @@ class _Spellings(SpellingIndex):
     base_keys: int
     removed: np.ndarray
 
+    def sharing(self, word: str, grams: int) -> np.ndarray:
+        keys = np.concatenate([super().sharing(word, grams), self.added.sharing(word, grams) + self.base_keys])
+        return keys[places(self.removed, keys) < 0]
+
     def nearest(self, query: Query, keep: int, least: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         spare = min(len(self.removed), keep)
         old, new = super().nearest(query, keep + spare, least), self.added.nearest(query, keep + spare, least)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sameas.jit import bare_kernel
-from sameas.kb.ragged import frozen, offsets, starts_row
+from sameas.kb.ragged import frozen, gather, offsets, starts_row
 
 _GRAM_BITS = 17
 GRAMS = 1 << _GRAM_BITS
@@ -14,6 +14,7 @@ GRAMS = 1 << _GRAM_BITS
 _POSTINGS_READ = 4000
 _SLOTS = 1 << 13
 _RESCORED = 48
+_POSTINGS_SHARED = 20_000
 
 Query = tuple[np.ndarray, np.ndarray]
 """Ragged rows of trigrams, the rarest first."""
@@ -65,6 +66,14 @@ class SpellingIndex:
     def query(self, names: Sequence[str]) -> Query:
         owners, grams = trigrams(names)
         return offsets(owners, len(names)), grams[np.lexsort((-self.squared_rarity[grams], owners))]
+
+    def sharing(self, word: str, grams: int) -> np.ndarray:
+        """Keys that have one of the word's rarest trigrams, of which so many are read. One that no key has is passed."""
+        found = trigrams([word])[1]
+        holders = self.first_posting[found + 1] - self.first_posting[found]
+        rarest = found[holders > 0][holders[holders > 0].argsort(kind="stable")[:grams]]
+        keys = self.posting[gather(self.first_posting, rarest, _POSTINGS_SHARED // grams)[1]]
+        return keys[(keys >= 0) & (keys < len(self.length))]
 
     def nearest(self, query: Query, keep: int, least: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Up to `keep` keys for each name, with a cosine of at least `least`: (name's number, key, cosine)."""

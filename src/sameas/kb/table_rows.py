@@ -14,16 +14,7 @@ from sameas.formats.arrays import floats, from_numpy, string_array, string_scala
 from sameas.formats.cells import cell_text, is_json
 from sameas.formats.files import format_suffix
 from sameas.formats.tables import text_column
-from sameas.kb.catalogues import (
-    BRAND_COLUMNS,
-    CODE_COLUMNS,
-    CODE_SOURCE,
-    SHORT_SOURCE,
-    is_catalogue,
-    is_code,
-    reads_as_products,
-    short_forms,
-)
+from sameas.kb.catalogues import BRAND_COLUMNS, BRAND_SOURCE, CODE_COLUMNS, CODE_SOURCE, branded, is_code
 from sameas.kb.sources import Options
 from sameas.kb.workspace import FEATURE, Step
 from sameas.progress import notes
@@ -64,8 +55,8 @@ def column_titles(table: pa.Table) -> dict[str, str]:
     spoken = {key.replace(" ", "_"): key for key in titles}
     for column, others in _STAND_INS.items():
         other = next((spoken[other] for other in others if other in spoken), None)
-        if other and column not in titles and (column != "type" or is_catalogue(titles)):
-            # A table of entities keeps its sku, which marks it as a catalogue.
+        if other and column not in titles:
+            # A table of entities keeps its sku, which is a name too.
             titles[column] = titles[other] if other == "sku" and "alias" not in titles else titles.pop(other)
     return titles
 
@@ -105,17 +96,11 @@ class TableRows:
             self.note_unused_columns()
         if self.kind == "entities":
             found = {"entities": (rows, self._entities(needs_name=removals is None))}
-            if "aliases" in self.columns or is_catalogue(self.columns):
+            if not self.columns.keys().isdisjoint(("aliases", *BRAND_COLUMNS, *CODE_COLUMNS)):
                 owners, aliases, labels = self._aliases()
                 found["aliases"] = (
                     owners,
                     {"alias": aliases, "source": labels} | _taken({"id": self.cells("id")}, owners),
-                )
-            is_first = removals is None and self._is_new("products")
-            if is_first and not is_catalogue(self.columns) and reads_as_products(self.cells("name")[:200].to_pylist()):
-                notes.info(
-                    f"{self.name}: if these are products, call the id column sku or add a column brand. "
-                    "Then their model numbers and short names are found too."
                 )
             if options.types and "type" in self.columns:
                 wanted = string_array([name.lower() for name in options.types])
@@ -147,7 +132,7 @@ class TableRows:
         owners, names = np.zeros(0, int), string_array([])
         if "aliases" in self.columns:
             owners, names = self.names("aliases", "|")
-        more = list(self._product_names()) if is_catalogue(self.columns) else []
+        more = sorted(self._product_names())
         return (
             np.append(owners, [row for row, _, _ in more]).astype(int),
             pa.concat_arrays([names.cast(pa.string()), string_array([name for _, name, _ in more]).cast(pa.string())]),
@@ -155,17 +140,16 @@ class TableRows:
         )
 
     def _product_names(self) -> Iterator[tuple[int, str, str]]:
-        brands = self.cells(next((column for column in BRAND_COLUMNS if column in self.columns), "brand"))
-        for row, (title, brand) in enumerate(zip(self.cells("name").to_pylist(), brands.to_pylist(), strict=True)):
-            yield from (
-                (row, form, SHORT_SOURCE) for form in short_forms(title, "" if brand.lower() in _MISSING else brand)
+        for column in self.columns.keys() & set(BRAND_COLUMNS):
+            pairs = enumerate(zip(self.cells("name").to_pylist(), self.cells(column).to_pylist(), strict=True))
+            names = (
+                (row, branded(title, brand)) for row, (title, brand) in pairs if title and brand.lower() not in _MISSING
             )
-        for column in sorted(self.columns.keys() & {"id", *CODE_COLUMNS}):
+            yield from ((row, name, BRAND_SOURCE) for row, name in names if name)
+        for column in sorted(self.columns.keys() & set(CODE_COLUMNS)):
             cells = enumerate(self.cells(column).to_pylist())
             yield from (
-                (row, cell, CODE_SOURCE)
-                for row, cell in cells
-                if cell.lower() not in _MISSING and is_code(cell, column == "id")
+                (row, cell, CODE_SOURCE) for row, cell in cells if cell.lower() not in _MISSING and is_code(cell)
             )
 
     def _entities(self, needs_name: bool) -> dict[str, pa.Array]:
@@ -173,7 +157,7 @@ class TableRows:
         columns |= {name: self.cells(name) for name in _ENTITY_TEXTS if name in self.columns}
         if needs_name:
             self.required("name")
-        used = _ENTITY_COLUMNS + (*BRAND_COLUMNS, *CODE_COLUMNS) * is_catalogue(self.columns)
+        used = (*_ENTITY_COLUMNS, *BRAND_COLUMNS, *CODE_COLUMNS)
         for name in sorted(set(self.columns) - set(used)):
             values, wrong = self.numbers(name)
             if wrong is not None:

@@ -1,15 +1,16 @@
 """A passage's answers as plain data, with the reasons for them."""
 
 from bisect import bisect_left
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from sameas.kb.graph import INDIRECT, LINKS, MENTIONS, OUTWARD
-from sameas.kb.segment import Segment
+from sameas.kb.store import KnowledgeBase
 from sameas.linking.coherence.edges import SAME
 from sameas.linking.coherence.scoring import Scored, Shortlist
+from sameas.views.entities import gloss
 
 _MOST_FOCUSED, _LEAST_ATTENTION = 10, 0.05
 
@@ -22,7 +23,9 @@ def _rounded_down(probabilities: np.ndarray) -> list[float]:
 
 
 class Answerer:
-    def __init__(self, kb: Segment, nil_threshold: float, shown: int) -> None:
+    def __init__(self, store: KnowledgeBase, nil_threshold: float, shown: int) -> None:
+        kb = store._segment
+        self._gloss = lru_cache(1 << 16)(partial(gloss, KnowledgeBase._of(store._stored)))
         self._kb, self._nil_threshold, self._shown = kb, nil_threshold, shown
         self._label = lru_cache(1 << 16)(lambda entity: (kb.ids.restore_key(entity), kb.name[entity]))
         self._direct = lru_cache(1 << 16)(self._describe_direct)
@@ -39,11 +42,13 @@ class Answerer:
                 if shares[row] >= 0:
                     id, title = self._label(entities[row])
                     listed.append({"entity": id, "name": title, "probability": shares[row]})
-            answer = {"text": name.text, "entity": None, "name": None, "confidence": doubt, "nil_probability": doubt}
+            answer = {"text": name.text, "entity": None, "name": None, "description": None}
+            answer |= {"confidence": doubt, "nil_probability": doubt}
             if listed and doubt <= self._nil_threshold:
                 answer |= {
                     "entity": listed[0]["entity"],
                     "name": listed[0]["name"],
+                    "description": self._gloss(listed[0]["entity"]) or None,
                     "confidence": listed[0]["probability"],
                 }
                 linked.append(first[number])

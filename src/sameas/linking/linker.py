@@ -1,34 +1,35 @@
 """The linker, as users see it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from sameas.errors import SameasError
 from sameas.formats.documents import Document, checked
 from sameas.kb.store import KnowledgeBase
 from sameas.linking.answers import Answer, Answerer
 from sameas.linking.calibration.confidence import Confidence
+from sameas.linking.calibration.decision import built_in_decision
+from sameas.linking.candidates.routes import Route
 from sameas.linking.coherence.boosted import boosted, tree_feature_names, type_numbers
-from sameas.linking.coherence.scoring import COHERENCES, Shortlist, StarModel, local_names, local_only, single_link
-from sameas.linking.features.local import newcomer_scores
+from sameas.linking.coherence.scoring import COHERENCES, StarModel, local_names, local_only, single_link
 from sameas.linking.mentions import Span
-from sameas.linking.mentions.doubts import doubts, product_fit
-from sameas.linking.mentions.recogniser import Pipeline
+from sameas.linking.mentions.recogniser import Recogniser
+from sameas.linking.mentions.rules import Rules
 from sameas.linking.mentions.tagger.decoding import Tagger
 from sameas.linking.model import Model, built_in, vector
 from sameas.linking.model_file import load_model, parse_model, save_model
-from sameas.linking.passages import Passage
-from sameas.linking.reader import Reader, add_cue_scores
+from sameas.linking.pipeline import Pipeline
+from sameas.linking.reader import Reader
 from sameas.progress import notes
 from sameas.views.links import Linked
 
 Source = str | os.PathLike[str]
 _CLUSTER_KEYS = ("cluster", "cluster_name", "cluster_confidence")
+# However high the threshold, a phrase that nothing marks as a name must be likelier a mention than not.
+_TENTATIVE_THRESHOLD = 0.5
 
 
 class Linker:
@@ -65,15 +66,20 @@ class Linker:
             raise SameasError(f"List at least 1 candidate, not {candidates}.")
         self.kb = kb if isinstance(kb, KnowledgeBase) else KnowledgeBase(kb)
         self._model = chosen = _chosen_model(self.kb, model)
-        self._wanted = _source_bit(self.kb, alias_source)
-        self._reader = Reader(self.kb, chosen.memory, chosen.numeric_columns, chosen.paper)
-        self._find = self._finder(mentions)
+        derives = Route.DERIVED.name.lower() in chosen.local
+        self._reader = reader = Reader(self.kb, chosen.memory, chosen.numeric_columns, chosen.paper, derives=derives)
+        self._finder, self._nil_threshold = self._chosen_finder(mentions), nil_threshold
         self._check_fit()
-        self._local = vector(chosen.local, local_names(chosen.numeric_columns))
-        self._score = self._scorer(coherence)
         calibration = chosen.calibrations.get(coherence, chosen.calibrations["attention"])
-        self._confidence = Confidence(calibration, self._reader.unknown)
-        self._answer = Answerer(self._reader.kb, nil_threshold, candidates)
+        self._pipeline = Pipeline(
+            chosen,
+            reader,
+            vector(chosen.local, local_names(chosen.numeric_columns)),
+            self._scorer(coherence),
+            Confidence(calibration, reader, built_in_decision()),
+            Answerer(self.kb, nil_threshold, candidates),
+            _source_bit(self.kb, alias_source),
+        )
 
     @classmethod
     def _of(cls, kb: KnowledgeBase, model: Model, **options: Any) -> "Linker":
@@ -135,51 +141,32 @@ class Linker:
         return like(table, mention_table(self.link_all(documents)))
 
     def _link(self, document: Document) -> Linked:
-        text, given = document["text"], "mentions" in document
-        mentions = document["mentions"] if given else _as_mentions(self._find(text))
-        spans = [(mention["start"], mention["end"]) for mention in mentions]
-        # A tagger marks what the training documents did, and confidence was fitted to those.
-        answers = self._answers(text, spans, is_doubted=not given and not isinstance(self._find, Tagger))
+        text = document["text"]
+        if "mentions" in document:
+            mentions = document["mentions"]
+            answers = self._pipeline.link(text, [(m["start"], m["end"]) for m in mentions], {}, is_raw=False)
+        else:
+            answers = self._find_and_link(text)
+            mentions = _as_mentions(sorted(answers))
         # A gold `cluster` must not pass for an answer.
         kept = ({key: value for key, value in mention.items() if key not in _CLUSTER_KEYS} for mention in mentions)
-        answered = [mention | answer for mention, answer in zip(kept, answers, strict=True)]
-        return Linked(document | {"mentions": answered}, self.kb)
+        return Linked(document | {"mentions": [m | answers[m["start"], m["end"]] for m in kept]}, self.kb)
 
-    def _link_found(self, text: str, spans: list[Span]) -> list[Answer]:
-        """For spans from a recogniser that knows nothing of the KB."""
-        answers = self._answers(text, spans, is_doubted=True)
-        return [mention | answer for mention, answer in zip(_as_mentions(spans), answers, strict=True)]
+    def _find_and_link(self, text: str) -> dict[Span, Answer]:
+        if isinstance(self._finder, Tagger):
+            return self._pipeline.link(text, self._finder(text), {}, is_raw=False)
+        if isinstance(self._finder, Recogniser):
+            return self._link_recognised(text, self._finder(text))
+        return self._pipeline.link_proposed(text, self._finder(text), min(self._nil_threshold, _TENTATIVE_THRESHOLD))
 
-    def _answers(self, text: str, spans: list[Span], is_doubted: bool) -> list[Answer]:
-        answers: dict[Span, Answer] = {}
-        asked = set(spans)
-        for passage in self._reader.passages(text, spans):
-            if own := [number for number in passage.answered if passage.spans[number] in asked]:
-                by_name = self._decide(passage, is_doubted)
-                answers.update((passage.spans[number], by_name[passage.name_of[number]]) for number in own)
-        return [answers[span] for span in spans]
+    def _link_recognised(self, text: str, labels: dict[Span, str]) -> dict[Span, Answer]:
+        """For the spans and types of a recogniser that knows nothing of the KB."""
+        return self._pipeline.link(text, list(labels), labels, is_raw=True)
 
-    def _decide(self, passage: Passage, is_doubted: bool) -> list[Answer]:
-        candidates, crossings = self._reader.candidates(passage)
-        if self._model.cue_weights is not None:
-            add_cue_scores(candidates, crossings, self._model.cue_weights)
-        scores = (candidates.features @ self._local).astype(np.float64)
-        if self._reader.recall:
-            scores += newcomer_scores(candidates, self._reader.recall)
-        shortlist = Shortlist.of(self._reader.kb, passage, candidates, scores, self._model.paper, self._wanted)
-        scored = self._score(shortlist) if len(scores) else local_only(shortlist)
-        extra = doubts(self._reader.rules, shortlist, scored) if is_doubted and len(scores) else 0
-        probability, nil = self._confidence(shortlist, scored, extra)
-        if is_doubted and len(scores) and (products := self._reader.rules.products):
-            probability *= product_fit(products, shortlist)
-        if self._wanted:
-            probability[shortlist.candidates.sources & self._wanted == 0] = -1
-        return self._answer(shortlist, scored, probability, nil)
-
-    def _finder(self, mentions: str) -> Callable[[str], list[Span]]:
+    def _chosen_finder(self, mentions: str) -> Rules | Tagger | Recogniser:
         kind, _, pipeline = str(mentions).partition(":")
         if kind == "spacy" and pipeline:
-            return Pipeline(pipeline)
+            return Recogniser(pipeline)
         if mentions not in ("auto", "rules"):
             raise SameasError(
                 f"Mentions cannot be found by {mentions!r}. Choose auto, rules, or spaCy with the name of a pipeline, "
@@ -202,8 +189,10 @@ class Linker:
             return single_link if coherence == "single-link" else local_only
         if (trees := model.trees) is None:
             return attention
-        if model.tree_features != tree_feature_names(model.numeric_columns, model.types):
-            raise SameasError("The model's trees use other features than this version of sameas has. Train it again.")
+        features = tree_feature_names(model.numeric_columns, model.types)
+        if unknown := set(model.tree_features).difference(features):
+            raise SameasError(f"The model's trees use {min(unknown)!r}, which is no feature. Train it again.")
+        trees = trees.renumbered(model.tree_features, features)
         types = type_numbers(self._reader.kb, model.types)
         return lambda shortlist: boosted(shortlist, attention(shortlist), trees, types)
 

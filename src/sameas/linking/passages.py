@@ -51,10 +51,14 @@ class Passage:
     answered: range
     """The `spans` that are this passage's own. The others are a margin, there as context."""
 
+    @property
+    def extent(self) -> Span:
+        """The stretch of the text whose words are its context."""
+        return max(0, self.spans[0][0] - _MARGIN_CHARACTERS), self.spans[-1][1] + _MARGIN_CHARACTERS
+
     @cached_property
     def word_list(self) -> list[int]:
-        start, end = max(0, self.spans[0][0] - _MARGIN_CHARACTERS), self.spans[-1][1] + _MARGIN_CHARACTERS
-        return content_codes(self.text[start:end])
+        return content_codes(self.text[slice(*self.extent)])
 
     @cached_property
     def words(self) -> WordSet:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sameas.kb.catalogues import CODE_SOURCE, SHORT_SOURCE
 from sameas.kb.store import KnowledgeBase
+from sameas.linking.calibration.evidence import EvidenceReader
+from sameas.linking.candidates.derived import DerivedNames
 from sameas.linking.candidates.finder import CandidateFinder
 from sameas.linking.candidates.variants import Variants
 from sameas.linking.features.cues import Crossing
@@ -13,7 +14,7 @@ from sameas.linking.features.local import CROSSING_COLUMNS, Candidates, describe
 from sameas.linking.memory import Memory, Recall
 from sameas.linking.mentions import Span, with_others
 from sameas.linking.mentions.context import context_names
-from sameas.linking.mentions.products import Products
+from sameas.linking.mentions.phrases import Phrases
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.passages import Passage, passages
 
@@ -29,14 +30,15 @@ class Reader:
         numeric_columns: Sequence[str] = (),
         paper: bool = False,
         variants: Variants | None = None,
+        derives: bool = True,
     ) -> None:
+        """A model that has no weights for derived names is not offered them."""
         self.kb, self._paper = kb._segment, paper
         self.recall = Recall(memory, self.kb) if memory else None
         self.unknown = self.recall.unknown if self.recall else {}
         self.variants = variants or Variants(self.kb)
         sources = kb._facts["alias_sources"]
-        products = Products(self.kb.names) if SHORT_SOURCE in sources or CODE_SOURCE in sources else None
-        self._proper_names = kb._facts["proper_names"] and not products
+        proper_names = kb._facts["proper_names"]
         columns = kb._facts["numeric_columns"]
         self._numeric = [columns.index(name) if name in columns else -1 for name in numeric_columns]
         taught = self.recall.names if self.recall else None
@@ -45,8 +47,12 @@ class Reader:
         titles = sum(1 << bit for bit, source in enumerate(sources) if source not in ("anchors", "disambiguation"))
         self._titles = titles if "anchors" in sources else 0
         variants = None if paper else self.variants
-        self._find = CandidateFinder(self._indexes, variants, self._proper_names, bool(self._titles), products)
-        self.rules = Rules(self.kb, self._indexes, self.variants, self._proper_names, products)
+        derived = DerivedNames(self.kb.names, not proper_names and not self._titles)
+        offered = derived if derives and not paper else None
+        self._find = CandidateFinder(self.kb, self._indexes, variants, offered, proper_names, bool(self._titles))
+        phrases = None if self._titles else Phrases(self.kb.names, derived, self.variants, proper_names)
+        self.rules = Rules(self.kb, self._indexes, self.variants, proper_names, phrases)
+        self.evidence = EvidenceReader(self.kb, proper_names)
 
     def passages(self, text: str, spans: Sequence[Span]) -> Iterator[Passage]:
         distinct = sorted(set(spans))
@@ -55,7 +61,7 @@ class Reader:
         return passages(text, distinct, merge_repeats=not self._paper)
 
     def candidates(self, passage: Passage) -> tuple[Candidates, list[Crossing]]:
-        return describe(self.kb, self.recall, passage, self._find(passage.names), self._numeric, self._titles)
+        return describe(self.kb, self.recall, passage, self._find(passage), self._numeric, self._titles)
 
 
 def add_cue_scores(candidates: Candidates, crossings: list[Crossing], weights: np.ndarray) -> None:

@@ -25,6 +25,7 @@ _MENTION_COLUMNS = pa.schema(
         ("entity", pa.string()),
         ("name", pa.string()),
         ("confidence", pa.float64()),
+        ("description", pa.string()),
     ]
 )
 _CLUSTER_COLUMNS = [("cluster", pa.string()), ("cluster_name", pa.string()), ("cluster_confidence", pa.float64())]

@@ -1,6 +1,7 @@
 """Boosted trees as plain arrays, so that using them needs no library but ours."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +28,11 @@ class Trees:
             and np.all(self.feature < features)
             and np.all((self.child[inner] > inner) & (self.child[inner] < size - 1))
         )
+
+    def renumbered(self, grown_on: Sequence[str], features: Sequence[str]) -> "Trees":
+        """For rows with these `features`, which must include those that the trees were grown on."""
+        columns = np.array([*map(features.index, grown_on), -1], np.int32)
+        return replace(self, feature=columns[self.feature.clip(-1)])
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         totals = np.zeros(len(rows))

@@ -35,7 +35,7 @@ def in_reference(documents: Iterable[Document], reference: KnowledgeBase, cluste
         if clustered and mention["entity"]:
             answer |= {"cluster": mention["entity"], "cluster_name": mention["name"]}
             answer |= {"cluster_confidence": mention["confidence"]}
-        return mention | answer | {"name": None, "confidence": doubt}
+        return mention | answer | {"name": None, "description": None, "confidence": doubt}
 
     for document in documents:
         yield document | {"mentions": list(map(restated, document["mentions"]))}

@@ -22,8 +22,7 @@ class Catalogue:
     def entity(self, id: str) -> dict[str, Any]:
         if id not in self._kb:
             raise Refusal(404, f"The KB has no entity with the id {id[:200]!r}.")
-        entity = self._kb[id]
-        return entity | {"gloss": gloss(entity)}
+        return self._kb[id] | {"gloss": gloss(self._kb, id)}
 
     def search(self, text: str, limit: int) -> list[dict[str, Any]]:
         """The entity with this id, those of this name, those whose names start so, and those spelt like it."""

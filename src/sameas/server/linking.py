@@ -35,7 +35,7 @@ class Linking:
         self._linker = lru_cache(_LINKERS_KEPT)(
             lambda choices: usual if choices == Choices() else Linker._of(self.kb, usual._model, **choices._asdict())
         )
-        self._gloss = lru_cache(1 << 14)(lambda id: gloss(self.kb[id]))
+        self._gloss = lru_cache(1 << 14)(lambda id: gloss(self.kb, id))
         # So that the first request does not wait for the compiler.
         usual.link("Cambridge lies across the river from Boston, Massachusetts.")
 

@@ -89,7 +89,7 @@ def _answer(linker: Linker, query: _Query) -> list[dict[str, Any]]:
         {
             "id": id,
             "name": entities[id]["name"],
-            "description": gloss(entities[id]),
+            "description": gloss(kb, id),
             "type": types_of(entities[id]),
             "score": round(100 * scale * weights[id], 2),
             "match": scale * weights[id] >= _MATCH,

@@ -61,6 +61,7 @@ class Mention(BaseModel):
     text: str
     entity: str | None = Field(description="Null if the KB lacks it.")
     name: str | None
+    description: str | None = Field(description="A few words that tell the entity from its namesakes.")
     confidence: float
     nil_probability: float
     candidates: list[Candidate]

@@ -22,6 +22,7 @@ _ANSWER = _SPAN | {
     **{"name": pa.string(), "confidence": pa.float64(), "nil_probability": pa.float64()},
     "candidates": pa.list_(pa.struct({"entity": pa.string(), "name": pa.string(), "probability": pa.float64()})),
     "focus": pa.list_(pa.struct(_SPAN | {"weight": pa.float64(), "support": pa.float64(), "edge": pa.string()})),
+    "description": pa.string(),
 }
 _DOCUMENTS_AT_ONCE = 200
 

@@ -3,6 +3,7 @@
 import re
 
 from sameas.text.english import FUNCTION_WORDS
+from sameas.text.legal_forms import bare_words
 from sameas.text.words import WORD, fold
 
 _BRACKETED = re.compile(r"\(\s*([^\W_][\w.&/+-]{1,11}(?: \w{1,3})?)\s*[),;]")
@@ -44,3 +45,18 @@ def spells_out(long: str, short: str) -> bool:
 def initials(key: str) -> str:
     """Of a folded name's telling words."""
     return "".join(word[0] for word in key.split() if word not in FUNCTION_WORDS)
+
+
+def acronyms(key: str) -> set[str]:
+    """The usual ones of a folded name: GM and GMC, BoA and BofA, HMRC, and QPR for Queens Park Rangers Football Club."""
+    if " " not in key:
+        return set()
+    bare, letters = bare_words(key), initials(key)
+    shortest = min(max(len(initials(" ".join(bare))), 2), 3)
+    forms = {letters[:length] for length in range(shortest, len(letters) + 1)}
+    if len(bare) > 1:
+        forms |= {
+            "".join(word[0] for word in bare),
+            "".join(word if len(word) == 2 else word[0] for word in bare if word != "and"),
+        }
+    return forms

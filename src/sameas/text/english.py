@@ -59,6 +59,7 @@ IRREGULAR_ADJECTIVES = {
     "greek": "greece",
     "irish": "ireland",
     "norwegian": "norway",
+    "palestinian": "palestinian territory",
     "peruvian": "peru",
     "polish": "poland",
     "portuguese": "portugal",
@@ -70,5 +71,6 @@ IRREGULAR_ADJECTIVES = {
     "swiss": "switzerland",
     "thai": "thailand",
     "turk": "turkey",
+    "turkish": "turkey",
     "welsh": "wales",
 }

@@ -34,3 +34,8 @@ def has_model_number(text: str) -> bool:
 def spaced(word: str) -> str:
     """As "xr 200" for "xr200"."""
     return _LETTERS_MEET_DIGITS.sub(" ", word)
+
+
+def singular_model(word: str) -> str:
+    """As "xr200" for "xr200s"."""
+    return word[:-1] if word[-1] == "s" and word[-2:-1].isdigit() else word

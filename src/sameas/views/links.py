@@ -57,7 +57,7 @@ def save_links(documents: Iterable[Document], kb: Entities, path: StrPath) -> No
 
 
 def _gloss(kb: Entities, id: str) -> str:
-    return gloss(kb[id]) if id in kb else ""
+    return gloss(kb, id) if id in kb else ""
 
 
 def _for_view(document: Document, kb: Entities) -> Document:

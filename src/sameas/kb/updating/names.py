@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from sameas.kb.catalogues import SHORT_SOURCE
+from sameas.kb.catalogues import BRAND_SOURCE
 from sameas.kb.layers import Patched
 from sameas.kb.names import OWN_NAME, Postings, key_words, own_names, source_bits
 from sameas.kb.ragged import gather, offsets, sizes
@@ -48,7 +48,7 @@ def change(
     report_absent(
         [row for (row, (e,)), key in zip(unwanted, unwanted_keys, strict=True) if (key, e) not in filed], "alias"
     )
-    _strip(filed, set(gone.tolist()), renamed, OWN_NAME | bits.get(SHORT_SOURCE, 0))
+    _strip(filed, set(gone.tolist()), renamed, OWN_NAME | bits.get(BRAND_SOURCE, 0))
     for (row, (entity,)), key in zip(unwanted, unwanted_keys, strict=True):
         own = {spelling: (0.0, OWN_NAME) for spelling, (_, bit) in filed[key, entity].items() if bit & OWN_NAME}
         filed[key, entity] = own

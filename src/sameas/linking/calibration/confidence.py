@@ -1,10 +1,15 @@
 """From scores to probabilities. A name's entity is among its candidates, or not in the KB (NIL), or was missed."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from sameas.linking.calibration.decision import Decision
 from sameas.linking.coherence.scoring import Scored, Shortlist
 from sameas.linking.features.local import COLUMN
+from sameas.linking.mentions import Span
 from sameas.linking.model import Calibration, vector
+from sameas.linking.reader import Reader
 
 _OF_BEST = ("named", "similar_cubed", "respelt", "clipped", "acronym", "adjective", "antecedent", "longer")
 _OF_BEST_IF_TAUGHT = (
@@ -13,27 +18,28 @@ _OF_BEST_IF_TAUGHT = (
     *("taught", "taught_count", "taught_similar", "seen", "seen_count", "seen_overlap"),
     *("count", "spelt_count", "spelt_prior", "name_count", "link_odds", "case_differs"),
     *("capitalised", "titled", "new_sense", "inflected", "whole_name"),
-    *("senses", "numeral", "opens_name", "text_length"),
+    *("senses", "numeral", "opens_name", "text_length", "derived", "said", "bare"),
 )
 _COLUMNS = [COLUMN[name] for name in (*_OF_BEST, *_OF_BEST_IF_TAUGHT)]
 _FIRM_COLUMNS = [COLUMN[name] for name in (*_OF_BEST, "reworded", "taught") if name != "similar_cubed"]
 _OF_NAME_IF_TAUGHT = ("support", "local_p", "several_words", "other_antecedent", "taught_nil")
 
-UNTAUGHT_DOUBT_FEATURES = ("bias", "misfit", "loose_name", *_OF_BEST)
-DOUBT_FEATURES = (*UNTAUGHT_DOUBT_FEATURES, *_OF_BEST_IF_TAUGHT, *_OF_NAME_IF_TAUGHT)
+BUILT_IN_FEATURES = ("built_in_nil", "built_in_missed")
+"""The log-odds of the built-in decision. Training starts from them, and corrects them with the other features."""
+NIL_FEATURES = ("bias", "misfit", "loose_name", *_OF_BEST, *_OF_BEST_IF_TAUGHT, *_OF_NAME_IF_TAUGHT, *BUILT_IN_FEATURES)
 
 # One telling word in common gives about twice this overlap.
 _SLIGHT_OVERLAP = 0.05
 
 
-def doubt_features(shortlist: Shortlist, scored: Scored, unknown: dict[str, int]) -> np.ndarray:
-    """(names that have candidates, DOUBT_FEATURES), mostly of each name's best candidate."""
+def nil_features(shortlist: Shortlist, scored: Scored, unknown: dict[str, int], built_in: np.ndarray) -> np.ndarray:
+    """(names that have candidates, NIL_FEATURES), mostly of each name's best candidate."""
     candidates = shortlist.candidates
     best = candidates.best(scored.scores)
     names = [shortlist.passage.names[number] for number in candidates.owner[best].tolist()]
     support = np.maximum(scored.support[best], 0)
     overlap = (candidates["text_overlap"] + candidates["neighbour_overlap"] + candidates["name_overlap"])[best]
-    features = np.ones((len(best), len(DOUBT_FEATURES)))
+    features = np.ones((len(best), len(NIL_FEATURES) - len(BUILT_IN_FEATURES)))
     # The KB describes the entity, and nothing in the text bears that out.
     features[:, 1] = candidates["described"][best] * np.exp(-overlap / _SLIGHT_OVERLAP - support)
     features[:, 3:-5] = candidates.features[best][:, _COLUMNS]
@@ -45,7 +51,7 @@ def doubt_features(shortlist: Shortlist, scored: Scored, unknown: dict[str, int]
     features[:, -3] = [" " in name.key for name in names]
     features[:, -2] = [bool(name.antecedents) for name in names] * (1 - candidates["antecedent"][best])
     features[:, -1] = np.log1p([unknown.get(name.key, 0) for name in names])
-    return features
+    return np.hstack([features, built_in])
 
 
 def gap_features(shortlist: Shortlist, scored: Scored) -> np.ndarray:
@@ -55,22 +61,29 @@ def gap_features(shortlist: Shortlist, scored: Scored) -> np.ndarray:
 
 
 class Confidence:
-    def __init__(self, calibration: Calibration, unknown: dict[str, int]) -> None:
-        self._calibration, self._unknown = calibration, unknown
+    def __init__(self, calibration: Calibration, reader: Reader, decision: Decision) -> None:
+        self._calibration, self._reader, self._decision = calibration, reader, decision
         self._gap_weights = np.array([calibration.scale, calibration.bend])
         self._weights = np.stack(
-            [vector(weights, DOUBT_FEATURES) for weights in ({}, calibration.nil, calibration.missed)], 1
+            [vector(weights, NIL_FEATURES) for weights in ({}, calibration.nil, calibration.missed)], 1
         )
 
     def __call__(
-        self, shortlist: Shortlist, scored: Scored, doubts: np.ndarray | float = 0
+        self, shortlist: Shortlist, scored: Scored, labels: Mapping[Span, str], is_raw: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The probability of each candidate, and of NIL for each name. `doubts` add to the log-odds of NIL."""
+        """The probability of each candidate, and of NIL for each name."""
         candidates = shortlist.candidates
-        logits = doubt_features(shortlist, scored, self._unknown) @ self._weights
-        logits[:, 1] += doubts
-        odds = np.exp(logits - logits.max(1, keepdims=True))
         outcomes = np.tile([0, self._calibration.nil_without_candidates, 0], (len(candidates.first) - 1, 1))
+        if not len(scored.scores):
+            return np.zeros(0), outcomes[:, 1]
+        built_in = np.zeros((np.count_nonzero(candidates.sizes), len(BUILT_IN_FEATURES)))
+        if is_raw or self._weights[-len(BUILT_IN_FEATURES) :].any():
+            built_in = self._decision(self._reader.evidence(shortlist, scored, labels))
+        logits = nil_features(shortlist, scored, self._reader.unknown, built_in) @ self._weights
+        if is_raw:
+            # Labels that mark only some kinds of name say nothing of the other words in a text.
+            logits[:, 1] = np.maximum(logits[:, 1], built_in[:, 0])
+        odds = np.exp(logits - logits.max(1, keepdims=True))
         outcomes[candidates.sizes > 0] = odds / odds.sum(1, keepdims=True)
         among = np.exp(candidates.log_softmax(gap_features(shortlist, scored) @ self._gap_weights))
         return among * outcomes[candidates.owner, 0], outcomes[:, 1]

@@ -2,41 +2,31 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.kb.names import OWN_NAME, NameIndex
-from sameas.kb.ragged import flatten, gather, offsets, owners_of, starts_row
+from sameas.kb.ragged import flatten, gather, offsets, owners_of, ranks, starts_row
+from sameas.kb.segment import Segment
+from sameas.linking.candidates.derived import DerivedNames
+from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.variants import Variants, is_slip
-from sameas.linking.mentions.products import Products
-from sameas.linking.passages import Name
+from sameas.linking.passages import Name, Passage
 from sameas.text.abbreviations import looks_abbreviated
-from sameas.text.model_numbers import is_model_number
+from sameas.text.model_numbers import has_model_number, spaced
 from sameas.text.words import code, fold, spelling_code, stems
 
 _CACHED_FORMS = 1 << 15
 _BEARERS, _LOOSE_BEARERS = 150, 40
+# Beyond those, a common name keeps this many bearers that fit the passage, of this many that are looked at.
+_FITTING_BEARERS, _BEARERS_READ = 20, 50_000
+_SHORTEST_CODE, _MOSTLY_SAID = 5, 0.6
+_FULL_STRENGTH = 1000
 _SIMILAR_TERMS, _LEAST_SIMILAR_TERM = 24, 0.2
 _SIMILAR_NAMES, _LEAST_SIMILAR_NAME = 4, 0.5
-
-
-class Route(IntEnum):
-    """How a name led to a key."""
-
-    NAMED = 0
-    SIMILAR = 1
-    RESPELT = 2
-    CLIPPED = 3
-    ACRONYM = 4
-    ADJECTIVE = 5
-    LONGER = 6
-    SHORTER = 7
-    ANTECEDENT = 8
-    SHORT_FORM = 9
-    """The key of an abbreviation that the text defines, perhaps otherwise."""
+_IS_WORDED = np.isin(list(Route), [Route.SIMILAR, Route.SHORTER, Route.LONGER, Route.DERIVED])
 
 
 @dataclass(frozen=True)
@@ -73,51 +63,63 @@ class _Form(NamedTuple):
     """A way of writing a name, and all that depends on it alone."""
 
     hits: list[int]
-    """Flat triples of an index, a key in it and the route there."""
+    """Flat fours of an index, a key in it, the route there, and its strength in thousandths."""
     key: str
     spelling: int
     words: list[int]
     query: str | None
     """For the spelling search, if that is needed."""
+    entity: int = -1
+    """The one whose id it is."""
 
 
 class CandidateFinder:
     def __init__(
         self,
+        kb: Segment,
         indexes: list[NameIndex],
         variants: Variants | None,
+        derived: DerivedNames | None,
         proper_names: bool,
         is_counted: bool,
-        products: Products | None,
     ) -> None:
         """`indexes` are the KB's and that of any taught aliases. Without `variants`, only aliases count."""
-        self._indexes, self._variants, self._proper_names = indexes, variants, proper_names
-        self._products, self._trusts_aliases = products, proper_names or is_counted or products is not None
+        self._kb, self._indexes, self._variants, self._derived = kb, indexes, variants, derived
+        self._proper_names, self._trusts_aliases = proper_names, proper_names or is_counted
         self._form = lru_cache(_CACHED_FORMS)(self._read_form)
 
-    def __call__(self, names: list[Name]) -> Matches:
+    def __call__(self, passage: Passage) -> Matches:
         owners, forms = [], []
-        for number, name in enumerate(names):
+        for number, name in enumerate(passage.names):
             form = self._form(name.text)
             if self._variants and name.definition:
                 form = self._form(name.definition)
                 form = form._replace(hits=form.hits + self._hits(name.key, Route.SHORT_FORM))
-            # "XR-200" is not short for "XR-200 Pro".
-            for key in name.antecedents if self._variants and not (self._products and form.hits) else ():
-                form = form._replace(hits=form.hits + self._hits(key, Route.ANTECEDENT))
+            for key in name.antecedents if self._variants else ():
+                form = form._replace(hits=form.hits + self._antecedent_hits(name, key))
             owners.append(number)
             forms.append(form)
             if self._variants and name.expansion:
                 owners.append(number)
                 forms.append(self._form(name.expansion))
-        return self._expand(np.array(owners), forms)
+        return self._expand(np.array(owners), forms, passage)
 
     def _hits(self, key: str, route: Route) -> list[int]:
         hits: list[int] = []
         for number, index in enumerate(self._indexes):
             if (found := index.keys.get(key)) is not None:
-                hits += (number, found, route)
+                hits += (number, found, route, _FULL_STRENGTH)
         return hits
+
+    def _antecedent_hits(self, name: Name, longer: str) -> list[int]:
+        if not self._derived:
+            return self._hits(longer, Route.ANTECEDENT)
+        if has_model_number(name.text):  # "XR-200" is not short for "XR-200 Pro"
+            return []
+        if hits := self._hits(longer, Route.ANTECEDENT):
+            return hits
+        whole = (key for key, derivation in self._derived(longer) if derivation[Route.SAID] > _MOSTLY_SAID)
+        return [value for key in whole for value in (0, key, Route.ANTECEDENT, _FULL_STRENGTH)]
 
     def _read_form(self, text: str) -> _Form:
         key = fold(text)
@@ -125,17 +127,18 @@ class CandidateFinder:
         is_searched = self._variants is not None and not (hits and self._trusts_aliases)
         # Once "at" is set aside, "AT&T" has no spelling left to compare.
         is_searched &= not (self._proper_names and key.isascii() and max(map(len, stemmed), default=0) < 2)
-        if self._products and key not in self._indexes[0].keys and (meant := self._products.meant(key)):
-            hits += self._hits(meant, Route.NAMED)
-        if self._products and (hits or is_model_number(text)):
-            is_searched = False  # XR-500 is no slip for XR-300
-        elif self._variants:
-            for route, keys in self._variant_keys(self._variants, text, key, bool(hits)):
-                for found in keys:
-                    hits += (0, found, route)
-        return _Form(
-            hits, key, spelling_code(text), sorted(set(map(code, stemmed))), " ".join(stemmed) if is_searched else None
-        )
+        is_known, entity = bool(hits), -1
+        for route, keys in self._variant_keys(self._variants, text, key, is_known) if self._variants else ():
+            hits += [value for found in keys for value in (0, found, route, _FULL_STRENGTH)]
+        if self._derived and not (is_known and (self._trusts_aliases or text.islower())):
+            for found, derivation in self._derived(key):
+                for route, strength in derivation.items():
+                    hits += (0, found, route, round(strength * _FULL_STRENGTH)) if strength else ()
+        if self._derived and sum(map(str.isalnum, text)) >= _SHORTEST_CODE and has_model_number(text):
+            codes = (text, text.upper(), spaced(text).upper().replace(" ", "-"))
+            entity = next((self._kb.ids[id] for id in codes if id in self._kb.ids), -1)
+        query = " ".join(stemmed) if is_searched else None
+        return _Form(hits, key, spelling_code(text), sorted(set(map(code, stemmed))), query, entity)
 
     def _variant_keys(
         self, variants: Variants, text: str, key: str, is_known: bool
@@ -143,7 +146,8 @@ class CandidateFinder:
         is_one_word = " " not in key
         if text.endswith(".") and not text[0].islower():
             yield Route.CLIPPED, variants.clipped(key)
-        if len(key) <= 6 and looks_abbreviated(text) and (not is_known or "." in text):
+        is_initials = looks_abbreviated(text) or (text.islower() and " " not in text and self._derived is not None)
+        if len(key) <= 6 and is_initials and (not is_known or "." in text):
             yield Route.ACRONYM, variants.acronym(key, "&" in text)
         if not is_known or (self._proper_names and is_one_word):
             yield Route.ADJECTIVE, variants.adjective(key)
@@ -154,10 +158,11 @@ class CandidateFinder:
         if not is_known:
             yield (Route.RESPELT, variants.mistyped(key)) if is_one_word else (Route.SHORTER, variants.shorter(key))
 
-    def _expand(self, owners: np.ndarray, forms: list[_Form]) -> Matches:
+    def _expand(self, owners: np.ndarray, forms: list[_Form], passage: Passage) -> Matches:
         """From keys to their postings, and from those to one row for each name and entity."""
         first, flat = flatten([form.hits for form in forms])
-        hit_form, (hit_index, hit_key, hit_route) = owners_of(first // 3), flat.reshape(-1, 3).T.astype(np.int64)
+        hit_form = owners_of(first // 4)
+        hit_index, hit_key, hit_route, hit_strength = flat.reshape(-1, 4).T.astype(np.int64)
         searched = np.array([number for number, form in enumerate(forms) if form.query is not None])
         # Every index has the KB's weights, so one query serves them all.
         query = (
@@ -172,7 +177,7 @@ class CandidateFinder:
         for number, index in enumerate(self._indexes):
             here = hit_index == number
             form, key, route = hit_form[here], hit_key[here], hit_route[here]
-            strength = np.ones(len(form))
+            strength = hit_strength[here] / _FULL_STRENGTH
             if query:
                 which, near, cosines = index.spellings.nearest(query, *limits)
                 found = zip(searched[which].tolist(), near.tolist(), strict=True)
@@ -181,7 +186,7 @@ class CandidateFinder:
                 key = np.concatenate([key, near, near[slips]])
                 route = np.concatenate([route, np.repeat([Route.SIMILAR, Route.RESPELT], [len(near), len(slips)])])
                 strength = np.concatenate([strength, cosines, np.ones(len(slips))])
-            hit, position = gather(index.first, key, np.where(route == Route.NAMED.value, _BEARERS, _LOOSE_BEARERS))
+            hit, position = self._bearers(index, key, route, passage)
             postings = (index.entity, index.count, index.spelling, index.sources)
             parts.append(
                 (
@@ -193,6 +198,10 @@ class CandidateFinder:
                     *(p[position] for p in postings),
                 )
             )
+        for number, written in enumerate(forms):
+            if written.entity >= 0:
+                values = (0, number, 0, Route.CODE, 1.0, written.entity, 0.0, np.uint32(0), np.uint32(0))
+                parts.append(tuple(np.array([value]) for value in values))
         taught, form, key, route, strength, entity, count, spelling, sources = map(
             np.concatenate, zip(*parts, strict=True)
         )
@@ -205,8 +214,7 @@ class CandidateFinder:
         np.bitwise_or.at(given, row, sources * (named | (route == Route.SHORT_FORM.value)))
         typed = np.array([written.spelling for written in forms], np.uint32)[form]
         # A candidate's wording is that of its closest alias, unless the name itself is one.
-        worded = (route == Route.SIMILAR.value) | (route == Route.SHORTER.value) | (route == Route.LONGER.value)
-        worded &= np.bincount(row, named, size)[row] == 0
+        worded = _IS_WORDED[route] & (np.bincount(row, named, size)[row] == 0)
         closeness = np.where(route == Route.SIMILAR.value, strength, 0)
         compared = (values[worded] for values in (row, taught, form, key, closeness))
         return Matches(
@@ -221,6 +229,21 @@ class CandidateFinder:
             np.bincount(row, closeness**3, size),
             *self._wording(size, forms, *compared),
         )
+
+    def _bearers(
+        self, index: NameIndex, key: np.ndarray, route: np.ndarray, passage: Passage
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `gather`: the postings of each key's likeliest bearers, and of any others that the passage points to."""
+        limit = np.where(route == Route.NAMED.value, _BEARERS, _LOOSE_BEARERS)
+        is_own = (route == Route.NAMED.value) | (route == Route.BARE.value) | (route == Route.DERIVED.value)
+        hit, position = gather(index.first, key, np.where(is_own, _BEARERS_READ, limit))
+        is_kept = ranks(hit) < limit[hit]
+        if len(further := np.flatnonzero(~is_kept)):
+            kb, entity = self._kb, index.entity[position[further]]
+            fit = sum(bags.overlap(entity, passage.words) for bags in (kb.text_words, kb.neighbour_words))
+            order = np.lexsort((-fit, hit[further]))
+            is_kept[further[order]] = (ranks(hit[further]) < _FITTING_BEARERS) & (np.asarray(fit)[order] > 0)
+        return hit[is_kept], position[is_kept]
 
     def _wording(
         self,

@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from functools import cached_property
 from itertools import islice
 from os.path import commonprefix
 
 from sameas.kb.segment import Segment
-from sameas.text.abbreviations import initials
+from sameas.text.abbreviations import acronyms
 from sameas.text.english import ADJECTIVE_ENDINGS, FUNCTION_WORDS, IRREGULAR_ADJECTIVES, SHORT_WORDS
 from sameas.text.words import unslipped
 
@@ -26,13 +27,19 @@ def is_slip(typed: str, key: str) -> bool:
 class Variants:
     def __init__(self, kb: Segment) -> None:
         self._keys, self._postings, self._standing = kb.names.keys, kb.names.postings, kb.names.standing
-        self._prominent = kb.prominent[0].split("\n")
-        by_letter, self._by_initials = defaultdict(list), defaultdict(list)
+        self._kb, self._prominent = kb, kb.prominent[0].split("\n")
+        by_letter = defaultdict(list)
         for key in self._prominent:
             by_letter[key[:1]].append(key)
-            if " " in key:
-                self._by_initials[initials(key)].append(key)
         self._by_letter = {letter: "\n".join(keys) for letter, keys in by_letter.items()}
+
+    @cached_property
+    def _by_initials(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for key in self._prominent:
+            for form in acronyms(key):
+                found[form].append(key)
+        return found
 
     def _best(self, keys: list[str], keep: int = _KEPT) -> list[int]:
         numbers = [self._keys[key] for key in dict.fromkeys(keys) if key in self._keys]
@@ -75,7 +82,14 @@ class Variants:
     def acronym(self, key: str, has_and: bool = False) -> list[int]:
         """With an ampersand, "T&T" may be Trinidad and Tobago, but "H&M" is not Heroica Matamoros."""
         keys = self._by_initials.get(key.replace(" ", ""), [])
-        return self._best([other for other in keys if not has_and or " and " in other], 2 * _KEPT)
+        return self._best(
+            [other for other in keys if not has_and or " and " in other or self._has_and(other)], 2 * _KEPT
+        )
+
+    def _has_and(self, key: str) -> bool:
+        """Whether its entity's name has an ampersand, which keys leave out."""
+        bearers = self._kb.names.entity[self._postings(self._keys[key])] if key in self._keys else []
+        return any("&" in self._kb.name[entity] for entity in bearers[:_KEPT])
 
     def adjective(self, key: str) -> list[int]:
         """As in "Canadians" for Canada."""

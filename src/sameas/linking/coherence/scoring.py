@@ -99,6 +99,8 @@ class Scored:
     """How much of each score is owed to edges."""
     stars: Stars | None = None
     pairwise: np.ndarray | None = None
+    is_joint: bool = True
+    """Whether the other names had a say."""
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ class StarModel:
 
 
 def local_only(shortlist: Shortlist) -> Scored:
-    return Scored(shortlist.log_p, np.zeros(len(shortlist.log_p)))
+    return Scored(shortlist.log_p, np.zeros(len(shortlist.log_p)), is_joint=False)
 
 
 def single_link(shortlist: Shortlist) -> Scored:

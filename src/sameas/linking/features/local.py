@@ -8,7 +8,8 @@ import numpy as np
 from sameas.kb.baseline import alias_prior, selective_context
 from sameas.kb.ragged import Bags, WordSet, flatten, frozen, gather, offsets, owners_of
 from sameas.kb.segment import Segment
-from sameas.linking.candidates.finder import Matches, Route
+from sameas.linking.candidates.finder import Matches
+from sameas.linking.candidates.routes import Route
 from sameas.linking.features.cues import CROSSINGS, Crossing, crossings
 from sameas.linking.memory import Recall
 from sameas.linking.passages import Name, Passage

@@ -18,15 +18,15 @@ from sameas.text.english_vocabulary import (
     TITLES,
     is_everyday,
 )
-from sameas.text.given_names import GIVEN_NAMES
-from sameas.text.words import WORD, fold_word
+from sameas.text.languages import language_of
+from sameas.text.lexicon import lexicon
+from sameas.text.words import WORD
 
 _LONGEST_NAME, _SHORTEST_HEADLINE = 8, 4
 _SENTENCE_BREAK = re.compile(r"[.!?:…][\s\"'”’»)\]]|[\t\"“„«¿¡•|*#>]|\n\s*\n|\s(?:--?|[–—])\s|\s['‘]")
 _JOINS = re.compile(r"[ \xa0'’-]| & |&|&amp;| &amp; ")
 _JOINS_BY_WORD = re.compile(r" (?:of(?: the)?|for) ")
 _JOINS_BY_PARTICLE = re.compile(rf" (?:(?:{'|'.join(sorted(PARTICLES))})[ -]|[dl]['’]){{1,2}}")
-_SPEAKS = re.compile(r" (?:said|says|told|added|wrote)\b|['’]s\b|, \d\d,")
 _CLIPPED_WORDS = frozenset(["st", "ste", "mt", "ft", "mr", "mrs", "ms", "dr", "prof", "gen", "gov", "sen", "rep"])
 _CLIPPED_WORDS |= {"rev", "lt", "col", "sgt", "capt", "maj", "det", "adm", "cpl", "sens", "reps", "sr", "sra"}
 _NEVER_IN_NAMES = (FUNCTION_WORDS - {"will", "s"}) | CALENDAR_WORDS | {"if", "how", "what", "when", "why", "not", "my"}
@@ -35,8 +35,6 @@ _NUMBERED = re.compile(r"-\d{1,5}[A-Za-z]{0,3}\b(?![-.,]\d)")
 _DATE_FOLLOWS = re.compile(r" ?[.\d]")
 _ONLY_TITLES = TITLES - {"bishop", "general", "justice", "king", "lord", "pope", "prince", "queen", "singer"}
 _MONTHS_AND_NAMES = frozenset(["april", "may", "june", "august"])
-_GERMAN = frozenset(["der", "das", "und", "ist", "nicht", "ein", "eine", "mit", "im", "dem", "auf", "nach", "für"])
-_GERMAN |= {"wird", "wurde", "sich", "auch", "aus", "bei", "zum", "zur", "liegt", "sind", "einer", "einem", "einen"}
 _FOREIGN_FULL_NAME = re.compile(r"(?<![ァ-ヺー])[ァ-ヺー]{2,}(?:[・＝][ァ-ヺー]{2,})+")
 
 
@@ -57,12 +55,13 @@ class Capitals:
 
     def __init__(self, text: str) -> None:
         self.text, self.words = text, list(WORD.finditer(text))
+        self.language, self.is_caseless = language_of(text), text[1:].islower()
+        self.lexicon = lexicon(self.language)
         self.lower_case = {word[0] for word in self.words if word[0].islower()}
         self.opens = [True, *map(self._breaks, self.words, self.words[1:])][: len(self.words)]
         self.in_headline = self._headlines()
         # German gives every noun a capital.
-        self.nouns_have_them = 12 * sum(word[0] in _GERMAN for word in self.words) > max(len(self.words), 11)
-        self.nouns_have_them |= len(self.words) < 12 and not (_GERMAN - PARTICLES).isdisjoint(self.lower_case)
+        self.nouns_have_them = self.language == "de"
 
     @cached_property
     def chosen(self) -> set[str]:
@@ -71,6 +70,29 @@ class Capitals:
             return set()
         flagged = zip(self.words, self.opens, self.in_headline, strict=True)
         return {word[0].lower() for word, opens, loud in flagged if not (opens or loud) and word[0][0].isupper()}
+
+    @cached_property
+    def _forced(self) -> set[int]:
+        flagged = zip(self.words, self.opens, self.in_headline, strict=True)
+        return {word.start() for word, opens, loud in flagged if opens or loud or self.nouns_have_them}
+
+    def is_everyday(self, word: str) -> bool:
+        return is_everyday(word, self.language)
+
+    def is_idle(self, start: int, end: int) -> bool:
+        """Whether the span is an everyday word whose capital its place explains."""
+        word = self.text[start:end].lower()
+        return start in self._forced and word not in self.chosen and self.is_everyday(word)
+
+    def is_plain(self, start: int, end: int) -> bool:
+        """Whether nothing in how the span is typed shows it to be a name."""
+        typed = self.text[start:end]
+        if any(map(str.isdigit, typed)) or not typed[1:].islower():
+            return False
+        if typed.islower() or start not in self._forced or typed.lower() in self.chosen:
+            return typed.islower()
+        entry = self.lexicon.word(typed)
+        return " " in typed or (entry.is_ordinary and entry.given + entry.family < 2)
 
     def is_mid_sentence(self, word: str) -> bool:
         """Whether the word somewhere has a capital straight after a word in lower case, or after a title."""
@@ -119,7 +141,7 @@ def _reads_as_headline(words: list[str]) -> bool:
 
 def _is_plain(word: str) -> bool:
     """An everyday word that is seldom part of a name."""
-    return is_everyday(word) and not any(word in kind for kind in (HEADS, OPENERS, TITLES, CALENDAR_WORDS, GIVEN_NAMES))
+    return is_everyday(word) and not any(word in kind for kind in (HEADS, OPENERS, TITLES, CALENDAR_WORDS))
 
 
 def _is_clipped(word: str) -> bool:
@@ -127,7 +149,8 @@ def _is_clipped(word: str) -> bool:
 
 
 def _is_given_name(part: Part) -> bool:
-    return fold_word(part.word.partition(" ")[0]) in GIVEN_NAMES
+    entry = lexicon().word(part.word.partition(" ")[0])
+    return entry.given > (2 if entry.is_ordinary or part.is_known else 0)
 
 
 def _known_and_between(parts: list[Part]) -> Iterator[Span]:
@@ -178,7 +201,9 @@ class NameFinder:
                 lower = text[start:end].lower()
                 is_idle = loud and (is_everyday(lower) or (word[0].isupper() and lower not in capitals.chosen))
                 if not is_idle:
-                    yield Part(start, end, lower, False, is_forced)
+                    # A hyphen joins two peoples as it does two places: "Israeli-Egyptian".
+                    is_paired = "-" in (text[start - 1 : start], text[end : end + 1]) and self._is_people(lower)
+                    yield Part(start, end, lower, is_paired, is_forced)
 
     def _joined(self, left: Part, right: Part) -> bool:
         text, gap = self._text, self._text[left.end : right.start]
@@ -269,9 +294,8 @@ class NameFinder:
             return True
         if first.word in self._capitals.chosen or not self._text[first.start : first.end].istitle():
             return False
-        if is_everyday(first.word) or first.word in self._capitals.lower_case:
-            return second.is_known or piece[-1].word not in HEADS | LEGAL_FORMS
-        return second.is_known and len(piece) == 2
+        is_ordinary = self._capitals.is_everyday(first.word) or first.word in self._capitals.lower_case
+        return is_ordinary and (second.is_known or piece[-1].word not in HEADS | LEGAL_FORMS)
 
     def _is_whole(self, piece: list[Part]) -> bool:
         first, last, known = piece[0], piece[-1], [part for part in piece if part.is_known]
@@ -281,11 +305,11 @@ class NameFinder:
             return False
         if _is_given_name(first) and " " not in first.word:
             return True
-        if last.is_forced or (last.word in LEGAL_FORMS and len(known) == len(piece) - 1):
+        if last.is_forced:
             return False
         if last.word in HEADS or (first.word in HEADS and self._text[first.end : first.end + 4] == " of "):
             return True
-        if len(known) == len(piece) and "-" in self._text[first.start : last.end]:
+        if len(known) == len(piece) and re.search("[-&]", self._text[first.start : last.end]):
             return False
         return not any(" " in part.word for part in known) and (len(known) < 3 or len(known) < len(piece))
 
@@ -302,8 +326,9 @@ class NameFinder:
             return True
         if word in COMMON_WORDS or word in HEADS or word in _CLIPPED_WORDS or word in capitals.lower_case:
             return False
-        if is_everyday(word):
+        if capitals.is_everyday(word):
             return capitals.is_mid_sentence(word)
         if not part.is_forced or word in capitals.chosen or word in self._first_words:
             return True
-        return _is_given_name(part) or self._is_people(word) or bool(_SPEAKS.match(self._text, part.end))
+        entry = capitals.lexicon.word(word)
+        return _is_given_name(part) or not (capitals.nouns_have_them or entry.is_only_ordinary)

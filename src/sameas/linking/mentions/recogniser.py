@@ -10,7 +10,7 @@ QUANTITIES = frozenset(["CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUAN
 """The labels of spaCy's pipelines that are not names."""
 
 
-class Pipeline:
+class Recogniser:
     def __init__(self, name: str) -> None:
         """`name` is an installed pipeline's, or its folder."""
         spacy = import_extra("spacy", "spacy", "Taking mentions from spaCy")
@@ -28,11 +28,12 @@ class Pipeline:
         if is_spacys and assigned.isdisjoint(["doc.ents", "doc.spans"]):
             raise SameasError(f"The spaCy pipeline {name!r} finds no entities. Give one that has an `ner` component.")
 
-    def __call__(self, text: str) -> list[Span]:
-        text, spans = storable(text), []
+    def __call__(self, text: str) -> dict[Span, str]:
+        """Each entity's span and label."""
+        text, spans = storable(text), {}
         for offset, stop in windows(text):
             with self._lock:
                 entities = self._nlp(text[offset:stop]).ents
             named = (entity for entity in entities if entity.label_ not in QUANTITIES and entity.text.strip())
-            spans += [(offset + entity.start_char, offset + entity.end_char) for entity in named]
+            spans |= {(offset + entity.start_char, offset + entity.end_char): entity.label_ for entity in named}
         return spans

@@ -1,7 +1,8 @@
 """The mentions of a text, found with no training."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -13,10 +14,10 @@ from sameas.kb.spotting import spot
 from sameas.linking.candidates.variants import Variants
 from sameas.linking.mentions import Span, windows, with_others
 from sameas.linking.mentions.capitals import Capitals, NameFinder
-from sameas.linking.mentions.products import Products
+from sameas.linking.mentions.models import models, references
+from sameas.linking.mentions.phrases import Phrases
 from sameas.text.abbreviations import definitions
 from sameas.text.english import IRREGULAR_ADJECTIVES
-from sameas.text.english_vocabulary import is_everyday
 from sameas.text.words import WORD, fold
 
 _BEARERS = 40
@@ -26,56 +27,76 @@ CLIPPED = r"(?!(?:Mr|Mrs|Ms|Dr|Jr|Sr|St|Inc|Ltd|Co|No|Gen|Sen|Rep|Gov|Rev)\.)(?:
 QUALIFIER = re.compile(f", ({CLIPPED})")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!#-;=?-~]+|(?<![\w.+-])[A-Za-z0-9._+-]{1,64}@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+")
 _PEOPLE = re.compile(r"\w{3,}(?:(?:an|i)s?|ese|ish)")
+_DIGIT = re.compile(r"\d")
+
+
+@dataclass(frozen=True)
+class Proposals:
+    names: list[Span]
+    phrases: list[Span]
+    """Each stands in the place of any names inside it."""
+    tentative: set[Span]
+    """Those of both that are mentions only if they link."""
+
+    def without(self, rejected: Container[Span], length: int) -> list[Span]:
+        """Spans that do not overlap, in a text of this length."""
+        phrases, names = ([span for span in spans if span not in rejected] for spans in (self.phrases, self.names))
+        return with_others(phrases, names, length)
 
 
 class Rules:
     def __init__(
-        self,
-        kb: Segment,
-        indexes: Sequence[NameIndex],
-        variants: Variants,
-        proper_names: bool,
-        products: Products | None,
+        self, kb: Segment, indexes: Sequence[NameIndex], variants: Variants, proper_names: bool, phrases: Phrases | None
     ) -> None:
-        """`indexes` are the KB's and that of any taught aliases. A catalogue has `products`."""
-        self.kb, self.variants, self.products = kb, variants, products
+        """`indexes` are the KB's and that of any taught aliases."""
+        self.kb, self.variants, self.phrases = kb, variants, phrases
         self._indexes, self.proper_names = indexes, proper_names
         self.is_people = lru_cache(_CACHED_NAMES)(self._is_people)
 
-    def __call__(self, text: str) -> list[Span]:
-        """The KB's names and other proper names. None overlaps another."""
-        spans = [
-            (offset + start, offset + end)
-            for offset, stop in windows(text)
-            for start, end in self.read(Capitals(text[offset:stop]))
-        ]
-        return with_others(spans, list(_defined(text, spans)), len(text))
+    def __call__(self, text: str) -> Proposals:
+        names, phrases, tentative = [], [], set()
+        for offset, stop in windows(text):
+            capitals = Capitals(text[offset:stop])
+            found = self.read(capitals)
+            more, codes = self._phrases(capitals, found), references(capitals.text)
+            plain = [span for span in found if capitals.is_plain(*span) or any(_overlap(span, code) for code in codes)]
+            names += [(offset + start, offset + end) for start, end in found]
+            phrases += [(offset + start, offset + end) for start, end in more]
+            tentative |= {(offset + start, offset + end) for start, end in (*plain, *more)}
+        return Proposals(
+            with_others(names, list(_defined(text, sorted(names + phrases))), len(text)), phrases, tentative
+        )
 
     def read(self, capitals: Capitals) -> list[Span]:
-        """The names in one window."""
+        """The KB's names and other proper names in one window. None overlaps another."""
         text = capitals.text
         known = list(self._known(capitals))
         known = with_others(self._clipped(text, known), known, len(text))
         names = list(NameFinder(capitals, self._are_related, self.is_people)(known))
-        if self.products:
-            names = self.products.spans(text, capitals.words, known, names)
+        names += models(text) if _DIGIT.search(text) else ()
         longest_first = sorted(names, key=lambda span: (span[0] - span[1], span))
-        addresses = [found.span() for found in _ADDRESS.finditer(text)] if "@" in text or "/" in text else []
-        spans = with_others(addresses, longest_first, len(text))
-        return sorted(set(spans).difference(addresses))
+        addresses = _addresses(text)
+        return sorted(set(with_others(addresses, longest_first, len(text))).difference(addresses))
+
+    def _phrases(self, capitals: Capitals, names: list[Span]) -> list[Span]:
+        """Those that cut no name and are not one."""
+        if not self.phrases:
+            return []
+        inside, named = bytearray(len(capitals.text) + 1), set(names)
+        for start, end in names:
+            inside[start + 1 : end] = b"\1" * (end - start - 1)
+        for start, end in _addresses(capitals.text):
+            inside[start : end + 1] = b"\1" * (end - start + 1)
+        return [(a, b) for a, b in self.phrases(capitals) if not (inside[a] or inside[b] or (a, b) in named)]
 
     def _known(self, capitals: Capitals) -> Iterator[Span]:
-        text, forced = capitals.text, set[int]()
-        if self.proper_names:
-            flagged = zip(capitals.words, capitals.opens, capitals.in_headline, strict=True)
-            forced = {word.start() for word, opens, loud in flagged if opens or loud}
+        text = capitals.text
         for found in spot(text, self._indexes, self.proper_names, capitals.words):
-            word = text[found.start : found.end].lower()
-            # Among many names, some town shares almost any word that can open a sentence.
-            if found.start in forced and word not in capitals.chosen and is_everyday(word):
-                continue
-            has_article = text.startswith("the ", found.start) and fold(word[4:]) in self.kb.names.keys
-            yield found.start + 4 * has_article, found.end
+            # Among many names, some town shares almost any word that can open a sentence. That is left to `phrases`.
+            if not (self.proper_names and capitals.is_idle(found.start, found.end)):
+                word = text[found.start : found.end]
+                has_article = word.startswith("the ") and fold(word[4:]) in self.kb.names.keys
+                yield found.start + 4 * has_article, found.end
 
     def _clipped(self, text: str, known: list[Span]) -> list[Span]:
         matches = (QUALIFIER.match(text, end) for _, end in known)
@@ -108,6 +129,14 @@ class Rules:
         return (
             np.zeros(0, np.int32) if key not in names.keys else names.entity[names.postings(names.keys[key])][:_BEARERS]
         )
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def _addresses(text: str) -> list[Span]:
+    return [found.span() for found in _ADDRESS.finditer(text)] if "@" in text or "/" in text else []
 
 
 def _defined(text: str, names: list[Span]) -> Iterator[Span]:

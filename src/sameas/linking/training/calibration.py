@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sameas.linking.calibration.confidence import DOUBT_FEATURES, doubt_features, gap_features
+from sameas.linking.calibration.confidence import NIL_FEATURES, gap_features, nil_features
 from sameas.linking.coherence.scoring import Scored
+from sameas.linking.calibration.decision import built_in_decision
+from sameas.linking.calibration.evidence import EvidenceReader
 from sameas.linking.memory import NIL
 from sameas.linking.model import Calibration, named, vector
 from sameas.linking.training.examples import Case
@@ -17,7 +19,7 @@ _LEAST_SCALE = 0.05
 _ASSUMED = 5
 
 
-def _fit_gaps(cases: Sequence[Case], answers: Sequence[Scored], start: np.ndarray) -> tuple[float, float, float]:
+def fit_gaps(cases: Sequence[Case], answers: Sequence[Scored], start: np.ndarray) -> tuple[float, float, float]:
     """The scale and the bend, and the mean log loss that they leave."""
     parts = []
     for case, scored in zip(cases, answers, strict=True):
@@ -37,31 +39,30 @@ def _fit_gaps(cases: Sequence[Case], answers: Sequence[Scored], start: np.ndarra
 
 
 def ranking_loss(cases: Sequence[Case], answers: Sequence[Scored]) -> float:
-    return _fit_gaps(cases, answers, np.ones(2))[2]
+    return fit_gaps(cases, answers, np.ones(2))[2]
 
 
 def fit_calibration(
-    cases: Sequence[Case], answers: Sequence[Scored], start: Calibration, used: Sequence[str] = DOUBT_FEATURES
+    cases: Sequence[Case], answers: Sequence[Scored], start: Calibration, evidence: EvidenceReader
 ) -> Calibration:
-    """By maximum likelihood, with each mention counted once. Only the `used` features get weights."""
-    scale, bend, _ = _fit_gaps(cases, answers, np.array([start.scale, start.bend]))
-    doubts, outcomes, bare = [], [], np.zeros(3)
+    """By maximum likelihood, with each mention counted once, and pulled towards `start`."""
+    scale, bend, _ = fit_gaps(cases, answers, np.array([start.scale, start.bend]))
+    features, outcomes, bare = [np.zeros((0, len(NIL_FEATURES)))], [np.zeros((0, 3))], np.zeros(3)
     for case, scored in zip(cases, answers, strict=True):
         size = case.shortlist.candidates.sizes
         listed = np.bincount(case.shortlist.candidates.owner, case.votes, len(size))
         nil, total = np.array([(label[NIL], label.total()) for label in case.labelled.labels]).T
         outcome = np.stack([listed, nil, total - listed - nil], 1)
         bare += outcome[size == 0].sum(0)
-        outcomes.append(outcome[size > 0])
-        doubts.append(doubt_features(case.shortlist, scored, case.unknown))
-    doubt, outcome = np.concatenate(doubts), np.concatenate(outcomes)
-    is_labelled, width = outcome.any(1), len(used)
-    rows = np.zeros((is_labelled.sum(), 3, 2 * width))
-    rows[:, 1, :width] = rows[:, 2, width:] = doubt[is_labelled][:, [DOUBT_FEATURES.index(name) for name in used]]
-    origin = np.concatenate([vector(start.nil, used), vector(start.missed, used)])
-    weights = fit_softmax(
-        rows.reshape(-1, 2 * width), np.full(len(rows), 3), outcome[is_labelled].ravel(), origin, _PENALTY
-    )
+        if (is_labelled := total[size > 0] > 0).any():
+            built_in = built_in_decision()(evidence(case.shortlist, scored, {}))
+            outcomes.append(outcome[size > 0][is_labelled])
+            features.append(nil_features(case.shortlist, scored, case.unknown, built_in)[is_labelled])
+    outcome, width = np.concatenate(outcomes), len(NIL_FEATURES)
+    rows = np.zeros((len(outcome), 3, 2 * width))
+    rows[:, 1, :width] = rows[:, 2, width:] = np.concatenate(features)
+    origin = np.concatenate([vector(start.nil, NIL_FEATURES), vector(start.missed, NIL_FEATURES)])
+    weights = fit_softmax(rows.reshape(-1, 2 * width), np.full(len(rows), 3), outcome.ravel(), origin, _PENALTY)
     nil_share = (bare[1] + _ASSUMED * start.nil_without_candidates) / (bare.sum() + _ASSUMED)
-    nil_weights, missed_weights = named(weights[:width], used), named(weights[width:], used)
+    nil_weights, missed_weights = named(weights[:width], NIL_FEATURES), named(weights[width:], NIL_FEATURES)
     return Calibration(round(scale, 4), round(bend, 4), nil_weights, missed_weights, round(float(nil_share), 4))

@@ -80,7 +80,7 @@ def train_counted(
         scorers: dict[str, Callable[[Shortlist], Scored]] = {"attention": attention, "none": local_only}
         for name, scorer in scorers.items():
             answers = [replace(scorer(case.shortlist), stars=None, pairwise=None) for case in cases]
-            calibrations[name] = fit_calibration(cases, answers, start)
+            calibrations[name] = fit_calibration(cases, answers, start, reader.evidence)
     return Model(
         named(local, names),
         trainer.coherence(attention),

@@ -55,7 +55,7 @@ def train_tagger(rules: Rules, documents: Sequence[Document], seed: int) -> tupl
         weights = fit([window for number, parts in enumerate(marked) if number % FOLDS for window in parts], seed)
         advance(1)
         scores = {
-            "rules": _f1(judging, [rules(window.lattice.text) for window in judging]),
+            "rules": _f1(judging, [rules(window.lattice.text).names for window in judging]),
             "tagger": _f1(judging, [likeliest(window.lattice, weights) for window in judging]),
         }
         if scores["tagger"] <= scores["rules"]:
@@ -70,7 +70,7 @@ def _are_partly_marked(rules: Rules, documents: Sequence[Document]) -> bool:
     for document in documents:
         text, spans = document["text"], [(mention["start"], mention["end"]) for mention in document["mentions"]]
         names = {text[start:end] for start, end in spans}
-        repeats = [(start, end) for start, end in rules(text) if text[start:end] in names]
+        repeats = [(start, end) for start, end in rules(text).names if text[start:end] in names]
         marked += len(spans) - len(names)
         unmarked += len(with_others(spans, repeats, len(text))) - len(spans)
     return unmarked >= _ENOUGH_REPEATS and marked < _LEAST_MARKED_REPEATS * (marked + unmarked)

@@ -265,11 +265,11 @@ class Trainer:
         with task("Calibrating", len(scorers)) as advance:
             for name, scorer in scorers.items():
                 answers = [replace(scorer(case.shortlist), stars=None, pairwise=None) for case in everything]
-                calibrations[name] = fit_calibration(everything, answers, start)
+                calibrations[name] = fit_calibration(everything, answers, start, self._plain.evidence)
                 advance(1)
         if use_trees and (grown := self._grow_trees(prepared, attention)):
             trees, types, answers = grown
-            calibrations["attention"] = fit_calibration(everything, answers, start)
+            calibrations["attention"] = fit_calibration(everything, answers, start, self._plain.evidence)
             judged = set(map(id, judging))
             scores = (answer.scores for case, answer in zip(everything, answers, strict=True) if id(case) in judged)
             held_out["boosted"] = accuracy(judging, scores)

@@ -1,23 +1,26 @@
 """Words of each language, as data: one TOML file a language. A table's language is unknown, so all apply at once."""
 
 import tomllib
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from sameas.text.cells import fold_cells
 
+_SAMPLED_CHARACTERS = 2000
+
 
 @cache
-def _languages() -> list[dict[str, dict[str, str]]]:
+def _languages() -> dict[str, dict[str, dict[str, str]]]:
     """English comes last, and so has the last word."""
     files = sorted(Path(__file__).parent.glob("*.toml"), key=lambda file: (file.stem == "en", file.stem))
-    return [tomllib.loads(file.read_text(encoding="utf-8")) for file in files]
+    return {file.stem: tomllib.loads(file.read_text(encoding="utf-8")) for file in files}
 
 
 def _entries(section: str) -> Iterator[tuple[str, str]]:
     """Each phrase, folded and without spaces, with its meaning. A leading "=" stays."""
-    for language in _languages():
+    for language in _languages().values():
         for meaning, listed in language.get(section, {}).items():
             phrases = listed.split(",")
             for phrase, folded in zip(phrases, fold_cells(phrases), strict=True):
@@ -36,3 +39,32 @@ def header_meanings() -> dict[str, list[str]]:
     for phrase, kind in _entries("headers"):
         kinds.setdefault(phrase, []).append(kind)
     return kinds
+
+
+@cache
+def prose_roles(language: str) -> dict[str, list[str]]:
+    """The roles that each of a language's listed words has in running text."""
+    roles: dict[str, list[str]] = {}
+    for role, listed in _languages()[language].get("prose", {}).items():
+        for word in listed.replace(",", " ").split():
+            roles.setdefault(word, []).append(role)
+    return roles
+
+
+@cache
+def speakers(role: str) -> dict[str, list[str]]:
+    """The words that have this role in any language, each with those languages."""
+    found: dict[str, list[str]] = {}
+    for language in _languages():
+        for word, roles in prose_roles(language).items():
+            if role in roles:
+                found.setdefault(word, []).append(language)
+    return found
+
+
+def language_of(text: str) -> str:
+    """The language with most of the text's function words. It is English unless another has more, and two at least."""
+    known = speakers("function")
+    votes = Counter(language for word in text[:_SAMPLED_CHARACTERS].lower().split() for language in known.get(word, ()))
+    best = max(votes, key=lambda language: (votes[language], language == "en"), default="en")
+    return best if votes[best] > 1 else "en"

@@ -49,5 +49,5 @@ class Tagger:
         if self._first_new_key is None:
             return tagged
         keys = self._rules.kb.names.keys
-        new = [(a, b) for a, b in self._rules(text) if keys.get(fold(text[a:b]), -1) >= self._first_new_key]
+        new = [(a, b) for a, b in self._rules(text).names if keys.get(fold(text[a:b]), -1) >= self._first_new_key]
         return with_others(new, tagged, len(text))

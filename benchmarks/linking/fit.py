@@ -1,0 +1,87 @@
+"""Fit the linker's built-in weights and NIL decision, once on everything and once without each family of tasks.
+
+    python -m benchmarks.linking.fit [--ship] [--without FAMILY...]
+
+It needs spaCy's en_core_web_sm. The fits go to benchmarks/out/linkers, where the benchmarks of accuracy find them.
+"""
+
+import json
+import logging
+import multiprocessing
+import shutil
+from collections import Counter
+from pathlib import Path
+
+from benchmarks.common import OUT, argument_parser
+from benchmarks.linking import deciding, ranking, shared_sets
+from benchmarks.linking.generated_sets import generated_tasks
+from benchmarks.linking.tasks import Task
+from benchmarks.linking.written_sets import FOLDS, written_tasks
+from sameas.linking import model
+from sameas.linking.calibration import decision
+from sameas.progress import notes
+
+FITS = OUT / "linkers"
+SHIPPED = model.BUILT_IN, decision.BUILT_IN_DECISION
+SHARES = {"places": 0.14, "aida": 0.16, "wikipedia": 0.08, "diseases": 0.1, "phenotypes": 0.07, "generated": 0.05}
+SHARES |= {f"written {fold}": 0.5 / FOLDS for fold in range(FOLDS)}
+# Each of the shared sets is left out together with a fold of the written ones, which saves three fits.
+LEFT_OUT = {"places": "written 0", "aida": "written 1", "diseases": "written 2", "wikipedia": "written 3"}
+
+_prepared: list[tuple[Task, tuple]] = []
+
+
+def all_tasks(data: Path) -> list[Task]:
+    makers = (shared_sets.places_tasks, shared_sets.aida_tasks, shared_sets.wikipedia_tasks, shared_sets.diseases_tasks)
+    return [
+        task for make in (*makers, shared_sets.phenotype_tasks, generated_tasks, written_tasks) for task in make(data)
+    ]
+
+
+def shares_of(tasks: list[Task]) -> list[float]:
+    """Within a family, a task counts by the root of its size."""
+    sizes, totals = [sum(len(d["text"]) for d in task.documents) ** 0.5 for task in tasks], Counter()
+    for task, size in zip(tasks, sizes, strict=True):
+        totals[task.family] += size
+    return [SHARES[task.family] * size / totals[task.family] for task, size in zip(tasks, sizes, strict=True)]
+
+
+def use_fit_without(family: str | None) -> None:
+    """Make it the built-in one, in this process. With None, the shipped one is."""
+    family = next((shared for shared, written in LEFT_OUT.items() if written == family), family)
+    paths = [FITS / f"without-{family}" / path.name for path in SHIPPED] if family else SHIPPED
+    if not all(path.exists() for path in paths):
+        raise SystemExit(f"There is no fit without {family}. Run python -m benchmarks.linking.fit")
+    model.BUILT_IN, decision.BUILT_IN_DECISION = paths
+    model.built_in.cache_clear()
+    decision.built_in_decision.cache_clear()
+
+
+def fit_without(family: str) -> Path:
+    kept = [(task, examples) for task, examples in _prepared if task.family not in (family, LEFT_OUT.get(family))]
+    shares = shares_of([task for task, _ in kept])
+    weights = ranking.fit_ranking([(*examples, share) for (_, examples), share in zip(kept, shares, strict=True)])
+    rows = [deciding.rows_of(task, reader, weights) for task, (reader, _) in kept]
+    (folder := FITS / f"without-{family}").mkdir(parents=True, exist_ok=True)
+    settings = {name: weights.settings()[name] for name in ("local", "attention", "calibrations")}
+    (folder / SHIPPED[0].name).write_text(json.dumps(settings, indent=1) + "\n")
+    deciding.fit_decision(list(zip(rows, shares, strict=True))).save(folder / SHIPPED[1].name)
+    print(f"Without {family}: {len(kept)} tasks, {sum(len(part.weight) for part in rows):,} names.", flush=True)
+    return folder
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--ship", action="store_true", help="put the fit on everything into the package")
+    parser.add_argument("--without", nargs="*", default=["nothing", *LEFT_OUT], metavar="FAMILY")
+    options = parser.parse_args()
+    notes.setLevel(logging.ERROR)
+    _prepared.extend((task, ranking.examples_of(task)) for task in all_tasks(options.data))
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        pool.map(fit_without, options.without, 1)
+    for path in SHIPPED if options.ship else ():
+        shutil.copyfile(FITS / "without-nothing" / path.name, path)
+
+
+if __name__ == "__main__":
+    main()

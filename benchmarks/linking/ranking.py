@@ -1,0 +1,88 @@
+"""Fitting the built-in weights that rank a name's candidates. Nothing is learnt about any name, word or entity."""
+
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from benchmarks.linking.tasks import Task
+from sameas.linking.coherence.scoring import Shortlist, StarModel, coherence_names
+from sameas.linking.features.local import FEATURES, NAME_FEATURES
+from sameas.linking.model import Calibration, Coherence, Model, named, vector
+from sameas.linking.reader import Reader
+from sameas.linking.training.calibration import fit_gaps
+from sameas.linking.training.examples import Case, Example, labelled_passages
+from sameas.linking.training.hinge import fit_hinge
+from sameas.linking.training.local_model import contested_rows
+from sameas.linking.training.regression import fit_softmax_above
+
+K = 4
+VOTES, NAMES_FOR_EDGES = 6000, 20_000
+# These tell the data sets apart, or how one of them was assembled, more than they tell candidates apart.
+LEFT_OUT = ("unrated", "aliases", "described", "counted_prior", "code")
+# Finding a neighbour's name in the text is a kind of coherence, so it is weighed with the edges and not before them.
+WITH_COHERENCE = "neighbour_overlap"
+# No task has alias counts, which deserve about the full weight of a prior. An id never has a rival worth the name.
+LOCAL_BY_JUDGEMENT = {"counted_prior": 0.4, "code": 8.0}
+# The hinge stops at a margin of 1, but in "Paris, Texas" the second name should outweigh all the rest of a text.
+LEAST_EDGE_WEIGHTS = {"qualifies": 2.5}
+# A weight of the wrong sign offsets another feature in these sets, and would do harm in a KB that lacks that other.
+AGAINST = ("short_form", "unsaid", "unmatched", "in_no_alias", "numbers_differ", "loose_supporter")
+AGAINST += ("reordered", "mended", "variant_unsaid", "object", "form_added", "padded")
+EITHER_WAY = ("similar", "derived")
+NIL_WITHOUT_CANDIDATES = 0.98
+
+Set = tuple[Reader, list[Example], float]
+"""A task's examples, and its share of the fit."""
+
+
+def examples_of(task: Task) -> tuple[Reader, list[Example]]:
+    reader = Reader(task.kb)
+    if not any(mention.get("entity") for document in task.documents for mention in document["mentions"]):
+        return reader, []
+    labelled = labelled_passages(task.kb, reader, task.documents, task.name)
+    return reader, [Example(part, reader.candidates(part.passage)[0], [], {}) for parts in labelled for part in parts]
+
+
+def fit_local(sets: list[Set]) -> np.ndarray:
+    used = np.array([name in NAME_FEATURES and name not in (*LEFT_OUT, WITH_COHERENCE) for name in FEATURES])
+    parts = [(*contested_rows(examples), share) for _, examples, share in sets if examples]
+    # A task with few contested names is not made to count for many.
+    balanced = [
+        (rows, sizes, votes * min(VOTES * share / max(votes.sum(), 1), 1)) for rows, sizes, votes, share in parts
+    ]
+    rows, sizes, votes = map(np.concatenate, zip(*balanced, strict=True))
+    signs = np.array([-1 if name in AGAINST else 1 for name in FEATURES])
+    floor = np.array([-np.inf if name in EITHER_WAY else 0 for name in FEATURES])
+    weights = vector(LOCAL_BY_JUDGEMENT, FEATURES)
+    weights[used] = fit_softmax_above(floor[used], (rows * signs)[:, used], sizes, votes, np.zeros(used.sum()), 1.0)
+    return (weights * signs).astype(np.float32)
+
+
+def cases_of(reader: Reader, examples: list[Example], share: float, local: np.ndarray) -> list[Case]:
+    """As many as have the task's share of the labelled names."""
+    cases, names = [], 0
+    for example in Random(0).sample(examples, len(examples)) * 2:
+        if names >= NAMES_FOR_EDGES * share:
+            break
+        scores = (example.candidates.features @ local).astype(float)
+        shortlist = Shortlist.of(reader.kb, example.labelled.passage, example.candidates, scores, paper=False)
+        cases.append(Case(example.labelled, shortlist, {}, 0))
+        names += np.count_nonzero(example.gold >= 0)
+    return cases
+
+
+def fit_ranking(sets: list[Set]) -> Model:
+    local = fit_local(sets)
+    cases = [case for one in sets for case in cases_of(*one, local)]
+    local_names, edge_names = coherence_names(False, [])
+    limits = [(0, np.inf if name in ("log_p", WITH_COHERENCE) else 0) for name in local_names]
+    limits += [(-np.inf, 0) if name in AGAINST else (LEAST_EDGE_WEIGHTS.get(name, 0), np.inf) for name in edge_names]
+    start = StarModel.of(Coherence({"log_p": 0.4, WITH_COHERENCE: 1.5}, {}, K, None), False, [])
+    attention = fit_hinge(start, cases, False, 0, tuple(np.array(limits).T))
+    answers = [replace(attention(case.shortlist), stars=None, pairwise=None) for case in cases]
+    scale, bend, _ = fit_gaps(cases, answers, np.array([1.0, 0.0]))
+    outcomes = {"built_in_nil": 1.0}, {"built_in_missed": 1.0}
+    calibration = Calibration(round(scale, 4), round(bend, 4), *outcomes, NIL_WITHOUT_CANDIDATES)
+    coherence = Coherence(named(attention.local, local_names), named(attention.edges, edge_names), K, None)
+    return Model(named(local, FEATURES), coherence, {"attention": calibration})

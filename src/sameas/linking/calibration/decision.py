@@ -1,0 +1,38 @@
+"""The built-in answer to "is this that entity, or nothing in the KB?": boosted trees, fitted across many KBs."""
+
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from sameas.linking.calibration.evidence import EVIDENCE
+from sameas.linking.trees import Trees
+
+BUILT_IN_DECISION = Path(__file__).with_name("decision.npz")
+OUTCOMES = ("nil", "missed")
+
+
+@dataclass(frozen=True)
+class Decision:
+    nil: Trees
+    missed: Trees
+
+    def __call__(self, evidence: np.ndarray) -> np.ndarray:
+        """(names, OUTCOMES): the log-odds of each against the entity being among the candidates."""
+        return np.stack([self.nil.scores(evidence), self.missed.scores(evidence)], 1)
+
+    def save(self, path: Path) -> None:
+        arrays = {f"{name}.{part}": array for name in OUTCOMES for part, array in vars(getattr(self, name)).items()}
+        np.savez_compressed(path, allow_pickle=False, features=np.array(EVIDENCE), **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "Decision":
+        with np.load(path) as stored:
+            trees = (Trees(*(stored[f"{name}.{part.name}"] for part in fields(Trees))) for name in OUTCOMES)
+            return cls(*(one.renumbered(stored["features"].tolist(), EVIDENCE) for one in trees))
+
+
+@cache
+def built_in_decision() -> Decision:
+    return Decision.load(BUILT_IN_DECISION)

@@ -1,0 +1,187 @@
+"""All that bears on whether a name means its best candidate, or nothing in the KB."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from sameas.kb.ragged import owners_of
+from sameas.kb.segment import Segment
+from sameas.kb.spotting import link_share
+from sameas.linking.calibration.kinds import KINDS, kind_of_name, kind_of_type
+from sameas.linking.calibration.wording import WORDING_FEATURES, Evidence, Wording, readings
+from sameas.linking.candidates.routes import Route
+from sameas.linking.coherence.edges import EDGE_FEATURES, SAME
+from sameas.linking.coherence.scoring import Scored, Shortlist
+from sameas.linking.features.local import COLUMN
+from sameas.linking.mentions import Span
+from sameas.linking.passages import Name
+from sameas.text.legal_forms import bare_words
+from sameas.text.lexicon import lexicon
+from sameas.text.words import code, fold, stem
+
+_LOCAL = (
+    *(route.name.lower() for route in Route),
+    *("reworded", "spelt", "own_name", "unsaid", "unmatched", "in_no_alias", "numbers_differ", "plain", "described"),
+    *("text_overlap", "name_overlap", "neighbour_overlap", "selective", "unrated"),
+)
+_OF_ENTITY = (
+    *(f"is_{kind}" for kind in KINDS),
+    *("name_words", "name_in_lower_case", "name_ordinary", "is_bare_name", "type_in_text", "recogniser_agrees"),
+    *("reads_as_entity", "reads_as_other", "strangers_given", "strangers_family", "lost_capital", "holds_name"),
+)
+_OF_KB = (
+    "kb_size",
+    "proper_names",
+    "rank",
+    "degree",
+    "link_share",
+    "context_words",
+    "fame_gap",
+    "overlap",
+    "firm_others",
+    "unmarked",
+)
+_OF_RANKING = ("candidates", "local_p", "gap", "several_antecedents", "defined")
+_EDGES = ("relations", "links", "mentions", "inside", "inherited", "few_siblings", "cousins", "shared_share", "close")
+_OF_OTHERS = (
+    *(f"with {edge}" for edge in _EDGES),
+    *("supporters", "same_entity", "qualified", "qualifier_fits", "qualifier_above", "qualifier_misfits", "qualifies"),
+)
+EVIDENCE = (*WORDING_FEATURES, *_LOCAL, *_OF_ENTITY, *_OF_KB, *_OF_RANKING, *_OF_OTHERS)
+
+_PLACE = {name: column for column, name in enumerate(EVIDENCE)}
+_EDGE_COLUMNS = [EDGE_FEATURES.index(edge) for edge in _EDGES]
+_SAMPLED_ENTITIES, _CACHED_ENTITIES = 4096, 1 << 15
+# A supporter that is typed as an ordinary word, or that fits its own name loosely, counts this much.
+_WEAK_SUPPORT = 0.2
+
+
+class EvidenceReader:
+    def __init__(self, kb: Segment, proper_names: bool) -> None:
+        self._kb, self._proper_names = kb, proper_names
+        self._of_entity = lru_cache(_CACHED_ENTITIES)(self._describe)
+
+    def __call__(self, shortlist: Shortlist, scored: Scored, labels: Mapping[Span, str]) -> np.ndarray:
+        """(names that have candidates, EVIDENCE). `labels` are a recogniser's types."""
+        candidates, passage = shortlist.candidates, shortlist.passage
+        best = candidates.best(scored.scores)
+        owners, entities = candidates.owner[best], candidates.entity[best]
+        names = [passage.names[number] for number in owners.tolist()]
+        table, wording = np.zeros((len(best), len(EVIDENCE)), np.float32), Wording(passage.text, *passage.extent)
+        words, uses = set(passage.word_list), defaultdict(list)
+        for name in passage.names:
+            uses[name.key, name.text.islower()] += name.spans
+        for row, name, entity in zip(table, names, entities.tolist(), strict=True):
+            found = wording(name, sorted(uses[name.key, name.text.islower()]))
+            found |= self._of_pair(name, entity, found, words, labels)
+            row[[_PLACE[feature] for feature in found]] = list(found.values())
+        table[:, [_PLACE[name] for name in _LOCAL]] = candidates.features[best][:, [COLUMN[name] for name in _LOCAL]]
+        others = scored.scores.copy()
+        others[best] = -np.inf
+        values = {
+            "named": np.maximum(candidates["named"], candidates["taught"])[best],
+            "kb_size": np.log(len(self._kb.ids)),
+            "proper_names": self._proper_names,
+            "rank": self._log_ranks(entities),
+            "degree": np.log1p(self._kb.graph.degree(entities)),
+            "context_words": np.log1p(len(words)),
+            "candidates": candidates.sizes[owners],
+            "local_p": np.exp(shortlist.log_p[best]),
+            "gap": np.minimum(scored.scores[best] - candidates.peak(others)[best], 10),
+        }
+        is_exact = values["named"] + table[:, [_PLACE[route] for route in ("bare", "adjective", "reworded")]].sum(1) > 0
+        values |= {
+            # "Obama" is a far more frequent word than so small a town would make it.
+            "fame_gap": table[:, _PLACE["least_zipf"]] + values["rank"] / np.log(10),
+            "overlap": sum(candidates[f"{part}_overlap"][best] for part in ("text", "name", "neighbour")),
+            "firm_others": (is_exact.sum() - is_exact + 1) / (len(passage.names) + 1),
+            # Many names passed over show that someone chose the spans. One or two may be a correction.
+            "unmarked": max(wording.unmarked(passage.spans) - 2, 0),
+        }
+        if scored.is_joint:
+            is_word = (table[:, _PLACE["only_ordinary"]] == 1) & (table[:, _PLACE["comma_before"]] == 0)
+            is_firm = (is_exact | (candidates["clipped"][best] > 0)) & ~is_word
+            values |= _of_others(shortlist, best, np.where(is_firm, 1, _WEAK_SUPPORT), values["degree"])
+        for feature, column in values.items():
+            table[:, _PLACE[feature]] = column
+        return table
+
+    @cached_property
+    def _popularity(self) -> np.ndarray:
+        """Of a sample of the entities, sorted."""
+        size = len(self._kb.ids)
+        return np.sort(self._kb.popularity[np.arange(0, size, -(-size // _SAMPLED_ENTITIES))])
+
+    def _log_ranks(self, entities: np.ndarray) -> np.ndarray:
+        """Of how many entities are at least as popular, which means the same whatever popularity measures."""
+        above = len(self._popularity) - self._popularity.searchsorted(self._kb.popularity[entities])
+        return np.log1p(above * len(self._kb.ids) / len(self._popularity))
+
+    def _describe(self, entity: int) -> tuple[Evidence, str | None, list[int], str]:
+        """Its evidence, its kind, the codes of its type's words, and its name without article or legal form."""
+        name, type = self._kb.name[entity], self._kb.type_names[self._kb.type.item(entity)]
+        kind, words = kind_of_type(type), bare_words(fold(name.partition(" (")[0]))
+        kind = kind if kind in KINDS else kind_of_name(name) or kind
+        found: Evidence = {
+            "name_words": len(words),
+            "name_in_lower_case": name.islower() or any(len(word) > 4 and word.islower() for word in name.split()),
+            "name_ordinary": sum(lexicon().word(word).is_only_ordinary for word in words) / max(len(words), 1),
+        }
+        found |= {f"is_{kind}": 1} if kind in KINDS else {}
+        return found, kind, [code(stem(word)) for word in fold(type).split()], " ".join(words)
+
+    def _of_pair(
+        self, name: Name, entity: int, said: Evidence, words: set[int], labels: Mapping[Span, str]
+    ) -> Evidence:
+        found, kind, type_words, bare = self._of_entity(entity)
+        key, label = self._kb.names.keys.get(name.key), kind_of_type(labels.get(name.spans[0], "")) if labels else None
+        share = None if key is None else link_share(self._kb.names, key)
+        reads, keys = readings(said), self._kb.names.keys
+        return found | {
+            "reads_as_entity": reads.pop(kind or "other"),
+            "reads_as_other": max(reads.values()) if kind in KINDS else reads["person"] * (1 if kind else 0.5),
+            "strangers_given": said["given"] * (kind != "person"),
+            "strangers_family": said["family"] * (kind != "person"),
+            "lost_capital": said["lower_case"] and not said["caseless"] and kind in KINDS,
+            "holds_name": " " in name.key
+            and (name.key.partition(" ")[2] in keys or name.key.rpartition(" ")[0] in keys),
+            "is_bare_name": name.key == bare,
+            "type_in_text": not words.isdisjoint(type_words),
+            "recogniser_agrees": 0 if None in (kind, label) else 1 if kind == label else -1,
+            "link_share": -1 if share is None else share,
+            "several_antecedents": len(name.antecedents),
+            "defined": bool(name.definition),
+        }
+
+
+def _of_others(
+    shortlist: Shortlist, best: np.ndarray, firmness: np.ndarray, degree: np.ndarray
+) -> dict[str, np.ndarray]:
+    """From the edges between the names' best candidates."""
+    candidates, edges, names = shortlist.candidates, shortlist.edges, shortlist.passage.names
+    place = np.full(len(candidates.owner), -1)
+    place[best] = np.arange(len(best))
+    source, target = place[owners_of(edges.graph.first_edge)], place[edges.graph.target]
+    kept = (source >= 0) & (target >= 0)
+    source, target, features = source[kept], target[kept], edges.features[kept]
+    strongest, is_direct = np.zeros((len(best), len(_EDGES))), features[:, _EDGE_COLUMNS[:3]].any(1)
+    np.maximum.at(strongest, source, features[:, _EDGE_COLUMNS] * firmness[target, None])
+
+    # A town's stated region must hold it: "Paris, Ontario" is not the Paris that the KB has.
+    row_of = {name: row for row, name in enumerate(candidates.owner[best].tolist())}
+    qualifier = np.array([row_of.get(names[name].qualifier, -1) for name in row_of])
+    is_fit = features[:, EDGE_FEATURES.index("qualifies")] > 0
+    fits = np.bincount(source, is_fit & (qualifier[source] == target), len(best)) > 0
+    above = np.where(qualifier >= 0, degree[qualifier] - degree, 0)
+    types = shortlist.kb.type[candidates.entity[best]]
+    return {f"with {edge}": column for edge, column in zip(_EDGES, strongest.T, strict=True)} | {
+        "supporters": np.bincount(source, is_direct * firmness[target], len(best)),
+        "same_entity": np.bincount(source, features[:, SAME] * firmness[target], len(best)),
+        "qualified": qualifier >= 0,
+        "qualifier_fits": fits,
+        "qualifier_above": above,
+        "qualifier_misfits": (qualifier >= 0) & ~fits & (types != types[qualifier]) & (firmness[qualifier] == 1),
+        "qualifies": np.bincount(source, is_fit & (qualifier[target] == source), len(best)) > 0,
+    }

@@ -1,0 +1,151 @@
+"""The names that people derive from a KB's: they leave words out, reorder them, abbreviate and mistype them.
+
+"Ford", "M. Quenby" and "norwav router" are all made of words of a longer key. They are matched when they are met, so
+every KB has them and stores nothing for them.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.kb.names import NameIndex
+from sameas.kb.ragged import sizes
+from sameas.linking.candidates.holders import WordIndex
+from sameas.linking.candidates.routes import Route
+from sameas.text.english import FUNCTION_WORDS
+from sameas.text.given_names import SAME_NAMES
+from sameas.text.legal_forms import bare_words
+from sameas.text.lexicon import lexicon
+from sameas.text.model_numbers import EDITIONS, singular_model, spaced
+from sameas.text.words import stem
+
+_KEPT, _KEPT_OF_MANY, _LONGEST_NAME = 48, 8, 12
+SMALL_KB = 2000
+"""Among fewer keys than this, few words meet by chance."""
+
+_CACHED_KEYS = 1 << 15
+_PREPOSITIONS = frozenset(["of", "for", "with", "fits", "in", "at", "to", "on"])
+_NICKNAMES = {name: frozenset(group) for group in SAME_NAMES for name in group}
+_COMMONEST_ZIPF, _WEIGHT_OF_NUMBER = 7.0, 4.0
+
+Derivation = dict[Route, float]
+
+
+class _Token(NamedTuple):
+    """A telling word of a key, or a run of letters or of digits in one."""
+
+    stem: str
+    weight: float
+    is_object: bool
+    is_variant: bool
+
+
+class DerivedNames:
+    def __init__(self, names: NameIndex, has_terms: bool) -> None:
+        self._names, self.words = names, WordIndex(names, has_terms)
+        self._is_small = len(names.keys) < SMALL_KB
+        self._tokens = lru_cache(_CACHED_KEYS)(lambda number: _tokens(names.keys.restore_key(number)))
+
+    def __call__(self, key: str) -> Iterator[tuple[int, Derivation]]:
+        """The keys that a folded name may be derived from, and how."""
+        bare = bare_words(key)
+        words = self.joined([singular_model(word) for word in bare if word not in FUNCTION_WORDS])
+        if not 0 < len(words) <= _LONGEST_NAME:
+            return
+        # Initials and nicknames are in no index, so they are only checked against the keys that the rest finds.
+        firm = [word for word in words[:-1] if not _is_short_given_name(word)] + words[-1:]
+        holders = frozenset.intersection(*(self.words.holders(word).keys for word in firm))
+        has_form = bare[-1] != key.rpartition(" ")[2]
+        small = FUNCTION_WORDS.intersection(bare) - {"and", "s"}
+        for number in self._likeliest(holders):
+            if derivation := self._derivation(words, self._tokens(number)):
+                if has_form and bare_words(whole := self._names.keys.restore_key(number))[-1] == whole.split()[-1]:
+                    derivation[Route.FORM_ADDED] = 1
+                derivation[Route.PADDED] = not small.issubset(self._names.keys.restore_key(number).split())
+                yield number, derivation
+
+    def joined(self, words: list[str]) -> list[str]:
+        """With "xr 200" as one word, if the KB has it so."""
+        result: list[str] = []
+        for word in words:
+            if result and self.is_split(result[-1], word):
+                result[-1] += word
+            else:
+                result.append(word)
+        return result
+
+    def is_split(self, word: str, following: str) -> bool:
+        """As in "sw 8" and "Home Jet"."""
+        if word[-1].isdigit() == following[0].isdigit() and (word[-1].isdigit() or not self._is_small):
+            return False
+        holders = self.words.holders(word + following).exact
+        return bool(holders) and not (self.words.holders(word).exact & self.words.holders(following).exact & holders)
+
+    def is_whole(self, holders: frozenset[int], words: int) -> bool:
+        """Whether one of the keys has no more words than this."""
+        return bool((sizes(self._names.first_word, np.fromiter(holders, np.int64)) <= words).any())
+
+    def _likeliest(self, holders: frozenset[int]) -> list[int]:
+        """Among too many, the best known and the shortest."""
+        if len(holders) <= _KEPT:
+            return sorted(holders)
+        keys = np.sort(np.fromiter(holders, np.int64))
+        standing, lengths = -self._names.standing[keys], sizes(self._names.first_word, keys)
+        orders = np.lexsort((lengths, standing)), np.lexsort((standing, lengths))
+        return np.union1d(*(keys[order[:_KEPT_OF_MANY]] for order in orders)).tolist()
+
+    def _derivation(self, words: list[str], tokens: list[_Token]) -> Derivation:
+        """Empty unless each word has a token of its own. A middle initial needs none."""
+        free, places, found = dict(enumerate(token.stem for token in tokens)), [], Derivation()
+        for number, word in enumerate(words):
+            for part in map(stem, spaced(word).split()):
+                place, route = self._place(word, part, free, number < len(words) - 1)
+                if place is not None:
+                    places.append(place)
+                    del free[place]
+                    found |= {route: 1} if route else {}
+                elif not (len(word) == 1 and word.isalpha() and 0 < number < len(words) - 1):
+                    return {}
+        low, high, weights = min(places), max(places), [token.weight for token in tokens]
+        is_in_order = places == sorted(places)
+        is_run = is_in_order and high - low + 1 == len(places)
+        return found | {
+            Route.DERIVED: 1,
+            Route.SAID: sum(weights[place] for place in places) / sum(weights),
+            Route.BARE: not free,
+            Route.OPENING: is_run and low == 0,
+            Route.CLOSING: is_run and high == len(tokens) - 1,
+            Route.REORDERED: not is_in_order,
+            Route.RAREST_SAID: max(weights[place] for place in places) == max(weights),
+            Route.VARIANT_UNSAID: any(place + 1 in free and tokens[place + 1].is_variant for place in places),
+            Route.OBJECT: tokens[low].is_object,
+        }
+
+    def _place(self, word: str, part: str, free: dict[int, str], is_given: bool) -> tuple[int | None, Route | None]:
+        for place, token in free.items():
+            if token == part:
+                return place, None
+        others = self.words.holders(word).others
+        for place, token in free.items():
+            if token in others:
+                return place, Route.MENDED
+            if is_given and word.isalpha() and (token[0] == word or token in map(stem, _NICKNAMES.get(word, ()))):
+                return place, Route.INITIALLED
+        return None, None
+
+
+def _is_short_given_name(word: str) -> bool:
+    return (len(word) == 1 and word.isalpha()) or word in _NICKNAMES
+
+
+def _tokens(key: str) -> list[_Token]:
+    tokens, is_object = list[_Token](), False
+    for word in bare_words(key):
+        is_object |= bool(tokens) and word in _PREPOSITIONS
+        for part in spaced(word).split() if word not in FUNCTION_WORDS else ():
+            is_number = part.isdigit()
+            weight = _WEIGHT_OF_NUMBER if is_number else max(_COMMONEST_ZIPF - lexicon().word(part).zipf, 0.5)
+            tokens.append(_Token(stem(part), weight, is_object, is_number or part in EDITIONS or len(part) == 1))
+    return tokens

@@ -1,0 +1,70 @@
+"""From a typed word to the keys that hold it. The trigrams' postings serve as the inverted index."""
+
+from functools import lru_cache
+from string import ascii_lowercase
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.kb.names import NameIndex
+from sameas.kb.ragged import gather
+from sameas.text.lexicon import lexicon
+from sameas.text.model_numbers import spaced
+from sameas.text.words import code, stem
+
+_CACHED_WORDS = 1 << 16
+_SHORTEST_SLIP, _LONGEST_SLIP, _SHORTEST_ROOT = 5, 24, 5
+_ENDINGS = ("ement", "ation", "ment", "ness", "ing", "ion", "ous", "ed", "al", "ic", "ia", "e", "y", "")
+
+
+class Holders(NamedTuple):
+    keys: frozenset[int]
+    """Those with the word as typed, or with one of `others`."""
+    exact: frozenset[int]
+    others: frozenset[str] = frozenset()
+    """The KB's words that it may be a slip for, or share its root with."""
+
+
+class WordIndex:
+    def __init__(self, names: NameIndex, has_terms: bool) -> None:
+        """Only terms change their endings, as in "enlarged liver" and "liver enlargement"."""
+        self._names, self._has_terms = names, has_terms
+        self.holders = lru_cache(_CACHED_WORDS)(self._holders)
+
+    def _holders(self, word: str) -> Holders:
+        """`word` is folded."""
+        typed, entry = stem(word), lexicon().word(word)
+        exact = self._holding(typed, [typed], 1)[0]
+        if len(parts := spaced(word).split()) > 1:
+            exact |= frozenset.intersection(*(self.holders(part).exact for part in parts))
+        keys, others = frozenset[int](), frozenset[str]()
+        if word.isalpha() and _SHORTEST_SLIP <= len(typed) <= _LONGEST_SLIP:
+            if not (exact or entry.is_ordinary or entry.is_proper or entry.given):
+                keys, others = self._holding(typed, _slips(typed), 5)
+            elif self._has_terms and entry.is_ordinary:
+                root = next(
+                    r for e in _ENDINGS if typed.endswith(e) and len(r := typed.removesuffix(e)) >= _SHORTEST_ROOT
+                )
+                keys, others = self._holding(root, [root + ending for ending in _ENDINGS], 2)
+        return Holders(exact | keys if keys else exact, exact, others - {typed})
+
+    def _holding(self, like: str, words: list[str], grams: int) -> tuple[frozenset[int], frozenset[str]]:
+        """The keys with any of `words`, among those with the rarest trigrams of `like`; and which words they have."""
+        keys = self._names.spellings.sharing(like, grams)
+        if not len(keys):
+            return frozenset(), frozenset()
+        which, position = gather(self._names.first_word, keys)
+        # The cache of codes is for words that exist.
+        held, wanted = self._names.word[position], {code.__wrapped__(word): word for word in words}
+        is_held = held == next(iter(wanted)) if len(wanted) == 1 else np.isin(held, list(wanted))
+        return frozenset(keys[which[is_held]].tolist()), frozenset(wanted[found] for found in held[is_held].tolist())
+
+
+def _slips(word: str) -> list[str]:
+    """The word with a letter left out, added or changed, or two swapped. The first letter stays."""
+    forms = []
+    for cut in range(1, len(word) + 1):
+        head, tail = word[:cut], word[cut:]
+        forms += [head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]]
+        forms += [head + letter + rest for letter in ascii_lowercase for rest in (tail, tail[1:])]
+    return forms

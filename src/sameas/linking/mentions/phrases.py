@@ -1,0 +1,113 @@
+"""Runs of words that all belong to one name of the KB, in any case and order.
+
+Capitals do not mark them, and many are no mentions. So they are only proposed, and are reported if they link.
+"""
+
+import re
+from collections.abc import Iterator
+
+from sameas.kb.names import NameIndex
+from sameas.linking.candidates.derived import SMALL_KB, DerivedNames
+from sameas.linking.candidates.variants import Variants
+from sameas.linking.mentions import Span
+from sameas.linking.mentions.capitals import Capitals
+from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS, FUNCTION_WORDS
+from sameas.text.legal_forms import legal_words
+from sameas.text.model_numbers import singular_model
+from sameas.text.words import UNSPACED, fold_word
+
+_LONGEST = 12
+_JOINS = re.compile(r"[ \xa0]?[-/&'’+][ \xa0]?|[ \xa0]{1,2}|\.| &amp; |\" ")
+_INITIALS = re.compile(r"(?:[A-Z](?:&?[A-Z]){1,5}|[a-z](?:&?[a-z]){1,5})\b")
+_INNER_WORDS = frozenset(["and", "of", "the", "s", "for", "in", "on", "with", "to"])
+_MOST_HOLDERS, _FREQUENT_ZIPF = 40, 3.8
+
+
+class Phrases:
+    def __init__(self, names: NameIndex, derived: DerivedNames, variants: Variants, proper_names: bool) -> None:
+        self._variants = variants
+        self._keys, self._derived, self._proper_names = names.keys, derived, proper_names
+
+    def __call__(self, capitals: Capitals) -> Iterator[Span]:
+        """The longest at each place, from left to right."""
+        words, number = capitals.words, 0
+        folded = [fold_word(word[0]) for word in words]
+        while number < len(words):
+            if folded[number] in FUNCTION_WORDS and words[number][0].islower() or self._is_idle(capitals, words[number][0]):
+                number += 1
+                continue
+            runs = list(self._runs(capitals, folded, number))
+            last = next((run[0] for run in reversed(runs) if self._is_telling(capitals, folded, number, *run)), None)
+            if last is not None:
+                yield words[number].start(), words[last].end()
+            elif initials := _INITIALS.match(capitals.text, words[number].start()):
+                yield from [initials.span()] if self._is_acronym(capitals, initials[0]) else ()
+            number = 1 + (number if last is None else last)
+
+    def _is_idle(self, capitals: Capitals, typed: str) -> bool:
+        """Among many proper names, a frequent word in lower case starts none, unless the text has no capitals."""
+        if not self._proper_names or capitals.is_caseless or not typed.islower():
+            return False
+        return (entry := capitals.lexicon.word(typed)).is_only_ordinary and entry.zipf >= _FREQUENT_ZIPF
+
+    def _is_acronym(self, capitals: Capitals, typed: str) -> bool:
+        """One that capitals do not show to be a name, such as "WHO", "L&G" or "nasa"."""
+        if typed.islower() and (len(typed) < 3 or self._proper_names or capitals.lexicon.word(typed).is_ordinary):
+            return False
+        return bool(self._variants.acronym(typed.lower().replace("&", ""), "&" in typed))
+
+    def _runs(self, capitals: Capitals, folded: list[str], first: int) -> Iterator[tuple[int, frozenset[int]]]:
+        """The last word of each run from `first`, and the keys that hold all its words."""
+        words, holders, number = capitals.words, None, first
+        if folded[first] in FUNCTION_WORDS or UNSPACED.match(folded[first]):
+            return
+
+        def goes_on(place: int) -> bool:
+            gap = (capitals.text, words[place].end(), words[place + 1].start()) if place + 1 < len(words) else None
+            return bool(gap and _JOINS.fullmatch(*gap))
+
+        while number < first + _LONGEST:
+            if (word := singular_model(folded[number])) not in _INNER_WORDS:
+                if goes_on(number) and self._derived.is_split(word, folded[number + 1]):
+                    word, number = word + folded[number + 1], number + 1
+                found = self._derived.words.holders(word).keys
+                if not (holders := found if holders is None else holders & found):
+                    return
+                yield number, holders
+            elif not self._may_join(folded[first : number + 1]):
+                return
+            if not goes_on(number):
+                return
+            number += 1
+
+    def _may_join(self, words: list[str]) -> bool:
+        """Whether the small word that ends them can stand in a name: it is in a key there, or people often add it."""
+        if words[-1] in ("and", "of", "s") or words[-2:] == ["of", "the"]:
+            return True
+        return next(self._keys.iteritems(" ".join(words) + " "), None) is not None
+
+    def _is_telling(self, capitals: Capitals, folded: list[str], first: int, last: int, keys: frozenset[int]) -> bool:
+        typed = capitals.text[capitals.words[first].start() : capitals.words[last].end()]
+        words = [word for word in folded[first : last + 1] if word not in _INNER_WORDS]
+        is_key = " ".join(folded[first : last + 1]) in self._keys
+        if len(typed) < 2 or all(word in CALENDAR_WORDS or word.isdigit() for word in words):
+            return is_key and typed.isdigit() and len(typed) > 4
+        if typed.islower() and COMMON_WORDS.issuperset(words) and not (is_key and capitals.is_caseless):
+            return False
+        if len(words) > 1:
+            return is_key or len(keys) <= _MOST_HOLDERS or self._derived.is_whole(keys, len(words))
+        entry, is_small = capitals.lexicon.word(words[0]), len(self._keys) < SMALL_KB
+        if is_key:
+            return not (self._proper_names and typed.islower() and entry.is_only_ordinary and not capitals.is_caseless)
+        exact = self._derived.words.holders(words[0]).exact
+        if (
+            entry.is_ordinary
+            and not exact
+            or len(words[0]) < 3
+            or words[0] in legal_words()
+            or words[0] in COMMON_WORDS
+        ):
+            return False
+        if self._derived.is_whole(exact or keys, 1):
+            return not (self._proper_names and entry.is_only_ordinary)
+        return len(keys) <= _MOST_HOLDERS and (is_small or not entry.is_only_ordinary)
