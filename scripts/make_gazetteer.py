@@ -79,8 +79,9 @@ REGION_ALIASES = {
 TOWN_ALIASES = """Aarhus; Antwerp|Antwerpen|Anvers; Athens|Athina; Bangalore|Bengaluru; Belgrade|Beograd; Bombay|Mumbai;
     Bruges|Brugge; Brussels|Bruxelles|Brussel; Bucharest|București; Kolkata|Calcutta;
     Chennai|Madras; Köln|Cologne; Copenhagen|København; Istanbul|Constantinople; Florence|Firenze; Frankfurt;
-    Geneva|Genève|Genf; Genoa|Genova; Ghent; Gothenburg|Göteborg; Gurugram|Gurgaon; Hannover|Hanover; The Hague|Den Haag;
-    Ho Chi Minh City|Saigon; Kharkiv|Kharkov; Kyiv|Kiev; Kraków|Cracow; Las Vegas|Vegas; Lisbon|Lisboa;
+    Geneva|Genève|Genf; Genoa|Genova; Ghent; Gothenburg|Göteborg; Gurugram|Gurgaon; Hannover|Hanover;
+    The Hague|Den Haag; Ho Chi Minh City|Saigon; Kharkiv|Kharkov; Kyiv|Kiev; Kraków|Cracow;
+    Las Vegas|Vegas; Lisbon|Lisboa;
     Los Angeles|LA|L.A.; Luhansk|Lugansk; Lviv|Lvov; Marrakesh|Marrakech; Marseille|Marseilles; Makkah|Mecca;
     Madinah|Medina; Milan|Milano; Mosul; Munich|München; Mysuru|Mysore; Nanjing|Nanking; Naples|Napoli;
     Newcastle upon Tyne|Newcastle; New York City|New York|NYC; Nuremberg|Nürnberg; Odesa|Odessa; Padua|Padova;

@@ -8,41 +8,53 @@ import numpy as np
 import spacy
 
 from benchmarks.linking.tasks import Task
+from sameas.linking.calibration.confidence import gap_features
 from sameas.linking.calibration.decision import Decision
 from sameas.linking.calibration.evidence import EVIDENCE
+from sameas.linking.calibration.strangers import STRANGER_FEATURES
 from sameas.linking.coherence.scoring import Shortlist, StarModel
 from sameas.linking.features.local import FEATURES
 from sameas.linking.model import Model, vector
 from sameas.linking.reader import Reader
 from sameas.linking.training.boosting import as_arrays
 
-LISTED, NIL, MISSED = range(3)
+BEST, NIL, MISSED, OTHER = range(4)
 GIVEN_WEIGHT = 0.5
 RECOGNISED = 6
 """One document in so many is also read with spaCy's entities and their types."""
 
-# More of these never makes NIL likelier, or less likely. That keeps the trees sensible in a KB unlike any that they saw.
+# More of these never makes NIL likelier, or less likely. That keeps the trees sensible in a KB of a new kind.
 FOR = (
     *("named", "bare", "said", "code", "spelt", "own_name", "reworded", "similar", "antecedent", "rarest_said"),
     *("text_overlap", "name_overlap", "neighbour_overlap", "selective", "type_in_text", "recogniser_agrees"),
     *("supporters", "same_entity", "qualifier_fits", "qualifies", "is_bare_name", "opening", "clipped", "adjective"),
-    *("reads_as_entity", "overlap", "unmarked", "firm_others"),
+    *("reads_as_entity", "overlap", "unmarked", "firm_others", "listed_with_known"),
     *(name for name in EVIDENCE if name.startswith("with ")),
 )
 AGAINST = (
     *("unsaid", "unmatched", "in_no_alias", "numbers_differ", "mended", "object", "variant_unsaid", "rank"),
     *("qualifier_misfits", "only_ordinary", "ordinary", "common", "no_name", "lower_elsewhere", "forced"),
-    *("reads_as_other", "strangers_given", "strangers_family", "lost_capital", "fame_gap"),
+    *(
+        "reads_as_other",
+        "strangers_given",
+        "strangers_family",
+        "lost_capital",
+        "fame_gap",
+        "misdescribed",
+        "listed_with_unknown",
+        *STRANGER_FEATURES,
+        "is_loose",
+    ),
 )
 SETTINGS = {
     "objective": "binary",
     "learning_rate": 0.07,
-    "num_leaves": 31,
+    "num_leaves": 20,
     "min_data_in_leaf": 30,
     "min_sum_hessian_in_leaf": 3.0,
     "lambda_l2": 20.0,
     "feature_fraction": 0.6,
-    "extra_trees": True,
+    "monotone_constraints_method": "advanced",
     "max_bin": 63,
     "use_missing": False,
     "deterministic": True,
@@ -57,6 +69,8 @@ class Rows:
     evidence: np.ndarray
     outcome: np.ndarray
     weight: np.ndarray
+    lead: np.ndarray
+    """The best candidate's log-odds against the others, by the gaps between their scores."""
 
 
 @cache
@@ -69,9 +83,14 @@ def _spacy():
     return spacy.load("en_core_web_sm", enable=["ner"])
 
 
+def _outcome(truth: str | None, best: str, listed: list[str]) -> int:
+    return NIL if truth is None else BEST if truth == best else OTHER if truth in listed else MISSED
+
+
 def rows_of(task: Task, reader: Reader, ranking: Model) -> Rows:
     local, attention = vector(ranking.local, FEATURES), StarModel.of(ranking.attention, False, [])
     evidence, outcomes, weights = [np.zeros((0, len(EVIDENCE)), np.float32)], [], []
+    leads, gaps = [], ranking.calibrations["attention"]
     for number, document in enumerate(task.documents):
         text, given = document["text"], [(m["start"], m["end"]) for m in document["mentions"]]
         readings = [(reader.rules(text).without((), len(text)), {}, 1.0), (given, {}, GIVEN_WEIGHT)]
@@ -86,17 +105,19 @@ def rows_of(task: Task, reader: Reader, ranking: Model) -> Rows:
                     reader.kb, passage, candidates, (candidates.features @ local).astype(float), False
                 )
                 scored, kept = attention(shortlist), shortlist.candidates
+                shares = np.exp(kept.log_softmax(gap_features(shortlist, scored) @ [gaps.scale, gaps.bend]))
                 rows, ids = [], [reader.kb.ids.restore_key(entity) for entity in kept.entity.tolist()]
                 for row, best in enumerate(kept.best(scored.scores).tolist()):
                     name, listed = passage.names[kept.owner[best]], ids[slice(*kept.first[kept.owner[best] :][:2])]
                     truths = [task.truth(document, *span, ids[best]) for span in name.spans if span in spans]
-                    found = [NIL if t is None else LISTED if t in listed else MISSED for t in truths if t is not False]
+                    found = [_outcome(truth, ids[best], listed) for truth in truths if truth is not False]
                     for outcome in sorted(set(found)):
                         rows.append(row)
+                        leads.append(np.log(shares[best] / max(1 - shares[best], 1e-9)))
                         outcomes.append(outcome)
                         weights.append(weight * found.count(outcome) / len(found) ** 0.75)
                 evidence.append(reader.evidence(shortlist, scored, labels)[rows])
-    return Rows(np.concatenate(evidence), np.array(outcomes, int), np.array(weights))
+    return Rows(np.concatenate(evidence), np.array(outcomes, int), np.array(weights), np.array(leads))
 
 
 def fit_decision(parts: list[tuple[Rows, float]]) -> Decision:
@@ -108,9 +129,16 @@ def fit_decision(parts: list[tuple[Rows, float]]) -> Decision:
     weight /= weight.mean()
     directions = [(name in AGAINST) - (name in FOR) for name in EVIDENCE]
 
-    def trees(against: int, rounds: int, **settings):
-        used = (outcome == LISTED) | (outcome == against)
-        data = lightgbm.Dataset(evidence[used], outcome[used] == against, weight=weight[used])
+    def trees(used: np.ndarray, wanted: int, rounds: int, start: np.ndarray | None = None, **settings):
+        data = lightgbm.Dataset(evidence[used], outcome[used] == wanted, weight=weight[used], init_score=start)
         return as_arrays(lightgbm.train(SETTINGS | settings, data, rounds).dump_model())
 
-    return Decision(trees(NIL, 600, monotone_constraints=directions), trees(MISSED, 80, num_leaves=10))
+    is_listed, lead = np.isin(outcome, (BEST, OTHER)), np.concatenate([rows.lead for rows, _ in parts])
+    is_contested = (
+        is_listed & (evidence[:, EVIDENCE.index("candidates")] > 1) & (evidence[:, EVIDENCE.index("named")] > 0)
+    )
+    return Decision(
+        trees(is_listed | (outcome == NIL), NIL, 600, monotone_constraints=directions),
+        trees(is_listed | (outcome == MISSED), MISSED, 80, num_leaves=10),
+        trees(is_contested, BEST, 60, lead[is_contested], num_leaves=10),
+    )

@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.common import OUT, argument_parser
 from benchmarks.linking import deciding, ranking, shared_sets
 from benchmarks.linking.generated_sets import generated_tasks
-from benchmarks.linking.tasks import Task
+from benchmarks.linking.tasks import Task, varied
 from benchmarks.linking.written_sets import FOLDS, written_tasks
 from sameas.linking import model
 from sameas.linking.calibration import decision
@@ -23,8 +23,8 @@ from sameas.progress import notes
 
 FITS = OUT / "linkers"
 SHIPPED = model.BUILT_IN, decision.BUILT_IN_DECISION
-SHARES = {"places": 0.14, "aida": 0.16, "wikipedia": 0.08, "diseases": 0.1, "phenotypes": 0.07, "generated": 0.05}
-SHARES |= {f"written {fold}": 0.5 / FOLDS for fold in range(FOLDS)}
+SHARES = {"places": 0.14, "aida": 0.16, "wikipedia": 0.08, "diseases": 0.1, "phenotypes": 0.07, "generated": 0.1}
+SHARES |= {f"written {fold}": 0.6 / FOLDS for fold in range(FOLDS)}
 # Each of the shared sets is left out together with a fold of the written ones, which saves three fits.
 LEFT_OUT = {"places": "written 0", "aida": "written 1", "diseases": "written 2", "wikipedia": "written 3"}
 
@@ -34,13 +34,20 @@ _prepared: list[tuple[Task, tuple]] = []
 def all_tasks(data: Path) -> list[Task]:
     makers = (shared_sets.places_tasks, shared_sets.aida_tasks, shared_sets.wikipedia_tasks, shared_sets.diseases_tasks)
     return [
-        task for make in (*makers, shared_sets.phenotype_tasks, generated_tasks, written_tasks) for task in make(data)
+        varied(task)
+        for make in (*makers, shared_sets.phenotype_tasks, generated_tasks, written_tasks)
+        for task in make(data)
     ]
 
 
 def shares_of(tasks: list[Task]) -> list[float]:
     """Within a family, a task counts by the root of its size."""
     sizes, totals = [sum(len(d["text"]) for d in task.documents) ** 0.5 for task in tasks], Counter()
+    # The gazetteer is what most users meet first, and each other written set comes in up to four tasks.
+    sizes = [
+        size * (3 if task.name.startswith(("gazetteer", "ontology")) else 1)
+        for task, size in zip(tasks, sizes, strict=True)
+    ]
     for task, size in zip(tasks, sizes, strict=True):
         totals[task.family] += size
     return [SHARES[task.family] * size / totals[task.family] for task, size in zip(tasks, sizes, strict=True)]

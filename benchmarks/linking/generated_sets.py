@@ -1,4 +1,4 @@
-"""Generated tasks for what real texts show too seldom: a town with its stated region, and many bearers of one name."""
+"""Generated tasks for what real texts show too seldom: stated regions, slips, namesakes, strangers and editions."""
 
 import csv
 import lzma
@@ -12,17 +12,35 @@ from benchmarks.linking.tasks import Task, from_markup, rows_of
 from benchmarks.linking.written_sets import bearers, parents
 from sameas import KnowledgeBase
 from sameas.kb.built_in import GAZETTEER
+from sameas.text.lexicon import lexicon
 
 _FRAMES = (
     *("{}", "{}.", "We drove to {} last week.", "The plant in {}, will close.", "{}, reported more rain."),
     *("She grew up in {}, and left at 18.", "Offices: {}", "A man from {} won.", "The fair returns to {}."),
 )
+_TRADE_FRAMES = (
+    *(
+        "{0}, a {1}, was among the guests.",
+        "{0}, 52, a former {1}, has moved away.",
+        "The {1} {0} gave the opening talk.",
+    ),
+    *("We hired {0}, a young {1}, in the spring.", "Our {1} {0} called twice.", "{0} is a {1} who lives nearby."),
+    *("{0} gave the opening talk.", "We met {0} at the station on Friday."),
+)
+_NEUTRAL_FRAMES = ("{}", "{} called on Monday.", "We have not heard from {} yet.", "Then {} spoke.", "Send it to {}.")
+_PRODUCT_FRAMES = ("my {} has stopped working", "Is the {} in stock?", "The {} is better than my {}.", "{} or {}?")
+_BUSINESSES = ("Institute", "Logistics", "Dental", "Motors", "Capital", "Foods", "Labs", "Brewing", "Electric", "Bank")
+_GOODS = ("Wireless Speaker", "Cordless Drill", "Air Purifier", "Dash Camera", "Label Printer", "Electric Scooter")
 
 
 def generated_tasks(data: Path) -> Iterator[Task]:
     yield Task("stated regions", "generated", None, list(map(from_markup, _stated_regions(data, Random(0)))))
     for number in range(8):
         yield _namesakes(number)
+        yield _trades(number)
+        yield _strangers(number)
+        yield _editions(number)
+    yield Task("mistyped places", "generated", None, list(map(from_markup, _mistyped(Random(0)))))
 
 
 def _stated_regions(data: Path, random: Random) -> Iterator[str]:
@@ -74,3 +92,85 @@ def _namesakes(number: int) -> Task:
                 frame = random.choice(["We wrote to {} in {}.", "{} of {} has replied.", "Call {} about the {} file."])
                 lines.append(frame.format(f"[{name}|{rows[-1]['id']}]", f"[{town}|]"))
     return Task(f"namesakes {number}", "generated", rows, list(map(from_markup, lines)))
+
+
+def _trades(number: int) -> Task:
+    """People whom a text gives their own trade, none, or another, which mostly means a namesake."""
+    random, fake = Random(number), Faker("en_US")
+    fake.seed_instance(number)
+    jobs = sorted({job for _ in range(900) if (job := fake.job().lower()).replace(" ", "").isalpha()})
+    rows, lines = [], []
+    for place in range(random.choice([5, 20, 60])):
+        name, job = f"{fake.first_name()} {fake.last_name()}", random.choice(jobs)
+        rows.append({"id": str(place), "name": name, "description": f"{job.capitalize()} in {fake.city()}"})
+        rows[-1] |= {"type": "person"} if number % 2 else {}
+        for said in (job, random.choice(jobs), random.choice(jobs)):
+            frame = random.choice(_TRADE_FRAMES)
+            if "{1}" not in frame or said == job or set(said.split()).isdisjoint(job.split()):
+                lines.append(frame.format(f"[{name}|{place if said == job or '{1}' not in frame else ''}]", said))
+    return Task(f"trades {number}", "generated", rows, list(map(from_markup, lines)))
+
+
+def _strangers(number: int) -> Task:
+    """People and firms, beside others who share one word of their names."""
+    random, fake = Random(number), Faker(["en_US", "en_IN", "de_DE", "fr_FR"])
+    Faker.seed(number)
+    rows, lines = [], []
+    for place in range(size := random.choice([1, 2, 4, 8, 30])):
+        given, family, (trade, other_trade) = fake.first_name(), fake.unique.last_name(), random.sample(_BUSINESSES, 2)
+        is_person = (place + number) % 2
+        name = (
+            f"{given} {family}" if is_person else random.choice([f"{family} {trade}", f"{family} {trade} Ltd", family])
+        )
+        rows.append({"id": str(place), "name": name})
+        for _ in range(60 // size):
+            others = [
+                f"{fake.first_name()} {family}",
+                f"{name.removesuffix(' Ltd')} Foundation",
+                f"{family} {other_trade}",
+            ]
+            others += [f"{given} {fake.last_name()}"] if is_person else []
+            typed, id = random.choice([(name, place), (random.choice(others), "")])
+            if id != "" or typed != name:
+                again = (
+                    f" Later [{family}|{id}] wrote back."
+                    if typed.endswith(f" {family}") and random.random() < 0.4
+                    else ""
+                )
+                lines.append(random.choice(_NEUTRAL_FRAMES).format(f"[{typed}|{id}]") + again)
+    return Task(f"strangers {number}", "generated", rows, list(map(from_markup, lines)))
+
+
+def _editions(number: int) -> Task:
+    """Products whose titles differ in a number or an edition. The catalogue lacks some."""
+    random, fake = Random(number), Faker("en_US")
+    fake.seed_instance(number)
+    rows, lines = [], []
+    for _ in range(4):
+        brand, kind, letters = fake.last_name(), random.choice(_GOODS), fake.lexify("??").upper()
+        line = [f"{letters}-{100 * size}" for size in random.sample(range(1, 10), 3)]
+        line = [*line, f"{line[0]} Pro", f"{line[1]} Mini", f"{line[0]}-B"]
+        kept = {model: str(len(rows) + place) for place, model in enumerate(line) if place < 2 or random.random() < 0.5}
+        rows += [{"id": f"{id} {model}", "name": f"{brand} {model} {kind}"} for model, id in kept.items()]
+        for _ in range(14):
+            marked = []
+            for model in random.sample(line, 2):
+                typed = random.choice([model, model.replace("-", "", 1).lower(), f"{brand} {model}"])
+                marked.append(f"[{typed}|{f'{kept[model]} {model}' if model in kept else ''}]")
+            lines.append(random.choice(_PRODUCT_FRAMES).format(*marked))
+    return Task(f"editions {number}", "generated", rows, list(map(from_markup, lines)))
+
+
+def _mistyped(random: Random) -> Iterator[str]:
+    """Well-known places with a slip, or with a word cut short."""
+    kb = KnowledgeBase()
+    famous = [
+        place for id in sorted(kb) if ((place := kb[id])["popularity"] or 0) > 100_000 and place["type"] == "town"
+    ]
+    for place in famous:
+        name, cut = place["name"], random.randrange(2, max(len(place["name"]) - 2, 3))
+        short = name.replace("Fort ", "Ft. ").replace("Mount ", "Mt. ").replace("Saint ", "St. ")
+        slip = random.choice([name[:cut] + name[cut + 1 :], name[:cut] + name[cut : cut + 2][::-1] + name[cut + 2 :]])
+        is_known = lexicon().word(name).zipf > 3.2 and len(name) > 6 and not bearers(kb, slip)
+        if (short != name or is_known) and bearers(kb, name)[0]["id"] == place["id"]:
+            yield random.choice(_FRAMES[:3]).format(f"[{short if short != name else slip}|{place['id']}]")

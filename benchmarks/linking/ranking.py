@@ -29,6 +29,8 @@ LEAST_EDGE_WEIGHTS = {"qualifies": 2.5}
 # A weight of the wrong sign offsets another feature in these sets, and would do harm in a KB that lacks that other.
 AGAINST = ("short_form", "unsaid", "unmatched", "in_no_alias", "numbers_differ", "loose_supporter")
 AGAINST += ("reordered", "mended", "variant_unsaid", "object", "form_added", "padded")
+# These count again beside the edges, so that related names seldom outvote an exact one.
+FIRM = ("named", "own_name", "reworded", "bare", "said")
 EITHER_WAY = ("similar", "derived")
 NIL_WITHOUT_CANDIDATES = 0.98
 
@@ -76,13 +78,13 @@ def fit_ranking(sets: list[Set]) -> Model:
     local = fit_local(sets)
     cases = [case for one in sets for case in cases_of(*one, local)]
     local_names, edge_names = coherence_names(False, [])
-    limits = [(0, np.inf if name in ("log_p", WITH_COHERENCE) else 0) for name in local_names]
+    limits = [(0, np.inf if name in ("log_p", WITH_COHERENCE, *FIRM) else 0) for name in local_names]
     limits += [(-np.inf, 0) if name in AGAINST else (LEAST_EDGE_WEIGHTS.get(name, 0), np.inf) for name in edge_names]
     start = StarModel.of(Coherence({"log_p": 0.4, WITH_COHERENCE: 1.5}, {}, K, None), False, [])
     attention = fit_hinge(start, cases, False, 0, tuple(np.array(limits).T))
     answers = [replace(attention(case.shortlist), stars=None, pairwise=None) for case in cases]
     scale, bend, _ = fit_gaps(cases, answers, np.array([1.0, 0.0]))
     outcomes = {"built_in_nil": 1.0}, {"built_in_missed": 1.0}
-    calibration = Calibration(round(scale, 4), round(bend, 4), *outcomes, NIL_WITHOUT_CANDIDATES)
+    calibration = Calibration(round(scale, 4), round(bend, 4), *outcomes, NIL_WITHOUT_CANDIDATES, lead=1.0)
     coherence = Coherence(named(attention.local, local_names), named(attention.edges, edge_names), K, None)
     return Model(named(local, FEATURES), coherence, {"attention": calibration})

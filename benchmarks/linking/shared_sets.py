@@ -139,11 +139,12 @@ def _definitions(stanzas: list[str]) -> Task:
     for id, stanza in zip(ids, stanzas, strict=True):
         names = [*re.findall(r"^name: (.+)", stanza, re.M), *re.findall(r'^synonym: "(.+?)" EXACT', stanza, re.M)]
         if is_abnormality(id):
-            rows.append({"id": id, "name": names[0], "aliases": "|".join(names[1:])})
+            definition = "".join(re.findall(r'^def: "(.+?)" \[', stanza, re.M))
+            rows.append({"id": id, "name": names[0], "aliases": "|".join(names[1:]), "description": definition})
             named |= {frozenset(stems(fold(name))): id for name in names}
             texts += [(id, comment) for comment in re.findall(r"^comment: (.{200,})", stanza, re.M)]
     documents = []
-    for id, text in Random(0).sample(texts, 400):
+    for id, text in Random(0).sample(texts, 250):
         words, mentions, first = list(WORD.finditer(text)), [], 0
         while first < len(words):
             runs = [

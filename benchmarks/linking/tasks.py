@@ -4,9 +4,11 @@ import csv
 import gzip
 import re
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
+from random import Random
 
 from benchmarks.common import OUT
 from sameas import KnowledgeBase, SameasError
@@ -30,8 +32,10 @@ class Task:
     documents: list[Document]
     is_complete: bool = True
     """Whether a span that nobody marked is no mention of the KB."""
-    unmarked_types: tuple[str, ...] = field(default=())
+    unmarked_types: tuple[str, ...] = ()
     """Links to these types, or to an entity marked elsewhere in the text, are not judged where nobody marked them."""
+    is_strict: bool = False
+    """Whether a span that is longer than the mention in it is wrong."""
 
     @cached_property
     def kb(self) -> KnowledgeBase:
@@ -48,7 +52,9 @@ class Task:
         """The entity of a span that was answered so: None for NIL, and False if that is not judged."""
         marked = [m for m in document["mentions"] if m["start"] < end and start < m["end"]]
         if any(mention.get("entity") == answer for mention in marked):
-            return answer
+            # "Boston Police" holds a place, and is none.
+            is_longer = all(end - start > m["end"] - m["start"] + 4 for m in marked)
+            return None if is_longer and self.is_strict else answer
         if answer == document.get("about") or any("entity" not in mention for mention in marked):
             return False
         if marked:
@@ -79,7 +85,7 @@ def from_markup(line: str) -> Document:
 
 
 def relabelled(documents: list[Document], label) -> list[Document]:
-    """`label` takes a mention's text and entity, and gives its new entity, None, or False for one that is not judged."""
+    """`label` takes a mention's text and entity, and gives its new entity, None, or False if it is not judged."""
 
     def mention_of(text: str, mention: dict) -> dict:
         start, end = mention["start"], mention["end"]
@@ -87,3 +93,30 @@ def relabelled(documents: list[Document], label) -> list[Document]:
         return {"start": start, "end": end} | ({} if entity is False else {"entity": entity})
 
     return [{"text": d["text"], "mentions": [mention_of(d["text"], m) for m in d["mentions"]]} for d in documents]
+
+
+def varied(task: Task) -> Task:
+    """For fitting: some long texts are cut into sentences, some are typed in one case, and some names stand alone."""
+    random, documents = Random(task.name), []
+    for document in task.documents:
+        for part in _sentences(document) if random.random() < 0.2 else [document]:
+            text, chance = part["text"], random.random()
+            retyped = text.lower() if chance < 0.12 else text.upper() if chance < 0.14 else text
+            is_short = len(text) < 400 and len(retyped) == len(text)
+            documents += [part, part | {"text": retyped}] if is_short and retyped != text else [part]
+    # A name alone is what OpenRefine and a table's cell ask for.
+    names = [(d["text"][m["start"] : m["end"]], m) for d in task.documents for m in d["mentions"] if "entity" in m]
+    for name, mention in random.sample(names, len(names) // 30):
+        documents.append({"text": name, "mentions": [mention | {"start": 0, "end": len(name)}]})
+    is_of_terms = task.name.startswith(("terms", "ontology", "products", "phenotypes"))
+    return replace(task, documents=documents, is_strict=not is_of_terms)
+
+
+def _sentences(document: Document) -> list[Document]:
+    text, parts = document["text"], []
+    cuts = [0, *(found.end() for found in re.finditer(r"[a-z]{4} ?[.!?]\s+(?=[A-Z])", text)), len(text)]
+    for start, end in pairwise(cuts):
+        inside = [m for m in document["mentions"] if start <= m["start"] and m["end"] <= end]
+        moved = [m | {"start": m["start"] - start, "end": m["end"] - start} for m in inside]
+        parts.append(document | {"text": text[start:end], "mentions": moved})
+    return parts

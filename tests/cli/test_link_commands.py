@@ -35,7 +35,7 @@ def test_text_and_offsets_are_the_same_through_every_input(sameas, tmp_path, mon
         arguments.append(tmp_path / name)
     (document,) = documents(sameas("link", *arguments))
     assert document["text"] == TEXT
-    assert [TEXT[m["start"] : m["end"]] for m in document["mentions"]] == ["AT&amp;T", "Lima", "Bogota\u0301"]
+    assert [TEXT[m["start"] : m["end"]] for m in document["mentions"]] == ["Smith", "AT&amp;T", "Lima", "Bogota\u0301"]
 
 
 @pytest.mark.parametrize("scorer", ["linear", "boosted"])

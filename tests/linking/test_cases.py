@@ -24,6 +24,7 @@ from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.writing import write_corpus
 from sameas.formats.documents import read_documents
 from sameas.formats.tables import read_table, write_table
+from sameas.linking.pipeline import Pipeline
 
 COHERENCES = ["attention", "star", "single-link", "none"]
 SIGNS = 'Marks & Spencer, AT&amp;T and "Lima"'
@@ -221,13 +222,13 @@ def test_a_long_text_is_linked_to_its_end(gazetteer):
 def test_the_work_grows_linearly_with_the_distinct_names_of_a_text(monkeypatch):
     """The model is quadratic in the names that it decides together."""
     linker, work = Linker(), []
-    towns, decide = sorted({linker.kb[id]["name"] for id in sorted(linker.kb)[:3000]}), linker._decide
+    towns, decide = sorted({linker.kb[id]["name"] for id in sorted(linker.kb)[:3000]}), Pipeline.shortlist
 
-    def counted(passage, *rest):
+    def counted(pipeline, passage):
         work[-1] += len(passage.names) ** 2
-        return decide(passage, *rest)
+        return decide(pipeline, passage)
 
-    monkeypatch.setattr(linker, "_decide", counted)
+    monkeypatch.setattr(Pipeline, "shortlist", counted)
     for size in (300, 2400):
         work.append(0)
         linker.link(" ".join(f"We reached {town} by noon." for town in towns[:size]))

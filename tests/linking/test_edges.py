@@ -18,7 +18,7 @@ from sameas.linking.reader import Reader
 
 def edges_of(kb, text):
     reader = Reader(kb)
-    (passage,) = reader.passages(text, reader.rules(text))
+    (passage,) = reader.passages(text, reader.rules(text).names)
     candidates, _ = reader.candidates(passage)
     edges = find_edges(reader.kb, passage, candidates)
     ends = [

@@ -120,5 +120,5 @@ def test_unusable_labels_are_explained(league, change, message):
 def test_accuracy_on_real_development_data(shared_data):
     folder = shared_data / "linking" / "diseases"
     kb, dev = KnowledgeBase.build(folder / "kb"), list(read_documents(folder / "dev.jsonl.gz"))
-    assert scores(Linker(kb), dev)["in_kb_accuracy"] > 0.76
+    assert scores(Linker(kb, nil_threshold=1), dev)["in_kb_accuracy"] > 0.78
     assert scores(Linker.train(folder / "train.jsonl.gz", kb), dev)["in_kb_accuracy"] > 0.86

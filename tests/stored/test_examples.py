@@ -9,7 +9,7 @@ import pytest
 
 from sameas import KnowledgeBase, Linker
 from sameas.formats import versions
-from sameas.linking.calibration.confidence import DOUBT_FEATURES
+from sameas.linking.calibration.confidence import NIL_FEATURES
 from sameas.linking.coherence.scoring import coherence_names, local_names
 from sameas.linking.model import built_in
 from sameas.linking.model_file import load_model
@@ -104,7 +104,7 @@ def test_every_weight_of_a_link_model_still_has_its_feature(example):
     for coherence in filter(None, (model.attention, model.star)):
         assert set(coherence.local) <= set(local) and set(coherence.edges) <= set(edges)
     for calibration in model.calibrations.values():
-        assert {*calibration.nil, *calibration.missed} <= set(DOUBT_FEATURES)
+        assert {*calibration.nil, *calibration.missed} <= set(NIL_FEATURES)
 
 
 @each(versions.CLUSTER_MODEL, "model.json")

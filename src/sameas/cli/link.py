@@ -20,6 +20,7 @@ from sameas.cli.table_options import Encoding, GuardFormulas, HeaderRow, Separat
 from sameas.cli.terminal import Quiet, Seed, Threads, reporting
 from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
+from sameas.progress import notes
 
 
 class Coherence(StrEnum):
@@ -27,6 +28,12 @@ class Coherence(StrEnum):
     STAR = "star"
     SINGLE_LINK = "single-link"
     NONE = "none"
+
+
+_PLACES_ONLY = (
+    "The built-in gazetteer knows places only. For people and organisations, give --kb a KB that `sameas kb build` "
+    "made from your own list, or from wikipedia:simple."
+)
 
 
 def link(
@@ -123,6 +130,8 @@ def link(
             mentions=mentions,
         )
         linker = make()
+        if kb is None:
+            notes.info(_PLACES_ONLY)
         documents: Iterable[dict[str, Any]] = [{"text": text}]
         if text is None:
             documents = chain.from_iterable(

@@ -78,13 +78,23 @@ def train_link(
         )
         linker.save(output)
         facts, attention = linker._model.training, linker._model.attention
-        steps = {"none": "each name alone", "attention": "with attention", "boosted": "boosted"}
+        steps = {
+            "built-in": "with the built-in weights",
+            "none": "each name alone",
+            "attention": "with attention",
+            "boosted": "boosted",
+        }
         scores = facts["held_out_accuracy"]
         notes.info(
             f"Wrote {output}, from {facts['mentions']:,} mentions in {facts['documents']:,} documents: "
             f"K = {attention.k}, β = {attention.beta or '∞'}.\n"
             f"Held-out in-KB accuracy: {', '.join(f'{scores[s]:.1%} {steps[s]}' for s in steps if s in scores)}."
         )
+        if not facts["beats_built_in"]:
+            notes.info(
+                "That is no clear gain, so the model keeps the built-in weights. It adds the names that you labelled, "
+                "and fits its confidence to them. Label more documents to gain more."
+            )
         if found := facts.get("held_out_span_f1"):
             notes.info(
                 f"Held-out F1 of finding mentions: {found['rules']:.1%} by the rules, {found['tagger']:.1%} as learnt. "

@@ -37,7 +37,7 @@ class StoredFormat:
 
 
 KB = StoredFormat("sameas kb", 1)
-LINK_MODEL = StoredFormat("sameas link model", 1)
+LINK_MODEL = StoredFormat("sameas link model", 2)
 CLUSTER_MODEL = StoredFormat("sameas cluster model", 2)
 AUTHORS_MODEL = StoredFormat("sameas authors model", 1)
 STATE = StoredFormat("sameas cluster state", 1)

@@ -1,5 +1,6 @@
 """From a name to the entities that bear it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,12 +17,12 @@ OWN_NAME = 1
 
 WORD_SLOTS = 1 << 17
 _MOST_SOURCES = 32
+_QUALIFIED = re.compile(r"(.+)\s\(", re.DOTALL)
 
 
 def own_names(name: str) -> list[str]:
     """An entity named "Mercury (planet)" is also called Mercury."""
-    bare = name.rpartition(" (")[0] if name.endswith(")") else ""
-    return [name, bare] if bare else [name]
+    return [name, bare[1]] if name.endswith(")") and (bare := _QUALIFIED.match(name)) else [name]
 
 
 def source_bits(sources: Sequence[str]) -> dict[str, int]:

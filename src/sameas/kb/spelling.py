@@ -68,9 +68,11 @@ class SpellingIndex:
         return offsets(owners, len(names)), grams[np.lexsort((-self.squared_rarity[grams], owners))]
 
     def sharing(self, word: str, grams: int) -> np.ndarray:
-        """Keys that have one of the word's rarest trigrams, of which so many are read. One that no key has is passed."""
+        """Keys that have one of the word's rarest `grams` trigrams. With one, the word is wanted as it is spelt."""
         found = trigrams([word])[1]
         holders = self.first_posting[found + 1] - self.first_posting[found]
+        if grams == 1 and not holders.all():
+            return self.posting[:0]
         rarest = found[holders > 0][holders[holders > 0].argsort(kind="stable")[:grams]]
         keys = self.posting[gather(self.first_posting, rarest, _POSTINGS_SHARED // grams)[1]]
         return keys[(keys >= 0) & (keys < len(self.length))]

@@ -106,7 +106,12 @@ class Linker:
         from sameas.linking.training.trainer import train
 
         kb = kb if isinstance(kb, KnowledgeBase) else KnowledgeBase(kb)
-        model = train(kb, documents, dev, scorer=scorer, features=features, seed=seed, threads=threads)
+        untrained = cls._of(kb, built_in())
+
+        def linked(text: str) -> list[Span]:
+            return [span for span, answer in untrained._find_and_link(text).items() if answer["entity"] is not None]
+
+        model = train(kb, linked, documents, dev, scorer=scorer, features=features, seed=seed, threads=threads)
         return cls._of(kb, model)
 
     def save(self, path: Source) -> None:

@@ -58,6 +58,8 @@ class Calibration:
     missed: Weights
     """Log-odds, against a candidate being right, that the KB lacks the entity or that the candidates do."""
     nil_without_candidates: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    lead: float = 0.0
+    """The weight of the built-in decision's view of the best candidate, which holds for the built-in ranking."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from sameas.kb.catalogues import BRAND_SOURCE, CODE_SOURCE
 from sameas.kb.store import KnowledgeBase
 from sameas.linking.calibration.evidence import EvidenceReader
 from sameas.linking.candidates.derived import DerivedNames
@@ -38,6 +39,7 @@ class Reader:
         self.unknown = self.recall.unknown if self.recall else {}
         self.variants = variants or Variants(self.kb)
         sources = kb._facts["alias_sources"]
+        has_products = BRAND_SOURCE in sources or CODE_SOURCE in sources
         proper_names = kb._facts["proper_names"]
         columns = kb._facts["numeric_columns"]
         self._numeric = [columns.index(name) if name in columns else -1 for name in numeric_columns]
@@ -51,7 +53,7 @@ class Reader:
         offered = derived if derives and not paper else None
         self._find = CandidateFinder(self.kb, self._indexes, variants, offered, proper_names, bool(self._titles))
         phrases = None if self._titles else Phrases(self.kb.names, derived, self.variants, proper_names)
-        self.rules = Rules(self.kb, self._indexes, self.variants, proper_names, phrases)
+        self.rules = Rules(self.kb, self._indexes, self.variants, proper_names, phrases, has_products)
         self.evidence = EvidenceReader(self.kb, proper_names)
 
     def passages(self, text: str, spans: Sequence[Span]) -> Iterator[Passage]:

@@ -8,6 +8,8 @@ from sameas.linking.candidates.variants import Variants
 from sameas.text.words import fold
 
 _LARGE_TOWN = 300_000
+# Other regions often share their names with people.
+_WELL_KNOWN = ("continent", "country", "US state")
 
 
 class Place(NamedTuple):
@@ -46,6 +48,6 @@ def well_known_place(text: str) -> Place | None:
 
 def _place(key: str, is_named: bool) -> Place | None:
     for entity in _gazetteer()[0].lookup(key, limit=3):
-        if entity["type"] != "town" or (entity["popularity"] or 0) >= _LARGE_TOWN:
+        if entity["type"] in _WELL_KNOWN or (entity["type"] == "town" and (entity["popularity"] or 0) >= _LARGE_TOWN):
             return Place(fold(entity["name"]), entity["type"], is_named)
     return None

@@ -48,7 +48,7 @@ def initials(key: str) -> str:
 
 
 def acronyms(key: str) -> set[str]:
-    """The usual ones of a folded name: GM and GMC, BoA and BofA, HMRC, and QPR for Queens Park Rangers Football Club."""
+    """Those of a folded name, such as GM, GMC, BofA, HMRC, and QPR for Queens Park Rangers Football Club."""
     if " " not in key:
         return set()
     bare, letters = bare_words(key), initials(key)

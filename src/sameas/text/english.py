@@ -1,5 +1,7 @@
 """The little that the linker knows of English. Other languages lose only these refinements."""
 
+import re
+
 
 def _words(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
@@ -38,6 +40,9 @@ SHORT_WORDS = {"st": "saint", "ste": "sainte", "mt": "mount", "ft": "fort", "co"
 
 ADJECTIVE_ENDINGS = ("ian", "ean", "an", "ese", "ish", "ite", "er", "ic", "i", "n")
 """What turns a place into its people: Canad-ian, Leban-ese, London-er, Iraq-i."""
+
+PEOPLE = re.compile(r"\w{3,}(?:(?:an|i)s?|ese|ish)")
+"""The shape of most such words."""
 
 IRREGULAR_ADJECTIVES = {
     "america": "united states",

@@ -89,6 +89,11 @@ def code(token: str) -> int:
     return zlib.crc32(storable(token).encode()) & 0x7FFFFFFE | any(map(str.isdigit, token))
 
 
+def letter_codes(words: list[str]) -> dict[int, str]:
+    """Words of letters alone, by their `code`. They may be mere guesses, so they stay out of its cache."""
+    return {zlib.crc32(word.encode()) & 0x7FFFFFFE: word for word in words}
+
+
 @lru_cache(_CACHED_WORDS)
 def _chunk_codes(chunk: str) -> tuple[int, ...]:
     words = map(fold_word, WORD.findall(chunk))

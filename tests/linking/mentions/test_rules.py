@@ -43,7 +43,7 @@ def test_prose_with_the_gazetteer(gazetteer, expected):
     "expected",
     [
         "Singer [Ana Reyes] thanked [Acme Institute] Director {Tova Brandt}. {Brandt} smiled.",
-        "Shares of [Microsoft] Corp rose, and the {Ana Reyes Foundation} sold.",
+        "Shares of [Microsoft Corp] rose, and the {Ana Reyes Foundation} sold.",
         "{Brightwater Ferries Ltd} will sail. {Brightwater} has a boat at {Ellery General} too.",
         "The [Acme Institute] ([AI]) grew. [AI] hired.",
     ],
@@ -85,10 +85,9 @@ def test_link_probability_decides_what_capitals_cannot(linker_of):
     assert spotted(replace(names, linked=linked, occurrences=occurrences)) == ["oxygen", "Help", "水"]
 
 
-def test_a_given_span_is_not_doubted_as_a_found_one_is(gazetteer):
-    text = "Ask Mr. Lincoln."
-    assert gazetteer.link(text)["mentions"][0]["entity"] is None
-    assert gazetteer.link(text, [(8, 15)])["mentions"][0]["name"] == "Lincoln"
+def test_a_given_span_is_doubted_as_a_found_one_is(gazetteer):
+    linked = gazetteer.link("Ask Mr. Lincoln.")
+    assert linked["mentions"][0]["entity"] is None and gazetteer.link("Ask Mr. Lincoln.", [(8, 15)]) == linked
 
 
 def test_an_unknown_way_of_finding_mentions_is_refused():

@@ -35,14 +35,14 @@ def rules(gazetteer):
 
 @pytest.fixture(scope="module")
 def tagger(rules):
-    weights, report = train_tagger(rules, [only_towns(*pair) for pair in itertools.product(TOWNS, PEOPLE)] * 2, 0)
+    weights, report = train_tagger(rules, lambda text: [], [only_towns(*pair) for pair in itertools.product(TOWNS, PEOPLE)] * 2, 0)
     assert report["held_out_span_f1"] == {"rules": 0, "tagger": 1}
     return Tagger(rules, weights)
 
 
 def test_the_tagger_marks_new_names_as_the_documents_did(rules, tagger):
     text = "On Friday Lena Holt called the Nairobi Fire Department."
-    assert (found(rules, text), found(tagger, text)) == (["Lena Holt", "Nairobi Fire Department"], ["Nairobi"])
+    assert (found(lambda text: rules(text).names, text), found(tagger, text)) == (["Lena Holt", "Nairobi Fire Department"], ["Nairobi"])
 
 
 @pytest.mark.parametrize("text", ["", " \r\n", "\t", "?", "\ud83c", "\n\n\n", "東京"])
@@ -67,7 +67,7 @@ def test_row_slopes_are_the_gradient_of_the_scores(rules):
 def test_documents_that_mark_a_name_once_teach_no_tagger(rules, caplog):
     documents = [{"text": f"{t} is old. I like {t}.", "mentions": [{"start": 0, "end": len(t)}]} for t in TOWNS * 11]
     with caplog.at_level(logging.INFO, "sameas"):
-        assert train_tagger(rules, documents, 0) == (None, {})
+        assert train_tagger(rules, lambda text: [], documents, 0) == (None, {})
     assert "unmarked" in caplog.text
 
 

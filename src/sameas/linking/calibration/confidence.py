@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sameas.linking.calibration.decision import Decision
+from sameas.linking.calibration.decision import OUTCOMES, Decision
 from sameas.linking.coherence.scoring import Scored, Shortlist
 from sameas.linking.features.local import COLUMN
 from sameas.linking.mentions import Span
@@ -51,7 +51,7 @@ def nil_features(shortlist: Shortlist, scored: Scored, unknown: dict[str, int], 
     features[:, -3] = [" " in name.key for name in names]
     features[:, -2] = [bool(name.antecedents) for name in names] * (1 - candidates["antecedent"][best])
     features[:, -1] = np.log1p([unknown.get(name.key, 0) for name in names])
-    return np.hstack([features, built_in])
+    return np.hstack([features, built_in[:, : len(BUILT_IN_FEATURES)]])
 
 
 def gap_features(shortlist: Shortlist, scored: Scored) -> np.ndarray:
@@ -76,7 +76,7 @@ class Confidence:
         outcomes = np.tile([0, self._calibration.nil_without_candidates, 0], (len(candidates.first) - 1, 1))
         if not len(scored.scores):
             return np.zeros(0), outcomes[:, 1]
-        built_in = np.zeros((np.count_nonzero(candidates.sizes), len(BUILT_IN_FEATURES)))
+        built_in = np.zeros((np.count_nonzero(candidates.sizes), len(OUTCOMES)))
         if is_raw or self._weights[-len(BUILT_IN_FEATURES) :].any():
             built_in = self._decision(self._reader.evidence(shortlist, scored, labels))
         logits = nil_features(shortlist, scored, self._reader.unknown, built_in) @ self._weights
@@ -85,5 +85,12 @@ class Confidence:
             logits[:, 1] = np.maximum(logits[:, 1], built_in[:, 0])
         odds = np.exp(logits - logits.max(1, keepdims=True))
         outcomes[candidates.sizes > 0] = odds / odds.sum(1, keepdims=True)
-        among = np.exp(candidates.log_softmax(gap_features(shortlist, scored) @ self._gap_weights))
+        log_odds = gap_features(shortlist, scored) @ self._gap_weights
+        if lead := self._calibration.lead:
+            # Only a listed name earns one. The best candidate may lose its lead, but does not fall behind.
+            log_odds[best := candidates.best(scored.scores)] = -np.inf
+            log_odds[best] = np.maximum(
+                lead * built_in[:, 2] * candidates["named"][best], candidates.peak(log_odds)[best]
+            )
+        among = np.exp(candidates.log_softmax(log_odds))
         return among * outcomes[candidates.owner, 0], outcomes[:, 1]

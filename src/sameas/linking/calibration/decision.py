@@ -10,17 +10,20 @@ from sameas.linking.calibration.evidence import EVIDENCE
 from sameas.linking.trees import Trees
 
 BUILT_IN_DECISION = Path(__file__).with_name("decision.npz")
-OUTCOMES = ("nil", "missed")
+OUTCOMES = ("nil", "missed", "lead")
 
 
 @dataclass(frozen=True)
 class Decision:
     nil: Trees
     missed: Trees
+    """The log-odds of each against the entity being among the candidates."""
+    lead: Trees
+    """What to add to the best candidate's log-odds against the others."""
 
     def __call__(self, evidence: np.ndarray) -> np.ndarray:
-        """(names, OUTCOMES): the log-odds of each against the entity being among the candidates."""
-        return np.stack([self.nil.scores(evidence), self.missed.scores(evidence)], 1)
+        """(names, OUTCOMES)"""
+        return np.stack([trees.scores(evidence) for trees in (self.nil, self.missed, self.lead)], 1)
 
     def save(self, path: Path) -> None:
         arrays = {f"{name}.{part}": array for name in OUTCOMES for part, array in vars(getattr(self, name)).items()}

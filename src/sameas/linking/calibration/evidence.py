@@ -6,13 +6,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from sameas.kb.ragged import owners_of
+from sameas.kb.ragged import span
 from sameas.kb.segment import Segment
 from sameas.kb.spotting import link_share
 from sameas.linking.calibration.kinds import KINDS, kind_of_name, kind_of_type
+from sameas.linking.calibration.strangers import STRANGER_FEATURES, strange_words
+from sameas.linking.calibration.support import SUPPORT_FEATURES, edge_support, list_support
 from sameas.linking.calibration.wording import WORDING_FEATURES, Evidence, Wording, readings
 from sameas.linking.candidates.routes import Route
-from sameas.linking.coherence.edges import EDGE_FEATURES, SAME
 from sameas.linking.coherence.scoring import Scored, Shortlist
 from sameas.linking.features.local import COLUMN
 from sameas.linking.mentions import Span
@@ -30,6 +31,7 @@ _OF_ENTITY = (
     *(f"is_{kind}" for kind in KINDS),
     *("name_words", "name_in_lower_case", "name_ordinary", "is_bare_name", "type_in_text", "recogniser_agrees"),
     *("reads_as_entity", "reads_as_other", "strangers_given", "strangers_family", "lost_capital", "holds_name"),
+    *("misdescribed", "is_loose"),
 )
 _OF_KB = (
     "kb_size",
@@ -44,15 +46,10 @@ _OF_KB = (
     "unmarked",
 )
 _OF_RANKING = ("candidates", "local_p", "gap", "several_antecedents", "defined")
-_EDGES = ("relations", "links", "mentions", "inside", "inherited", "few_siblings", "cousins", "shared_share", "close")
-_OF_OTHERS = (
-    *(f"with {edge}" for edge in _EDGES),
-    *("supporters", "same_entity", "qualified", "qualifier_fits", "qualifier_above", "qualifier_misfits", "qualifies"),
-)
-EVIDENCE = (*WORDING_FEATURES, *_LOCAL, *_OF_ENTITY, *_OF_KB, *_OF_RANKING, *_OF_OTHERS)
+EVIDENCE = (*WORDING_FEATURES, *_LOCAL, *_OF_ENTITY, *_OF_KB, *_OF_RANKING, *SUPPORT_FEATURES, *STRANGER_FEATURES)
 
+_FIRM_ROUTES = ("named", "taught", "derived", "code", "respelt", "reworded", "clipped", "acronym", "adjective")
 _PLACE = {name: column for column, name in enumerate(EVIDENCE)}
-_EDGE_COLUMNS = [EDGE_FEATURES.index(edge) for edge in _EDGES]
 _SAMPLED_ENTITIES, _CACHED_ENTITIES = 4096, 1 << 15
 # A supporter that is typed as an ordinary word, or that fits its own name loosely, counts this much.
 _WEAK_SUPPORT = 0.2
@@ -74,14 +71,20 @@ class EvidenceReader:
         for name in passage.names:
             uses[name.key, name.text.islower()] += name.spans
         for row, name, entity in zip(table, names, entities.tolist(), strict=True):
-            found = wording(name, sorted(uses[name.key, name.text.islower()]))
+            found = wording(name, spans := sorted(uses[name.key, name.text.islower()]))
+            found["misdescribed"] = self._misdescribed(entity, wording.descriptors(spans), words)
             found |= self._of_pair(name, entity, found, words, labels)
             row[[_PLACE[feature] for feature in found]] = list(found.values())
         table[:, [_PLACE[name] for name in _LOCAL]] = candidates.features[best][:, [COLUMN[name] for name in _LOCAL]]
+        is_loose = ~candidates.features[best][:, [COLUMN[route] for route in _FIRM_ROUTES]].any(1)
+        for row in np.flatnonzero(is_loose & (candidates["in_no_alias"][best] > 0)).tolist():
+            found = strange_words(names[row].definition or names[row].text, self._kb.name[entities[row]])
+            table[row, [_PLACE[feature] for feature in found]] = list(found.values())
         others = scored.scores.copy()
         others[best] = -np.inf
         values = {
             "named": np.maximum(candidates["named"], candidates["taught"])[best],
+            "is_loose": is_loose,
             "kb_size": np.log(len(self._kb.ids)),
             "proper_names": self._proper_names,
             "rank": self._log_ranks(entities),
@@ -101,9 +104,10 @@ class EvidenceReader:
             "unmarked": max(wording.unmarked(passage.spans) - 2, 0),
         }
         if scored.is_joint:
+            values |= list_support(passage, owners, is_exact)
             is_word = (table[:, _PLACE["only_ordinary"]] == 1) & (table[:, _PLACE["comma_before"]] == 0)
             is_firm = (is_exact | (candidates["clipped"][best] > 0)) & ~is_word
-            values |= _of_others(shortlist, best, np.where(is_firm, 1, _WEAK_SUPPORT), values["degree"])
+            values |= edge_support(shortlist, best, np.where(is_firm, 1, _WEAK_SUPPORT), values["degree"])
         for feature, column in values.items():
             table[:, _PLACE[feature]] = column
         return table
@@ -132,6 +136,13 @@ class EvidenceReader:
         found |= {f"is_{kind}": 1} if kind in KINDS else {}
         return found, kind, [code(stem(word)) for word in fold(type).split()], " ".join(words)
 
+    def _misdescribed(self, entity: int, descriptors: list[int], words: set[int]) -> bool:
+        """Whether the text says what the name is, and none of its words is in what the KB says of the entity."""
+        if not descriptors:
+            return False
+        described = self._kb.text_words.word[span(self._kb.text_words.first, entity)].tolist()
+        return bool(described) and words.isdisjoint([*described, *self._of_entity(entity)[2]])
+
     def _of_pair(
         self, name: Name, entity: int, said: Evidence, words: set[int], labels: Mapping[Span, str]
     ) -> Evidence:
@@ -154,34 +165,3 @@ class EvidenceReader:
             "several_antecedents": len(name.antecedents),
             "defined": bool(name.definition),
         }
-
-
-def _of_others(
-    shortlist: Shortlist, best: np.ndarray, firmness: np.ndarray, degree: np.ndarray
-) -> dict[str, np.ndarray]:
-    """From the edges between the names' best candidates."""
-    candidates, edges, names = shortlist.candidates, shortlist.edges, shortlist.passage.names
-    place = np.full(len(candidates.owner), -1)
-    place[best] = np.arange(len(best))
-    source, target = place[owners_of(edges.graph.first_edge)], place[edges.graph.target]
-    kept = (source >= 0) & (target >= 0)
-    source, target, features = source[kept], target[kept], edges.features[kept]
-    strongest, is_direct = np.zeros((len(best), len(_EDGES))), features[:, _EDGE_COLUMNS[:3]].any(1)
-    np.maximum.at(strongest, source, features[:, _EDGE_COLUMNS] * firmness[target, None])
-
-    # A town's stated region must hold it: "Paris, Ontario" is not the Paris that the KB has.
-    row_of = {name: row for row, name in enumerate(candidates.owner[best].tolist())}
-    qualifier = np.array([row_of.get(names[name].qualifier, -1) for name in row_of])
-    is_fit = features[:, EDGE_FEATURES.index("qualifies")] > 0
-    fits = np.bincount(source, is_fit & (qualifier[source] == target), len(best)) > 0
-    above = np.where(qualifier >= 0, degree[qualifier] - degree, 0)
-    types = shortlist.kb.type[candidates.entity[best]]
-    return {f"with {edge}": column for edge, column in zip(_EDGES, strongest.T, strict=True)} | {
-        "supporters": np.bincount(source, is_direct * firmness[target], len(best)),
-        "same_entity": np.bincount(source, features[:, SAME] * firmness[target], len(best)),
-        "qualified": qualifier >= 0,
-        "qualifier_fits": fits,
-        "qualifier_above": above,
-        "qualifier_misfits": (qualifier >= 0) & ~fits & (types != types[qualifier]) & (firmness[qualifier] == 1),
-        "qualifies": np.bincount(source, is_fit & (qualifier[target] == source), len(best)) > 0,
-    }

@@ -10,12 +10,13 @@ from functools import lru_cache
 
 from sameas.linking.mentions import Span
 from sameas.linking.passages import Name
-from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS, FUNCTION_WORDS
+from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS, FUNCTION_WORDS, IRREGULAR_ADJECTIVES, PEOPLE
 from sameas.text.english_vocabulary import HEADS, NOT_NAMES, TITLES, is_everyday
 from sameas.text.languages import language_of, prose_roles
 from sameas.text.legal_forms import legal_words
 from sameas.text.lexicon import lexicon
 from sameas.text.model_numbers import EDITIONS, has_model_number, is_model_number
+from sameas.text.words import content_codes
 
 Evidence = dict[str, float]
 """By feature name. A feature that is absent is 0."""
@@ -27,6 +28,8 @@ _BEFORE, _AFTER = re.compile(r"([\W_]*)([^\W_]*)[\W_]*([^\W_]*)"), re.compile(r"
 _SENTENCE_BREAK = re.compile(r"[.!?:…]\W*\s|[\n\t\"“„«¿¡•|*#>]|\s[-–—]+\s")
 _RUN = re.compile(r"\b[^\W\d_a-z][\w'’-]*(?:(?:(?<=\b\w)\.)? [^\W\d_a-z][\w'’-]*)+")
 _MID_SENTENCE_RUN = re.compile(r"(?<=[a-z,] )(?:[A-Z][\w.-]* )*([A-Z][a-z]{2,})")
+_ROLE_BEFORE = re.compile(r"\b(?:[Tt]he|[Oo]ur|[Mm]y)((?: [a-z-]{3,}){1,2})(?<!ed)(?<!s)(?<!ing),? $")
+_APPOSITION = re.compile(r"(?:, \d\d)?(?:,| is| was) (?:an?|the|our|my) ([\w' -]{3,60})")
 _AGE = re.compile(r", \d\d,")
 _ROLES_BEFORE = ("place_before", "preposition", "article", "possessive", "greeting", "speech", "conjunction")
 _ROLES_AFTER = ("speech", "place_after", "conjunction", "firm_beside")
@@ -35,7 +38,19 @@ _OF_NEIGHBOUR = ("capital", "given", "head", "title", "legal", "number", "model"
 WORDING_FEATURES = (
     *("words", "letters", "lower_case", "upper_case", "mixed_case", "has_digit", "has_model", "has_full_stop"),
     *("least_zipf", "most_zipf", "ordinary", "only_ordinary", "proper", "common", "no_name", "head", "legal"),
-    *("given", "family", "uses", "lower_elsewhere", "caseless", "forced", "loud", "alone", "has_age", "apostrophe"),
+    *(
+        "people",
+        "given",
+        "family",
+        "uses",
+        "lower_elsewhere",
+        "caseless",
+        "forced",
+        "loud",
+        "alone",
+        "has_age",
+        "apostrophe",
+    ),
     *("ends_run", "opens_run", "run_given", "run_unknown", "run_head", "run_titled", "pronoun", "firm_nearby"),
     *("comma_before", "comma_after", "capital_after_comma", "hyphen", "listed", "ends_line", "dash_after"),
     *(f"{role} before" for role in (*_ROLES_BEFORE, *_OF_NEIGHBOUR)),
@@ -63,6 +78,14 @@ class Wording:
         for start, end in uses:
             for feature, value in self._around(start, end).items():
                 found[feature] = found.get(feature, 0) + value / len(uses)
+        return found
+
+    def descriptors(self, spans: list[Span]) -> list[int]:
+        """The codes of the words that say what a name is, as in "the surgeon X" and "X, a young violinist,"."""
+        found = []
+        for start, end in spans[:_USES]:
+            said = _ROLE_BEFORE.search(self._text, max(0, start - _REACH), start), _APPOSITION.match(self._text, end)
+            found += [word for phrase in said if phrase for word in content_codes(phrase[1])]
         return found
 
     def unmarked(self, spans: list[Span]) -> int:
@@ -165,6 +188,7 @@ def _form(typed: str, language: str) -> Evidence:
         "no_name": all(word in CALENDAR_WORDS or word in NOT_NAMES or word in TITLES for word in words),
         "head": words[-1] in HEADS,
         "legal": len(words) > 1 and words[-1] in legal_words(),
+        "people": bool(PEOPLE.fullmatch(words[-1])) or words[-1] in IRREGULAR_ADJECTIVES,
         "given": entries[0].given,
         "family": entries[-1].family,
     }

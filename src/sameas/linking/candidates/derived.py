@@ -22,9 +22,8 @@ from sameas.text.model_numbers import EDITIONS, singular_model, spaced
 from sameas.text.words import stem
 
 _KEPT, _KEPT_OF_MANY, _LONGEST_NAME = 48, 8, 12
-SMALL_KB = 2000
-"""Among fewer keys than this, few words meet by chance."""
-
+# Among fewer keys than this, few words meet by chance.
+_SMALL_KB = 2000
 _CACHED_KEYS = 1 << 15
 _PREPOSITIONS = frozenset(["of", "for", "with", "fits", "in", "at", "to", "on"])
 _NICKNAMES = {name: frozenset(group) for group in SAME_NAMES for name in group}
@@ -45,7 +44,7 @@ class _Token(NamedTuple):
 class DerivedNames:
     def __init__(self, names: NameIndex, has_terms: bool) -> None:
         self._names, self.words = names, WordIndex(names, has_terms)
-        self._is_small = len(names.keys) < SMALL_KB
+        self.is_small = len(names.keys) < _SMALL_KB
         self._tokens = lru_cache(_CACHED_KEYS)(lambda number: _tokens(names.keys.restore_key(number)))
 
     def __call__(self, key: str) -> Iterator[tuple[int, Derivation]]:
@@ -78,7 +77,7 @@ class DerivedNames:
 
     def is_split(self, word: str, following: str) -> bool:
         """As in "sw 8" and "Home Jet"."""
-        if word[-1].isdigit() == following[0].isdigit() and (word[-1].isdigit() or not self._is_small):
+        if word[-1].isdigit() == following[0].isdigit() and (word[-1].isdigit() or not self.is_small):
             return False
         holders = self.words.holders(word + following).exact
         return bool(holders) and not (self.words.holders(word).exact & self.words.holders(following).exact & holders)

@@ -130,7 +130,7 @@ class CandidateFinder:
         is_known, entity = bool(hits), -1
         for route, keys in self._variant_keys(self._variants, text, key, is_known) if self._variants else ():
             hits += [value for found in keys for value in (0, found, route, _FULL_STRENGTH)]
-        if self._derived and not (is_known and (self._trusts_aliases or text.islower())):
+        if self._derived and not (is_known and (not self._derived.is_small or text.islower())):
             for found, derivation in self._derived(key):
                 for route, strength in derivation.items():
                     hits += (0, found, route, round(strength * _FULL_STRENGTH)) if strength else ()

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sameas.kb.layers import places
 from sameas.kb.names import NameIndex
 from sameas.kb.ragged import gather
 from sameas.text.lexicon import lexicon
 from sameas.text.model_numbers import spaced
-from sameas.text.words import code, stem
+from sameas.text.words import code, letter_codes, stem
 
 _CACHED_WORDS = 1 << 16
 _SHORTEST_SLIP, _LONGEST_SLIP, _SHORTEST_ROOT = 5, 24, 5
@@ -34,29 +35,28 @@ class WordIndex:
     def _holders(self, word: str) -> Holders:
         """`word` is folded."""
         typed, entry = stem(word), lexicon().word(word)
-        exact = self._holding(typed, [typed], 1)[0]
+        exact = self._holding(typed, {code(typed): typed}, 1)[0]
         if len(parts := spaced(word).split()) > 1:
             exact |= frozenset.intersection(*(self.holders(part).exact for part in parts))
         keys, others = frozenset[int](), frozenset[str]()
         if word.isalpha() and _SHORTEST_SLIP <= len(typed) <= _LONGEST_SLIP:
             if not (exact or entry.is_ordinary or entry.is_proper or entry.given):
-                keys, others = self._holding(typed, _slips(typed), 5)
+                keys, others = self._holding(typed, letter_codes(_slips(typed)), 5)
             elif self._has_terms and entry.is_ordinary:
                 root = next(
                     r for e in _ENDINGS if typed.endswith(e) and len(r := typed.removesuffix(e)) >= _SHORTEST_ROOT
                 )
-                keys, others = self._holding(root, [root + ending for ending in _ENDINGS], 2)
+                keys, others = self._holding(root, letter_codes([root + ending for ending in _ENDINGS]), 2)
         return Holders(exact | keys if keys else exact, exact, others - {typed})
 
-    def _holding(self, like: str, words: list[str], grams: int) -> tuple[frozenset[int], frozenset[str]]:
-        """The keys with any of `words`, among those with the rarest trigrams of `like`; and which words they have."""
+    def _holding(self, like: str, wanted: dict[int, str], grams: int) -> tuple[frozenset[int], frozenset[str]]:
+        """The keys with a `wanted` word, among those with the rarest trigrams of `like`; and which words they have."""
         keys = self._names.spellings.sharing(like, grams)
         if not len(keys):
             return frozenset(), frozenset()
         which, position = gather(self._names.first_word, keys)
-        # The cache of codes is for words that exist.
-        held, wanted = self._names.word[position], {code.__wrapped__(word): word for word in words}
-        is_held = held == next(iter(wanted)) if len(wanted) == 1 else np.isin(held, list(wanted))
+        held = self._names.word[position]
+        is_held = places(np.sort(np.fromiter(wanted, np.int32)), held) >= 0
         return frozenset(keys[which[is_held]].tolist()), frozenset(wanted[found] for found in held[is_held].tolist())
 
 

@@ -14,6 +14,8 @@ from sameas.text.words import unslipped
 
 _KEPT = 4
 _KEYS_READ = 100
+# German-y, Serb-ia.
+_LANDS = ("y", "a", "ia", "ica")
 
 
 def is_slip(typed: str, key: str) -> bool:
@@ -102,7 +104,7 @@ class Variants:
                 found += [root] if len(root) > 3 else []
                 found += [other for other in self._prominent_from(root) if len(other) <= len(root) + 2]
         if len(singular) > 4:
-            found += [other for other in self._prominent_from(singular) if len(other) <= len(singular) + 3]
+            found += [other for other in self._prominent_from(singular) if other[len(singular) :] in _LANDS]
         return self._best([other for other in found if other != key])
 
     def longer(self, key: str) -> list[int]:

@@ -67,6 +67,7 @@ TAUGHT_FEATURES = (
     "degree",
     "aliased",
     "taught",
+    "taught_only",
     "taught_prior",
     "taught_count",
     "taught_similar",
@@ -188,6 +189,7 @@ def describe(
         odds += recall.memory.odds.overlap(place, words)
         values |= {
             "taught": taught[:, Route.NAMED],
+            "taught_only": taught[:, Route.NAMED] * (np.bincount(owner, known[:, Route.NAMED]) == 0)[owner],
             "taught_prior": np.log(alias_prior(owner, matches.counts.sum(1), kb.popularity[entity])) - prior,
             "taught_count": np.log1p(matches.counts[:, 1]),
             "taught_similar": np.maximum(taught[:, Route.NAMED], taught[:, Route.SIMILAR]) ** 2,

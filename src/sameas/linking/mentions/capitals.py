@@ -136,7 +136,7 @@ def _reads_as_headline(words: list[str]) -> bool:
         w.islower() and len(w) > 3 and w not in COMMON_WORDS for w in words
     ):
         return False
-    return any(_is_plain(word.lower()) for word in capitalised[1:] if word.istitle())
+    return 4 * sum(_is_plain(word.lower()) for word in capitalised[1:] if word.istitle()) >= len(capitalised) - 1
 
 
 def _is_plain(word: str) -> bool:

@@ -7,20 +7,20 @@ import re
 from collections.abc import Iterator
 
 from sameas.kb.names import NameIndex
-from sameas.linking.candidates.derived import SMALL_KB, DerivedNames
+from sameas.linking.candidates.derived import DerivedNames
 from sameas.linking.candidates.variants import Variants
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
 from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS, FUNCTION_WORDS
 from sameas.text.legal_forms import legal_words
-from sameas.text.model_numbers import singular_model
+from sameas.text.model_numbers import is_model_number, singular_model
 from sameas.text.words import UNSPACED, fold_word
 
 _LONGEST = 12
 _JOINS = re.compile(r"[ \xa0]?[-/&'’+][ \xa0]?|[ \xa0]{1,2}|\.| &amp; |\" ")
 _INITIALS = re.compile(r"(?:[A-Z](?:&?[A-Z]){1,5}|[a-z](?:&?[a-z]){1,5})\b")
 _INNER_WORDS = frozenset(["and", "of", "the", "s", "for", "in", "on", "with", "to"])
-_MOST_HOLDERS, _FREQUENT_ZIPF = 40, 3.8
+_MOST_HOLDERS, _FREQUENT_ZIPF, _FUNCTION_ZIPF = 40, 3.8, 5.7
 
 
 class Phrases:
@@ -33,7 +33,11 @@ class Phrases:
         words, number = capitals.words, 0
         folded = [fold_word(word[0]) for word in words]
         while number < len(words):
-            if folded[number] in FUNCTION_WORDS and words[number][0].islower() or self._is_idle(capitals, words[number][0]):
+            if (
+                folded[number] in FUNCTION_WORDS
+                and words[number][0].islower()
+                or self._is_idle(capitals, words[number][0])
+            ):
                 number += 1
                 continue
             runs = list(self._runs(capitals, folded, number))
@@ -96,9 +100,13 @@ class Phrases:
             return False
         if len(words) > 1:
             return is_key or len(keys) <= _MOST_HOLDERS or self._derived.is_whole(keys, len(words))
-        entry, is_small = capitals.lexicon.word(words[0]), len(self._keys) < SMALL_KB
+        entry, is_small = capitals.lexicon.word(words[0]), self._derived.is_small
+        if entry.zipf > _FUNCTION_ZIPF and not typed.isupper():
+            return False
         if is_key:
             return not (self._proper_names and typed.islower() and entry.is_only_ordinary and not capitals.is_caseless)
+        if not (words[0].isalpha() or is_model_number(singular_model(words[0]))):
+            return False
         exact = self._derived.words.holders(words[0]).exact
         if (
             entry.is_ordinary

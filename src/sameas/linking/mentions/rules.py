@@ -14,10 +14,10 @@ from sameas.kb.spotting import spot
 from sameas.linking.candidates.variants import Variants
 from sameas.linking.mentions import Span, windows, with_others
 from sameas.linking.mentions.capitals import Capitals, NameFinder
-from sameas.linking.mentions.models import models, references
+from sameas.linking.mentions.models import is_correspondent, models, references
 from sameas.linking.mentions.phrases import Phrases
 from sameas.text.abbreviations import definitions
-from sameas.text.english import IRREGULAR_ADJECTIVES
+from sameas.text.english import IRREGULAR_ADJECTIVES, PEOPLE
 from sameas.text.words import WORD, fold
 
 _BEARERS = 40
@@ -26,7 +26,6 @@ _CACHED_NAMES = 1 << 14
 CLIPPED = r"(?!(?:Mr|Mrs|Ms|Dr|Jr|Sr|St|Inc|Ltd|Co|No|Gen|Sen|Rep|Gov|Rev)\.)(?:[A-Z]\. ?)?[A-Z][a-z]{1,4}\."
 QUALIFIER = re.compile(f", ({CLIPPED})")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!#-;=?-~]+|(?<![\w.+-])[A-Za-z0-9._+-]{1,64}@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+")
-_PEOPLE = re.compile(r"\w{3,}(?:(?:an|i)s?|ese|ish)")
 _DIGIT = re.compile(r"\d")
 
 
@@ -46,9 +45,16 @@ class Proposals:
 
 class Rules:
     def __init__(
-        self, kb: Segment, indexes: Sequence[NameIndex], variants: Variants, proper_names: bool, phrases: Phrases | None
+        self,
+        kb: Segment,
+        indexes: Sequence[NameIndex],
+        variants: Variants,
+        proper_names: bool,
+        phrases: Phrases | None,
+        has_products: bool,
     ) -> None:
         """`indexes` are the KB's and that of any taught aliases."""
+        self._has_products = has_products
         self.kb, self.variants, self.phrases = kb, variants, phrases
         self._indexes, self.proper_names = indexes, proper_names
         self.is_people = lru_cache(_CACHED_NAMES)(self._is_people)
@@ -60,6 +66,8 @@ class Rules:
             found = self.read(capitals)
             more, codes = self._phrases(capitals, found), references(capitals.text)
             plain = [span for span in found if capitals.is_plain(*span) or any(_overlap(span, code) for code in codes)]
+            # Unknown names are drafted as new entries, and a catalogue has no use for its customers.
+            plain += [span for span in found if self._has_products and is_correspondent(capitals.text, *span)]
             names += [(offset + start, offset + end) for start, end in found]
             phrases += [(offset + start, offset + end) for start, end in more]
             tentative |= {(offset + start, offset + end) for start, end in (*plain, *more)}
@@ -77,6 +85,12 @@ class Rules:
         longest_first = sorted(names, key=lambda span: (span[0] - span[1], span))
         addresses = _addresses(text)
         return sorted(set(with_others(addresses, longest_first, len(text))).difference(addresses))
+
+    def offered(self, capitals: Capitals) -> list[Span]:
+        """What a tagger starts from. Products are typed in any case, so their phrases count as names."""
+        names = self.read(capitals)
+        phrases = self._phrases(capitals, names) if self._has_products else []
+        return with_others([span for span in phrases if " " in capitals.text[slice(*span)]], names, len(capitals.text))
 
     def _phrases(self, capitals: Capitals, names: list[Span]) -> list[Span]:
         """Those that cut no name and are not one."""
@@ -114,7 +128,7 @@ class Rules:
     def _is_people(self, word: str) -> bool:
         if word in IRREGULAR_ADJECTIVES:
             return True
-        return bool(_PEOPLE.fullmatch(word) and self.variants.adjective(fold(word)))
+        return bool(PEOPLE.fullmatch(word) and self.variants.adjective(fold(word)))
 
     def _are_related(self, name: str, other: str) -> bool:
         """As in "Austin Texas"."""

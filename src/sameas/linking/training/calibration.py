@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from sameas.linking.calibration.confidence import NIL_FEATURES, gap_features, nil_features
-from sameas.linking.coherence.scoring import Scored
 from sameas.linking.calibration.decision import built_in_decision
 from sameas.linking.calibration.evidence import EvidenceReader
+from sameas.linking.coherence.scoring import Scored
 from sameas.linking.memory import NIL
 from sameas.linking.model import Calibration, named, vector
 from sameas.linking.training.examples import Case
@@ -19,7 +19,9 @@ _LEAST_SCALE = 0.05
 _ASSUMED = 5
 
 
-def fit_gaps(cases: Sequence[Case], answers: Sequence[Scored], start: np.ndarray) -> tuple[float, float, float]:
+def fit_gaps(
+    cases: Sequence[Case], answers: Sequence[Scored], start: np.ndarray, firmness: float = 1.0
+) -> tuple[float, float, float]:
     """The scale and the bend, and the mean log loss that they leave."""
     parts = []
     for case, scored in zip(cases, answers, strict=True):
@@ -29,7 +31,7 @@ def fit_gaps(cases: Sequence[Case], answers: Sequence[Scored], start: np.ndarray
             (gap_features(case.shortlist, scored)[contested[owner]], size[contested], case.votes[contested[owner]])
         )
     gaps, sizes, votes = map(np.concatenate, zip(*parts, strict=True))
-    scale, bend = fit_softmax(gaps, sizes, votes, start, _PENALTY)
+    scale, bend = fit_softmax(gaps, sizes, votes, start, _PENALTY * firmness)
     # Probabilities must fall as the gap grows.
     if scale < _LEAST_SCALE:
         scale, (bend,) = _LEAST_SCALE, fit_softmax(gaps[:, 1:], sizes, votes, start[1:], _PENALTY)
@@ -43,10 +45,14 @@ def ranking_loss(cases: Sequence[Case], answers: Sequence[Scored]) -> float:
 
 
 def fit_calibration(
-    cases: Sequence[Case], answers: Sequence[Scored], start: Calibration, evidence: EvidenceReader
+    cases: Sequence[Case],
+    answers: Sequence[Scored],
+    start: Calibration,
+    evidence: EvidenceReader,
+    firmness: float = 1.0,
 ) -> Calibration:
     """By maximum likelihood, with each mention counted once, and pulled towards `start`."""
-    scale, bend, _ = fit_gaps(cases, answers, np.array([start.scale, start.bend]))
+    scale, bend, _ = fit_gaps(cases, answers, np.array([start.scale, start.bend]), firmness)
     features, outcomes, bare = [np.zeros((0, len(NIL_FEATURES)))], [np.zeros((0, 3))], np.zeros(3)
     for case, scored in zip(cases, answers, strict=True):
         size = case.shortlist.candidates.sizes
@@ -62,7 +68,9 @@ def fit_calibration(
     rows = np.zeros((len(outcome), 3, 2 * width))
     rows[:, 1, :width] = rows[:, 2, width:] = np.concatenate(features)
     origin = np.concatenate([vector(start.nil, NIL_FEATURES), vector(start.missed, NIL_FEATURES)])
-    weights = fit_softmax(rows.reshape(-1, 2 * width), np.full(len(rows), 3), outcome.ravel(), origin, _PENALTY)
+    # How often a marked name is NIL is soon learnt.
+    penalty = _PENALTY * np.tile([firmness**0.25 if name == "bias" else firmness for name in NIL_FEATURES], 2)
+    weights = fit_softmax(rows.reshape(-1, 2 * width), np.full(len(rows), 3), outcome.ravel(), origin, penalty)
     nil_share = (bare[1] + _ASSUMED * start.nil_without_candidates) / (bare.sum() + _ASSUMED)
     nil_weights, missed_weights = named(weights[:width], NIL_FEATURES), named(weights[width:], NIL_FEATURES)
     return Calibration(round(scale, 4), round(bend, 4), nil_weights, missed_weights, round(float(nil_share), 4))

@@ -52,6 +52,7 @@ def fit_hinge(
     fix_labelled: bool,
     seed: int,
     bounds: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
+    firmness: float = 1.0,
 ) -> StarModel:
     """One step for each passage. The weights are pulled towards `start`, and averaged over the later steps."""
     cases = [case for case in cases if case.is_contested]
@@ -69,7 +70,7 @@ def fit_hinge(
 
     for step, number in enumerate(order):
         gradient = loss_and_gradient(model_of(weights), cases[number], fix_labelled)[1]
-        gradient = gradient + _PENALTY / len(cases) * (weights - origin)
+        gradient = gradient + firmness * _PENALTY / len(cases) * (weights - origin)
         squares += gradient**2
         weights = np.clip(weights - _RATE * gradient / np.sqrt(squares), *bounds)
         mean += weights * (step >= len(order) // 2)

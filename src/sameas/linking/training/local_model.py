@@ -34,8 +34,10 @@ def floors(features: int) -> np.ndarray:
     return floor
 
 
-def fit_local(examples: Sequence[Example], start: np.ndarray) -> np.ndarray:
-    return fit_softmax_above(floors(len(start)), *contested_rows(examples), start, _PENALTY).astype(np.float32)
+def fit_local(examples: Sequence[Example], start: np.ndarray, firmness: np.ndarray | float = 1.0) -> np.ndarray:
+    return fit_softmax_above(floors(len(start)), *contested_rows(examples), start, _PENALTY * firmness).astype(
+        np.float32
+    )
 
 
 def fit_cues(examples: Sequence[Example], base: Sequence[np.ndarray], seed: int) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Multinomial logistic regression over groups of rows, by Newton's method."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 
 def softmax_within(scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -10,12 +11,14 @@ def softmax_within(scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def fit_softmax_above(
-    floor: np.ndarray, rows: np.ndarray, sizes: np.ndarray, votes: np.ndarray, start: np.ndarray, penalty: float
+    floor: np.ndarray, rows: np.ndarray, sizes: np.ndarray, votes: np.ndarray, start: np.ndarray, penalty: ArrayLike
 ) -> np.ndarray:
     """`fit_softmax`, dropping any feature whose weight falls below its `floor`, which is 0 or minus infinity."""
     used, weights = np.ones(len(start), bool), np.zeros(len(start))
     while True:
-        weights[used] = fit_softmax(rows[:, used], sizes, votes, start[used], penalty)
+        weights[used] = fit_softmax(
+            rows[:, used], sizes, votes, start[used], np.broadcast_to(penalty, len(start))[used]
+        )
         if not (low := weights < floor).any():
             return weights
         worst = np.where(low, weights, 0).argmin()
@@ -23,10 +26,10 @@ def fit_softmax_above(
 
 
 def fit_softmax(
-    rows: np.ndarray, sizes: np.ndarray, votes: np.ndarray, start: np.ndarray, penalty: float
+    rows: np.ndarray, sizes: np.ndarray, votes: np.ndarray, start: np.ndarray, penalty: ArrayLike
 ) -> np.ndarray:
     """Weights under which each group's rows are chosen as often as their `votes` say, pulled towards `start`."""
-    weights = start.astype(np.float64)
+    weights, pull = start.astype(np.float64), np.broadcast_to(penalty, len(start))
     if not len(sizes):
         return weights
     rows, starts = rows.astype(np.float64, copy=False), sizes.cumsum() - sizes
@@ -34,15 +37,15 @@ def fit_softmax(
 
     def loss(trial: np.ndarray) -> tuple[float, np.ndarray]:
         p = softmax_within(rows @ trial, sizes)
-        return penalty / 2 * np.sum((trial - start) ** 2) - votes @ np.log(p + 1e-300), p
+        return pull @ (trial - start) ** 2 / 2 - votes @ np.log(p + 1e-300), p
 
     current, p = loss(weights)
     for _ in range(40):
         expected = totals.repeat(sizes) * p
-        gradient = (expected - votes) @ rows + penalty * (weights - start)
+        gradient = (expected - votes) @ rows + pull * (weights - start)
         means = np.add.reduceat(rows * p[:, None], starts)
         hessian = rows.T @ (rows * expected[:, None]) - means.T @ (means * totals[:, None])
-        step = np.linalg.solve(hessian + penalty * np.eye(len(weights)), gradient)
+        step = np.linalg.solve(hessian + np.diag(pull), gradient)
         while (trial := loss(weights - step))[0] > current and np.abs(step).max() > 1e-9:
             step /= 2
         weights -= step

@@ -1,7 +1,7 @@
 """Teaching the mention tagger, by AdaGrad on the likelihood of the marked spans."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,8 +37,14 @@ class Marked:
     """(spans, 2), as in `Lattice.offers`."""
 
 
-def train_tagger(rules: Rules, documents: Sequence[Document], seed: int) -> tuple[np.ndarray | None, dict[str, Any]]:
-    """The weights, unless the rules do as well, and the held-out F1 of both."""
+def train_tagger(
+    rules: Rules, linked: Callable[[str], list[Span]], documents: Sequence[Document], seed: int
+) -> tuple[np.ndarray | None, dict[str, Any]]:
+    """The weights, unless the rules do as well, and the held-out F1 of both.
+
+    Documents may mark every name, or only those of the KB's kind. So the rules are judged by all that they find or by
+    the spans that are `linked` without a tagger, whichever is better.
+    """
     documents = [document for document in documents if "mentions" in document]
     documents.sort(key=lambda document: zlib.crc32(storable(document["text"]).encode()))
     if sum(len(document["mentions"]) for document in documents) < _LEAST_MENTIONS:
@@ -54,8 +60,9 @@ def train_tagger(rules: Rules, documents: Sequence[Document], seed: int) -> tupl
         judging = [window for parts in marked[::FOLDS] for window in parts]
         weights = fit([window for number, parts in enumerate(marked) if number % FOLDS for window in parts], seed)
         advance(1)
+        texts = [window.lattice.text for window in judging]
         scores = {
-            "rules": _f1(judging, [rules(window.lattice.text).names for window in judging]),
+            "rules": max(_f1(judging, [rules(text).names for text in texts]), _f1(judging, list(map(linked, texts)))),
             "tagger": _f1(judging, [likeliest(window.lattice, weights) for window in judging]),
         }
         if scores["tagger"] <= scores["rules"]:

@@ -25,7 +25,7 @@ from sameas.linking.coherence.scoring import (
     single_link,
 )
 from sameas.linking.memory import Labelled, Memory
-from sameas.linking.model import Coherence, Model, built_in, named, vector
+from sameas.linking.model import Calibration, Coherence, Model, built_in, named, vector
 from sameas.linking.reader import Reader, add_cue_scores
 from sameas.linking.training.boosting import Rows, grow, lightgbm
 from sameas.linking.training.calibration import fit_calibration, ranking_loss
@@ -33,6 +33,7 @@ from sameas.linking.training.examples import Case, Example, accuracy, labelled_p
 from sameas.linking.training.folds import FOLDS, random_folds, topic_folds
 from sameas.linking.training.hinge import fit_hinge
 from sameas.linking.training.local_model import fit_cues, fit_local
+from sameas.linking.training.shrinkage import firmness, is_gain, local_firmness, starting_weights
 from sameas.linking.training.tagging import train_tagger
 from sameas.linking.trees import Trees
 from sameas.parallel import ordered_map, thread_count
@@ -45,11 +46,14 @@ BETAS = (1.0, 3.0, 10.0, math.inf)
 _PAPER_LOCAL = {"prior": 1.0, "taught_prior": 1.0, "selective": 1.0}
 _PAPER_START = Coherence({"log_p": 0.5}, {}, 6, None)
 _TYPES = 12
+# With so few documents that the built-in weights are held this firmly, a choice among settings would be noise.
+_FIRM = 10
 _LEAST_NAMES_FOR_TREES = 100
 
 
 def train(
     kb: KnowledgeBase,
+    linked: Callable[[str], list[tuple[int, int]]],
     documents: Documents,
     dev: Documents | None = None,
     *,
@@ -58,6 +62,7 @@ def train(
     seed: int = 0,
     threads: int | None = None,
 ) -> Model:
+    """`linked` gives the spans of a text that the untrained linker links."""
     if scorer not in ("linear", "boosted") or features not in ("rich", "paper"):
         raise SameasError(
             f"The scorer is linear or boosted and the features rich or paper, not {scorer} and {features}."
@@ -69,7 +74,7 @@ def train(
     trainer = Trainer(kb, features == "paper", seed, thread_count(threads))
     documents, name = _listed(documents, "The training documents")
     model = trainer.finish(trainer.prepare(documents, dev, name), scorer == "boosted")
-    tagger, report = train_tagger(Reader(kb).rules, documents, seed)
+    tagger, report = train_tagger(Reader(kb).rules, linked, documents, seed)
     return replace(model, tagger=tagger, training=model.training | report)
 
 
@@ -88,6 +93,9 @@ class Prepared:
     cases: list[Case]
     dev: list[Case]
     """The user's development documents, if any."""
+    firmness: float
+    untrained: "Prepared | None" = None
+    """The same with the starting weights, which the labels' aliases are all that is added to."""
 
     def split(self) -> tuple[list[Case], list[Case]]:
         """Cases to learn from, and cases to choose settings on."""
@@ -96,6 +104,11 @@ class Prepared:
         return [case for case in self.cases if case.fold > 0], [
             case for case in self.cases if case.fold == 0 and case.is_apart
         ]
+
+
+def _right(prepared: Prepared, attention: StarModel) -> list[float]:
+    """How many mentions it gets right in each passage that was held out with those most like it."""
+    return [case.right(attention(case.shortlist).scores) for case in prepared.cases + prepared.dev if case.is_apart]
 
 
 class Trial(NamedTuple):
@@ -151,23 +164,10 @@ class Trainer:
         dev_examples = self._examples(memory, ((part, -1) for parts in held_out for part in parts))
 
         names, cue_weights = local_names(self._columns), None
-        local = vector(_PAPER_LOCAL if self._paper else built_in().local, names)
+        local = vector(_PAPER_LOCAL if self._paper else starting_weights(), names)
         if not self._paper:
-            cue_weights = self._learn_cues(held, dev_examples, vector(built_in().local, names))
-            local = fit_local(examples, local)
-
-        def cases(chosen: list[Example]) -> list[Case]:
-            scores = ((example.candidates.features @ local).astype(np.float64) for example in chosen)
-            return [
-                Case(
-                    e.labelled,
-                    Shortlist.of(kb, e.labelled.passage, e.candidates, s, self._paper),
-                    e.unknown,
-                    e.fold,
-                    e.is_apart,
-                )
-                for e, s in zip(chosen, scores, strict=True)
-            ]
+            cue_weights = self._learn_cues(held, dev_examples, local)
+            local = fit_local(examples, local, local_firmness(len(passages), len(local)))
 
         mentions = sum(votes.total() for part, _ in passages for votes in part.labels)
         nil_mentions = mentions - sum(part.in_kb for part, _ in passages)
@@ -186,7 +186,21 @@ class Trainer:
             memory=memory,
             cue_weights=cue_weights,
         )
-        return Prepared(model, cases(examples), cases(dev_examples))
+        if self._paper:
+            return Prepared(model, self._cases(examples, local), self._cases(dev_examples, local), 1.0)
+        firm, start = firmness(len(passages)), vector(starting_weights(), names)
+        apart = [example for example in examples if example.is_apart]
+        plain = replace(model, local=starting_weights(), cue_weights=None)
+        untrained = Prepared(plain, self._cases(apart, start), self._cases(dev_examples, start), firm)
+        return Prepared(model, self._cases(examples, local), self._cases(dev_examples, local), firm, untrained)
+
+    def _cases(self, examples: list[Example], local: np.ndarray) -> list[Case]:
+        def case(example: Example) -> Case:
+            scores = (example.candidates.features @ local).astype(np.float64)
+            shortlist = Shortlist.of(self._plain.kb, example.labelled.passage, example.candidates, scores, self._paper)
+            return Case(example.labelled, shortlist, example.unknown, example.fold, example.is_apart)
+
+        return list(map(case, examples))
 
     def _learn_cues(self, held: list[list[list[Example]]], dev: list[Example], base: np.ndarray) -> np.ndarray:
         """Score each fold's cues with weights learnt from the other folds, and return those learnt from all."""
@@ -205,13 +219,15 @@ class Trainer:
             *_, table = ordered_map(learn, jobs, self._threads)
         return table
 
-    def fit_star(self, cases: Sequence[Case], k: int | None, beta: float, fix_labelled: bool) -> StarModel:
+    def fit_star(
+        self, cases: Sequence[Case], k: int | None, beta: float, fix_labelled: bool, firmness: float = 1.0
+    ) -> StarModel:
         start = StarModel.of(_PAPER_START if self._paper else built_in().attention, self._paper, self._columns)
         limit = np.full(len(start.local) + len(start.edges), np.inf)
         if not self._paper:
             # Beside the rich features, the derived ones other than log p only cost accuracy.
             limit[1 : len(DERIVED_FEATURES)] = 0
-        return fit_hinge(replace(start, k=k, beta=beta), cases, fix_labelled, self._seed, (-limit, limit))
+        return fit_hinge(replace(start, k=k, beta=beta), cases, fix_labelled, self._seed, (-limit, limit), firmness)
 
     def _choose_attention(self, prepared: Prepared) -> tuple[StarModel, bool, list[dict[str, Any]]]:
         """One setting at a time: how labelled neighbours are treated, then K, then β. Trials come best first.
@@ -222,7 +238,7 @@ class Trainer:
         tried: dict[tuple[int, float, bool], Trial] = {}
 
         def attempt(setting: tuple[int, float, bool]) -> Trial:
-            model = self.fit_star(learning, *setting)
+            model = self.fit_star(learning, *setting, prepared.firmness)
             advance(1)
             answers = [replace(model(case.shortlist), stars=None, pairwise=None) for case in judging]
             return Trial(
@@ -235,9 +251,11 @@ class Trainer:
             return min(tried, key=lambda setting: tried[setting].loss)
 
         with task("Choosing K and β", len(KS) + len(BETAS)) as advance:
-            k, beta, fixed = best_with([(4, math.inf, True), (4, math.inf, False)])
-            k, beta, fixed = best_with([(other, beta, fixed) for other in KS])
-            k, beta, fixed = best_with([(k, other, fixed) for other in BETAS])
+            k, beta, fixed = best_with([(built_in().attention.k or 4, math.inf, False)])
+            if prepared.firmness < _FIRM:
+                k, beta, fixed = best_with([(k, beta, True)])
+                k, beta, fixed = best_with([(other, beta, fixed) for other in KS])
+                k, beta, fixed = best_with([(k, other, fixed) for other in BETAS])
         trials = [
             {
                 "k": k,
@@ -251,37 +269,56 @@ class Trainer:
         return tried[k, beta, fixed].model, fixed, trials
 
     def finish(self, prepared: Prepared, use_trees: bool) -> Model:
-        model, cases, (_, judging) = prepared.model, prepared.cases, prepared.split()
+        cases, (_, judging) = prepared.cases, prepared.split()
         attention, fixed, trials = self._choose_attention(prepared)
         held_out = {"attention": trials[0]["accuracy"]}
         held_out["none"] = accuracy(judging, (case.shortlist.log_p for case in judging))
         if not prepared.dev:
-            attention = self.fit_star(cases, attention.k, attention.beta, fixed)
-        star = self.fit_star(cases, None, math.inf, fixed)
+            attention = self.fit_star(cases, attention.k, attention.beta, fixed, prepared.firmness)
+        model, is_better = prepared.model, True
+        if untrained := prepared.untrained:
+            start, judged = StarModel.of(built_in().attention, False, self._columns), untrained.split()[1]
+            held_out["built-in"] = accuracy(judged, (start(case.shortlist).scores for case in judged))
+            is_better = prepared.firmness < _FIRM or is_gain(_right(prepared, attention), _right(untrained, start))
+        if untrained and not is_better:
+            model = self._calibrated(untrained, start, start.unfocused())
+            built = built_in().calibrations["attention"]
+            kept = replace(model.calibrations["attention"], scale=built.scale, bend=built.bend, lead=built.lead)
+            model = replace(model, calibrations=model.calibrations | {"attention": kept})
+        else:
+            model = self._calibrated(
+                prepared, attention, self.fit_star(cases, None, math.inf, fixed, prepared.firmness)
+            )
+            if use_trees and (grown := self._grow_trees(prepared, attention)):
+                model, held_out["boosted"] = self._with_trees(model, prepared, *grown)
+        report = {"held_out_accuracy": {name: round(score, 4) for name, score in held_out.items()}, "trials": trials}
+        return replace(model, training=model.training | report | {"beats_built_in": is_better})
 
+    def _calibrated(self, prepared: Prepared, attention: StarModel, star: StarModel) -> Model:
         scorers: dict[str, Callable[[Shortlist], Scored]]
         scorers = {"attention": attention, "star": star, "single-link": single_link, "none": local_only}
-        everything, start, calibrations = cases + prepared.dev, built_in().calibrations["attention"], {}
+        cases, calibrations = prepared.cases + prepared.dev, {}
         with task("Calibrating", len(scorers)) as advance:
             for name, scorer in scorers.items():
-                answers = [replace(scorer(case.shortlist), stars=None, pairwise=None) for case in everything]
-                calibrations[name] = fit_calibration(everything, answers, start, self._plain.evidence)
+                answers = [replace(scorer(case.shortlist), stars=None, pairwise=None) for case in cases]
+                calibrations[name] = self._calibration(prepared, answers)
                 advance(1)
-        if use_trees and (grown := self._grow_trees(prepared, attention)):
-            trees, types, answers = grown
-            calibrations["attention"] = fit_calibration(everything, answers, start, self._plain.evidence)
-            judged = set(map(id, judging))
-            scores = (answer.scores for case, answer in zip(everything, answers, strict=True) if id(case) in judged)
-            held_out["boosted"] = accuracy(judging, scores)
-            model = replace(model, trees=trees, types=types, tree_features=tree_feature_names(self._columns, types))
-        report = {"held_out_accuracy": {name: round(score, 4) for name, score in held_out.items()}, "trials": trials}
-        return replace(
-            model,
-            attention=self.coherence(attention),
-            star=self.coherence(star),
-            calibrations=calibrations,
-            training=model.training | report,
-        )
+        model = replace(prepared.model, calibrations=calibrations)
+        return replace(model, attention=self.coherence(attention), star=self.coherence(star))
+
+    def _calibration(self, prepared: Prepared, answers: list[Scored]) -> Calibration:
+        start = built_in().calibrations["attention"]
+        return fit_calibration(prepared.cases + prepared.dev, answers, start, self._plain.evidence, prepared.firmness)
+
+    def _with_trees(
+        self, model: Model, prepared: Prepared, trees: Trees, types: list[str], answers: list[Scored]
+    ) -> tuple[Model, float]:
+        """And their held-out accuracy."""
+        scores = {id(case): answer.scores for case, answer in zip(prepared.cases + prepared.dev, answers, strict=True)}
+        calibrations = model.calibrations | {"attention": self._calibration(prepared, answers)}
+        features, judging = tree_feature_names(self._columns, types), prepared.split()[1]
+        model = replace(model, trees=trees, types=types, tree_features=features, calibrations=calibrations)
+        return model, accuracy(judging, (scores[id(case)] for case in judging))
 
     def coherence(self, model: StarModel) -> Coherence:
         local, edges = coherence_names(self._paper, self._columns)

@@ -80,7 +80,7 @@ class Lattices:
 
     def __call__(self, text: str) -> Lattice:
         capitals, tokens = Capitals(text), Tokens(text)
-        named = tokens.stretches(self._rules.read(capitals))
+        named = tokens.stretches(self._rules.offered(capitals))
         ruled = [(a, b) for a, b in named if b - a < LONGEST]
         in_kb = [(a, b) for a, b in tokens.stretches(self._offers.in_kb(capitals)) if b - a < LONGEST]
         attributes, offers = self._attributes(capitals, tokens, ruled, in_kb), self._offers(tokens, ruled, in_kb)

@@ -1,0 +1,36 @@
+"""Telling a stranger who shares a word with an entity from another way of writing its name."""
+
+from functools import partial
+from os.path import commonprefix
+
+from sameas.linking.calibration.wording import Evidence
+from sameas.text.english import FUNCTION_WORDS
+from sameas.text.legal_forms import legal_words
+from sameas.text.lexicon import lexicon
+from sameas.text.model_numbers import spaced
+from sameas.text.words import WORD, fold
+
+STRANGER_FEATURES = ("strange_words", "strange_name", "strange_number", "strange_given")
+
+
+def strange_words(typed: str, name: str) -> Evidence:
+    """Of a loose match's words that are like none of the entity's: "Oliver" in "Oliver Quenby" for Marisol Quenby."""
+    own = spaced(fold(name)).split()
+
+    def is_strange(word: str) -> bool:
+        return word not in own and (word.isdigit() or not any(map(partial(_are_alike, word), own)))
+
+    words = [word for word in WORD.findall(spaced(typed)) if word.lower() not in FUNCTION_WORDS | legal_words()]
+    strange = [word for word in words if is_strange(fold(word))]
+    return {
+        "strange_words": len(strange),
+        "strange_name": any(word[0].isupper() for word in strange),
+        "strange_number": any(word.isdigit() or len(word) == 1 for word in strange),
+        "strange_given": bool(strange) and strange[0] == words[0] and lexicon().word(words[0]).given > 0,
+    }
+
+
+def _are_alike(word: str, other: str) -> bool:
+    """One starts or ends as the other does for most of its length, as a slip, a clipping or an ending leaves it."""
+    shared = len(commonprefix([word, other])) + len(commonprefix([word[::-1], other[::-1]]))
+    return word[0] == other[0] and shared >= max(3, 0.7 * min(len(word), len(other)))
