@@ -21,6 +21,7 @@ from benchmarks.common import OUT, ROOT
 SIDE_BY_SIDE = [
     ["sampling_coreference", "sampling_synthetic", "authors_sampling", "authors_sampling --reuse"],
     ["link_accuracy", "link_raw_text --reuse", "link_speed", "link_paper"],
+    ["linking.untrained", "linking.few_labels", "linking.few_labels --shipped"],
     ["review_gain"],
     ["wiki_accuracy", "authors_accuracy", "nil_accuracy"],
     ["nil_hidden"],

@@ -89,6 +89,9 @@ TOWN_ALIASES = """Aarhus; Antwerp|Antwerpen|Anvers; Athens|Athina; Bangalore|Ben
     Saint Petersburg|Leningrad; San Francisco|SF; Sevilla|Seville; Sanaa|Sana'a; Tel Aviv; Turin|Torino; Venice|Venezia;
     Vienna|Wien; Warsaw|Warszawa; Washington|Washington, D.C.|Washington DC|DC|D.C.; Xi’an|Xian; Yangon|Rangoon;
     Kingston upon Hull|Hull; Chattogram|Chittagong; Gqeberha|Port Elizabeth; Johannesburg|Joburg; Québec|Quebec City"""
+# The news means these far more often than their size says.
+FAMOUS = ("Brussels", "Florence", "Gaza", "Geneva", "Jerusalem", "Oxford", "The Hague", "Venice", "Washington")
+FAME = 10
 
 
 @dataclass
@@ -112,6 +115,8 @@ def add_town_aliases(places: dict[int, Place], towns: list[dict]) -> None:
         short = town["name"].removesuffix(" City")
         if short in town["alternatenames"] and fold(short) not in taken and not lexicon().word(short).is_ordinary:
             places[town["geonameid"]].aliases.append(short)
+        if town["name"].startswith("Saint "):
+            places[town["geonameid"]].aliases.append(town["name"].replace("Saint", "St.", 1))
     for names in (entry.strip().split("|") for entry in TOWN_ALIASES.split(";")):
         bearers = [town for town in towns if names[0] in (town["name"], *town["alternatenames"])]
         own = [town for town in bearers if town["name"] == names[0] and town["population"] > 50_000]
@@ -158,8 +163,8 @@ def yield_to_namesakes(places: dict[int, Place]) -> None:
     for town in places.values():
         if town.type == "town" and town.inside:
             country = town.inside if town.inside.type == "country" else town.inside.inside
-            name = "New York" if town.name == "New York City" else town.name
-            towns[fold(name), country and country.id].append(town)
+            for name in (town.name, *town.aliases):
+                towns[fold(name), country and country.id].append(town)
     for region in places.values():
         if region.type in ("region", "US state") and region.inside and region.popularity:
             sizes = [
@@ -201,6 +206,9 @@ def main() -> None:
         places[number] = Place(number, town["name"], "town", town["population"], within)
     add_town_aliases(places, towns)
     yield_to_namesakes(places)
+    for name in FAMOUS:
+        town = max((town for town in towns if town["name"] == name), key=lambda town: town["population"])
+        places[town["geonameid"]].popularity = FAME * town["population"]
     relations += [(place.id, "in", place.inside.id) for place in places.values() if place.inside]
     relations += [(town["geonameid"], "near", city["geonameid"]) for town, city in largest_near(towns)]
     rows = [(p.id, p.name, "|".join(p.aliases), p.type, p.popularity) for p in places.values()]

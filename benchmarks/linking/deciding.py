@@ -1,5 +1,7 @@
 """Fitting the built-in NIL decision, on raw text and on given spans alike."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -7,18 +9,20 @@ import lightgbm
 import numpy as np
 import spacy
 
-from benchmarks.linking.tasks import Task
+from benchmarks.linking.tasks import Document, Task
 from sameas.linking.calibration.confidence import gap_features
 from sameas.linking.calibration.decision import Decision
 from sameas.linking.calibration.evidence import EVIDENCE
 from sameas.linking.calibration.strangers import STRANGER_FEATURES
 from sameas.linking.coherence.scoring import Shortlist, StarModel
 from sameas.linking.features.local import FEATURES
+from sameas.linking.mentions import Span
 from sameas.linking.model import Model, vector
 from sameas.linking.reader import Reader
 from sameas.linking.training.boosting import as_arrays
 
-BEST, NIL, MISSED, OTHER = range(4)
+BEST, OTHER, NIL = range(3)
+"""The best candidate is right, another is, or none."""
 GIVEN_WEIGHT = 0.5
 RECOGNISED = 6
 """One document in so many is also read with spaCy's entities and their types."""
@@ -44,6 +48,7 @@ AGAINST = (
         "listed_with_unknown",
         *STRANGER_FEATURES,
         "is_loose",
+        "replaced",
     ),
 )
 SETTINGS = {
@@ -74,55 +79,56 @@ class Rows:
 
 
 @cache
-def _recognised(text: str) -> dict[tuple[int, int], str]:
-    return {(entity.start_char, entity.end_char): entity.label_ for entity in _spacy()(text).ents}
-
-
-@cache
 def _spacy():
     return spacy.load("en_core_web_sm", enable=["ner"])
 
 
 def _outcome(truth: str | None, best: str, listed: list[str]) -> int:
-    return NIL if truth is None else BEST if truth == best else OTHER if truth in listed else MISSED
+    return BEST if truth == best else OTHER if truth in listed else NIL
 
 
-def rows_of(task: Task, reader: Reader, ranking: Model) -> Rows:
-    local, attention = vector(ranking.local, FEATURES), StarModel.of(ranking.attention, False, [])
-    evidence, outcomes, weights = [np.zeros((0, len(EVIDENCE)), np.float32)], [], []
-    leads, gaps = [], ranking.calibrations["attention"]
+def _readings(task: Task, reader: Reader) -> Iterator[tuple[Document, list[Span], dict[Span, str], float]]:
+    """Each document with spans, their types and their weight: as the rules find them, as given, and from spaCy."""
     for number, document in enumerate(task.documents):
-        text, given = document["text"], [(m["start"], m["end"]) for m in document["mentions"]]
-        readings = [(reader.rules(text).without((), len(text)), {}, 1.0), (given, {}, GIVEN_WEIGHT)]
+        text = document["text"]
+        yield document, reader.rules(text).without((), len(text)), {}, 1.0
+        yield document, [(mention["start"], mention["end"]) for mention in document["mentions"]], {}, GIVEN_WEIGHT
         if number % RECOGNISED == 0:
-            readings.append((list(labels := _recognised(text)), labels, 1.0))
-        for spans, labels, weight in readings:
-            for passage in reader.passages(text, spans):
-                candidates = reader.candidates(passage)[0]
-                if not len(candidates.entity):
-                    continue
+            labels = {(entity.start_char, entity.end_char): entity.label_ for entity in _spacy()(text).ents}
+            yield document, list(labels), labels, 1.0
+
+
+def rows_of(task: Task, rankings: dict[str, Model]) -> dict[str, Rows]:
+    """Under each ranking. They share the search for candidates, which takes longest."""
+    reader, found = Reader(task.kb), {fit: [] for fit in rankings}
+    weights = {fit: (vector(m.local, FEATURES), StarModel.of(m.attention, False, [])) for fit, m in rankings.items()}
+    for document, spans, labels, weight in _readings(task, reader):
+        for passage in reader.passages(document["text"], spans):
+            candidates = reader.candidates(passage)[0]
+            for fit, (local, attention) in weights.items() if len(candidates.entity) else ():
                 shortlist = Shortlist.of(
                     reader.kb, passage, candidates, (candidates.features @ local).astype(float), False
                 )
-                scored, kept = attention(shortlist), shortlist.candidates
+                scored, kept, gaps = attention(shortlist), shortlist.candidates, rankings[fit].calibrations["attention"]
                 shares = np.exp(kept.log_softmax(gap_features(shortlist, scored) @ [gaps.scale, gaps.bend]))
-                rows, ids = [], [reader.kb.ids.restore_key(entity) for entity in kept.entity.tolist()]
+                ids, judged = [reader.kb.ids.restore_key(entity) for entity in kept.entity.tolist()], []
                 for row, best in enumerate(kept.best(scored.scores).tolist()):
                     name, listed = passage.names[kept.owner[best]], ids[slice(*kept.first[kept.owner[best] :][:2])]
                     truths = [task.truth(document, *span, ids[best]) for span in name.spans if span in spans]
-                    found = [_outcome(truth, ids[best], listed) for truth in truths if truth is not False]
-                    for outcome in sorted(set(found)):
-                        rows.append(row)
-                        leads.append(np.log(shares[best] / max(1 - shares[best], 1e-9)))
-                        outcomes.append(outcome)
-                        weights.append(weight * found.count(outcome) / len(found) ** 0.75)
-                evidence.append(reader.evidence(shortlist, scored, labels)[rows])
-    return Rows(np.concatenate(evidence), np.array(outcomes, int), np.array(weights), np.array(leads))
+                    votes = Counter(_outcome(truth, ids[best], listed) for truth in truths if truth is not False)
+                    lead = np.log(shares[best] / max(1 - shares[best], 1e-9))
+                    # Repeats of a name teach less than as many different ones.
+                    judged += [
+                        (row, kind, weight * count / votes.total() ** 0.75, lead) for kind, count in votes.items()
+                    ]
+                if judged:
+                    evidence = reader.evidence(shortlist, scored, labels)
+                    found[fit] += [(evidence[row], *rest) for row, *rest in judged]
+    return {fit: Rows(*map(np.array, zip(*rows, strict=True))) for fit, rows in found.items() if rows}
 
 
 def fit_decision(parts: list[tuple[Rows, float]]) -> Decision:
     """Each part comes with its share of the fit."""
-    parts = [(rows, share) for rows, share in parts if len(rows.weight)]
     evidence = np.concatenate([rows.evidence for rows, _ in parts])
     outcome = np.concatenate([rows.outcome for rows, _ in parts])
     weight = np.concatenate([rows.weight * share / rows.weight.sum() for rows, share in parts])
@@ -138,7 +144,6 @@ def fit_decision(parts: list[tuple[Rows, float]]) -> Decision:
         is_listed & (evidence[:, EVIDENCE.index("candidates")] > 1) & (evidence[:, EVIDENCE.index("named")] > 0)
     )
     return Decision(
-        trees(is_listed | (outcome == NIL), NIL, 600, monotone_constraints=directions),
-        trees(is_listed | (outcome == MISSED), MISSED, 80, num_leaves=10),
+        trees(np.ones(len(outcome), bool), NIL, 600, monotone_constraints=directions),
         trees(is_contested, BEST, 60, lead[is_contested], num_leaves=10),
     )

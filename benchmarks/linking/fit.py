@@ -10,6 +10,7 @@ import logging
 import multiprocessing
 import shutil
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from benchmarks.common import OUT, argument_parser
@@ -28,7 +29,8 @@ SHARES |= {f"written {fold}": 0.6 / FOLDS for fold in range(FOLDS)}
 # Each of the shared sets is left out together with a fold of the written ones, which saves three fits.
 LEFT_OUT = {"places": "written 0", "aida": "written 1", "diseases": "written 2", "wikipedia": "written 3"}
 
-_prepared: list[tuple[Task, tuple]] = []
+_tasks: list[Task] = []
+_examples: list[tuple] = []
 
 
 def all_tasks(data: Path) -> list[Task]:
@@ -64,17 +66,26 @@ def use_fit_without(family: str | None) -> None:
     decision.built_in_decision.cache_clear()
 
 
-def fit_without(family: str) -> Path:
-    kept = [(task, examples) for task, examples in _prepared if task.family not in (family, LEFT_OUT.get(family))]
-    shares = shares_of([task for task, _ in kept])
-    weights = ranking.fit_ranking([(*examples, share) for (_, examples), share in zip(kept, shares, strict=True)])
-    rows = [deciding.rows_of(task, reader, weights) for task, (reader, _) in kept]
+def _kept(family: str) -> dict[int, float]:
+    """The numbers of the tasks that a fit learns from, with their shares."""
+    numbers = [number for number, task in enumerate(_tasks) if task.family not in (family, LEFT_OUT.get(family))]
+    return dict(zip(numbers, shares_of([_tasks[number] for number in numbers]), strict=True))
+
+
+def _ranking(family: str) -> model.Model:
+    return ranking.fit_ranking([(*_examples[number], share) for number, share in _kept(family).items()])
+
+
+def _rows(number: int, rankings: dict[str, model.Model]) -> dict[str, deciding.Rows]:
+    return deciding.rows_of(_tasks[number], {fit: one for fit, one in rankings.items() if number in _kept(fit)})
+
+
+def _decide(family: str, weights: model.Model, parts: list[tuple[deciding.Rows, float]]) -> None:
     (folder := FITS / f"without-{family}").mkdir(parents=True, exist_ok=True)
     settings = {name: weights.settings()[name] for name in ("local", "attention", "calibrations")}
     (folder / SHIPPED[0].name).write_text(json.dumps(settings, indent=1) + "\n")
-    deciding.fit_decision(list(zip(rows, shares, strict=True))).save(folder / SHIPPED[1].name)
-    print(f"Without {family}: {len(kept)} tasks, {sum(len(part.weight) for part in rows):,} names.", flush=True)
-    return folder
+    deciding.fit_decision(parts).save(folder / SHIPPED[1].name)
+    print(f"Without {family}: {len(parts)} tasks, {sum(len(rows.weight) for rows, _ in parts):,} names.", flush=True)
 
 
 def main() -> None:
@@ -83,9 +94,15 @@ def main() -> None:
     parser.add_argument("--without", nargs="*", default=["nothing", *LEFT_OUT], metavar="FAMILY")
     options = parser.parse_args()
     notes.setLevel(logging.ERROR)
-    _prepared.extend((task, ranking.examples_of(task)) for task in all_tasks(options.data))
+    _tasks.extend(all_tasks(options.data))
+    _examples.extend(map(ranking.examples_of, _tasks))
+    # Forked workers inherit the tasks and their examples.
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        pool.map(fit_without, options.without, 1)
+        rankings = dict(zip(options.without, pool.map(_ranking, options.without, 1), strict=True))
+        print("The rankings are fitted.", flush=True)
+        rows = pool.map(partial(_rows, rankings=rankings), range(len(_tasks)), 1)
+        parts = {fit: [(rows[n][fit], share) for n, share in _kept(fit).items() if fit in rows[n]] for fit in rankings}
+        pool.starmap(_decide, [(fit, rankings[fit], parts[fit]) for fit in rankings], 1)
     for path in SHIPPED if options.ship else ():
         shutil.copyfile(FITS / "without-nothing" / path.name, path)
 

@@ -29,6 +29,12 @@ _TRADE_FRAMES = (
 )
 _NEUTRAL_FRAMES = ("{}", "{} called on Monday.", "We have not heard from {} yet.", "Then {} spoke.", "Send it to {}.")
 _PRODUCT_FRAMES = ("my {} has stopped working", "Is the {} in stock?", "The {} is better than my {}.", "{} or {}?")
+_TOPIC_FRAMES = ("We talked about {} today.", "Please read the note on {}.", "{} came up again.")
+_NUMBERED = [
+    *[("vitamin {} deficiency", "C D K"), ("stage {} kidney failure", "1 2 3 4"), ("Influenza {}", "A B C")],
+    *[("Chapter {} bankruptcy", "7 11 13"), ("Walter Okoro {}", "Jr. Sr."), ("Terminal {}", "1 2 5")],
+    *[("class {} driving licence", "B C D"), ("grade {} titanium", "2 5 9"), ("Helen {} Marsh", "B. R. T.")],
+]
 _BUSINESSES = ("Institute", "Logistics", "Dental", "Motors", "Capital", "Foods", "Labs", "Brewing", "Electric", "Bank")
 _GOODS = ("Wireless Speaker", "Cordless Drill", "Air Purifier", "Dash Camera", "Label Printer", "Electric Scooter")
 
@@ -40,6 +46,7 @@ def generated_tasks(data: Path) -> Iterator[Task]:
         yield _trades(number)
         yield _strangers(number)
         yield _editions(number)
+        yield _numbered(number)
     yield Task("mistyped places", "generated", None, list(map(from_markup, _mistyped(Random(0)))))
 
 
@@ -65,12 +72,24 @@ def _stated_regions(data: Path, random: Random) -> Iterator[str]:
         if not rivals and stated["name"] != town["name"]:
             label = town["id"] if town["id"] in kb else ""
             typed = random.choice([stated["name"], *short.get(stated["id"], "").split("|")]) or stated["name"]
-            yield random.choice(_FRAMES).format(f"[{town['name']}|{label}], [{typed}|{stated['id']}]")
+            comma = "," if random.random() < 0.9 else ""
+            yield random.choice(_FRAMES).format(f"[{town['name']}|{label}]{comma} [{typed}|{stated['id']}]")
     usual = [place for place in famous if bearers(kb, place["name"])[0]["id"] == place["id"]]
     countries = [place for place in usual if place["type"] == "country"]
     for _ in range(200):
         a, b, c = (f"[{p['name']}|{p['id']}]" for p in (*random.sample(usual, 1), *random.sample(countries, 2)))
         yield random.choice(_FRAMES[:3]).format(f"{a}, {b} {random.choice(['and', 'or'])} {c}")
+    for _ in range(120):
+        a, b = (f"[{p['name']}|{p['id']}]" for p in random.sample(random.choice([countries, usual]), 2))
+        yield random.choice(["The {}-{} talks ended.", "A {}-{} flight was late.", "{}-{} trade grew."]).format(a, b)
+    fake = Faker("en_US")
+    fake.seed_instance(0)
+    for place in (place for place in usual * 2 if lexicon().word(place["name"]).given and " " not in place["name"]):
+        name, person = place["name"], random.choice(["{0} {2}", "{1} {0}"])
+        opening = f"[{person.format(name, fake.first_name(), fake.last_name())}|]"
+        yield opening + random.choice(
+            [f" spoke in [{name}|{place['id']}].", f" won. Then [{name}|] thanked the crowd."]
+        )
     for region in random.sample([place for place in usual if place["type"] in ("region", "US state")], 120):
         country = parents(kb, region)[0]
         yield random.choice(_FRAMES).format(f"[{region['name']}|{region['id']}], [{country['name']}|{country['id']}]")
@@ -129,7 +148,7 @@ def _strangers(number: int) -> Task:
                 f"{name.removesuffix(' Ltd')} Foundation",
                 f"{family} {other_trade}",
             ]
-            others += [f"{given} {fake.last_name()}"] if is_person else []
+            others += [f"{given} {fake.last_name()}"] if is_person else [f"{fake.first_name()} {trade}"]
             typed, id = random.choice([(name, place), (random.choice(others), "")])
             if id != "" or typed != name:
                 again = (
@@ -158,7 +177,22 @@ def _editions(number: int) -> Task:
                 typed = random.choice([model, model.replace("-", "", 1).lower(), f"{brand} {model}"])
                 marked.append(f"[{typed}|{f'{kept[model]} {model}' if model in kept else ''}]")
             lines.append(random.choice(_PRODUCT_FRAMES).format(*marked))
+        rows.append({"id": f"case {line[0]}", "name": f"Carry Case for {line[0]}"})
+        lines += [
+            f"my old [{fake.last_name().lower()} {kind.lower()}|] was better",
+            f"I had a [{fake.company().split()[0]} {kind}|].",
+        ]
     return Task(f"editions {number}", "generated", rows, list(map(from_markup, lines)))
+
+
+def _numbered(number: int) -> Task:
+    """Names that a number, a letter or a suffix tells from others, which the list lacks."""
+    random, rows, lines = Random(number), [], []
+    for place, (frame, marks) in enumerate(random.sample(_NUMBERED, random.choice([1, 3, 6]))):
+        rows.append({"id": str(place), "name": frame.format(own := random.choice(marks.split()))})
+        for mark in [own, *marks.split()] * 2:
+            lines.append(random.choice(_TOPIC_FRAMES).format(f"[{frame.format(mark)}|{place if mark == own else ''}]"))
+    return Task(f"numbered {number}", "generated", rows, list(map(from_markup, lines)))
 
 
 def _mistyped(random: Random) -> Iterator[str]:

@@ -28,11 +28,21 @@ LOCAL_BY_JUDGEMENT = {"counted_prior": 0.4, "code": 8.0}
 LEAST_EDGE_WEIGHTS = {"qualifies": 2.5}
 # A weight of the wrong sign offsets another feature in these sets, and would do harm in a KB that lacks that other.
 AGAINST = ("short_form", "unsaid", "unmatched", "in_no_alias", "numbers_differ", "loose_supporter")
-AGAINST += ("reordered", "mended", "variant_unsaid", "object", "form_added", "padded")
+AGAINST += (
+    "reordered",
+    "mended",
+    "variant_unsaid",
+    "object",
+    "form_added",
+    "padded",
+    "rival_overlap",
+    "rival_selective",
+)
 # These count again beside the edges, so that related names seldom outvote an exact one.
 FIRM = ("named", "own_name", "reworded", "bare", "said")
 EITHER_WAY = ("similar", "derived")
-NIL_WITHOUT_CANDIDATES = 0.98
+# The decision takes an entity that is not among the candidates for NIL, so little is left for that case.
+NIL_WITHOUT_CANDIDATES, MISSED = 0.98, -5.0
 
 Set = tuple[Reader, list[Example], float]
 """A task's examples, and its share of the fit."""
@@ -84,7 +94,7 @@ def fit_ranking(sets: list[Set]) -> Model:
     attention = fit_hinge(start, cases, False, 0, tuple(np.array(limits).T))
     answers = [replace(attention(case.shortlist), stars=None, pairwise=None) for case in cases]
     scale, bend, _ = fit_gaps(cases, answers, np.array([1.0, 0.0]))
-    outcomes = {"built_in_nil": 1.0}, {"built_in_missed": 1.0}
+    outcomes = {"built_in_nil": 1.0}, {"bias": MISSED}
     calibration = Calibration(round(scale, 4), round(bend, 4), *outcomes, NIL_WITHOUT_CANDIDATES, lead=1.0)
     coherence = Coherence(named(attention.local, local_names), named(attention.edges, edge_names), K, None)
     return Model(named(local, FEATURES), coherence, {"attention": calibration})

@@ -146,7 +146,9 @@ def test_names_side_by_side_are_each_linked(gazetteer):
 
 
 def test_confidence_tells_a_sure_answer_from_a_guess(gazetteer):
-    sure, guess = (links(gazetteer, text, "confidence") for text in ("Rain fell in Springfield, Ill.", "Off to Springfield."))
+    sure, guess = (
+        links(gazetteer, text, "confidence") for text in ("Rain fell in Springfield, Ill.", "Off to Springfield.")
+    )
     assert sure["Springfield"] > 0.9 and guess["Springfield"] < 0.6
 
 
@@ -170,3 +172,38 @@ def test_the_command_says_what_the_gazetteer_knows_and_which_paris(sameas, tmp_p
     assert "places only" in outcome.err and "sameas kb build" in outcome.err
     assert '"town in Texas, United States"' in (tmp_path / "out.csv").read_text("utf-8")
     assert "places only" not in sameas("link", "--kb", "gazetteer", "--text", "Paris").err
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Type 2 diabetes mellitus", "Pt has type 1 diabetes mellitus."),
+        ("Hepatitis B", "Hepatitis A is common."),
+        ("John F. Kennedy", "John R. Kennedy called."),
+        ("Mark Baker", "I met Mary Baker today."),
+    ],
+)
+def test_a_word_that_contradicts_the_name_makes_it_nil(linker_of, name, text):
+    assert links(linker_of(name), text) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("3M Company", "Shares of 3M fell."),
+        ("AT&T Inc.", "my at&t bill is high"),
+        ("Martin Luther King Jr.", "Dr. King spoke."),
+        ("Sony WH-1000XM5 Wireless Headphones", "my WH1000XM5 broke"),
+    ],
+)
+def test_short_names_of_odd_shapes(linker_of, name, text):
+    assert list(links(linker_of(name), text).values()) == [name]
+
+
+def test_places_that_a_hyphen_joins(gazetteer):
+    assert list(links(gazetteer, "The Israel-Iran conflict and the US-China trade war.")) == [
+        "Israel",
+        "Iran",
+        "US",
+        "China",
+    ]

@@ -4,10 +4,13 @@ import pytest
 from sameas import KnowledgeBase, Linker, SameasError, evaluate
 from sameas.formats.documents import read_documents
 from sameas.linking.coherence.scoring import StarModel
+from sameas.linking.model import built_in
 from sameas.linking.training.boosting import as_arrays
 from sameas.linking.training.folds import topic_folds
 from sameas.linking.training.hinge import loss_and_gradient
+from sameas.linking.training.shrinkage import is_gain
 from sameas.linking.training.trainer import Trainer
+from tests.linking.conftest import marked
 
 
 def scores(linker, documents):
@@ -122,3 +125,31 @@ def test_accuracy_on_real_development_data(shared_data):
     kb, dev = KnowledgeBase.build(folder / "kb"), list(read_documents(folder / "dev.jsonl.gz"))
     assert scores(Linker(kb, nil_threshold=1), dev)["in_kb_accuracy"] > 0.78
     assert scores(Linker.train(folder / "train.jsonl.gz", kb), dev)["in_kb_accuracy"] > 0.86
+
+
+def test_a_few_labels_that_teach_no_ranking_keep_the_built_in_weights_and_add_their_names():
+    towns = ["Oslo", "Lima", "Quito", "Accra", "Hanoi", "Nairobi"]
+    kb = KnowledgeBase()
+    documents = [marked(f"Rain fell in [{town}|{kb.lookup(town)[0]['id']}].") for town in towns]
+    linker = Linker.train([*documents, marked("We love [Auld Reekie|2650225].")], kb)
+    assert not linker._model.training["beats_built_in"] and "built-in" in linker._model.training["held_out_accuracy"]
+    assert linker._model.attention == built_in().attention
+    assert [mention["name"] for mention in linker.link("They moved to Auld Reekie.")["mentions"]] == ["Edinburgh"]
+
+
+def test_a_few_labels_that_agree_outweigh_the_built_in_weights():
+    frames = ["Rain fell in {}.", "We drove to {}.", "{} has a new mayor.", "A fair opens in {}."]
+    documents = [marked(f"{frame.format('[Paris|4717560]')} Day {day}.") for frame in frames for day in range(3)]
+    assert Linker.train(documents).link("Snow fell in Paris.")["mentions"][0]["entity"] == "4717560"
+
+
+def test_a_name_that_is_labelled_nil_becomes_nil(linker_of):
+    untrained = linker_of("Johnson & Johnson", "Acme Foods Ltd")
+    documents = [marked(f"[Johnson|] wrote to [Acme|Acme Foods Ltd] on day {day}.") for day in range(10)]
+    trained = Linker.train(documents, untrained.kb)
+    answers = [linker.link("Shares of Johnson and Acme fell.")["mentions"] for linker in (untrained, trained)]
+    assert [[bool(mention["entity"]) for mention in found] for found in answers] == [[True, True], [False, True]]
+
+
+def test_a_gain_must_be_spread_over_the_documents():
+    assert is_gain([1] * 6, [0] * 6) and not is_gain([40, 1, 1], [0, 1, 1]) and not is_gain([1, 1], [1, 1])

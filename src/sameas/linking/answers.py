@@ -42,7 +42,7 @@ class Answerer:
                 if shares[row] >= 0:
                     id, title = self._label(entities[row])
                     listed.append({"entity": id, "name": title, "probability": shares[row]})
-            answer = {"text": name.text, "entity": None, "name": None, "description": None}
+            answer: Answer = {"text": name.text, "entity": None, "name": None, "description": None}
             answer |= {"confidence": doubt, "nil_probability": doubt}
             if listed and doubt <= self._nil_threshold:
                 answer |= {

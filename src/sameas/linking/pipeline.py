@@ -31,7 +31,7 @@ class Pipeline:
 
     def link(self, text: str, spans: list[Span], labels: Mapping[Span, str], is_raw: bool) -> dict[Span, Answer]:
         """`labels` are a recogniser's types. Spans are `is_raw` unless the user or the model's tagger chose them."""
-        answers = {}
+        answers: dict[Span, Answer] = {}
         for passage, own in self._passages(text, spans):
             shortlist = self.shortlist(passage)
             scored = self.coherence(shortlist) if len(shortlist.log_p) else local_only(shortlist)

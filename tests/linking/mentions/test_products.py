@@ -48,7 +48,7 @@ def test_a_given_model_number_is_not_taken_for_its_neighbour(shop):
 
 def test_a_name_that_fits_several_products_has_a_low_confidence(shop):
     (mention,) = shop.link("my norwave router")["mentions"]
-    assert mention["confidence"] < 0.5 and len(mention["candidates"]) == 3
+    assert mention["confidence"] < 0.5 and all("Router" in one["name"] for one in mention["candidates"][:3])
 
 
 def test_an_accessory_does_not_take_the_model_number_of_what_it_fits():

@@ -35,14 +35,19 @@ def rules(gazetteer):
 
 @pytest.fixture(scope="module")
 def tagger(rules):
-    weights, report = train_tagger(rules, lambda text: [], [only_towns(*pair) for pair in itertools.product(TOWNS, PEOPLE)] * 2, 0)
+    weights, report = train_tagger(
+        rules, lambda text: [], [only_towns(*pair) for pair in itertools.product(TOWNS, PEOPLE)] * 2, 0
+    )
     assert report["held_out_span_f1"] == {"rules": 0, "tagger": 1}
     return Tagger(rules, weights)
 
 
 def test_the_tagger_marks_new_names_as_the_documents_did(rules, tagger):
     text = "On Friday Lena Holt called the Nairobi Fire Department."
-    assert (found(lambda text: rules(text).names, text), found(tagger, text)) == (["Lena Holt", "Nairobi Fire Department"], ["Nairobi"])
+    assert (found(lambda text: rules(text).names, text), found(tagger, text)) == (
+        ["Lena Holt", "Nairobi Fire Department"],
+        ["Nairobi"],
+    )
 
 
 @pytest.mark.parametrize("text", ["", " \r\n", "\t", "?", "\ud83c", "\n\n\n", "東京"])

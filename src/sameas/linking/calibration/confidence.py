@@ -24,12 +24,13 @@ _COLUMNS = [COLUMN[name] for name in (*_OF_BEST, *_OF_BEST_IF_TAUGHT)]
 _FIRM_COLUMNS = [COLUMN[name] for name in (*_OF_BEST, "reworded", "taught") if name != "similar_cubed"]
 _OF_NAME_IF_TAUGHT = ("support", "local_p", "several_words", "other_antecedent", "taught_nil")
 
-BUILT_IN_FEATURES = ("built_in_nil", "built_in_missed")
-"""The log-odds of the built-in decision. Training starts from them, and corrects them with the other features."""
-NIL_FEATURES = ("bias", "misfit", "loose_name", *_OF_BEST, *_OF_BEST_IF_TAUGHT, *_OF_NAME_IF_TAUGHT, *BUILT_IN_FEATURES)
+# The last is the log-odds of the built-in decision. Training starts from it, and corrects it with the others.
+NIL_FEATURES = ("bias", "misfit", "loose_name", *_OF_BEST, *_OF_BEST_IF_TAUGHT, *_OF_NAME_IF_TAUGHT, "built_in_nil")
 
 # One telling word in common gives about twice this overlap.
 _SLIGHT_OVERLAP = 0.05
+# How much less than the built-in decision a trained model may doubt a found name that its labels gave the entity.
+_TAUGHT_ALLOWANCE = 2.0
 
 
 def nil_features(shortlist: Shortlist, scored: Scored, unknown: dict[str, int], built_in: np.ndarray) -> np.ndarray:
@@ -39,7 +40,7 @@ def nil_features(shortlist: Shortlist, scored: Scored, unknown: dict[str, int], 
     names = [shortlist.passage.names[number] for number in candidates.owner[best].tolist()]
     support = np.maximum(scored.support[best], 0)
     overlap = (candidates["text_overlap"] + candidates["neighbour_overlap"] + candidates["name_overlap"])[best]
-    features = np.ones((len(best), len(NIL_FEATURES) - len(BUILT_IN_FEATURES)))
+    features = np.ones((len(best), len(NIL_FEATURES) - 1))
     # The KB describes the entity, and nothing in the text bears that out.
     features[:, 1] = candidates["described"][best] * np.exp(-overlap / _SLIGHT_OVERLAP - support)
     features[:, 3:-5] = candidates.features[best][:, _COLUMNS]
@@ -51,7 +52,7 @@ def nil_features(shortlist: Shortlist, scored: Scored, unknown: dict[str, int], 
     features[:, -3] = [" " in name.key for name in names]
     features[:, -2] = [bool(name.antecedents) for name in names] * (1 - candidates["antecedent"][best])
     features[:, -1] = np.log1p([unknown.get(name.key, 0) for name in names])
-    return np.hstack([features, built_in[:, : len(BUILT_IN_FEATURES)]])
+    return np.hstack([features, built_in[:, :1]])
 
 
 def gap_features(shortlist: Shortlist, scored: Scored) -> np.ndarray:
@@ -76,21 +77,22 @@ class Confidence:
         outcomes = np.tile([0, self._calibration.nil_without_candidates, 0], (len(candidates.first) - 1, 1))
         if not len(scored.scores):
             return np.zeros(0), outcomes[:, 1]
-        built_in = np.zeros((np.count_nonzero(candidates.sizes), len(OUTCOMES)))
-        if is_raw or self._weights[-len(BUILT_IN_FEATURES) :].any():
+        best = candidates.best(scored.scores)
+        built_in = np.zeros((len(best), len(OUTCOMES)))
+        if is_raw or self._weights[-1].any():
             built_in = self._decision(self._reader.evidence(shortlist, scored, labels))
         logits = nil_features(shortlist, scored, self._reader.unknown, built_in) @ self._weights
         if is_raw:
             # Labels that mark only some kinds of name say nothing of the other words in a text.
-            logits[:, 1] = np.maximum(logits[:, 1], built_in[:, 0])
+            logits[:, 1] = np.maximum(logits[:, 1], built_in[:, 0] - _TAUGHT_ALLOWANCE * candidates["taught"][best])
         odds = np.exp(logits - logits.max(1, keepdims=True))
         outcomes[candidates.sizes > 0] = odds / odds.sum(1, keepdims=True)
         log_odds = gap_features(shortlist, scored) @ self._gap_weights
         if lead := self._calibration.lead:
             # Only a listed name earns one. The best candidate may lose its lead, but does not fall behind.
-            log_odds[best := candidates.best(scored.scores)] = -np.inf
+            log_odds[best] = -np.inf
             log_odds[best] = np.maximum(
-                lead * built_in[:, 2] * candidates["named"][best], candidates.peak(log_odds)[best]
+                lead * built_in[:, 1] * candidates["named"][best], candidates.peak(log_odds)[best]
             )
         among = np.exp(candidates.log_softmax(log_odds))
         return among * outcomes[candidates.owner, 0], outcomes[:, 1]

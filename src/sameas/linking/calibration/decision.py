@@ -10,20 +10,19 @@ from sameas.linking.calibration.evidence import EVIDENCE
 from sameas.linking.trees import Trees
 
 BUILT_IN_DECISION = Path(__file__).with_name("decision.npz")
-OUTCOMES = ("nil", "missed", "lead")
+OUTCOMES = ("nil", "lead")
 
 
 @dataclass(frozen=True)
 class Decision:
     nil: Trees
-    missed: Trees
-    """The log-odds of each against the entity being among the candidates."""
+    """The log-odds that no candidate is right."""
     lead: Trees
     """What to add to the best candidate's log-odds against the others."""
 
     def __call__(self, evidence: np.ndarray) -> np.ndarray:
         """(names, OUTCOMES)"""
-        return np.stack([trees.scores(evidence) for trees in (self.nil, self.missed, self.lead)], 1)
+        return np.stack([trees.scores(evidence) for trees in (self.nil, self.lead)], 1)
 
     def save(self, path: Path) -> None:
         arrays = {f"{name}.{part}": array for name in OUTCOMES for part, array in vars(getattr(self, name)).items()}

@@ -1,7 +1,7 @@
 """All that bears on whether a name means its best candidate, or nothing in the KB."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -17,7 +17,7 @@ from sameas.linking.candidates.routes import Route
 from sameas.linking.coherence.scoring import Scored, Shortlist
 from sameas.linking.features.local import COLUMN
 from sameas.linking.mentions import Span
-from sameas.linking.passages import Name
+from sameas.linking.passages import Name, Passage
 from sameas.text.legal_forms import bare_words
 from sameas.text.lexicon import lexicon
 from sameas.text.words import code, fold, stem
@@ -31,7 +31,7 @@ _OF_ENTITY = (
     *(f"is_{kind}" for kind in KINDS),
     *("name_words", "name_in_lower_case", "name_ordinary", "is_bare_name", "type_in_text", "recogniser_agrees"),
     *("reads_as_entity", "reads_as_other", "strangers_given", "strangers_family", "lost_capital", "holds_name"),
-    *("misdescribed", "is_loose"),
+    *("misdescribed", "is_loose", "replaced"),
 )
 _OF_KB = (
     "kb_size",
@@ -53,6 +53,7 @@ _PLACE = {name: column for column, name in enumerate(EVIDENCE)}
 _SAMPLED_ENTITIES, _CACHED_ENTITIES = 4096, 1 << 15
 # A supporter that is typed as an ordinary word, or that fits its own name loosely, counts this much.
 _WEAK_SUPPORT = 0.2
+_WIDEST_GAP = 10
 
 
 class EvidenceReader:
@@ -63,54 +64,61 @@ class EvidenceReader:
     def __call__(self, shortlist: Shortlist, scored: Scored, labels: Mapping[Span, str]) -> np.ndarray:
         """(names that have candidates, EVIDENCE). `labels` are a recogniser's types."""
         candidates, passage = shortlist.candidates, shortlist.passage
-        best = candidates.best(scored.scores)
+        best, wording = candidates.best(scored.scores), Wording(passage.text, *passage.extent)
         owners, entities = candidates.owner[best], candidates.entity[best]
-        names = [passage.names[number] for number in owners.tolist()]
-        table, wording = np.zeros((len(best), len(EVIDENCE)), np.float32), Wording(passage.text, *passage.extent)
-        words, uses = set(passage.word_list), defaultdict(list)
-        for name in passage.names:
-            uses[name.key, name.text.islower()] += name.spans
-        for row, name, entity in zip(table, names, entities.tolist(), strict=True):
-            found = wording(name, spans := sorted(uses[name.key, name.text.islower()]))
-            found["misdescribed"] = self._misdescribed(entity, wording.descriptors(spans), words)
-            found |= self._of_pair(name, entity, found, words, labels)
-            row[[_PLACE[feature] for feature in found]] = list(found.values())
-        table[:, [_PLACE[name] for name in _LOCAL]] = candidates.features[best][:, [COLUMN[name] for name in _LOCAL]]
         is_loose = ~candidates.features[best][:, [COLUMN[route] for route in _FIRM_ROUTES]].any(1)
-        for row in np.flatnonzero(is_loose & (candidates["in_no_alias"][best] > 0)).tolist():
-            found = strange_words(names[row].definition or names[row].text, self._kb.name[entities[row]])
-            table[row, [_PLACE[feature] for feature in found]] = list(found.values())
+        is_strange = is_loose & (candidates["in_no_alias"][best] > 0)
+        table = self._of_names(passage, wording, zip(owners, entities, is_strange, strict=True), labels)
+        table[:, [_PLACE[name] for name in _LOCAL]] = candidates.features[best][:, [COLUMN[name] for name in _LOCAL]]
         others = scored.scores.copy()
         others[best] = -np.inf
+        named, rank = np.maximum(candidates["named"], candidates["taught"])[best], self._log_ranks(entities)
+        is_exact = named + table[:, [_PLACE[route] for route in ("bare", "adjective", "reworded")]].sum(1) > 0
         values = {
-            "named": np.maximum(candidates["named"], candidates["taught"])[best],
+            "named": named,
             "is_loose": is_loose,
+            # "Type 1 diabetes" has a word of its own where "Type 2 diabetes" has the one that "diabetes" leaves out.
+            "replaced": np.maximum(_replaced(table, "opening", "before"), _replaced(table, "closing", "after")),
             "kb_size": np.log(len(self._kb.ids)),
             "proper_names": self._proper_names,
-            "rank": self._log_ranks(entities),
+            "rank": rank,
+            # "Obama" is a far more frequent word than so small a town would make it.
+            "fame_gap": table[:, _PLACE["least_zipf"]] + rank / np.log(10),
             "degree": np.log1p(self._kb.graph.degree(entities)),
-            "context_words": np.log1p(len(words)),
+            "context_words": np.log1p(len(passage.words.words)),
+            "overlap": sum(candidates[f"{part}_overlap"][best] for part in ("text", "name", "neighbour")),
             "candidates": candidates.sizes[owners],
             "local_p": np.exp(shortlist.log_p[best]),
-            "gap": np.minimum(scored.scores[best] - candidates.peak(others)[best], 10),
-        }
-        is_exact = values["named"] + table[:, [_PLACE[route] for route in ("bare", "adjective", "reworded")]].sum(1) > 0
-        values |= {
-            # "Obama" is a far more frequent word than so small a town would make it.
-            "fame_gap": table[:, _PLACE["least_zipf"]] + values["rank"] / np.log(10),
-            "overlap": sum(candidates[f"{part}_overlap"][best] for part in ("text", "name", "neighbour")),
+            "gap": np.minimum(scored.scores[best] - candidates.peak(others)[best], _WIDEST_GAP),
             "firm_others": (is_exact.sum() - is_exact + 1) / (len(passage.names) + 1),
             # Many names passed over show that someone chose the spans. One or two may be a correction.
             "unmarked": max(wording.unmarked(passage.spans) - 2, 0),
         }
         if scored.is_joint:
-            values |= list_support(passage, owners, is_exact)
             is_word = (table[:, _PLACE["only_ordinary"]] == 1) & (table[:, _PLACE["comma_before"]] == 0)
             is_firm = (is_exact | (candidates["clipped"][best] > 0)) & ~is_word
+            values |= list_support(passage, owners, is_exact)
             values |= edge_support(shortlist, best, np.where(is_firm, 1, _WEAK_SUPPORT), values["degree"])
         for feature, column in values.items():
             table[:, _PLACE[feature]] = column
         return table
+
+    def _of_names(
+        self, passage: Passage, wording: Wording, pairs: Iterable[tuple[int, int, bool]], labels: Mapping[Span, str]
+    ) -> np.ndarray:
+        """What is read one name at a time. Each comes with its entity, and whether it has words that no alias has."""
+        words, uses, rows = set(passage.word_list), defaultdict[tuple[str, bool], list[Span]](list), []
+        for name in passage.names:
+            uses[name.key, name.text.islower()] += name.spans
+        for number, entity, is_strange in pairs:
+            name = passage.names[number]
+            found = wording(name, spans := sorted(uses[name.key, name.text.islower()]))
+            found["misdescribed"] = self._misdescribed(int(entity), wording.descriptors(spans), words)
+            found |= self._of_pair(name, int(entity), found, words, labels)
+            found |= strange_words(name.definition or name.text, self._kb.name[entity]) if is_strange else {}
+            rows.append(row := np.zeros(len(EVIDENCE), np.float32))
+            row[[_PLACE[feature] for feature in found]] = list(found.values())
+        return np.array(rows)
 
     @cached_property
     def _popularity(self) -> np.ndarray:
@@ -165,3 +173,8 @@ class EvidenceReader:
             "several_antecedents": len(name.antecedents),
             "defined": bool(name.definition),
         }
+
+
+def _replaced(table: np.ndarray, end: str, side: str) -> np.ndarray:
+    beside = table[:, [_PLACE[f"{kind} {side}"] for kind in ("number", "model", "edition", "capital", "rare", "word")]]
+    return table[:, _PLACE["derived"]] * (1 - table[:, _PLACE[end]]) * (beside * [1, 1, 1, 0.8, 0.8, 0.4]).max(1)

@@ -32,7 +32,7 @@ _ROLE_BEFORE = re.compile(r"\b(?:[Tt]he|[Oo]ur|[Mm]y)((?: [a-z-]{3,}){1,2})(?<!e
 _APPOSITION = re.compile(r"(?:, \d\d)?(?:,| is| was) (?:an?|the|our|my) ([\w' -]{3,60})")
 _AGE = re.compile(r", \d\d,")
 _ROLES_BEFORE = ("place_before", "preposition", "article", "possessive", "greeting", "speech", "conjunction")
-_ROLES_AFTER = ("speech", "place_after", "conjunction", "firm_beside")
+_ROLES_AFTER = ("article", "possessive", "speech", "place_after", "conjunction", "firm_beside")
 _OF_NEIGHBOUR = ("capital", "given", "head", "title", "legal", "number", "model", "edition", "word", "verb", "rare")
 
 WORDING_FEATURES = (
@@ -185,7 +185,8 @@ def _form(typed: str, language: str) -> Evidence:
         "only_ordinary": sum(entry.is_only_ordinary for entry in entries) / len(entries),
         "proper": all(entry.is_proper for entry in entries),
         "common": COMMON_WORDS.issuperset(words),
-        "no_name": all(word in CALENDAR_WORDS or word in NOT_NAMES or word in TITLES for word in words),
+        "no_name": all(word in CALENDAR_WORDS or word in NOT_NAMES or word in TITLES for word in words)
+        and not entries[0].family,
         "head": words[-1] in HEADS,
         "legal": len(words) > 1 and words[-1] in legal_words(),
         "people": bool(PEOPLE.fullmatch(words[-1])) or words[-1] in IRREGULAR_ADJECTIVES,
@@ -199,6 +200,7 @@ def _neighbour(word: str, side: str, language: str) -> Evidence:
     lower, entry = word.lower(), lexicon(language).word(word)
     roles = [role for role in prose_roles(language).get(lower, ()) if f"{role} {side}" in WORDING_FEATURES]
     is_telling = word.isalpha() and lower not in COMMON_WORDS and not roles
+    is_telling &= not (language == "de" and entry.is_proper and not entry.given)  # any noun has a capital
     is_verb = lower.endswith(("ed", "ly")) or lower in ("is", "was", "has", "had", "will")
     kinds = {
         "capital": is_telling and word[0].isupper(),
@@ -208,7 +210,7 @@ def _neighbour(word: str, side: str, language: str) -> Evidence:
         "legal": is_telling and lower in legal_words(),
         "number": word.isdigit(),
         "model": is_model_number(word),
-        "edition": lower in EDITIONS,
+        "edition": lower in EDITIONS or lower in ("jr", "sr") or (len(word) == 1 and word.isupper() and word != "I"),
         "word": is_telling and entry.is_ordinary and not is_verb,
         "verb": is_verb,
         "rare": is_telling and not entry.is_only_ordinary,
@@ -224,6 +226,8 @@ def _ends_of_run(run: str, language: str) -> list[tuple[str, Evidence]]:
     words = words[titles[-1] + 1 :] if titles else words
     while len(words) > 1 and words[0] in COMMON_WORDS and len(words[0]) > 1:
         words = words[1:]
+    if language == "de" and words and not lexicon(language).word(words[0]).given:
+        return []
     if len(words) < 2:
         return [(word, {"run_titled": 1}) for word in words if titles]
     first, before = lexicon(language).word(words[0]), lexicon(language).word(words[-2])

@@ -96,7 +96,7 @@ class DerivedNames:
         return np.union1d(*(keys[order[:_KEPT_OF_MANY]] for order in orders)).tolist()
 
     def _derivation(self, words: list[str], tokens: list[_Token]) -> Derivation:
-        """Empty unless each word has a token of its own. A middle initial needs none."""
+        """Empty unless each word has a token of its own. A middle initial needs none, if the key has no middle name."""
         free, places, found = dict(enumerate(token.stem for token in tokens)), [], Derivation()
         for number, word in enumerate(words):
             for part in map(stem, spaced(word).split()):
@@ -105,7 +105,7 @@ class DerivedNames:
                     places.append(place)
                     del free[place]
                     found |= {route: 1} if route else {}
-                elif not (len(word) == 1 and word.isalpha() and 0 < number < len(words) - 1):
+                elif not (len(word) == 1 and word.isalpha() and 0 < number < len(words) - 1 and len(free) < 2):
                     return {}
         low, high, weights = min(places), max(places), [token.weight for token in tokens]
         is_in_order = places == sorted(places)

@@ -240,9 +240,9 @@ class CandidateFinder:
         is_kept = ranks(hit) < limit[hit]
         if len(further := np.flatnonzero(~is_kept)):
             kb, entity = self._kb, index.entity[position[further]]
-            fit = sum(bags.overlap(entity, passage.words) for bags in (kb.text_words, kb.neighbour_words))
+            fit = kb.text_words.overlap(entity, passage.words) + kb.neighbour_words.overlap(entity, passage.words)
             order = np.lexsort((-fit, hit[further]))
-            is_kept[further[order]] = (ranks(hit[further]) < _FITTING_BEARERS) & (np.asarray(fit)[order] > 0)
+            is_kept[further[order]] = (ranks(hit[further]) < _FITTING_BEARERS) & (fit[order] > 0)
         return hit[is_kept], position[is_kept]
 
     def _wording(

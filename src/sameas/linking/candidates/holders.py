@@ -1,6 +1,7 @@
 """From a typed word to the keys that hold it. The trigrams' postings serve as the inverted index."""
 
 from functools import lru_cache
+from itertools import accumulate
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -36,8 +37,9 @@ class WordIndex:
         """`word` is folded."""
         typed, entry = stem(word), lexicon().word(word)
         exact = self._holding(typed, {code(typed): typed}, 1)[0]
-        if len(parts := spaced(word).split()) > 1:
-            exact |= frozenset.intersection(*(self.holders(part).exact for part in parts))
+        for cut in accumulate(map(len, spaced(word).split()[:-1])) if len(word) <= _LONGEST_SLIP else ():
+            if start := self.holders(word[:cut]).exact:  # the key may have "xr200" as "xr 200"
+                exact |= start & self.holders(word[cut:]).exact
         keys, others = frozenset[int](), frozenset[str]()
         if word.isalpha() and _SHORTEST_SLIP <= len(typed) <= _LONGEST_SLIP:
             if not (exact or entry.is_ordinary or entry.is_proper or entry.given):

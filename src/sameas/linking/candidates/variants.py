@@ -90,7 +90,7 @@ class Variants:
 
     def _has_and(self, key: str) -> bool:
         """Whether its entity's name has an ampersand, which keys leave out."""
-        bearers = self._kb.names.entity[self._postings(self._keys[key])] if key in self._keys else []
+        bearers = self._kb.names.entity[self._postings(self._keys[key]) if key in self._keys else slice(0)]
         return any("&" in self._kb.name[entity] for entity in bearers[:_KEPT])
 
     def adjective(self, key: str) -> list[int]:

@@ -36,6 +36,8 @@ NAME_FEATURES = (
     "name_overlap",
     "neighbour_overlap",
     "selective",
+    "rival_overlap",
+    "rival_selective",
 )
 """What needs no training, and so has built-in weights."""
 
@@ -205,6 +207,9 @@ def describe(
         }
         crossed = crossings(kb, passage, matches, (extra_first, extra), bool(titles))
     values["selective"] = selective_context(odds, len(words.words))
+    # A narrower term's description has the name's own words, which are no reason to prefer it to the term of that name.
+    is_rival = (known[:, Route.NAMED] == 0) & (np.bincount(owner, known[:, Route.NAMED]) > 0)[owner]
+    values |= {"rival_overlap": is_rival * values["text_overlap"], "rival_selective": is_rival * values["selective"]}
     for name, column in values.items():
         table[COLUMN[name]] = column
     for column, source in enumerate(numeric, len(FEATURES)):

@@ -34,6 +34,7 @@ _CLIPPED_MONTHS = frozenset(["jan", "feb", "mar", "apr", "aug", "sep", "sept", "
 _NUMBERED = re.compile(r"-\d{1,5}[A-Za-z]{0,3}\b(?![-.,]\d)")
 _DATE_FOLLOWS = re.compile(r" ?[.\d]")
 _ONLY_TITLES = TITLES - {"bishop", "general", "justice", "king", "lord", "pope", "prince", "queen", "singer"}
+_LOWER_IN_HEADLINES = FUNCTION_WORDS | {"a", "after", "over", "near", "off", "out", "up", "vs", "t"}
 _MONTHS_AND_NAMES = frozenset(["april", "may", "june", "august"])
 _FOREIGN_FULL_NAME = re.compile(r"(?<![ァ-ヺー])[ァ-ヺー]{2,}(?:[・＝][ァ-ヺー]{2,})+")
 
@@ -132,9 +133,7 @@ def _reads_as_headline(words: list[str]) -> bool:
     capitalised = [word for word in words if word[0].isupper()]
     if len(capitalised) > 1 and all(map(str.isupper, capitalised)) and not any(map(str.islower, words)):
         return True
-    if len(capitalised) < _SHORTEST_HEADLINE or any(
-        w.islower() and len(w) > 3 and w not in COMMON_WORDS for w in words
-    ):
+    if len(capitalised) < _SHORTEST_HEADLINE or any(w.islower() and w not in _LOWER_IN_HEADLINES for w in words):
         return False
     return 4 * sum(_is_plain(word.lower()) for word in capitalised[1:] if word.istitle()) >= len(capitalised) - 1
 
@@ -303,14 +302,14 @@ class NameFinder:
             return len(piece) <= _LONGEST_NAME
         if len(known) == len(piece) == 2 and self._are_related(first.word, last.word):
             return False
+        if len(known) == len(piece) and re.search("[-&]", self._text[first.start : last.end]):
+            return False
         if _is_given_name(first) and " " not in first.word:
             return True
         if last.is_forced:
             return False
         if last.word in HEADS or (first.word in HEADS and self._text[first.end : first.end + 4] == " of "):
             return True
-        if len(known) == len(piece) and re.search("[-&]", self._text[first.start : last.end]):
-            return False
         return not any(" " in part.word for part in known) and (len(known) < 3 or len(known) < len(piece))
 
     def _is_name(self, part: Part) -> bool:

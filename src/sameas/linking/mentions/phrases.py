@@ -8,13 +8,15 @@ from collections.abc import Iterator
 
 from sameas.kb.names import NameIndex
 from sameas.linking.candidates.derived import DerivedNames
+from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.variants import Variants
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
 from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS, FUNCTION_WORDS
 from sameas.text.legal_forms import legal_words
+from sameas.text.lexicon import Word
 from sameas.text.model_numbers import is_model_number, singular_model
-from sameas.text.words import UNSPACED, fold_word
+from sameas.text.words import UNSPACED, fold, fold_word
 
 _LONGEST = 12
 _JOINS = re.compile(r"[ \xa0]?[-/&'’+][ \xa0]?|[ \xa0]{1,2}|\.| &amp; |\" ")
@@ -33,29 +35,26 @@ class Phrases:
         words, number = capitals.words, 0
         folded = [fold_word(word[0]) for word in words]
         while number < len(words):
-            if (
-                folded[number] in FUNCTION_WORDS
-                and words[number][0].islower()
-                or self._is_idle(capitals, words[number][0])
-            ):
-                number += 1
-                continue
-            runs = list(self._runs(capitals, folded, number))
-            last = next((run[0] for run in reversed(runs) if self._is_telling(capitals, folded, number, *run)), None)
-            if last is not None:
-                yield words[number].start(), words[last].end()
-            elif initials := _INITIALS.match(capitals.text, words[number].start()):
-                yield from [initials.span()] if self._is_acronym(capitals, initials[0]) else ()
+            word, last = words[number], None
+            if capitals.text.startswith("&", word.end()) or not self._is_idle(capitals, word[0]):
+                runs = reversed(list(self._runs(capitals, folded, number)))
+                last = next((run[0] for run in runs if self._is_telling(capitals, folded, number, *run)), None)
+                if last is not None:
+                    yield word.start(), words[last].end()
+                elif (found := _INITIALS.match(capitals.text, word.start())) and self._is_acronym(capitals, found[0]):
+                    yield found.span()
             number = 1 + (number if last is None else last)
 
     def _is_idle(self, capitals: Capitals, typed: str) -> bool:
         """Among many proper names, a frequent word in lower case starts none, unless the text has no capitals."""
         if not self._proper_names or capitals.is_caseless or not typed.islower():
-            return False
+            return typed in FUNCTION_WORDS
         return (entry := capitals.lexicon.word(typed)).is_only_ordinary and entry.zipf >= _FREQUENT_ZIPF
 
     def _is_acronym(self, capitals: Capitals, typed: str) -> bool:
         """One that capitals do not show to be a name, such as "WHO", "L&G" or "nasa"."""
+        if "&" in typed and any(derivation[Route.BARE] for _, derivation in self._derived(fold(typed))):
+            return True
         if typed.islower() and (len(typed) < 3 or self._proper_names or capitals.lexicon.word(typed).is_ordinary):
             return False
         return bool(self._variants.acronym(typed.lower().replace("&", ""), "&" in typed))
@@ -88,7 +87,7 @@ class Phrases:
         """Whether the small word that ends them can stand in a name: it is in a key there, or people often add it."""
         if words[-1] in ("and", "of", "s") or words[-2:] == ["of", "the"]:
             return True
-        return next(self._keys.iteritems(" ".join(words) + " "), None) is not None
+        return self._opens_key(" ".join(words))
 
     def _is_telling(self, capitals: Capitals, folded: list[str], first: int, last: int, keys: frozenset[int]) -> bool:
         typed = capitals.text[capitals.words[first].start() : capitals.words[last].end()]
@@ -100,22 +99,27 @@ class Phrases:
             return False
         if len(words) > 1:
             return is_key or len(keys) <= _MOST_HOLDERS or self._derived.is_whole(keys, len(words))
-        entry, is_small = capitals.lexicon.word(words[0]), self._derived.is_small
-        if entry.zipf > _FUNCTION_ZIPF and not typed.isupper():
+        if capitals.lexicon.word(words[0]).zipf > _FUNCTION_ZIPF and not typed.isupper():
             return False
+        is_ordinary = capitals.lexicon.word(words[0]).is_only_ordinary
         if is_key:
-            return not (self._proper_names and typed.islower() and entry.is_only_ordinary and not capitals.is_caseless)
-        if not (words[0].isalpha() or is_model_number(singular_model(words[0]))):
+            return not (self._proper_names and typed.islower() and is_ordinary and not capitals.is_caseless)
+        return self._is_short_name(words[0], capitals.lexicon.word(words[0]), typed, keys)
+
+    def _is_short_name(self, word: str, entry: Word, typed: str, keys: frozenset[int]) -> bool:
+        """Whether one word may stand for a longer name that has it."""
+        exact = self._derived.words.holders(word).exact
+        if (entry.is_ordinary and not exact) or word in legal_words() or word in COMMON_WORDS:
             return False
-        exact = self._derived.words.holders(words[0]).exact
-        if (
-            entry.is_ordinary
-            and not exact
-            or len(words[0]) < 3
-            or words[0] in legal_words()
-            or words[0] in COMMON_WORDS
-        ):
+        if typed.isupper() and self._opens_key(word):  # 3M
+            return len(keys) <= _MOST_HOLDERS
+        if len(word) < 3 or not (word.isalpha() or is_model_number(singular_model(word))):
             return False
         if self._derived.is_whole(exact or keys, 1):
             return not (self._proper_names and entry.is_only_ordinary)
-        return len(keys) <= _MOST_HOLDERS and (is_small or not entry.is_only_ordinary)
+        if entry.is_only_ordinary and not (entry.family and typed.istitle()):
+            return self._derived.is_small and (entry.zipf < _FREQUENT_ZIPF or self._opens_key(word))
+        return len(keys) <= _MOST_HOLDERS
+
+    def _opens_key(self, start: str) -> bool:
+        return any(next(self._keys.iteritems(f"{article}{start} "), None) for article in ("", "the "))

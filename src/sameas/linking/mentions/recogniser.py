@@ -30,7 +30,7 @@ class Recogniser:
 
     def __call__(self, text: str) -> dict[Span, str]:
         """Each entity's span and label."""
-        text, spans = storable(text), {}
+        text, spans = storable(text), dict[Span, str]()
         for offset, stop in windows(text):
             with self._lock:
                 entities = self._nlp(text[offset:stop]).ents

@@ -14,6 +14,7 @@ from sameas.linking.training.examples import Case
 from sameas.linking.training.regression import fit_softmax, softmax_within
 
 _PENALTY = 2.0
+_SOON_LEARNT = ("bias", "taught_nil", "taught_count")
 _LEAST_SCALE = 0.05
 # The share of NIL among names without candidates starts out as if from this many mentions.
 _ASSUMED = 5
@@ -68,8 +69,8 @@ def fit_calibration(
     rows = np.zeros((len(outcome), 3, 2 * width))
     rows[:, 1, :width] = rows[:, 2, width:] = np.concatenate(features)
     origin = np.concatenate([vector(start.nil, NIL_FEATURES), vector(start.missed, NIL_FEATURES)])
-    # How often a marked name is NIL is soon learnt.
-    penalty = _PENALTY * np.tile([firmness**0.25 if name == "bias" else firmness for name in NIL_FEATURES], 2)
+    penalty = _PENALTY * np.tile([firmness**0.25 if name in _SOON_LEARNT else firmness for name in NIL_FEATURES], 2)
+    penalty[width:] = _PENALTY  # the built-in decision says nothing of missed entities
     weights = fit_softmax(rows.reshape(-1, 2 * width), np.full(len(rows), 3), outcome.ravel(), origin, penalty)
     nil_share = (bare[1] + _ASSUMED * start.nil_without_candidates) / (bare.sum() + _ASSUMED)
     nil_weights, missed_weights = named(weights[:width], NIL_FEATURES), named(weights[width:], NIL_FEATURES)

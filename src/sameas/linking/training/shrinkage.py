@@ -5,21 +5,29 @@ fits the next ones.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from sameas.linking.features.local import REMEMBERED_COLUMNS
-from sameas.linking.model import Weights, built_in
+from sameas.linking.model import Calibration, Weights, built_in
 
 _AMPLE_PASSAGES = 300
 _STANDARD_ERRORS = 2.0
 # About what an alias of the KB's own earns.
 _TAUGHT_ALIAS = {"taught_only": 5.0}
+_TAUGHT_NIL = {"taught_nil": 2.0, "taught_count": -1.5}
 
 
 def starting_weights() -> Weights:
     """The built-in local model, for which a name that only the labels give is an alias too."""
     return built_in().local | _TAUGHT_ALIAS
+
+
+def starting_calibration() -> Calibration:
+    """The built-in one, for which a name's own labels count for or against NIL."""
+    start = built_in().calibrations["attention"]
+    return replace(start, nil=start.nil | _TAUGHT_NIL)
 
 
 def firmness(passages: int) -> float:

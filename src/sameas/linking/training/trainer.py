@@ -33,7 +33,7 @@ from sameas.linking.training.examples import Case, Example, accuracy, labelled_p
 from sameas.linking.training.folds import FOLDS, random_folds, topic_folds
 from sameas.linking.training.hinge import fit_hinge
 from sameas.linking.training.local_model import fit_cues, fit_local
-from sameas.linking.training.shrinkage import firmness, is_gain, local_firmness, starting_weights
+from sameas.linking.training.shrinkage import firmness, is_gain, local_firmness, starting_calibration, starting_weights
 from sameas.linking.training.tagging import train_tagger
 from sameas.linking.trees import Trees
 from sameas.parallel import ordered_map, thread_count
@@ -282,6 +282,10 @@ class Trainer:
             is_better = prepared.firmness < _FIRM or is_gain(_right(prepared, attention), _right(untrained, start))
         if untrained and not is_better:
             model = self._calibrated(untrained, start, start.unfocused())
+            if use_trees:
+                notes.warning(
+                    "Too few documents are labelled for boosted trees to learn from, so the scorer is linear."
+                )
             built = built_in().calibrations["attention"]
             kept = replace(model.calibrations["attention"], scale=built.scale, bend=built.bend, lead=built.lead)
             model = replace(model, calibrations=model.calibrations | {"attention": kept})
@@ -307,7 +311,7 @@ class Trainer:
         return replace(model, attention=self.coherence(attention), star=self.coherence(star))
 
     def _calibration(self, prepared: Prepared, answers: list[Scored]) -> Calibration:
-        start = built_in().calibrations["attention"]
+        start = starting_calibration()
         return fit_calibration(prepared.cases + prepared.dev, answers, start, self._plain.evidence, prepared.firmness)
 
     def _with_trees(
