@@ -49,6 +49,7 @@ AGAINST = (
         *STRANGER_FEATURES,
         "is_loose",
         "replaced",
+        "modifies",
     ),
 )
 SETTINGS = {

@@ -127,7 +127,10 @@ def phenotype_tasks(data: Path) -> Iterator[Task]:
                 )
                 documents.append(from_markup(frame.format(f"[{typed}|{'' if is_absent else f't{place}'}]")))
         yield Task(f"phenotypes {number}", "phenotypes", rows, documents)
-    yield _definitions(stanzas)
+    yield (prose := _definitions(stanzas))
+    # As a thesaurus has them: in Title Case, and without definitions.
+    rows = [{"id": row["id"], "name": row["name"].title(), "aliases": row["aliases"].title()} for row in prose.source]
+    yield Task("phenotypes in Title Case", "phenotypes", rows, prose.documents)
 
 
 def _definitions(stanzas: list[str]) -> Task:

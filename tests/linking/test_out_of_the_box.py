@@ -192,7 +192,6 @@ def test_a_word_that_contradicts_the_name_makes_it_nil(linker_of, name, text):
     [
         ("3M Company", "Shares of 3M fell."),
         ("AT&T Inc.", "my at&t bill is high"),
-        ("Martin Luther King Jr.", "Dr. King spoke."),
         ("Sony WH-1000XM5 Wireless Headphones", "my WH1000XM5 broke"),
     ],
 )

@@ -31,7 +31,7 @@ def test_a_batch_keeps_its_order_and_its_spans(client):
 
 def test_descriptions_are_given_only_when_asked_for(client):
     described, plain = (client.post(f"/{who}/link", json={"text": "Paris, Texas"}).json() for who in ("page", "api"))
-    assert described["mentions"][0]["candidates"][0]["description"] == "town in Texas"
+    assert described["mentions"][0]["candidates"][0]["description"] == "town in Texas, United States"
     assert "description" not in plain["mentions"][0]["candidates"][0]
 
 

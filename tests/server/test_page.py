@@ -72,7 +72,7 @@ def test_link_shows_its_reasons_and_what_coherence_changes(page, client):
     expect(page.locator(".relation")).to_have_count(0)
     page.locator(".mention.changed").click()
     expect(page.locator(".candidate.answer")).to_contain_text(IN_ENGLAND)
-    expect(page.locator(".notice")).to_contain_text("With coherence: Cambridge (town in Massachusetts)")
+    expect(page.locator(".notice")).to_contain_text("With coherence: Cambridge (town in Massachusetts, United States)")
     assert fits_a_phone(page)
 
 
@@ -106,7 +106,7 @@ def test_a_token_is_asked_for_and_text_stays_text(page, serving, odd_kb, markup)
         link(page, f"Thunder played in Sydney {markup}")
         page.locator(".mention").first.click()
         for part in (".text", ".candidate.answer", ".relation"):
-            expect(page.locator(part)).to_contain_text(markup)
+            expect(page.locator(part).first).to_contain_text(markup)
     link(page, "Sydney")
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
 

@@ -1,6 +1,7 @@
 """Answering reconciliation queries. Each becomes a short text of its own: the name, then the row's other cells."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator
@@ -79,7 +80,7 @@ def _answer(linker: Linker, query: _Query) -> list[dict[str, Any]]:
     if name in kb and name not in named:
         linked = {name: 0.5, **linked} if named else {name: 1.0}
     entities = _of_types({id: kb[id] for id in linked}, query.type)
-    agreements = {id: _agreements(entity, query.properties) for id, entity in entities.items()}
+    agreements = {id: _agreements(kb, id, query.properties) for id in entities}
 
     weights = {id: max(linked[id], _LEAST_PROBABILITY) * _AGREEMENT_ODDS ** agreements[id] for id in entities}
     # What the type rules out passes to namesakes, but never to an entity that is merely spelt alike.
@@ -118,11 +119,18 @@ def _qualified(linker: Linker, cell: str, properties: list[_Property]) -> dict[s
         return {}
     kb, qualifiers = linker.kb, [part.strip() for part in parts[2].split(",") if part.strip()]
     targets = _bearers(kb, qualifiers[0]) if qualifiers else set()
-    related = {id for id in _bearers(kb, name) if any(one["target"] in targets for one in kb[id]["relations"])}
+    related = {id for id in _bearers(kb, name) if any(one["target"] in targets for one in _relations(kb, id))}
     if not related:
         return {}
     linked = _linked(linker, name, [_Property(pid=CONTEXT["id"], v=[*qualifiers]), *properties])
     return {id: probability for id, probability in linked.items() if id in related}
+
+
+def _relations(kb: KnowledgeBase, id: str) -> Iterator[dict[str, str]]:
+    """With the next step of each that has only one: a town is in its region's country."""
+    for first in kb[id]["relations"]:
+        further = [one for one in kb[first["target"]]["relations"] if one["relation"] == first["relation"]]
+        yield from (first, *further) if len(further) == 1 else (first,)
 
 
 def _as_text(kb: KnowledgeBase, name: str, properties: list[_Property]) -> tuple[str, list[tuple[int, int]]]:
@@ -146,13 +154,13 @@ def _of_types(entities: dict[str, dict[str, Any]], types: str | list[Any] | None
     return {id: entity for id, entity in entities.items() if entity["type"] in wanted}
 
 
-def _agreements(entity: dict[str, Any], properties: list[_Property]) -> int:
+def _agreements(kb: KnowledgeBase, id: str, properties: list[_Property]) -> int:
     """How many of the entity's relations have a value that the query gives for them."""
     return len(
         {
             given.pid
             for given in properties
-            for relation in entity["relations"]
+            for relation in _relations(kb, id)
             if relation["relation"] == given.pid and any(_is_target(value, relation) for value in given.v)
         }
     )

@@ -29,7 +29,9 @@ def definitions(text: str) -> dict[str, tuple[int, int]]:
         start = max([start, *(stop.end() for stop in _CLAUSE_END.finditer(text, start, bracket.start()))])
         words = list(WORD.finditer(text, start, bracket.start()))[-min(len(short) + 5, 2 * len(short)) :]
         for first in reversed(words):
-            if spells_out(text[first.start() : words[-1].end()], short):
+            long = text[first.start() : words[-1].end()]
+            # Initials may keep another language's order, as DM does for myotonic dystrophy.
+            if spells_out(long, short) or (short.isupper() and sorted(initials(fold(long))) == sorted(short.lower())):
                 found[short] = (first.start(), words[-1].end())
                 break
     return found

@@ -18,6 +18,7 @@ from sameas.linking.coherence.scoring import Scored, Shortlist
 from sameas.linking.features.local import COLUMN
 from sameas.linking.mentions import Span
 from sameas.linking.passages import Name, Passage
+from sameas.text.abbreviations import looks_abbreviated
 from sameas.text.legal_forms import bare_words
 from sameas.text.lexicon import lexicon
 from sameas.text.words import code, fold, stem
@@ -34,16 +35,8 @@ _OF_ENTITY = (
     *("misdescribed", "is_loose", "replaced"),
 )
 _OF_KB = (
-    "kb_size",
-    "proper_names",
-    "rank",
-    "degree",
-    "link_share",
-    "context_words",
-    "fame_gap",
-    "overlap",
-    "firm_others",
-    "unmarked",
+    *("kb_size", "kb_ordinary", "proper_names", "rank", "degree", "link_share", "fame_gap"),
+    *("context_words", "overlap", "firm_others", "unmarked"),
 )
 _OF_RANKING = ("candidates", "local_p", "gap", "several_antecedents", "defined")
 EVIDENCE = (*WORDING_FEATURES, *_LOCAL, *_OF_ENTITY, *_OF_KB, *_OF_RANKING, *SUPPORT_FEATURES, *STRANGER_FEATURES)
@@ -53,7 +46,7 @@ _PLACE = {name: column for column, name in enumerate(EVIDENCE)}
 _SAMPLED_ENTITIES, _CACHED_ENTITIES = 4096, 1 << 15
 # A supporter that is typed as an ordinary word, or that fits its own name loosely, counts this much.
 _WEAK_SUPPORT = 0.2
-_WIDEST_GAP = 10
+_WIDEST_GAP, _SAMPLED_NAMES = 10, 200
 
 
 class EvidenceReader:
@@ -81,6 +74,7 @@ class EvidenceReader:
             "replaced": np.maximum(_replaced(table, "opening", "before"), _replaced(table, "closing", "after")),
             "kb_size": np.log(len(self._kb.ids)),
             "proper_names": self._proper_names,
+            "kb_ordinary": self._ordinary_share,
             "rank": rank,
             # "Obama" is a far more frequent word than so small a town would make it.
             "fame_gap": table[:, _PLACE["least_zipf"]] + rank / np.log(10),
@@ -101,7 +95,7 @@ class EvidenceReader:
             values |= edge_support(shortlist, best, np.where(is_firm, 1, _WEAK_SUPPORT), values["degree"])
         for feature, column in values.items():
             table[:, _PLACE[feature]] = column
-        return table
+        return table[_long_forms(passage, owners, entities)]
 
     def _of_names(
         self, passage: Passage, wording: Wording, pairs: Iterable[tuple[int, int, bool]], labels: Mapping[Span, str]
@@ -125,6 +119,13 @@ class EvidenceReader:
         """Of a sample of the entities, sorted."""
         size = len(self._kb.ids)
         return np.sort(self._kb.popularity[np.arange(0, size, -(-size // _SAMPLED_ENTITIES))])
+
+    @cached_property
+    def _ordinary_share(self) -> float:
+        """Of the words in a sample of the KB's names. It is high in a vocabulary of terms, in whatever case."""
+        size = len(self._kb.ids)
+        sample = range(0, size, -(-size // _SAMPLED_NAMES))
+        return float(np.mean([self._of_entity(entity)[0]["name_ordinary"] for entity in sample]))
 
     def _log_ranks(self, entities: np.ndarray) -> np.ndarray:
         """Of how many entities are at least as popular, which means the same whatever popularity measures."""
@@ -175,6 +176,20 @@ class EvidenceReader:
         }
 
 
+def _long_forms(passage: Passage, owners: np.ndarray, entities: np.ndarray) -> np.ndarray:
+    """Each name's row, or that of its long form: after "myotonic dystrophy (DM)", DM is as sure as that is."""
+    rows, row_of = np.arange(len(owners)), {name: row for row, name in enumerate(owners.tolist())}
+    names = [passage.names[number] for number in row_of]
+    for long, name in enumerate(names):
+        if (short := row_of.get(name.qualifier)) is not None and looks_abbreviated(typed := names[short].text):
+            is_short = [other.text == typed and len(typed) < len(name.text) for other in names]
+            rows[(entities == entities[long]) & is_short] = long
+    return rows
+
+
 def _replaced(table: np.ndarray, end: str, side: str) -> np.ndarray:
     beside = table[:, [_PLACE[f"{kind} {side}"] for kind in ("number", "model", "edition", "capital", "rare", "word")]]
-    return table[:, _PLACE["derived"]] * (1 - table[:, _PLACE[end]]) * (beside * [1, 1, 1, 0.8, 0.8, 0.4]).max(1)
+    # A word that the KB uses of the entity only says it another way.
+    plain = np.where(table[:, _PLACE["text_overlap"]] + table[:, _PLACE["type_in_text"]] > 0, 0.3, 1)
+    strength = np.maximum(beside[:, :3].max(1), plain * (beside[:, 3:] * [0.8, 0.8, 0.4]).max(1))
+    return table[:, _PLACE["derived"]] * (1 - table[:, _PLACE[end]]) * strength

@@ -32,5 +32,7 @@ def strange_words(typed: str, name: str) -> Evidence:
 
 def _are_alike(word: str, other: str) -> bool:
     """One starts or ends as the other does for most of its length, as a slip, a clipping or an ending leaves it."""
+    if lexicon().word(word).given > 1 and not other.startswith(word):  # Mary is no slip for Mark
+        return False
     shared = len(commonprefix([word, other])) + len(commonprefix([word[::-1], other[::-1]]))
     return word[0] == other[0] and shared >= max(3, 0.7 * min(len(word), len(other)))

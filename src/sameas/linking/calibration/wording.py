@@ -52,7 +52,7 @@ WORDING_FEATURES = (
         "apostrophe",
     ),
     *("ends_run", "opens_run", "run_given", "run_unknown", "run_head", "run_titled", "pronoun", "firm_nearby"),
-    *("comma_before", "comma_after", "capital_after_comma", "hyphen", "listed", "ends_line", "dash_after"),
+    *("comma_before", "comma_after", "capital_after_comma", "hyphen", "listed", "ends_line", "dash_after", "modifies"),
     *(f"{role} before" for role in (*_ROLES_BEFORE, *_OF_NEIGHBOUR)),
     *(f"{role} after" for role in (*_ROLES_AFTER, *_OF_NEIGHBOUR)),
 )
@@ -63,7 +63,7 @@ class Wording:
         """Of the stretch of `text` that holds a passage."""
         part = text[start:end]
         self._text, self._language, self._words = text, language_of(part), set(_WORD.findall(part))
-        self._extent, self._is_caseless = (start, end), part[1:].islower()
+        self._extent, self._is_caseless = (start, end), part.islower()
         self._runs: dict[str, Evidence] = defaultdict(dict)
         for run in _RUN.findall(part):
             for word, evidence in _ends_of_run(run, self._language):
@@ -78,6 +78,8 @@ class Wording:
         for start, end in uses:
             for feature, value in self._around(start, end).items():
                 found[feature] = found.get(feature, 0) + value / len(uses)
+        # As in "Mobile phones" and "Nice work".
+        found["modifies"] = found["ordinary"] * found["forced"] * found.get("word after", 0)
         return found
 
     def descriptors(self, spans: list[Span]) -> list[int]:
@@ -167,7 +169,7 @@ def _raise(evidence: Evidence, other: Evidence) -> None:
 
 @lru_cache(_CACHED)
 def _form(typed: str, language: str) -> Evidence:
-    words = _WORD.findall(typed.lower()) or [""]
+    words = re.findall(r"[^\W_]+(?:&[^\W_]+)*", typed.lower()) or [""]
     telling = [word for word in words if word not in FUNCTION_WORDS] or words
     entries = [lexicon(language).word(word) for word in telling]
     return {

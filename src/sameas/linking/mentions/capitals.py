@@ -56,7 +56,7 @@ class Capitals:
 
     def __init__(self, text: str) -> None:
         self.text, self.words = text, list(WORD.finditer(text))
-        self.language, self.is_caseless = language_of(text), text[1:].islower()
+        self.language, self.is_caseless = language_of(text), text.islower()
         self.lexicon = lexicon(self.language)
         self.lower_case = {word[0] for word in self.words if word[0].islower()}
         self.opens = [True, *map(self._breaks, self.words, self.words[1:])][: len(self.words)]

@@ -14,7 +14,6 @@ from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
 from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS, FUNCTION_WORDS
 from sameas.text.legal_forms import legal_words
-from sameas.text.lexicon import Word
 from sameas.text.model_numbers import is_model_number, singular_model
 from sameas.text.words import UNSPACED, fold, fold_word
 
@@ -104,11 +103,11 @@ class Phrases:
         is_ordinary = capitals.lexicon.word(words[0]).is_only_ordinary
         if is_key:
             return not (self._proper_names and typed.islower() and is_ordinary and not capitals.is_caseless)
-        return self._is_short_name(words[0], capitals.lexicon.word(words[0]), typed, keys)
+        return self._is_short_name(capitals, words[0], typed, keys)
 
-    def _is_short_name(self, word: str, entry: Word, typed: str, keys: frozenset[int]) -> bool:
+    def _is_short_name(self, capitals: Capitals, word: str, typed: str, keys: frozenset[int]) -> bool:
         """Whether one word may stand for a longer name that has it."""
-        exact = self._derived.words.holders(word).exact
+        entry, exact = capitals.lexicon.word(word), self._derived.words.holders(word).exact
         if (entry.is_ordinary and not exact) or word in legal_words() or word in COMMON_WORDS:
             return False
         if typed.isupper() and self._opens_key(word):  # 3M
@@ -117,7 +116,7 @@ class Phrases:
             return False
         if self._derived.is_whole(exact or keys, 1):
             return not (self._proper_names and entry.is_only_ordinary)
-        if entry.is_only_ordinary and not (entry.family and typed.istitle()):
+        if entry.is_only_ordinary and not (entry.family and word in capitals.chosen):
             return self._derived.is_small and (entry.zipf < _FREQUENT_ZIPF or self._opens_key(word))
         return len(keys) <= _MOST_HOLDERS
 
