@@ -180,6 +180,7 @@ def test_the_command_says_what_the_gazetteer_knows_and_which_paris(sameas, tmp_p
         ("Type 2 diabetes mellitus", "Pt has type 1 diabetes mellitus."),
         ("Hepatitis B", "Hepatitis A is common."),
         ("John F. Kennedy", "John R. Kennedy called."),
+        ("Lactose intolerance", "Milk is rich in lactose."),
         ("Mark Baker", "I met Mary Baker today."),
     ],
 )

@@ -16,6 +16,7 @@ from sameas.linking.candidates.holders import WordIndex
 from sameas.linking.candidates.routes import Route
 from sameas.text.english import FUNCTION_WORDS
 from sameas.text.given_names import SAME_NAMES
+from sameas.text.languages import speakers
 from sameas.text.legal_forms import bare_words
 from sameas.text.lexicon import lexicon
 from sameas.text.model_numbers import EDITIONS, singular_model, spaced
@@ -59,10 +60,11 @@ class DerivedNames:
         has_form = bare[-1] != key.rpartition(" ")[2]
         small = FUNCTION_WORDS.intersection(bare) - {"and", "s"}
         for number in self._likeliest(holders):
-            if derivation := self._derivation(words, self._tokens(number)):
-                if has_form and bare_words(whole := self._names.keys.restore_key(number))[-1] == whole.split()[-1]:
+            whole = self._names.keys.restore_key(number)
+            if not is_about(whole, key) and (derivation := self._derivation(words, self._tokens(number))):
+                if has_form and bare_words(whole)[-1] == whole.split()[-1]:
                     derivation[Route.FORM_ADDED] = 1
-                derivation[Route.PADDED] = not small.issubset(self._names.keys.restore_key(number).split())
+                derivation[Route.PADDED] = not small.issubset(whole.split())
                 yield number, derivation
 
     def joined(self, words: list[str]) -> list[str]:
@@ -133,6 +135,16 @@ class DerivedNames:
             if is_given and word.isalpha() and (token[0] == word or token in map(stem, _NICKNAMES.get(word, ()))):
                 return place, Route.INITIALLED
         return None, None
+
+
+def is_about(key: str, name: str) -> bool:
+    """Whether a key is of something that only has to do with the name, as lactose intolerance has with lactose."""
+    return _is_relational(key) and not _is_relational(name)
+
+
+@lru_cache(_CACHED_KEYS)
+def _is_relational(key: str) -> bool:
+    return any(stem(word) in speakers("relational") for word in key.split())
 
 
 def _is_short_given_name(word: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from sameas.kb.names import OWN_NAME, NameIndex
 from sameas.kb.ragged import flatten, gather, offsets, owners_of, ranks, starts_row
 from sameas.kb.segment import Segment
-from sameas.linking.candidates.derived import DerivedNames
+from sameas.linking.candidates.derived import DerivedNames, is_about
 from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.variants import Variants, is_slip
 from sameas.linking.passages import Name, Passage
@@ -129,6 +130,8 @@ class CandidateFinder:
         is_searched &= not (self._proper_names and key.isascii() and max(map(len, stemmed), default=0) < 2)
         is_known, entity = bool(hits), -1
         for route, keys in self._variant_keys(self._variants, text, key, is_known) if self._variants else ():
+            if route == Route.LONGER and self._derived:
+                keys = [found for found in keys if not is_about(self._kb.names.keys.restore_key(found), key)]
             hits += [value for found in keys for value in (0, found, route, _FULL_STRENGTH)]
         if self._derived and not (is_known and (not self._derived.is_small or text.islower())):
             for found, derivation in self._derived(key):
@@ -180,8 +183,12 @@ class CandidateFinder:
             strength = hit_strength[here] / _FULL_STRENGTH
             if query:
                 which, near, cosines = index.spellings.nearest(query, *limits)
-                found = zip(searched[which].tolist(), near.tolist(), strict=True)
-                slips = np.flatnonzero([is_slip(forms[f].key, index.keys.restore_key(k)) for f, k in found])
+                pairs = zip(searched[which].tolist(), near.tolist(), strict=True)
+                found = [(forms[f].key, index.keys.restore_key(k)) for f, k in pairs]
+                if self._derived and len(self._indexes) == 1:  # labels may teach otherwise
+                    kept = np.array([not is_about(other, typed) for typed, other in found], bool)
+                    which, near, cosines, found = which[kept], near[kept], cosines[kept], list(compress(found, kept))
+                slips = np.flatnonzero([is_slip(*pair) for pair in found])
                 form = np.concatenate([form, searched[which], searched[which[slips]]])
                 key = np.concatenate([key, near, near[slips]])
                 route = np.concatenate([route, np.repeat([Route.SIMILAR, Route.RESPELT], [len(near), len(slips)])])

@@ -12,7 +12,7 @@ import numpy as np
 from sameas.linking.features.local import REMEMBERED_COLUMNS
 from sameas.linking.model import Calibration, Weights, built_in
 
-_AMPLE_PASSAGES = 300
+_AMPLE_PASSAGES = 150
 _STANDARD_ERRORS = 2.0
 # About what an alias of the KB's own earns.
 _TAUGHT_ALIAS = {"taught_only": 5.0}
@@ -32,7 +32,7 @@ def starting_calibration() -> Calibration:
 
 def firmness(passages: int) -> float:
     """What to multiply a penalty by. It falls to 1 as the labelled passages grow."""
-    return 1 + (_AMPLE_PASSAGES / passages) ** 2
+    return 1 + (_AMPLE_PASSAGES / passages) ** 3
 
 
 def local_firmness(passages: int, features: int) -> np.ndarray:

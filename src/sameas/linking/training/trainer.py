@@ -46,8 +46,8 @@ BETAS = (1.0, 3.0, 10.0, math.inf)
 _PAPER_LOCAL = {"prior": 1.0, "taught_prior": 1.0, "selective": 1.0}
 _PAPER_START = Coherence({"log_p": 0.5}, {}, 6, None)
 _TYPES = 12
-# With so few documents that the built-in weights are held this firmly, a choice among settings would be noise.
-_FIRM = 10
+# With fewer passages than this, a choice among settings would be noise.
+_FIRM = firmness(100)
 _LEAST_NAMES_FOR_TREES = 100
 
 
