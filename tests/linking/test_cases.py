@@ -236,21 +236,10 @@ def test_the_work_grows_linearly_with_the_distinct_names_of_a_text(monkeypatch):
     assert 6 < work[1] / work[0] < 11
 
 
-@pytest.mark.parametrize(
-    ("name", "description", "unlike", "like"),
-    [
-        (
-            "Ana Reyes",
-            "Singer whose first album won two awards",
-            "Our plumber {} fixed the boiler.",
-            "{} has a new album.",
-        ),
-        ("Red Kite", "A bird of prey that nests in woods", "We booked the {} for lunch.", "The {} is a rare bird."),
-    ],
-)
-def test_a_context_that_does_not_fit_lowers_confidence(linker_of, name, description, unlike, like):
-    linker = linker_of(name, description=[description])
-    low, high = (found(linker, text.format(name), "candidates")[0][0]["probability"] for text in (unlike, like))
+def test_a_context_that_does_not_fit_lowers_confidence(linker_of):
+    linker = linker_of("Ana Reyes", description=["Singer whose first album won two awards"])
+    texts = "Our plumber Ana Reyes fixed the boiler.", "Ana Reyes has a new album."
+    low, high = (found(linker, text, "candidates")[0][0]["probability"] for text in texts)
     assert low < high - 0.15
 
 

@@ -61,6 +61,8 @@ class DerivedNames:
         small = FUNCTION_WORDS.intersection(bare) - {"and", "s"}
         for number in self._likeliest(holders):
             whole = self._names.keys.restore_key(number)
+            if max(map(len, words)) == 1 and f" {' '.join(bare)} " not in f" {whole} ":
+                continue  # without its small word, AT&T is a mere letter
             if not is_about(whole, key) and (derivation := self._derivation(words, self._tokens(number))):
                 if has_form and bare_words(whole)[-1] == whole.split()[-1]:
                     derivation[Route.FORM_ADDED] = 1

@@ -16,6 +16,7 @@ from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.variants import Variants, is_slip
 from sameas.linking.passages import Name, Passage
 from sameas.text.abbreviations import looks_abbreviated
+from sameas.text.english import IRREGULAR_ADJECTIVES, PEOPLE
 from sameas.text.model_numbers import has_model_number, spaced
 from sameas.text.words import code, fold, spelling_code, stems
 
@@ -129,7 +130,12 @@ class CandidateFinder:
         # Once "at" is set aside, "AT&T" has no spelling left to compare.
         is_searched &= not (self._proper_names and key.isascii() and max(map(len, stemmed), default=0) < 2)
         is_known, entity = bool(hits), -1
-        for route, keys in self._variant_keys(self._variants, text, key, is_known) if self._variants else ():
+        variants = dict(self._variant_keys(self._variants, text, key, is_known)) if self._variants else {}
+        is_people = variants.get(Route.ADJECTIVE) and (PEOPLE.fullmatch(key) or key in IRREGULAR_ADJECTIVES)
+        if self._derived and self._proper_names and is_people and not is_known:
+            # "Canadian" is not short for Canadian County.
+            variants, is_known, is_searched = {Route.ADJECTIVE: variants[Route.ADJECTIVE]}, True, False
+        for route, keys in variants.items():
             if route == Route.LONGER and self._derived:
                 keys = [found for found in keys if not is_about(self._kb.names.keys.restore_key(found), key)]
             hits += [value for found in keys for value in (0, found, route, _FULL_STRENGTH)]
