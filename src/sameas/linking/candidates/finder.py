@@ -189,8 +189,8 @@ class CandidateFinder:
             strength = hit_strength[here] / _FULL_STRENGTH
             if query:
                 which, near, cosines = index.spellings.nearest(query, *limits)
-                pairs = zip(searched[which].tolist(), near.tolist(), strict=True)
-                found = [(forms[f].key, index.keys.restore_key(k)) for f, k in pairs]
+                numbers = zip(searched[which].tolist(), near.tolist(), strict=True)
+                found = [(forms[f].key, index.keys.restore_key(k)) for f, k in numbers]
                 if self._derived and len(self._indexes) == 1:  # labels may teach otherwise
                     kept = np.array([not is_about(other, typed) for typed, other in found], bool)
                     which, near, cosines, found = which[kept], near[kept], cosines[kept], list(compress(found, kept))
