@@ -62,7 +62,9 @@ def fit_calibration(
         outcome = np.stack([listed, nil, total - listed - nil], 1)
         bare += outcome[size == 0].sum(0)
         if (is_labelled := total[size > 0] > 0).any():
-            built_in = built_in_decision()(evidence(case.shortlist, scored, {}))
+            built_in = np.zeros((len(is_labelled), 1))
+            if "built_in_nil" in start.nil:
+                built_in = built_in_decision()(evidence(case.shortlist, scored, {}))
             outcomes.append(outcome[size > 0][is_labelled])
             features.append(nil_features(case.shortlist, scored, case.unknown, built_in)[is_labelled])
     outcome, width = np.concatenate(outcomes), len(NIL_FEATURES)

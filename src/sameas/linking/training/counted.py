@@ -18,6 +18,7 @@ from sameas.linking.reader import Reader, add_cue_scores
 from sameas.linking.training.calibration import fit_calibration
 from sameas.linking.training.examples import Case, Example, labelled_passages, with_labels
 from sameas.linking.training.local_model import fit_cues, fit_local
+from sameas.linking.training.shrinkage import starting_calibration
 from sameas.linking.training.trainer import Trainer
 from sameas.progress import task
 
@@ -74,7 +75,7 @@ def train_counted(
     local = fit_local(examples, vector(built_in().local, names))
     cases = _made("Finding edges", case, examples, _case_bytes, room)
     del examples
-    trainer, start = Trainer(kb, False, seed, 1), built_in().calibrations["attention"]
+    trainer, start = Trainer(kb, False, seed, 1), starting_calibration(is_ample=True)
     with task("Learning weights"):
         attention, calibrations = trainer.fit_star(cases, _K, _BETA, fix_labelled=False), {}
         scorers: dict[str, Callable[[Shortlist], Scored]] = {"attention": attention, "none": local_only}

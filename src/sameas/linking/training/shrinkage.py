@@ -24,10 +24,13 @@ def starting_weights() -> Weights:
     return built_in().local | _TAUGHT_ALIAS
 
 
-def starting_calibration() -> Calibration:
-    """The built-in one, for which a name's own labels count for or against NIL."""
+def starting_calibration(is_ample: bool) -> Calibration:
+    """The built-in one, for which a name's own labels count for or against NIL.
+
+    Ample labels do as well without the built-in decision, which takes time to read its evidence.
+    """
     start = built_in().calibrations["attention"]
-    return replace(start, nil=start.nil | _TAUGHT_NIL)
+    return replace(start, nil={}, missed={}) if is_ample else replace(start, nil=start.nil | _TAUGHT_NIL)
 
 
 def firmness(passages: int) -> float:

@@ -311,7 +311,7 @@ class Trainer:
         return replace(model, attention=self.coherence(attention), star=self.coherence(star))
 
     def _calibration(self, prepared: Prepared, answers: list[Scored]) -> Calibration:
-        start = starting_calibration()
+        start = starting_calibration(prepared.firmness < _FIRM)
         return fit_calibration(prepared.cases + prepared.dev, answers, start, self._plain.evidence, prepared.firmness)
 
     def _with_trees(
