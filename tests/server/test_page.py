@@ -71,7 +71,7 @@ def test_link_shows_its_reasons_and_what_coherence_changes(page, client):
     page.get_by_role("switch").click()
     expect(page.locator(".relation")).to_have_count(0)
     page.locator(".mention.changed").click()
-    expect(page.locator(".candidate.answer")).to_contain_text(IN_ENGLAND)
+    expect(page.locator(".candidate").first).to_contain_text(IN_ENGLAND)
     expect(page.locator(".notice")).to_contain_text("With coherence: Cambridge (town in Massachusetts, United States)")
     assert fits_a_phone(page)
 
