@@ -78,7 +78,7 @@ def test_a_table_written_in_parts_has_every_mention_in_order(sameas, kb, tmp_pat
 def test_a_table_guards_formulas_on_request(sameas, kb, tmp_path):
     source, output = tmp_path / "in.jsonl", tmp_path / "out.csv"
     source.write_text(json.dumps({"text": "=LOVE sang.", "mentions": [{"start": 0, "end": 5}]}), "utf-8")
-    for options, cell in (([], "=LOVE"), (["--guard-formulas"], "'=LOVE")):
+    for options, cell in ((["--verbatim"], "=LOVE"), ([], "'=LOVE"), (["--guard-formulas"], "'=LOVE")):
         sameas("link", source, "--kb", kb, "--cluster-nil", "-o", output, *options)
         (row,) = read_table(output).to_pylist()
         assert row["text"] == row["cluster_name"] == cell

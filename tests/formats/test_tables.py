@@ -130,7 +130,7 @@ import sys
 from sameas.formats.tables import read_table, text_column, write_table
 table = read_table("a.csv")
 for name in ("b.csv", "b.jsonl", "b.parquet", "b.xlsx"):
-    write_table(table, name, guard_formulas=True)
+    write_table(table, name)
     text_column(read_table(name)["id"])
 sys.exit("pandas" in sys.modules)
 """

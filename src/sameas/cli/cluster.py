@@ -68,7 +68,7 @@ def cluster(
     ] = None,
     save_model: Annotated[Path | None, _file(_RESULTS, "Write the model as JSON, to edit and pass to --model.")] = None,
     report: Annotated[Path | None, _file(_RESULTS, "Write the summary, changes and sampler's counts as JSON.")] = None,
-    guard_formulas: GuardFormulas = False,
+    guard_formulas: GuardFormulas = True,
     state: Annotated[
         Path | None,
         typer.Option(

@@ -37,7 +37,7 @@ def evaluate(
         str | None, typer.Option("--id", metavar="COLUMN", help="The column that identifies a row.", show_default="id")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
-    guard_formulas: GuardFormulas = False,
+    guard_formulas: GuardFormulas = True,
     sheet: Sheet = None,
     encoding: Encoding = None,
     separator: Separator = None,

@@ -74,7 +74,7 @@ def link(
             help="JSON Lines; .csv, .xlsx or .parquet for a row a mention; or an .html page.",
         ),
     ] = None,
-    guard_formulas: GuardFormulas = False,
+    guard_formulas: GuardFormulas = True,
     cluster_nil: ClusterNil = False,
     nil_rule: NilRule = None,
     new_entities: NewEntitiesFolder = None,

@@ -31,7 +31,7 @@ def match(
     entity: Entity = EntityChoice.AUTO,
     kinds: Kinds = None,
     model: ModelFile = None,
-    guard_formulas: GuardFormulas = False,
+    guard_formulas: GuardFormulas = True,
     sheets: Sheets = None,
     encoding: Encoding = None,
     separator: Separator = None,

@@ -29,5 +29,9 @@ HeaderRow = Annotated[
     typer.Option(min=0, metavar="N", help="The row that names the columns; 0 for none.", rich_help_panel=_READING),
 ]
 GuardFormulas = Annotated[
-    bool, typer.Option("--guard-formulas", help="In CSV output, put ' before cells that a spreadsheet would run.")
+    bool,
+    typer.Option(
+        "--guard-formulas/--verbatim",
+        help="In CSV and TSV output, put ' before cells that a spreadsheet would run, or leave them as they are.",
+    ),
 ]

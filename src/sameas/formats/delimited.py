@@ -17,6 +17,7 @@ from sameas.formats.arrays import Column, arrow_copy, string_array, string_scala
 from sameas.formats.cells import written_text
 from sameas.formats.dialects import Dialect, Splitter, find_dialect, named_separator
 from sameas.formats.encodings import as_utf8, line_count
+from sameas.formats.formulas import guarded
 from sameas.formats.layout import SAMPLE_ROWS, Row, assemble, choose_header, counted, gather_columns, some_of
 from sameas.formats.options import ReadOptions
 from sameas.progress import notes
@@ -157,13 +158,6 @@ def _report_unsplit(data: bytes, name: str) -> None:
         notes.warning(f"{name}: each line was read as one value. If the file has columns, give their --separator.")
 
 
-def _guarded(cells: pa.Array) -> pa.Array:
-    runs = pc.and_not(
-        pc.match_substring_regex(cells, r"^(\s*[-=+@]|[\t\r])"), pc.match_substring_regex(cells, r"^[-+][0-9][0-9.,]*$")
-    )
-    return pc.if_else(runs, pc.binary_join_element_wise(string_scalar("'"), cells, string_scalar("")), cells)
-
-
 def _quoted(cells: pa.Array, needs_quotes: str) -> pa.Array:
     needed = pc.match_substring_regex(cells, needs_quotes)
     if not pc.any(needed).as_py():
@@ -181,6 +175,6 @@ def write_delimited(
     header = [string_array([name]) for name in table.column_names]
     for columns in chain([header] * headed, (batch.columns for batch in table.to_batches(_ROWS_AT_ONCE))):
         texts = [written_text(column) for column in columns]
-        cells = [_quoted(_guarded(text) if guard_formulas else text, needs_quotes) for text in texts]
+        cells = [_quoted(guarded(text) if guard_formulas else text, needs_quotes) for text in texts]
         lines = pc.binary_join_element_wise(*cells, string_scalar(separator)).to_pylist() if cells else []
         stream.write("\n".join([*lines, ""]).encode())

@@ -70,7 +70,7 @@ def check_writable(path: StrPath | None) -> None:
     _output_format(path)
 
 
-def write_table(table: pa.Table, path: StrPath | None, guard_formulas: bool = False) -> None:
+def write_table(table: pa.Table, path: StrPath | None, guard_formulas: bool = True) -> None:
     """Write in the format that the suffix names; None is CSV on standard output.
 
     `guard_formulas` puts an apostrophe before CSV and TSV cells that a spreadsheet would run.
@@ -78,7 +78,7 @@ def write_table(table: pa.Table, path: StrPath | None, guard_formulas: bool = Fa
     write_tables([table], path, guard_formulas)
 
 
-def write_tables(parts: Iterable[pa.Table], path: StrPath | None, guard_formulas: bool = False) -> None:
+def write_tables(parts: Iterable[pa.Table], path: StrPath | None, guard_formulas: bool = True) -> None:
     """`write_table` for a table that comes in one part or more. Only a workbook needs them all at once."""
     kind, parts = _output_format(path), iter(parts)
     first = next(parts)

@@ -143,10 +143,10 @@ class Session:
                 elif name == "summary.html":
                     result.save_html(path)
                 elif path.stem == "merged":
-                    write_table(result.merged(), path, guard_formulas=True)
+                    write_table(result.merged(), path)
                 else:
                     flags = {self._clusters.rows.free_name("reviewed"): from_numpy(is_reviewed)}
-                    write_table(with_columns(result.table, flags), path, guard_formulas=True)
+                    write_table(with_columns(result.table, flags), path)
             except SameasError as error:
                 raise SameasError(str(error).replace(str(path), name)) from None
             return path.read_bytes()

@@ -1,0 +1,28 @@
+"""Keeping a spreadsheet from running the cells of a CSV file as formulas."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sameas.formats.arrays import Column, string_scalar
+
+_FORMULA = r"(\s*[-=+@－＝＋＠]|[\t\r])"
+_NUMBER = r"[-+]? ?\p{Sc}? ?[0-9.,' \x{a0}\x{202f}]*[0-9]([eE][-+]?[0-9]+)?( ?[%°\p{Sc}]| [\pL°]{1,4})?"
+_PHONE = r"\+[0-9 ()./\x{a0}\x{2010}-\x{2013}-]*[0-9],?( ?(?i:x|ext\.?|#) ?[0-9]+)?"
+# Signed numbers, phone numbers and dashes can call no function, and an apostrophe would spoil them for other programs.
+_HARMLESS = rf"^\s*({_NUMBER}([,;] ?{_NUMBER})*|{_PHONE}( ?[,;/] ?{_PHONE})*|[-+]+)\s*$"
+
+
+def guarded(cells: pa.Array) -> pa.Array:
+    """The cells, with an apostrophe before each that a spreadsheet would run."""
+    suspect = pc.match_substring_regex(cells, f"^{_FORMULA}")
+    if not pc.any(suspect).as_py():
+        return cells
+    runs = pc.and_not(suspect, pc.match_substring_regex(cells, _HARMLESS))
+    return pc.if_else(runs, pc.binary_join_element_wise(string_scalar("'"), cells, string_scalar("")), cells)
+
+
+def unguarded(cells: Column) -> Column:
+    """For text that sameas wrote and now reads back, such as ids."""
+    if not pc.any(pc.starts_with(cells, "'")).as_py():
+        return cells
+    return pc.replace_substring_regex(cells, f"^'{_FORMULA}", r"\1")
