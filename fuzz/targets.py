@@ -70,18 +70,18 @@ def table(name: str, data: bytes) -> None:
 
 def encodings(data: bytes) -> None:
     from sameas.formats.detection import detect_format
-    from sameas.formats.encodings import as_utf8, utf8_pieces, xml_encoding
+    from sameas.formats.encodings import decode, utf8_pieces, xml_encoding
 
     detect_format(data, "input")
     for piece in utf8_pieces(filter(None, [data[:64], data[64:]]), "input", xml_encoding(data)):
         piece.decode()
-    as_utf8(data, "input", xml_encoding(data)).decode()
+    decode(data, "input", xml_encoding(data)).encode()
 
 
 def number_format(data: bytes) -> None:
     from openpyxl.utils.datetime import from_excel
 
-    from sameas.formats.number_formats import shown
+    from sameas.formats.workbooks.number_formats import shown
 
     text, _, pattern = _text(data).partition("|")
     values: list[Any] = []

@@ -42,7 +42,7 @@ def test_an_encoding_is_guessed_once_for_the_whole_file(tmp_path, caplog):
     (path := tmp_path / "lines").write_bytes("\n".join(["plain"] * 3000 + LINES).encode("cp1252"))
     assert len(list(line_blocks(path, 10_000))) > 5
     (warning,) = caplog.messages
-    assert "in line 3001" in warning
+    assert "'Zoë, Málaga' looks wrong" in warning
 
 
 def test_xml_is_read_in_the_encoding_that_it_declares(tmp_path):

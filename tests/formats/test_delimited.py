@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from sameas import SameasError
 from sameas.formats.delimited import read_delimited, write_delimited
+from sameas.formats.formulas import guarded, unguarded
 from sameas.formats.tables import ReadOptions
 
 ROWS = [
@@ -83,8 +84,49 @@ def test_the_header_row_can_be_named_or_absent(caplog):
     assert grid("a,b\nc,d\ne,f\n", header_row=2) == [["c", "d"], ["e", "f"]]
     assert grid("1,Ann\n2,Bob\n", header_row=0) == [["column_1", "column_2"], ["1", "Ann"], ["2", "Bob"]]
     assert not caplog.text
-    grid("1,Ann\n2,Bob\n")
-    assert "--header-row 0" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,Ann\n2,Bob\n",
+        "Ann Lee,ann@example.org\nBo Wu,bo@example.org\n",
+        "Acme Company,12 Mill Street,1984-03-17\nBolt Company,3 High Street,1990-01-02\n",
+        "Marta Kowalczyk,Leeds\nDevon Okafor,Otley\nMarta Kowalczyk,Leeds\n",
+    ],
+)
+def test_a_first_row_of_data_stays_a_row(caplog, text):
+    assert grid(text) == grid(text, header_row=0)
+    assert "give --header-row 1" in caplog.text
+
+
+def test_a_first_row_that_may_be_either_is_reported(caplog):
+    assert grid("Marta Kowalczyk,Leeds\nDevon Okafor,Otley\nSam Whitfield,Cardiff\n")[0] == ["Marta Kowalczyk", "Leeds"]
+    assert "give --header-row 0" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Town\nAnn,Leeds\nBob,Otley\n",
+        "姓名,城市\nAnn Lee,Leeds\nBo Wu,Otley\n",
+        "region,2019,2020\nNorth,5,6\nSouth,7,8\n",
+        "0,1\nAnn,5\nBob,7\n",
+        "Q1,Q2\n4,5\n3,1\n",
+        "firm,1,2\nAcme,5,6\nBolt,7,8\n",
+        "foo,bar\nAnn Lee,Leeds\nfoo,bar\nBo Wu,Otley\n",
+    ],
+)
+def test_odd_names_are_still_names(text):
+    assert grid(text)[0] == text.partition("\n")[0].split(",")
+
+
+def test_labels_under_the_names_and_names_over_again_are_no_rows(caplog):
+    rows = [["id", "name", "born"], *([f"c{n}", "Ann Lee", f"198{n}-03-17"] for n in range(3))]
+    labelled = [rows[0], ["Customer ID", "Full name", "Date of birth"], *rows[1:]]
+    assert grid(saved(labelled)) == rows and "row 2 was left out" in caplog.text
+    assert grid(saved(labelled), header_row=1) == labelled
+    assert grid(saved(rows) + "\ufeff" + saved(rows)) == rows + rows[1:] and "over again" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -140,10 +182,21 @@ def written(table, separator=",", guard=False):
     return stream.getvalue().decode()
 
 
-def test_formulas_are_guarded_only_on_request():
-    table = pa.table({"=a": ["=1+1", "@x", "-2.5", "+44 20", "a=b"], "n": [1, -2, 3, 4, None]})
-    assert written(table) == "=a,n\n=1+1,1\n@x,-2\n-2.5,3\n+44 20,4\na=b,\n"
-    assert written(table, guard=True) == "'=a,n\n'=1+1,1\n'@x,-2\n-2.5,3\n'+44 20,4\na=b,\n"
+@pytest.mark.parametrize(
+    "cell",
+    ["=1+1", "@SUM(A1)", " =A1", "\tx", "-2+3", "+1+1", "- note", "+cmd|' /C calc'!A0", "-A1", "+1-SUM(1)", "＝1"],
+)
+def test_what_a_spreadsheet_would_run_is_guarded(cell):
+    table = pa.table({"=a": [cell], "n": [-2]})
+    assert (written(table), written(table, guard=True)) == (f"=a,n\n{cell},-2\n", f"'=a,n\n'{cell},-2\n")
+    assert unguarded(guarded(table["=a"].chunk(0))).to_pylist() == [cell]
+
+
+def test_phone_numbers_and_signed_numbers_stay_as_typed():
+    phones = ["+44 20 7946 0112", "+1 (555) 010-1234 x12", "+49 (0)30 / 1234-56", "+1.555.0100; +1 555 0101"]
+    numbers = ["-2.5", "+3", "-1.5E-03", "-$1,200.50", "-1 234,56 €", "-12%", "-5 °C", "-33.86, -70.6", "-.5"]
+    cells = [*phones, *numbers, "-", "--", "a=b", "'=A1"]
+    assert guarded(pa.array(cells)).to_pylist() == cells
 
 
 @settings(deadline=None, derandomize=True)

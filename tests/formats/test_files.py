@@ -104,9 +104,12 @@ def test_unicode_encodings_need_no_guess(tmp_path, caplog, encoding):
 @pytest.mark.parametrize(
     ("encoding", "text"),
     [
-        ("cp1252", WESTERN),
+        ("cp1252", WESTERN + "Søren Åberg, São Paulo\n"),
+        ("cp1250", "id,name\n1,José Pál\n2,Jiří Dvořák\n3,Růžena Němcová\n"),
+        ("cp1250", "id,name\n" + "1,John Smith\n" * 30_000 + "2,Jiří Dvořák\n3,Růžena Němcová\n"),
+        ("cp932", "id,name\r\n0,John Smith\r\n1,Mary Jones\r\n2,山田太郎\r\n"),
         ("cp1252", "item\nO’Neil – £5, 20°C, 3 µm, Nº 4, São João à Évora\n"),
-        ("mac_roman", WESTERN),
+        ("mac-roman", WESTERN),
         ("cp850", WESTERN),
         ("cp1250", "name\nLech Wałęsa\nŁódź\nMałgorzata Dąbrowska\n"),
         ("cp1251", "name,city\nИван Петров,Москва\nОльга Смирнова,Новосибирск\n"),
@@ -120,8 +123,9 @@ def test_older_encodings_are_guessed_and_the_guess_reported(tmp_path, caplog, en
     assert f"read as {encoding}" in caplog.text
 
 
-def test_lines_pasted_into_utf8_from_another_encoding(tmp_path):
-    assert read_text(write(tmp_path / "a", WESTERN.encode() + "René\n".encode("cp1252"))) == WESTERN + "René\n"
+def test_a_line_pasted_into_utf8_from_another_encoding_is_named(tmp_path):
+    with pytest.raises(SameasError, match="line 5: this is not utf-8"):
+        read_text(write(tmp_path / "a", WESTERN.encode() + "René\n".encode("cp1252")))
 
 
 def test_a_named_encoding_is_obeyed_or_refused(tmp_path):

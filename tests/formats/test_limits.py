@@ -31,14 +31,16 @@ def workbook(rows="", prolog="", text="a", styles=""):
     strings = f'<sst xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><si><t>{text}</t></si></sst>'
     kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
     with zipfile.ZipFile(packed) as old, zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED) as new:
-        new.writestr("xl/texts.xml", strings)
+        new.writestr("xl/sharedStrings.xml", strings)
         for part in old.namelist():
             xml = old.read(part).decode()
             if "worksheets/" in part:
                 xml = prolog + re.sub(r"<c .*</c>", '<c t="str"><v>name</v></c>', xml)
                 xml = xml.replace("</sheetData>", f"{rows}</sheetData>")
             xml = xml.replace("</styleSheet>", f"{styles}</styleSheet>")
-            xml = xml.replace("<Override", f'<Override PartName="/xl/texts.xml" ContentType="{kind}"/><Override', 1)
+            xml = xml.replace(
+                "<Override", f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/><Override', 1
+            )
             new.writestr(part, xml)
     return changed.getvalue()
 
@@ -81,11 +83,14 @@ TABLES = {
     "deep.jsonl": (lambda: '{"a": 1}\n{"a": ' + "[" * 500 + "]" * 500 + "}", "line 2: a value is nested too deeply"),
     "deeper.jsonl": (lambda: '{"a": ' + "[" * MB, "line 1: a value is nested too deeply"),
     "swollen.xlsx": (swollen_workbook, "unpacks to over 256 MB"),
-    "shared.xlsx": (lambda: workbook('<row><c t="s"><v>0</v></c></row>' * 5000, text="a" * MB), "unpacks to over"),
-    "corner.xlsx": (lambda: workbook('<row><c r="XFD2"><v>1</v></c></row>' * 20_000), "nearly all of them empty"),
+    "shared.xlsx": (
+        lambda: workbook('<row><c t="s"><v>0</v></c></row>' * 5000, text="a" * MB),
+        "out of all proportion",
+    ),
+    "corner.xlsx": (lambda: workbook('<row><c r="XFD1000000"><v>1</v></c></row>'), "far outside the table"),
     "long.xlsx": (lambda: workbook("<row><c t='str'><v>" + "a" * 17 * MB + "</v></c></row>"), "longer than 16 MB"),
-    "deep.xlsx": (lambda: workbook("<a>" * 5 * MB), "sheet1.xml: the XML is nested too deeply"),
-    "deep-styles.xlsx": (lambda: workbook(styles="<a>" * 20 * MB), "styles.xml: <a> is nested too deeply"),
+    "edge.xlsx": (lambda: workbook("".join(f'<row><c r="XFD{n}"><v>1</v></c></row>' for n in range(2, 700))), "empty"),
+    "deep-styles.xlsx": (lambda: workbook(styles="<a>" * MB), "styles.xml, line 1: <a> is nested too deeply"),
     "styles.xlsx": (lambda: workbook(styles="<a/>" * 20 * MB), "styles.xml: there are over 2,000,000 XML elements"),
     "laughs.xlsx": (lambda: workbook(prolog=f"<!DOCTYPE worksheet [{LAUGHS}]>"), "sheet1.xml has a DOCTYPE"),
     "repeated.parquet": (repeated_value, "unpacks to over 256 MB"),

@@ -34,7 +34,7 @@ TYPED = pa.table(
 
 @pytest.mark.parametrize("suffix", ["csv", "TSV", "csv.zst", "jsonl.gz", "parquet", "parquet.gz", "xlsx", "xlsx.gz"])
 def test_text_survives_every_format_whatever_the_file_is_called(tmp_path, suffix):
-    write_table(TEXTS, path := tmp_path / f"a.{suffix}")
+    write_table(TEXTS, path := tmp_path / f"a.{suffix}", guard_formulas=False)
     assert read_table(path).equals(TEXTS)
     assert read_table(path.rename(tmp_path / "download")).equals(TEXTS)
 
@@ -86,8 +86,8 @@ def test_a_json_array_is_a_table(tmp_path):
         ("a.csv", b"", "the file is empty"),
         ("a.csv", b",,\n,,\n", "no values"),
         ("a.csv", bytes(range(256)) * 8, "not a text file"),
-        ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "Save its table as xlsx or CSV"),
-        ("a.xlsx", b"PK\x03\x04 and no more", "not a whole xlsx workbook"),
+        ("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1", "not a whole workbook"),
+        ("a.xlsx", b"PK\x03\x04 and no more", "not a whole workbook"),
         ("a.parquet", b"PAR1\x15 and no more", "not a whole Parquet file"),
         ("a.jsonl", b'{"a": 1}\n{"a": \n{"a": 3}\n', "line 2: this is not valid JSON"),
         ("a.jsonl", b'{"a": 1}\n\n"text"\n', "line 3: a row must be an object"),

@@ -2,10 +2,8 @@ import datetime
 
 import openpyxl
 import pyarrow as pa
-import pytest
 
-from sameas.formats import workbook_writing
-from sameas.formats.tables import write_table
+from sameas.formats.tables import read_table, write_table
 
 COLUMNS = {
     "text": [" a <b> & c ", None, "two\nlines", "]]>", "=1+1"],
@@ -21,9 +19,7 @@ def cells_of(path):
     return [[(cell.value, cell.number_format) for cell in row] for row in openpyxl.load_workbook(path).active]
 
 
-@pytest.mark.parametrize("cells_at_once", [1, 12, 1000])
-def test_cells_are_those_that_openpyxl_writes(tmp_path, monkeypatch, cells_at_once):
-    monkeypatch.setattr(workbook_writing, "_CELLS_AT_ONCE", cells_at_once)
+def test_cells_are_those_that_openpyxl_writes(tmp_path):
     write_table(pa.table(COLUMNS), tmp_path / "ours.xlsx")
     theirs = openpyxl.Workbook()
     for row in (COLUMNS, *zip(*COLUMNS.values(), strict=True)):
@@ -37,3 +33,9 @@ def test_the_sheet_states_its_size_and_can_be_filtered(tmp_path):
     assert openpyxl.load_workbook(path).active.auto_filter.ref == "A1:F6"
     assert (lazy := openpyxl.load_workbook(path, read_only=True)).active.calculate_dimension() == "A1:F6"
     lazy.close()
+
+
+def test_text_that_looks_like_markup_stays_text(tmp_path):
+    texts = ["<r><t>a</t></r>", "<r>&</r>", "_x0041_", "a\x01b\rc", "https://example.org", "{=A1}"]
+    write_table(pa.table({"text": texts}), path := tmp_path / "ours.xlsx")
+    assert read_table(path)["text"].to_pylist() == texts

@@ -1,4 +1,5 @@
 import datetime
+import zipfile
 
 import openpyxl
 import pyarrow as pa
@@ -9,8 +10,8 @@ from openpyxl.chart import BarChart
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from sameas import SameasError
-from sameas.formats.number_formats import shown
 from sameas.formats.tables import ReadOptions, read_table, write_table
+from sameas.formats.workbooks.number_formats import shown
 
 DAY = datetime.datetime(1984, 3, 7)
 PEOPLE = [["id", "name"], [1, "Ann"], [2, "Bob"]]
@@ -132,3 +133,48 @@ def test_cells_are_those_that_openpyxl_reads(tmp_path, epoch, iso_dates):
     book.save(path := tmp_path / "a.xlsx")
     expected = [[shown(c.value, c.number_format) for c in row] for row in openpyxl.load_workbook(path).active["1:300"]]
     assert [list(row.values()) for row in read_table(path, ReadOptions(header_row=0)).to_pylist()] == expected
+
+
+def rewritten(path, *changes):
+    with zipfile.ZipFile(path) as old:
+        parts = {part: old.read(part).decode() for part in old.namelist()}
+    with zipfile.ZipFile(path, "w") as new:
+        for part, xml in parts.items():
+            for before, after in changes:
+                xml = xml.replace(before, after)
+            new.writestr(part, xml)
+    return path
+
+
+STRICT = [
+    ("http://schemas.openxmlformats.org/spreadsheetml/2006/main", "http://purl.oclc.org/ooxml/spreadsheetml/main"),
+    (
+        "http://schemas.openxmlformats.org/officeDocument/2006/relationships",
+        "http://purl.oclc.org/ooxml/officeDocument/relationships",
+    ),
+]
+
+
+@pytest.mark.parametrize(
+    ("changes", "row"),
+    [
+        (STRICT, ["Ann", "01234", "1984-03-07"]),
+        ([('numFmtId="14"', 'numFmtId="31"')], ["Ann", "01234", "1984-03-07"]),
+        ([("Ann", "A_x0020_B_x000d_C_xD83D__xDE00_")], ["A B\rC😀", "01234", "1984-03-07"]),
+        ([("<v>1234</v>", "<v>4111111111111111</v>")], ["Ann", "4111111111111111", "1984-03-07"]),
+    ],
+    ids=["strict", "a Chinese date", "escapes", "sixteen digits"],
+)
+def test_cells_read_as_excel_shows_them(tmp_path, changes, row):
+    path = workbook(tmp_path / "a.xlsx", ["@", "00000", "mm-dd-yy"], data=[["name", "zip", "born"], ["Ann", 1234, DAY]])
+    assert list(read_table(rewritten(path, *changes)).to_pylist()[0].values()) == row
+
+
+def test_hidden_rows_and_columns_are_reported(tmp_path, caplog):
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "a.xlsx", staff=PEOPLE))
+    read_table(path)
+    assert not caplog.text
+    book.active.row_dimensions[3].hidden = book.active.column_dimensions["B"].hidden = True
+    book.save(path)
+    assert len(read_table(path)) == 2
+    assert "1 hidden row too (3)" in caplog.text and "1 hidden column too ('name')" in caplog.text

@@ -42,7 +42,7 @@ def folder(tmp_path_factory):
 def test_tables_of_text(folder, suffix, packing, names, data):
     rows = data.draw(st.lists(st.fixed_dictionaries(dict.fromkeys(names, texts)), min_size=1, max_size=5))
     table = pa.Table.from_pylist([{"id": f"r{number}"} | row for number, row in enumerate(rows)])
-    write_table(table, path := folder / f"table{suffix}{packing}")
+    write_table(table, path := folder / f"table{suffix}{packing}", guard_formulas=False)
     assert read_table(path).to_pylist() == table.to_pylist()
 
 
@@ -50,7 +50,7 @@ def test_tables_of_text(folder, suffix, packing, names, data):
 @seeded
 @given(st.lists(texts.filter(str.strip), min_size=1, max_size=5))
 def test_a_single_column(folder, suffix, cells):
-    write_table(pa.table({"name": cells}), path := folder / f"column{suffix}")
+    write_table(pa.table({"name": cells}), path := folder / f"column{suffix}", guard_formulas=False)
     assert read_table(path).to_pydict() == {"name": cells}
 
 

@@ -55,7 +55,7 @@ class TableFiles:
             return [self.shared_options.sheet] * len(self.paths)
         workbooks = self._workbooks()
         if len(workbooks) != len(self.sheets):
-            found = f"--sheet is given {len(self.sheets)} times, and the number of .xlsx files is {len(workbooks)}."
+            found = f"--sheet is given {len(self.sheets)} times, and the number of workbooks is {len(workbooks)}."
             raise SameasError(f"{found} {_SHEET_FOR_EACH} To read two sheets of a workbook, name it twice.")
         sheet_at = dict(zip(workbooks, self.sheets, strict=True))
         return [sheet_at.get(at) for at in range(len(self.paths))]

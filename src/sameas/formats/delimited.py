@@ -16,9 +16,10 @@ from sameas.formats import limits
 from sameas.formats.arrays import Column, arrow_copy, string_array, string_scalar, to_numpy
 from sameas.formats.cells import written_text
 from sameas.formats.dialects import Dialect, Splitter, find_dialect, named_separator
-from sameas.formats.encodings import as_utf8, line_count
+from sameas.formats.encodings import decode, line_count
 from sameas.formats.formulas import guarded
-from sameas.formats.layout import SAMPLE_ROWS, Row, assemble, choose_header, counted, gather_columns, some_of
+from sameas.formats.headers import SAMPLE_ROWS, Row, choose_header
+from sameas.formats.layout import assemble, counted, gather_columns, some_of
 from sameas.formats.options import ReadOptions
 from sameas.progress import notes
 
@@ -50,11 +51,10 @@ def _read_regular(data: bytes, dialect: Dialect, first_line: int, width: int) ->
     if has_quotes and not _quotes_are_regular(body, separator):
         return None
     names = [str(position) for position in range(width)]
-    threaded = int(pa.__version__.partition(".")[0]) >= 23  # before that, an irregular line can deadlock its threads
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(arrow_copy(body)),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=threaded),
+            pyarrow.csv.ReadOptions(column_names=names),
             pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=has_quotes),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         ).columns
@@ -122,7 +122,7 @@ def _check_lines(data: bytes, name: str) -> None:
 
 
 def read_delimited(data: bytes, name: str, options: ReadOptions) -> pa.Table:
-    data, declared = _unwrapped(as_utf8(data, name, options.encoding))
+    data, declared = _unwrapped(decode(data, name, options.encoding).encode())
     if data.count(0, 0, 4096) > len(data[:4096]) / 2 or re.match(rb"[^\r\n]*[\x00-\x08]", data[:4096]):
         raise SameasError(f"{name}: this is not a text file. Export it from its program as CSV, xlsx or Parquet.")
     if re.fullmatch(rb'[\s,;|"]*+', data):
@@ -150,7 +150,7 @@ def read_delimited(data: bytes, name: str, options: ReadOptions) -> pa.Table:
         _report_swallowed_rows(columns, dialect.separator, name)
     if not dialect.separator and options.separator is None:
         _report_unsplit(data, name)
-    return assemble(header, columns, name)
+    return assemble(header.cells, columns, name)
 
 
 def _report_unsplit(data: bytes, name: str) -> None:

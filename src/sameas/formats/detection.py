@@ -10,7 +10,8 @@ from sameas.formats.files import StrPath, display_name, format_suffix, is_stream
 
 class Format(StrEnum):
     DELIMITED = "CSV"
-    WORKBOOK = "xlsx"
+    WORKBOOK = "a workbook"
+    HTML = "HTML"
     PARQUET = "Parquet"
     JSON_LINES = "JSON Lines"
     BIBTEX = "BibTeX"
@@ -25,17 +26,24 @@ SUFFIXES = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], Format.JSON_LINES),
     **dict.fromkeys([".parquet", ".pq"], Format.PARQUET),
     **dict.fromkeys([".bib", ".bibtex"], Format.BIBTEX),
-    **{".xlsx": Format.WORKBOOK, ".ris": Format.RIS, ".nbib": Format.PUBMED, ".xml": Format.ENDNOTE},
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], Format.WORKBOOK),
+    **{".ris": Format.RIS, ".nbib": Format.PUBMED, ".xml": Format.ENDNOTE},
 }
 
 _HEAD_BYTES = 1 << 16
-_BINARY_SIGNATURES = {re.compile(rb"PAR1[\x00-\x1f]"): Format.PARQUET, re.compile(rb"PK\x03\x04"): Format.WORKBOOK}
+_BINARY_SIGNATURES = {
+    re.compile(rb"PAR1[\x00-\x1f]"): Format.PARQUET,
+    re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0"): Format.WORKBOOK,
+}
 _UNREADABLE = {
-    re.compile(rb"\xd0\xcf\x11\xe0"): "an old or password-protected Office file",
     re.compile(rb"%PDF-"): "a PDF",
     re.compile(rb"SQLite format 3"): "an SQLite database",
-    re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE): "a web page",
+    re.compile(rb"\s*(<\?[^<>]*>\s*)*<(ss:)?Workbook\b"): "an Excel 2003 XML spreadsheet",
+    re.compile(rb"MIME-Version:"): "a web archive",
 }
+_HTML = re.compile(
+    rb"\s*(<(\?xml|!--)[^<>]*>\s*)*<(!doctype html|html|head|body|meta|style|div|table)\b", re.IGNORECASE
+)
 _TEXT_SIGNATURES = {
     re.compile(rb'\s*(\[\s*)?\{\s*"'): Format.JSON_LINES,
     re.compile(rb"\s*<(\?xml|xml>|!DOCTYPE)"): Format.ENDNOTE,
@@ -47,17 +55,19 @@ _TEXT_SIGNATURES = {
 
 def detect_format(data: bytes, name: str) -> Format:
     """`data` is the file's decompressed bytes, or their start."""
-    head = data[:_HEAD_BYTES]
+    if binary := next((kind for signature, kind in _BINARY_SIGNATURES.items() if signature.match(data)), None):
+        return binary
+    # Without marks and zero bytes, ASCII looks the same in every encoding.
+    head = data[:_HEAD_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
     for signature, description in _UNREADABLE.items():
         if signature.match(head):
             raise SameasError(f"{name}: this is {description}, which cannot be read. Save its table as xlsx or CSV.")
-    if binary := next((kind for signature, kind in _BINARY_SIGNATURES.items() if signature.match(head)), None):
-        return binary
-    by_suffix = SUFFIXES.get(format_suffix(name))
+    if _HTML.match(head):
+        return Format.HTML
+    # Many programs' "Excel" export is text under the name .xls.
+    by_suffix = None if format_suffix(name) == ".xls" else SUFFIXES.get(format_suffix(name))
     if by_suffix in (Format.DELIMITED, Format.JSON_LINES, Format.PARQUET, Format.WORKBOOK):
         return by_suffix
-    # Without marks and zero bytes, ASCII looks the same in every encoding.
-    head = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
     by_content = next((kind for signature, kind in _TEXT_SIGNATURES.items() if signature.match(head)), None)
     return by_content or by_suffix or Format.DELIMITED
 

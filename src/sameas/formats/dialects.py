@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from sameas.errors import SameasError
-from sameas.formats.layout import SAMPLE_ROWS, Row, guess_header
+from sameas.formats.headers import SAMPLE_ROWS, Row, guess_header
 
 # The comma comes last, since it is the likeliest to be part of a value.
 _SEPARATORS = "\t;|,"

@@ -14,6 +14,8 @@ from sameas.formats import limits
 from sameas.formats.arrays import Column, from_numpy, string_array
 from sameas.formats.cells import is_json, json_value, python_values
 from sameas.formats.encodings import decode
+from sameas.formats.files import format_suffix
+from sameas.formats.json_tables import rows_within
 from sameas.formats.json_values import json_values
 from sameas.formats.layout import check_cells
 from sameas.formats.options import ReadOptions
@@ -21,6 +23,7 @@ from sameas.formats.options import ReadOptions
 _ABSENT = object()
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ROWS_AT_ONCE = 20_000
+_ROW_A_LINE = (".jsonl", ".ndjson")
 
 
 class _Spelt(str):
@@ -53,7 +56,10 @@ def _object(members: list[str]) -> str:
 def _records(text: str, name: str) -> Iterator[dict[str, Any]]:
     """Objects one after another, however they are spread over lines, or arrays of them."""
     decoder = json.JSONDecoder(parse_int=_integer, parse_float=_float)
-    for line, value in json_values(text, name, decoder, "Each line should hold one whole object."):
+    values = list(json_values(text, name, decoder, "Each line should hold one whole object."))
+    if len(values) == 1 and isinstance(whole := values[0][1], dict) and format_suffix(name) not in _ROW_A_LINE:
+        values = [(1, rows_within(whole, name))]
+    for line, value in values:
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict):
                 raise SameasError(f'{name}, line {line}: a row must be an object, such as {{"name": "Ada"}}.')

@@ -1,82 +1,20 @@
-"""Where the table is in a grid of cells, and what its columns are called."""
+"""From a grid of cells to a table with named columns."""
 
 import re
 from collections.abc import Iterable, Sequence
 from itertools import islice, zip_longest
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.arrays import Column, string_array
+from sameas.formats.arrays import Column, string_array, string_scalar
 from sameas.progress import notes
 
-SAMPLE_ROWS = 200
-
-_MOST_TITLE_ROWS = 30
 _ROWS_AT_ONCE = 20_000
-_VALUE = re.compile(r"(?!(19|20)\d\d$)[-+($€£]?\d[\d\s.,/:%)-]*|[^@\s]+@[^@\s]+\.\w+")
 _UNIT = re.compile(r"[(\[].*[)\]]|\D{0,3}")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|summe:?|gesamt:?", re.IGNORECASE)
-
-
-class Row(NamedTuple):
-    number: int
-    """Counted from 1, as the user's editor or spreadsheet does."""
-    cells: list[str]
-
-    def filled(self) -> set[int]:
-        return {position for position, cell in enumerate(self.cells) if cell.strip()}
-
-
-def _looks_like_names(row: Row) -> bool:
-    return not any(_VALUE.fullmatch(cell.strip()) for cell in row.cells)
-
-
-def guess_header(sample: Sequence[Row]) -> Row | None:
-    """The first row with a value, unless it and others are clearly titles above a row that names the columns."""
-    rows = [(row, filled) for row in sample if (filled := row.filled())]
-    data = [filled for _, filled in rows[len(rows) // 2 :]]
-    widest_title = 0
-    after_gap = False
-    for position, (row, filled) in enumerate(rows[:_MOST_TITLE_ROWS]):
-        # An index column often has no name.
-        names_the_data = sum(cells <= filled | {0} for cells in data) >= len(data) / 2
-        if position:
-            after_gap |= row.number > rows[position - 1][0].number + 1
-        stands_out = len(filled) >= 2 * widest_title or (after_gap and len(filled) > widest_title)
-        if names_the_data and stands_out and (not position or _looks_like_names(row)):
-            return row
-        widest_title = max(widest_title, len(filled))
-    return rows[0][0] if rows else None
-
-
-def choose_header(sample: Sequence[Row], header_row: int | None, name: str) -> Row:
-    """The header that the user named, or else a guess. Rows left out above it are reported."""
-    if header_row == 0:
-        return Row(0, [])
-    if header_row is None:
-        header = guess_header(sample)
-        if header is None:
-            raise SameasError(f"{name}: there are no values in it. Check that it was saved or exported in full.")
-    else:
-        header = next((row for row in sample if row.number == header_row and row.filled()), None)
-        if header is None:
-            raise SameasError(f"{name}: row {header_row} holds no column names. Give another --header-row.")
-        return header
-    if titles := [row.cells[min(row.filled())] for row in sample if row.number < header.number and row.filled()]:
-        notes.warning(
-            f"{name}: the column names were taken from row {header.number}, and the rows above left out as titles "
-            f"({some_of(titles)}). --header-row names another row."
-        )
-    elif not _looks_like_names(header):
-        notes.warning(
-            f"{name}: row {header.number} was taken for the column names, but looks like data "
-            f"({some_of(header.cells, 4)}). If the columns have no names, give --header-row 0."
-        )
-    return header
 
 
 def gather_columns(rows: Iterable[list[str]], width: int, name: str, file_size: int) -> list[Column]:
@@ -121,20 +59,37 @@ def _without_blank_rows(table: pa.Table, name: str) -> pa.Table:
     return kept
 
 
-def assemble(header: Row, columns: Sequence[Column], name: str, metadata: Sequence[dict | None] = ()) -> pa.Table:
+def _without_repeated_header(table: pa.Table, header: Sequence[str], name: str) -> pa.Table:
+    """Files that were joined, and reports with pages, repeat their column names."""
+    if sum(map(bool, header)) < 2:
+        return table
+    repeats = None
+    for title, column in zip(header, table.columns, strict=True):
+        same = pc.equal(pc.utf8_trim(column, "\ufeff "), string_scalar(title.strip(" ")))
+        repeats = same if repeats is None else pc.and_(repeats, same)
+        if not pc.any(repeats).as_py():
+            return table
+    notes.warning(f"{name}: left out {counted(pc.sum(repeats).as_py(), 'row')} with the column names over again.")
+    return table.filter(pc.invert(repeats))
+
+
+def assemble(
+    header: Sequence[str], columns: Sequence[Column], name: str, metadata: Sequence[dict | None] = ()
+) -> pa.Table:
     """The table, without the rows that have no values and the columns that have neither values nor a name."""
-    given = [cell.strip() for cell in header.cells] + [""] * (len(columns) - len(header.cells))
+    given = [cell.strip() for cell in header] + [""] * (len(columns) - len(header))
     used = [at for at, column in enumerate(columns) if given[at] or pc.any(_has_text(column)).as_py()]
     if not used:
         raise SameasError(f"{name}: there are no values in it. Check that it was saved or exported in full.")
     names = unique_names([given[at] for at in used])
-    if header.cells and (made := [new for at, new in zip(used, names, strict=True) if new != given[at]]):
+    if header and (made := [new for at, new in zip(used, names, strict=True) if new != given[at]]):
         notes.warning(f"{name}: columns with no name or a repeated one are called {some_of(made, 6)}.")
     fields = [
         pa.field(new, pa.string(), metadata=metadata[at] if metadata else None)
         for at, new in zip(used, names, strict=True)
     ]
     table = _without_blank_rows(pa.Table.from_arrays([columns[at] for at in used], schema=pa.schema(fields)), name)
+    table = _without_repeated_header(table, [header[at] if at < len(header) else "" for at in used], name)
     check_cells(table, name)
     if len(table) > 1:
         _report_odd_rows(table, name)

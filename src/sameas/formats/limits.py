@@ -31,7 +31,7 @@ LONGEST_MACRO = 100_000
 LONGEST_ENTITY = 500
 MOST_COLUMNS = 16_384
 MOST_ELEMENTS = 2_000_000
-"""Of XML that is parsed in one piece: a wiki's page, or a workbook's styles."""
+"""Of XML that is parsed in one piece, as a wiki's page is."""
 DEEPEST = 100
 DEEPEST_WIKITEXT = 256
 
@@ -40,6 +40,8 @@ ABBREVIATING = Ratio(32 * MB, 20)
 """XML's entities, and BibTeX's macros and cross-references."""
 PADDING = Ratio(10_000_000, 10)
 """The cells of a table, with those that its file leaves out."""
+WORKBOOK_MEMORY = Ratio(1000 * MB, 50)
+"""What parsing a workbook may take, by its unpacked size."""
 
 LARGEST_BODY, LARGEST_UPLOAD = 2 * MB, 100 * MB
 """The server's defaults."""

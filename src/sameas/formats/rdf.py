@@ -7,8 +7,7 @@ from typing import Any
 
 from sameas.errors import SameasError, import_extra
 from sameas.formats import limits
-from sameas.formats.xml_elements import checked_xml
-from sameas.formats.xml_guard import has_root
+from sameas.formats.xml_elements import checked_xml, has_root
 
 BASE = "relative:/"
 """What relative IRIs are resolved against, so that ids do not depend on where the file is."""

@@ -27,6 +27,7 @@ __all__ = [
 ]
 
 _WRITABLE = (Format.DELIMITED, Format.WORKBOOK, Format.PARQUET, Format.JSON_LINES)
+_ONLY_READ = (".json", ".xls", ".xlsm", ".xlsb", ".ods")
 
 
 def read_table(path: StrPath, options: ReadOptions | None = None) -> pa.Table:
@@ -45,9 +46,13 @@ def read_table(path: StrPath, options: ReadOptions | None = None) -> pa.Table:
 
             return read_parquet(data, name)
         case Format.WORKBOOK:
-            from sameas.formats.workbooks import read_workbook
+            from sameas.formats.workbooks.reading import read_workbook
 
             return read_workbook(data, name, options)
+        case Format.HTML:
+            from sameas.formats.html_tables import read_html_table
+
+            return read_html_table(data, name, options)
         case _:
             from sameas.formats.bibliographies import read_bibliography
 
@@ -57,7 +62,7 @@ def read_table(path: StrPath, options: ReadOptions | None = None) -> pa.Table:
 def _output_format(path: StrPath | None) -> Format:
     suffix = "" if path is None else format_suffix(path)
     kind = Format.DELIMITED if suffix in ("", ".txt") else SUFFIXES.get(suffix)
-    if kind is None or kind not in _WRITABLE or suffix == ".json":
+    if kind is None or kind not in _WRITABLE or suffix in _ONLY_READ:
         raise SameasError(
             f"{path}: cannot write a table as {suffix}. End the name in .csv, .tsv, .xlsx, .parquet or .jsonl."
         )
@@ -99,6 +104,6 @@ def write_tables(parts: Iterable[pa.Table], path: StrPath | None, guard_formulas
                     for table in tables:
                         writer.write_table(table)
             case Format.WORKBOOK:
-                from sameas.formats.workbook_writing import write_workbook
+                from sameas.formats.workbooks.writing import write_workbook
 
                 write_workbook(pa.concat_tables(tables), stream, str(path))

@@ -1,74 +1,183 @@
-"""The records of an XML file of any size, one at a time."""
+"""XML of any size, a record at a time. Expat fetches nothing, and this module bounds what it may build."""
 
+import io
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from html.entities import html5
 from itertools import chain
+from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
+from xml.sax.saxutils import XMLGenerator
 
+from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.xml_guard import damaged, without_dtd
 
 IsRecord = Callable[[list[str]], bool]
 """Given the tags from the outermost element to one that starts. It is not asked inside a record."""
 
 _SLICE = 1 << 18
+_PROLOG = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
+_REFERENCE = re.compile(r"&([\w.:-]+);")
 
 
-class _Walk:
-    def __init__(self, name: str, is_record: IsRecord) -> None:
-        self.records: list[tuple[int, Element]] = []
-        self._name, self._is_record = name, is_record
+def has_root(head: str, tag: str) -> bool:
+    """Whether the text starts as XML whose outermost element fits the pattern `tag`."""
+    return re.match(rf"{_PROLOG}<{tag}[\s>/]", head, re.DOTALL) is not None
+
+
+@cache
+def _named_characters() -> str:
+    """Stands in for any external DTD. dblp.dtd only gives names to letters, and they are HTML's."""
+    codes = {
+        name[:-1]: "".join(f"&#38;#{ord(letter)};" for letter in text) for name, text in html5.items() if ";" in name
+    }
+    return "".join(f'<!ENTITY {name} "{code}">' for name, code in codes.items())
+
+
+def _undefined(place: str, entity: str) -> SameasError:
+    return SameasError(f"{place}: there is an undefined entity, {entity[:40]!r}. Write out what it stands for.")
+
+
+class _Parser:
+    """Subclasses say what to do with each tag, and move `_held_from` on when they let go of what came before."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
         self._path: list[str] = []
-        self._builder: TreeBuilder | None = None
-        self._record_depth = self._record_line = self._held_from = self._fed = 0
-        self._parser = expat.ParserCreate("utf-8")
-        self._parser.StartElementHandler, self._parser.EndElementHandler = self._start, self._end
-        self._parser.buffer_text = True
+        self._held_from = self._held_line = self._blank_lines = 0
+        self._entity_sizes: dict[str, int] = {}
+        self._expat = parser = expat.ParserCreate("utf-8")
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.EntityDeclHandler, parser.SkippedEntityHandler = self._declare, self._skip
+        parser.ExternalEntityRefHandler = self._external
+        parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
+        parser.UseForeignDTD(True)
 
-    def slices(self, pieces: Iterable[str]) -> Iterator[bytes]:
-        """Each once it is parsed. The last is empty."""
-        parts = (
-            data[at : at + _SLICE] for data in without_dtd(pieces, self._name) for at in range(0, len(data), _SLICE)
-        )
-        for part in chain(parts, [b""]):
+    def parse(self, pieces: Iterable[str]) -> Iterator[None]:
+        """Pauses after each slice."""
+        growth, fed = limits.abbreviating(self._name, "XML entities"), 0
+        for text in chain(self._slices(pieces), [""]):
+            growth.size = fed = fed + len(data := text.encode(errors="replace"))
             try:
-                self._parser.Parse(part, not part)
+                self._expat.Parse(data, not text)
             except expat.ExpatError as error:
-                raise damaged(self._name, error.lineno, error) from None
-            self._fed += len(part)
-            if self._fed - self._held_from > limits.LARGEST_RECORD:
-                place = f"{self._name}, line {self._record_line if self._builder else self._parser.CurrentLineNumber}"
+                if "amplification" in (cause := expat.ErrorString(error.code)):  # Expat's own limit
+                    raise SameasError(growth.refusal) from None
+                raise SameasError(
+                    f"{self._place}: the XML is damaged or cut short ({cause}). Mend it, or copy it again."
+                ) from None
+            for entity, uses in Counter(_REFERENCE.findall(text)).items():
+                growth.add(uses * self._entity_sizes.get(entity, 0))
+                # Expat would drop it from an attribute without a word.
+                if not self._size(entity) and re.search(rf"<\w[^<>]*&{re.escape(entity)};", text):
+                    raise _undefined(self._name, entity)
+            if fed - self._held_from > limits.LARGEST_RECORD:
+                place = f"{self._name}, line {self._held_line or 1}"
                 raise limits.too_large(place, "a record", limits.LARGEST_RECORD, "Check its end tag, or shorten it.")
-            yield part
+            yield
 
-    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+    def _slices(self, pieces: Iterable[str]) -> Iterator[str]:
+        """XML allows nothing before its declaration, but files have blank lines there."""
+        has_begun = False
+        for piece in pieces:
+            text = piece if has_begun else piece.lstrip()
+            self._blank_lines += piece.count("\n", 0, len(piece) - len(text))
+            has_begun |= bool(text)
+            yield from (text[at : at + _SLICE] for at in range(0, len(text), _SLICE))
+
+    @property
+    def _place(self) -> str:
+        return f"{self._name}, line {self._expat.CurrentLineNumber + self._blank_lines}"
+
+    def _declare(self, entity: str, is_parameter: int, value: str | None, *_: object) -> None:
+        sizes = list(map(self._size, _REFERENCE.findall(value or "")))
+        size = len(_REFERENCE.sub("", value or "")) + sum(sizes)
+        if not is_parameter and (value is None or 0 in sizes or size > limits.LONGEST_ENTITY):
+            raise SameasError(
+                f"{self._place}: the XML entity {entity[:40]!r} is external, uses one not declared above it, or stands "
+                f"for over {limits.LONGEST_ENTITY} characters. Nothing is fetched: write out what it stands for."
+            )
+        self._entity_sizes[entity] = max(size, 1)
+
+    def _size(self, entity: str) -> int:
+        """0 for one that is not defined."""
+        return self._entity_sizes.get(entity, len(html5.get(f"{entity};", "")))
+
+    def _skip(self, entity: str, is_parameter: int) -> None:
+        raise _undefined(self._place, entity)
+
+    def _external(self, *_: object) -> int:
+        dtd = self._expat.ExternalEntityParserCreate(None)
+        dtd.EntityDeclHandler = None
+        return dtd.Parse(_named_characters(), True)
+
+    def _let_go(self) -> None:
+        self._held_from, self._held_line = (
+            self._expat.CurrentByteIndex,
+            self._expat.CurrentLineNumber + self._blank_lines,
+        )
+
+    def _start(self, tag: str, attributes: Any) -> None:
         self._path.append(tag)
         if len(self._path) > limits.DEEPEST:
-            raise limits.too_deep(f"{self._name}, line {self._parser.CurrentLineNumber}", f"<{tag[:40]}>")
+            raise limits.too_deep(self._place, f"<{tag[:40]}>")
+
+    def _end(self, tag: str) -> None:
+        self._path.pop()
+
+
+class _Records(_Parser):
+    def __init__(self, name: str, is_record: IsRecord) -> None:
+        super().__init__(name)
+        self.found: list[tuple[int, Element]] = []
+        self._is_record, self._record_depth = is_record, 0
+        self._builder: TreeBuilder | None = None
+
+    def _start(self, tag: str, attributes: Any) -> None:
+        super()._start(tag, attributes)
         if self._builder is None:
-            self._held_from = self._parser.CurrentByteIndex
+            self._let_go()
             if not self._is_record(self._path):
                 return
-            self._builder = TreeBuilder()
-            self._record_depth, self._record_line = len(self._path), self._parser.CurrentLineNumber
-            self._parser.CharacterDataHandler = self._builder.data
+            self._builder, self._record_depth = TreeBuilder(), len(self._path)
+            self._expat.CharacterDataHandler = self._builder.data
         self._builder.start(tag, attributes)
 
     def _end(self, tag: str) -> None:
         if self._builder is not None:
             element = self._builder.end(tag)
             if len(self._path) == self._record_depth:
-                self.records.append((self._record_line, element))
-                self._builder = self._parser.CharacterDataHandler = None
+                self.found.append((self._held_line, element))
+                self._builder = self._expat.CharacterDataHandler = None
         self._path.pop()
 
 
+class _Copy(_Parser):
+    def __init__(self, name: str, output: io.StringIO) -> None:
+        super().__init__(name)
+        self._writer = XMLGenerator(output)
+        self._expat.CharacterDataHandler = self._writer.characters
+
+    def _start(self, tag: str, attributes: Any) -> None:
+        super()._start(tag, attributes)
+        self._let_go()
+        self._writer.startElement(tag, attributes)
+
+    def _end(self, tag: str) -> None:
+        super()._end(tag)
+        self._writer.endElement(tag)
+
+
 def xml_records(pieces: Iterable[str], name: str, is_record: IsRecord) -> Iterator[tuple[int, Element]]:
-    """Each record, and the line on which it starts. `pieces` end at white space."""
-    walk = _Walk(name, is_record)
-    for _ in walk.slices(pieces):
-        yield from walk.records
-        walk.records.clear()
+    """Each record, and the line on which it starts."""
+    records = _Records(name, is_record)
+    for _ in records.parse(pieces):
+        yield from records.found
+        records.found.clear()
 
 
 def xml_elements(pieces: Iterable[str], tag: str, name: str) -> Iterator[tuple[int, Element]]:
@@ -77,5 +186,8 @@ def xml_elements(pieces: Iterable[str], tag: str, name: str) -> Iterator[tuple[i
 
 
 def checked_xml(pieces: Iterable[str], name: str) -> Iterator[bytes]:
-    """For another parser: XML without a DTD, which is well formed and within the limits as far as it has come."""
-    return _Walk(name, lambda path: False).slices(pieces)
+    """For a parser with no limits of its own: the XML without its DTD, and with its entities written out."""
+    output = io.StringIO()
+    for _ in _Copy(name, output).parse(pieces):
+        yield output.getvalue().encode()
+        output.truncate(output.seek(0))

@@ -7,7 +7,7 @@ from pathlib import Path
 from sameas.formats.blocks import head_text
 from sameas.formats.files import open_binary
 from sameas.formats.rdf import syntax_of
-from sameas.formats.xml_guard import has_root
+from sameas.formats.xml_elements import has_root
 
 HEAD_BYTES = 1 << 16
 

@@ -6,8 +6,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from sameas.formats.blocks import head_text, line_blocks
-from sameas.formats.xml_elements import xml_elements
-from sameas.formats.xml_guard import has_root
+from sameas.formats.xml_elements import has_root, xml_elements
 from sameas.kb.sources import Options
 from sameas.kb.workspace import Step, Workspace
 from sameas.progress import task

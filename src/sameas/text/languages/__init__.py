@@ -1,5 +1,6 @@
 """Words of each language, as data: one TOML file a language. A table's language is unknown, so all apply at once."""
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +10,9 @@ from pathlib import Path
 from sameas.text.cells import fold_cells
 
 _SAMPLED_CHARACTERS = 2000
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)")
+_LONGEST_PHRASE = 4
+_LONGEST_HEADER = 500
 
 
 @cache
@@ -39,6 +43,18 @@ def header_meanings() -> dict[str, list[str]]:
     for phrase, kind in _entries("headers"):
         kinds.setdefault(phrase, []).append(kind)
     return kinds
+
+
+def header_kinds(header: str) -> list[str]:
+    """The kinds of column that a header names. The longest phrase comes first, and then the last."""
+    words = fold_cells([_WORD_BREAK.sub(" ", header[:_LONGEST_HEADER])])[0].split()
+    phrases = (
+        "".join(words[start : start + length])
+        for length in range(min(_LONGEST_PHRASE, len(words)), 0, -1)
+        for start in range(len(words) - length, -1, -1)
+    )
+    known = header_meanings()
+    return [*known.get("=" + "".join(words), []), *(kind for phrase in phrases for kind in known.get(phrase, []))]
 
 
 @cache

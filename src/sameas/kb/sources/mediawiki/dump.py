@@ -5,20 +5,18 @@ A stretch is a range of the file's bytes. It owns the pages that start in it, an
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
-from xml.parsers.expat import ExpatError
 
 from sameas.errors import SameasError
 from sameas.formats import limits
 from sameas.formats.blocks import head_text
 from sameas.formats.bzip2 import read_blocks
-from sameas.formats.encodings import declared_encoding, xml_encoding
+from sameas.formats.encodings import encoding_of, xml_encoding
 from sameas.formats.files import open_binary
-from sameas.formats.xml_guard import check_tree, has_root, refuse_doctype
+from sameas.formats.xml_elements import has_root
 
 STRETCH_BYTES = 16 << 20
 """Of XML. Bzip2 makes it about a quarter of that."""
@@ -79,9 +77,7 @@ def _head(path: Path) -> bytes:
 def read_site(path: Path) -> Site:
     head = head_text(_head(path)).partition("<page>")[0]
     # Each page is parsed on its own from <page>, where no DTD can stand, so the dump's own would go unheeded.
-    with suppress(ExpatError):
-        refuse_doctype([head.lstrip().encode()], str(path), _NO_DOCTYPE, "utf-8")
-    if not has_root(head, "mediawiki"):
+    if "<!DOCTYPE" in head or not has_root(head, "mediawiki"):
         raise SameasError(f"{path}: {_NO_DOCTYPE}")
     start, end = head.find("<siteinfo>"), head.find("</siteinfo>")
     try:
@@ -102,7 +98,7 @@ def can_seek(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(16)
     head = _head(path)
-    is_utf8 = declared_encoding(head) in (None, "utf-8") and xml_encoding(head) is None
+    is_utf8 = encoding_of(head) in (None, "utf-8") and xml_encoding(head) is None
     return is_utf8 and (start.startswith(b"BZh") or head.startswith(start))
 
 
@@ -117,7 +113,8 @@ def read_pages(stretch: Stretch, skip: Callable[[str, str], None]) -> Iterator[P
     """A page that cannot be read goes to `skip`, with its place and the cause. Damage between pages is an error."""
     for byte, xml in _elements(stretch):
         try:
-            check_tree(xml, "its XML")
+            if len(xml) > limits.MOST_ELEMENTS and xml.count(b"<") - xml.count(b"</") > limits.MOST_ELEMENTS:
+                raise ValueError(f"it has over {limits.MOST_ELEMENTS:,} XML elements")
             yield _page(ElementTree.fromstring(xml), stretch.site)
         except (ElementTree.ParseError, ValueError) as error:
             if b"\0\0\0\0" in xml:

@@ -1,5 +1,6 @@
 """No reader of XML fetches anything or opens another file, and harmless entities still read."""
 
+import re
 import socket
 from xml.etree import ElementTree
 
@@ -9,8 +10,7 @@ from hypothesis import strategies as st
 
 from sameas.errors import SameasError
 from sameas.formats.tables import read_table
-from sameas.formats.xml_elements import xml_elements
-from sameas.formats.xml_guard import without_dtd
+from sameas.formats.xml_elements import checked_xml, xml_elements
 from tests.formats.test_limits import RDF, workbook
 
 BODIES = {
@@ -21,6 +21,7 @@ BODIES = {
     "wiki": ("kb build", "<mediawiki><page><title>A {}</title></page>"),
     "rdf": ("kb build", RDF + "<e:a><e:b>{}</e:b></e:a>"),
     "xlsx": ("cluster", "<row><c t='str'><v>A {}</v></c></row>"),
+    "attribute": ("cluster", "<dblp><article key='{}'><title>A</title></article>"),
 }
 PROLOGS = {
     "entity": '<!DOCTYPE a [<!ENTITY far SYSTEM "{}">]>',
@@ -44,7 +45,7 @@ def test_nothing_is_fetched(sameas, tmp_path, kind, prolog):
             (path := tmp_path / f"in.{'xlsx' if kind == 'xlsx' else 'xml'}").write_bytes(content)
             outcome = sameas(*command.split(), path, "-o", tmp_path / "out")
             said = " ".join(outcome.err.split())
-            assert outcome.code == 2 and any(cause in said for cause in ("is external", "undefined entity", "DOCTYPE"))
+            assert outcome.code == 2 and re.search("is external|(undefined|unrecognized) entity|DOCTYPE", said)
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
@@ -81,5 +82,6 @@ PARTS = [
 @given(st.lists(st.sampled_from(PARTS)))
 def test_pieces_cut_at_any_space_mean_what_the_whole_does(parts):
     xml = f'<!DOCTYPE a [<!ENTITY d "é"> <!ENTITY e "&d; &lt;">]> <a>{"".join(parts)}</a>'
-    plain = b"".join(without_dtd((f"{word} " for word in xml.split(" ")), "a.xml"))
-    assert b"DOCTYPE" not in plain and ElementTree.canonicalize(plain) == ElementTree.canonicalize(xml)
+    plain = b"".join(checked_xml((f"{word} " for word in xml.split(" ")), "a.xml"))
+    assert b"DOCTYPE" not in plain
+    assert ElementTree.tostring(ElementTree.fromstring(plain)) == ElementTree.tostring(ElementTree.fromstring(xml))

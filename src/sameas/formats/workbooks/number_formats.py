@@ -3,13 +3,26 @@
 import datetime
 import re
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from sameas.formats.cells import cell_text
 
 # Field metadata: the number format of a column that held mostly numbers or dates, so that it is written back as it was.
 NUMBER_FORMAT = b"xlsx number format"
+
+# The formats that a workbook names by number alone. Those of other numbers read as if they were General.
+BUILT_IN = {
+    **{"1": "0", "2": "0.00", "3": "#,##0", "4": "#,##0.00", "9": "0%", "10": "0.00%", "11": "0.00E+00"},
+    **{"5": '"$"#,##0_);("$"#,##0)', "6": '"$"#,##0_);[Red]("$"#,##0)', "12": "# ?/?", "13": "# ??/??"},
+    **{"7": '"$"#,##0.00_);("$"#,##0.00)', "8": '"$"#,##0.00_);[Red]("$"#,##0.00)', "14": "mm-dd-yy"},
+    **{"15": "d-mmm-yy", "16": "d-mmm", "17": "mmm-yy", "18": "h:mm AM/PM", "19": "h:mm:ss AM/PM", "20": "h:mm"},
+    **{"21": "h:mm:ss", "22": "m/d/yy h:mm", "45": "mm:ss", "46": "[h]:mm:ss", "47": "mmss.0"},
+    **{"37": "#,##0 ;(#,##0)", "38": "#,##0 ;[Red](#,##0)", "39": "#,##0.00;(#,##0.00)"},
+    **{"40": "#,##0.00;[Red](#,##0.00)"},
+    **dict.fromkeys(["41", "42"], "#,##0;(#,##0)"),
+    **dict.fromkeys(["43", "44"], "#,##0.00;(#,##0.00)"),
+}
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|am/pm|y+|m+|d+|h+|s+|.', re.IGNORECASE | re.DOTALL)
 # These show in the reader's own convention, which the file does not record.
@@ -30,6 +43,10 @@ def _sections(number_format: str) -> list[list[str]]:
         else:
             sections[-1].append(token)
     return sections
+
+
+def is_date_format(number_format: str) -> bool:
+    return any(token[0] in "ymdhsYMDHS" for token in _sections(number_format)[0])
 
 
 def _literal(token: str) -> str:
@@ -54,7 +71,7 @@ def _fill(tokens: list[str], digits: str) -> str:
 
 
 def _number(value: float, number_format: str) -> str:
-    exact = Decimal(value) if isinstance(value, int) else Decimal(f"{value:.15g}")
+    exact = Decimal(int(value)) if value % 1 == 0 and abs(value) <= 2**53 else Decimal(f"{value:.15g}")
     sections = _sections(number_format)
     conditional = "[<" in number_format or "[>" in number_format
     if limit := re.match(r"\[<=(\d+)\]", number_format):  # as in the formats for phone numbers and postcodes
@@ -89,6 +106,7 @@ def _date(value: datetime.datetime, number_format: str) -> str:
     return "".join(parts.get(token.lower()) or _literal(token) for token in tokens)
 
 
+@lru_cache(1 << 16, typed=True)
 def shown(value: Any, number_format: str) -> str:
     if len(number_format) > _LONGEST_FORMAT:
         number_format = "General"
@@ -99,6 +117,8 @@ def shown(value: Any, number_format: str) -> str:
             return _number(value, number_format)
         case datetime.datetime():
             return _date(value, number_format)
+        case datetime.date():
+            return _date(datetime.datetime.combine(value, datetime.time()), number_format)
         case datetime.time() if not value.second and not value.microsecond and "s" not in number_format:
             return f"{value:%H:%M}"
         case datetime.timedelta():
