@@ -125,6 +125,7 @@ def test_labels_under_the_names_and_names_over_again_are_no_rows(caplog):
     rows = [["id", "name", "born"], *([f"c{n}", "Ann Lee", f"198{n}-03-17"] for n in range(3))]
     labelled = [rows[0], ["Customer ID", "Full name", "Date of birth"], *rows[1:]]
     assert grid(saved(labelled)) == rows and "row 2 was left out" in caplog.text
+    assert grid(saved([["Customer", "", "Dates"], *rows])) == rows
     assert grid(saved(labelled), header_row=1) == labelled
     assert grid(saved(rows) + "\ufeff" + saved(rows)) == rows + rows[1:] and "over again" in caplog.text
 

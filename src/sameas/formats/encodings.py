@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats import limits
@@ -15,7 +16,6 @@ _CANDIDATES = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
     *("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
 )
-_PRIOR = {"cp1252": 1.2}  # by far the commonest
 _XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["'](?!utf)([\w-]+)""", re.IGNORECASE)
 _NO_CHARACTER_SETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7")
 _HEAD_BYTES = 32
@@ -43,7 +43,12 @@ def encoding_of(data: bytes) -> str | None:
     guesses = chardet.detect_all(
         data[:_HEAD_BYTES] + telling, True, include_encodings=_CANDIDATES, prefer_superset=True, compat_names=False
     )
-    return max(guesses, key=lambda guess: guess["confidence"] * _PRIOR.get(guess["encoding"] or "", 1))["encoding"]
+    return max(guesses, key=_with_prior)["encoding"]
+
+
+def _with_prior(guess: Any) -> float:
+    """cp1252 is by far the commonest, so it wins a near tie."""
+    return 1.1 * guess["confidence"] + 0.005 if guess["encoding"] == "cp1252" else guess["confidence"]
 
 
 def _accented(text: str) -> int:

@@ -79,11 +79,13 @@ def choose_header(sample: Sequence[Row], header_row: int | None, name: str) -> R
             f"({some_of(header.cells, 4)}). If the columns have no names, give --header-row 0."
         )
     if len(below) > 2 and _is_second_header(labels := below[0], below[1:]):
+        # Names of groups of columns leave gaps.
+        kept, other = (labels, header) if len(labels.filled()) > len(header.filled()) else (header, labels)
         notes.warning(
-            f"{name}: row {labels.number} was left out as a second row of column names ({some_of(labels.cells, 4)}). "
-            f"If it is data, give --header-row {header.number}."
+            f"{name}: row {other.number} was left out as a second row of column names ({some_of(other.cells, 4)}). "
+            f"If row {labels.number} is data, give --header-row {header.number}."
         )
-        return Row(labels.number, header.cells)
+        return Row(labels.number, kept.cells)
     return header
 
 

@@ -31,6 +31,7 @@ _NEXT_PART = re.compile(
 )
 _TITLE = re.compile(rb"<title>([^<]{1,300})</title>")
 _NO_DOCTYPE = "a MediaWiki dump starts with <mediawiki>, and has no DOCTYPE. Export it again."
+_TOO_DEEP = "/".join("*" * limits.DEEPEST)
 _ILLEGAL_IN_TITLE = re.compile(r"[\x00-\x1f]")
 
 
@@ -115,7 +116,10 @@ def read_pages(stretch: Stretch, skip: Callable[[str, str], None]) -> Iterator[P
         try:
             if len(xml) > limits.MOST_ELEMENTS and xml.count(b"<") - xml.count(b"</") > limits.MOST_ELEMENTS:
                 raise ValueError(f"it has over {limits.MOST_ELEMENTS:,} XML elements")
-            yield _page(ElementTree.fromstring(xml), stretch.site)
+            page = ElementTree.fromstring(xml)
+            if xml.count(b"<") > limits.DEEPEST and page.find(_TOO_DEEP) is not None:
+                raise ValueError(f"it is nested too deeply, by more than {limits.DEEPEST} levels")
+            yield _page(page, stretch.site)
         except (ElementTree.ParseError, ValueError) as error:
             if b"\0\0\0\0" in xml:
                 raise _broken(stretch, byte, xml, "has a gap of zero bytes in") from None
