@@ -11,7 +11,10 @@ from sameas import KnowledgeBase, SameasError
 from sameas.formats.tables import ReadOptions
 from sameas.kb import table_parts
 
-ROWS = [{"id": f"{n:05}", "name": f"Zoë {n}", "text": 'said "yes";\nthen\nleft' if n % 3 else ""} for n in range(1500)]
+ROWS = [
+    {"id": f"{n:05}", "name": f"Zoë Müller {n}", "text": 'said "yes";\nthen\nleft' if n % 3 else ""}
+    for n in range(1500)
+]
 
 
 @pytest.fixture(autouse=True)

@@ -48,7 +48,7 @@ def encoding_of(data: bytes) -> str | None:
 
 def _with_prior(guess: Any) -> float:
     """cp1252 is by far the commonest, so it wins a near tie."""
-    return 1.1 * guess["confidence"] + 0.005 if guess["encoding"] == "cp1252" else guess["confidence"]
+    return guess["confidence"] * (1.2 if guess["encoding"] == "cp1252" else 1)
 
 
 def _accented(text: str) -> int:
