@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import islice
 from queue import Queue
 from threading import Event, Thread
@@ -30,12 +30,16 @@ def ordered_map(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int
     if workers == 1:
         yield from map(work, jobs)
         return
-    pool = ThreadPoolExecutor(workers)
+    yield from map_in_pool(ThreadPoolExecutor(workers), work, jobs, 4 * workers)
+
+
+def map_in_pool(pool: Executor, work: Callable[[Job], Result], jobs: Iterable[Job], in_flight: int) -> Iterator[Result]:
+    """`pool.map`, but it takes jobs only as results are taken. The pool is shut down at the end."""
     pending: deque[Future[Result]] = deque()
     try:
         for job in jobs:
             pending.append(pool.submit(work, job))
-            if len(pending) >= 4 * workers:
+            if len(pending) >= in_flight:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -4,13 +4,13 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, tee
 
 from sameas.errors import SameasError
 from sameas.formats.documents import Document
-from sameas.kb.processes import follow_parent, process_pool, submit
+from sameas.kb.processes import map_in_workers, process_pool
 from sameas.linking.linker import Linker
-from sameas.parallel import ordered_map, thread_count
+from sameas.parallel import thread_count
 from sameas.progress import notes
 
 # Workers take about a second to start, so a short job never starts them.
@@ -31,17 +31,14 @@ def link_stream(
 
     A worker that finds the KB or the model changed since `linker` opened them hands its batches back.
     """
-
-    def link(batch: list[Document]) -> list[Document]:
-        return submit(pool, _link, batch).result() or list(linker.link_all(batch))
-
     waiting, workers, started = iter(documents), thread_count(threads), time.monotonic()
     for document in waiting:
         if workers > 1 and time.monotonic() - started >= SECONDS_ALONE:
-            with process_pool(workers, _start, make, _sources(linker)) as pool:
-                batches = batches_of(chain([document], waiting), _BATCH_CHARACTERS)
-                for linked in ordered_map(link, batches, 2 * workers):
-                    yield from linked
+            sent, kept = tee(batches_of(chain([document], waiting), _BATCH_CHARACTERS))
+            pool = process_pool(workers, _start, make, _sources(linker))
+            for linked in map_in_workers(pool, _link, sent, 8 * workers):
+                batch = next(kept)
+                yield from linked or linker.link_all(batch)
             return
         yield linker.link(document)
 
@@ -66,7 +63,6 @@ def _start(make: Callable[[], Linker], sources: _Sources) -> None:
     global _workers_linker
     # The parent has given the notes already.
     notes.setLevel(logging.ERROR)
-    follow_parent()
     with suppress(SameasError):  # it worked for the parent, so its files have changed since
         if _sources(linker := make()) == sources:
             _workers_linker = linker
