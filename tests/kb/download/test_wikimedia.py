@@ -28,6 +28,7 @@ class Site(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files, self.faults, self.requests = {}, [], []
+        self.retry_after = "7"
 
     def publish(self, month, *parts, wiki="simplewiki", finished=True):
         folder = f"/other/mediawiki_content_current/{wiki}/{month}/xml/bzip2"
@@ -51,7 +52,7 @@ class Handler(BaseHTTPRequestHandler):
         data = site.files[self.path]
         fault = site.faults.pop(0) if site.faults and self.path.endswith(".bz2") else None
         if isinstance(fault, int):
-            return self.answer(fault, b"", {"Retry-After": "7"})
+            return self.answer(fault, b"", {"Retry-After": site.retry_after})
         if fault == "garble":
             data = data[::-1]
         if not self.headers["Range"] or fault == "no ranges":
@@ -148,6 +149,49 @@ def test_a_later_run_goes_on_from_where_one_gave_up(site, pauses, fault):
     assert pauses == [1, 7, 7, 15]
     assert fetch() == [NOISE]
     assert site.ranges()[-1] == "bytes=1000-"
+
+
+@pytest.mark.parametrize(
+    ("header", "pause"),
+    [
+        ("Wed, 01 Jan 2025 00:00:40 GMT", 40),
+        ("Wednesday, 01-Jan-25 00:00:40 GMT", 40),
+        ("Wed Jan  1 00:00:40 2025", 40),
+        ("Tue, 31 Dec 2024 23:00:00 GMT", 1),
+        ("Wed, 01 Jan 99999 00:00:40 GMT", 1),
+        ("40 ", 40),
+        ("soon", 1),
+    ],
+)
+def test_the_server_may_ask_for_seconds_or_a_date(site, pauses, monkeypatch, header, pause):
+    monkeypatch.setattr(transfer, "time", datetime(2025, 1, 1, tzinfo=UTC).timestamp)
+    site.publish(THIS_MONTH, b"x")
+    site.faults, site.retry_after = [429], header
+    assert (fetch(), pauses) == ([b"x"], [pause])
+
+
+def test_a_server_that_asks_for_a_long_wait_is_left_alone(site):
+    site.publish(THIS_MONTH, b"x")
+    site.faults, site.retry_after = [503], "Fri, 01 Jan 2100 00:00:00 GMT"
+    with pytest.raises(SameasError, match="503.*later"):
+        fetch()
+    assert len(site.ranges()) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "wiki"),
+    [("be-tarask", "be_x_old"), ("be-x-old", "be_x_old"), ("yue", "zh_yue"), ("nb", "no"), ("als", "als")],
+)
+def test_a_wiki_is_found_by_its_address_or_its_language(site, name, wiki):
+    site.publish(THIS_MONTH, b"x", wiki=f"{wiki}wiki")
+    assert fetch(f"wikipedia:{name}") == [b"x"]
+
+
+def test_nothing_is_downloaded_for_a_build_that_would_replace_another_kb(site, tmp_path):
+    KnowledgeBase.build([{"id": "1", "name": "Oslo"}], path=tmp_path / "kb")
+    with pytest.raises(SameasError, match="--replace"):
+        KnowledgeBase.build("wikipedia:simple", path=tmp_path / "kb", contact="kb@example.org")
+    assert not site.requests
 
 
 def test_a_killed_download_goes_on(site, tmp_path):

@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from http import HTTPStatus
 from http.client import HTTPException, HTTPResponse, IncompleteRead
+from math import ceil
 from pathlib import Path
-from time import sleep
+from time import sleep, time
 from typing import TypeVar
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
@@ -113,8 +116,7 @@ def _persist(attempt: Callable[[], Result], url: str, progress: Callable[[], int
             cause = f"the server answered {error.code} {error.reason}"
             if error.code not in _PASSING_FAULTS:
                 raise SameasError(f"{url}: {cause}. Check the address, or try another mirror.") from error
-            wait = error.headers.get("Retry-After", "")
-            asked = int(wait) if wait.isdecimal() else 0
+            asked = _seconds_asked(error.headers.get("Retry-After", ""))
         except (OSError, HTTPException) as error:
             cause = (
                 "the connection broke" if isinstance(error, IncompleteRead) else str(getattr(error, "reason", error))
@@ -130,3 +132,11 @@ def _persist(attempt: Callable[[], Result], url: str, progress: Callable[[], int
         notes.info(f"{url}: {cause}. Trying again in {pause} s.")
         sleep(pause)
         failures += 1
+
+
+def _seconds_asked(retry_after: str) -> int:
+    """The header holds a number of seconds or a date (RFC 9110, section 10.2.3). Anything else asks for no wait."""
+    with suppress(ValueError, OverflowError):
+        date = parsedate_tz(retry_after)
+        return ceil(mktime_tz(date) - time()) if date else int(retry_after)
+    return 0

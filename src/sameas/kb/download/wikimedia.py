@@ -21,6 +21,7 @@ from sameas.cache import chosen_folder
 from sameas.errors import SameasError
 from sameas.formats.files import atomic_output
 from sameas.kb.download.transfer import Client, Unreachable
+from sameas.kb.wiki_codes import database_name
 from sameas.progress import notes
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
@@ -42,7 +43,7 @@ def download_wiki(name: str, contact: str | None = None, mirror: str | None = No
     edition = name[len(_PREFIX) :].lower()
     if not _EDITION.fullmatch(edition):
         raise SameasError(f"{name}: this names no Wikipedia. Use the start of its address, as in wikipedia:de.")
-    wiki = f"{edition.replace('-', '_')}wiki"
+    wiki = database_name(edition)
     site = _site(mirror)
     client = Client(_user_agent(contact, required=site == WIKIMEDIA))
     exports = chosen_folder() / "dumps" / wiki

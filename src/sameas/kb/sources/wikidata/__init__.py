@@ -14,6 +14,7 @@ from sameas.kb.sources import Options, head_of
 from sameas.kb.sources.wikidata.entities import write_entities
 from sameas.kb.sources.wikidata.items import SCHEMAS, entity_blocks, read_block
 from sameas.kb.sources.wikidata.page_props import is_page_props, read_page_props
+from sameas.kb.wiki_codes import database_name, language_codes
 from sameas.kb.workspace import Step, Workspace
 from sameas.progress import task
 
@@ -29,11 +30,11 @@ def recognises(head: bytes) -> bool:
 
 def extract(paths: list[Path], workspace: Workspace, options: Options) -> None:
     site, language = _wiki(workspace, paths[0]) or (None, None)
-    languages = tuple(code.lower() for code in options.languages or [language or "en"])
+    languages = tuple(code for given in options.languages or [language or "en"] for code in language_codes(given))
     has_wiki = bool(workspace.parts("wiki_entities"))
     for number, path in enumerate(paths):
         if not is_page_props(head_of(path)):
-            own_site = f"{(language or languages[0]).replace('-', '_')}wiki"
+            own_site = database_name(language or languages[0])
             _read_items(path, f"items-{number}", workspace, languages, site or own_site, options.reading.encoding)
         elif not has_wiki:
             raise SameasError(f"{path}: page_props only joins a wiki to Wikidata. Give that wiki's XML dump too.")
