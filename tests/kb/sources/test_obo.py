@@ -67,6 +67,27 @@ def test_a_type_keeps_a_branch_or_a_namespace(built, saved, kind, kept):
     assert sorted(built(saved(ONTOLOGY), "--type", kind)) == kept
 
 
+@pytest.mark.parametrize(
+    "ending",
+    [
+        ' {comment="check this!"} ! root',
+        ' {comment="a {set}, x=1", source="say \\"no!\\""}',
+        '{comment="a"}!root',
+        " {derived=true} ! root",
+        ' ! root {comment="a"} "',
+    ],
+)
+def test_qualifiers_and_comments_are_no_part_of_a_value(built, saved, ending):
+    lines = ["id: X:1", "name: 2-{C=O}", "is_a: BK:1", "relationship: R:1 BK:3"]
+    term = built(saved(ONTOLOGY + "[Term]\n" + "".join(f"{line}{ending}\n" for line in lines)))["X:1"]
+    assert (term["name"], [relation["target"] for relation in term["relations"]]) == ("2-{C=O}", ["BK:1", "BK:3"])
+
+
+def test_stanzas_with_one_id_describe_one_term(built, saved):
+    kb = built(saved(ONTOLOGY + '[Term]\nid: BK:3\nis_obsolete: true\n[Term]\nid: BK:1\nsynonym: "Brot" EXACT []\n'))
+    assert (sorted(kb), kb.lookup("Brot")[0]["name"]) == (["BK:1", "BK:2", "BK:5"], "bread")
+
+
 def test_an_unknown_type_is_refused(refused, saved):
     assert "no type called 'cake'" in refused(saved(ONTOLOGY), "--type", "cake")
 

@@ -105,6 +105,31 @@ def test_an_unknown_kind_of_entity_is_reported_but_a_lexeme_is_not(saved):
     assert ([line for line, _ in rows.faults], len(rows.tables["wikidata_items"])) == ([2], 6)
 
 
+def test_wikimedias_own_pages_are_no_entities(built, saved):
+    internal = [
+        entity("Q10", {"en": "John Smith"}, P31=["Q22808320"]),  # a class that this subset lacks
+        entity("Q11", {"en": "Victoria"}, P31=["Q12"]),
+        entity("Q12", {"en": "ship disambiguation page"}, P279=["Q13"]),
+        entity("Q13", {"en": "vehicle disambiguation page"}, P279=["Q4167410", "Q12"]),
+        entity("Q14", {"en": "list of towns"}, P31=["Q13406463"]),
+    ]
+    kb = built(saved(json.dumps([*internal, entity("Q15", {"en": "John Smith"}, P31=["Q4167410 deprecated"])])))
+    assert list(kb) == ["Q15"]
+    assert "such as disambiguation pages: 5" in kb.said
+
+
+def test_a_wiki_keeps_its_lists_and_loses_the_disambiguation_pages_that_wikidata_knows(built, saved):
+    items = [entity("Q1", {}, title="Cologne", P31=["Q22808320"]), entity("Q2", {}, title="Rhine", P31=["Q13406463"])]
+    assert sorted(built(saved(WIKI), saved(json.dumps(items)))) == ["Eau_de_Cologne", "Rhine"]
+
+
+@pytest.mark.parametrize("code", ["be-tarask", "be-x-old"])
+def test_a_language_whose_wiki_has_another_code_gives_its_labels_and_titles(built, saved, code):
+    titled = entity("Q2", {}) | {"sitelinks": {"be_x_oldwiki": {"title": "Вільня"}}}
+    kb = built(saved(json.dumps([entity("Q1", {"be-tarask": "Менск"}), titled])), "--language", code)
+    assert [kb[id]["name"] for id in sorted(kb)] == ["Менск", "Вільня"]
+
+
 def test_languages_come_in_the_order_given(built, saved):
     kb = built(saved(DUMP), "--language", "de", "--language", "fr")
     assert [kb[id]["name"] for id in sorted(kb)] == ["Köln", "Rhein", "Bonn", "Moselle"]

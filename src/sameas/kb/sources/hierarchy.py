@@ -25,9 +25,11 @@ def select_types(database: DuckDBPyConnection, types: Sequence[str], source: Pat
         if not found:
             raise SameasError(f"{message} Give a type's id, or its name in the chosen language.")
         notes.warning(message)
-    database.execute(
-        """CREATE TEMP TABLE selected AS
-        WITH RECURSIVE classes(id) AS (
-            SELECT id FROM roots UNION SELECT child FROM below JOIN classes ON parent = classes.id)
+    database.execute(f"CREATE TEMP TABLE selected AS {members_of('SELECT id FROM roots')}")
+
+
+def members_of(classes: str) -> str:
+    """A query for the ids that the query `classes` gives, all that lies below them, and the instances of those."""
+    return f"""
+        WITH RECURSIVE classes(id) AS ({classes} UNION SELECT child FROM below JOIN classes ON parent = classes.id)
         FROM classes UNION SELECT id FROM instances WHERE class IN (FROM classes)"""
-    )

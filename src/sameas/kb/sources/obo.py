@@ -24,8 +24,10 @@ _START = re.compile(
 _STANZA = re.compile(r"\[(\w+)\]\s*(!.*)?")
 _TAG = re.compile(r"([\w-]+)\s*:\s*(.*)")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*(\w*)')
-_BEFORE_COMMENT = re.compile(r"(?:[^!\\]|\\.?)*+")
-_QUALIFIERS = re.compile(r"\s\{[^{}=]*+=[^{}]*+\}$")
+# Qualifiers' values are quoted, and may hold ! and braces. Before version 1.4 they could be bare. Those count only
+# after a space, since a chemical's name can end in {C=O}.
+_QUALIFIERS = r'(?:\s\{[^{}="!]*+=|\{[^{}="!]*+=(?="))(?:"(?:[^"\\]|\\.)*+"|\\.|[^{}"\\])*+\}'
+_UNQUOTED = re.compile(rf"((?:[^!\\]|\\.?+)*?)(?:{_QUALIFIERS}\s*+)?(?:!|$)")
 _ESCAPE = re.compile(r"\\(.)")
 _SPACE_ESCAPES = "nWt"
 _SYNONYMS = ("synonym", "exact_synonym", "related_synonym", "broad_synonym", "narrow_synonym")
@@ -66,7 +68,7 @@ def extract(paths: list[Path], workspace: Workspace, options: Options) -> None:
                 )
                 select_types(database, options.types, paths[0])
                 kept = "id IN (FROM selected)"
-            step.copy("entities", database, f"FROM obo_terms WHERE {kept}")
+            step.copy("entities", database, f"FROM obo_terms WHERE {kept} AND id NOT IN (FROM obo_obsolete)")
             step.copy(
                 "relations",
                 database,
@@ -77,6 +79,7 @@ def extract(paths: list[Path], workspace: Workspace, options: Options) -> None:
 
 def _read(path: Path, step: Step, encoding: str | None) -> None:
     step.declare("obo_terms", "id", "name", "type", "description", "text")
+    step.declare("obo_obsolete", "id")
     step.declare("obo_typedefs", "id", "name")
     step.declare("obo_relations", "source", "relation", "target")
     stanzas = _stanzas(path, step, encoding)
@@ -86,7 +89,9 @@ def _read(path: Path, step: Step, encoding: str | None) -> None:
             step.skip(f"{path}, line {stanza.line:,}", f"the [{stanza.kind}] has no id")
         elif stanza.kind == "Typedef":
             step.add("obo_typedefs", id=identifier, name=stanza.first("name"))
-        elif stanza.kind in ("Term", "Instance") and stanza.first("is_obsolete") != "true":
+        elif stanza.first("is_obsolete") == "true":  # of all the stanzas with this id
+            step.add("obo_obsolete", id=identifier)
+        elif stanza.kind in ("Term", "Instance"):
             _add_term(identifier, stanza, namespace, step)
 
 
@@ -149,9 +154,8 @@ def _unescaped(text: str) -> str:
 
 def _plain(value: str) -> str:
     """Without the {qualifiers} and the ! comment that may follow it."""
-    if "!" in value and (found := _BEFORE_COMMENT.match(value)):
-        value = found[0].rstrip()
-    return _unescaped(_QUALIFIERS.sub("", value) if value.endswith("}") else value)
+    found = _UNQUOTED.match(value) if "!" in value or "{" in value else None
+    return _unescaped(found[1] if found else value)
 
 
 def _quoted(value: str) -> tuple[str, str]:

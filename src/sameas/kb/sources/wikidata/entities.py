@@ -6,12 +6,32 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from sameas.errors import SameasError
-from sameas.kb.sources.hierarchy import select_types
+from sameas.kb.sources.hierarchy import members_of, select_types
 from sameas.kb.workspace import Step
 from sameas.progress import notes
 
-# Disambiguation pages, categories, templates, modules and project pages.
-_WIKI_PAGE_TYPES = "'Q4167410', 'Q4167836', 'Q11266439', 'Q15184295', 'Q14204246'"
+# Classes of pages that stand for nothing in the world. Their subclasses are found in the dump, but a subset may lack
+# those, so the common ones are listed too. Their root, "Wikimedia internal item", has had real things below it.
+_DISAMBIGUATION_PAGES = (
+    "Q4167410",  # disambiguation page
+    "Q22808320",  # human name disambiguation page
+    "Q61996773",  # municipality name disambiguation page
+    "Q66480449",  # surname disambiguation page
+)
+_OTHER_WIKIMEDIA_PAGES = (
+    "Q4167836",  # category
+    "Q15407973",  # disambiguation category
+    "Q15647814",  # administration category
+    "Q11266439",  # template
+    "Q11753321",  # navigational template
+    "Q15184295",  # module
+    "Q14204246",  # project page
+    "Q4663903",  # portal
+    "Q13406463",  # list article
+    "Q17362920",  # duplicated page
+    "Q21528878",  # redirect page
+    "Q17633526",  # Wikinews article
+)
 
 # P31 is "instance of", and P279 "subclass of".
 _DEFINITIONS = """
@@ -23,10 +43,8 @@ CREATE TEMP VIEW called AS SELECT id, unnest([id, name]) AS name
     FROM (SELECT class AS id FROM instances UNION SELECT parent FROM below) LEFT JOIN items ON item = id;
 """
 
-_ITEMS_ALONE = f"""
-CREATE TEMP TABLE joined AS SELECT item, item AS id FROM items
-WHERE name IS NOT NULL AND starts_with(item, 'Q')
-    AND item NOT IN (SELECT id FROM instances WHERE class IN ({_WIKI_PAGE_TYPES}))
+_ITEMS_ALONE = """
+CREATE TEMP TABLE joined AS SELECT item, item AS id FROM items WHERE name IS NOT NULL AND starts_with(item, 'Q')
 """
 
 # Page numbers outlast renaming, so they come before titles.
@@ -69,6 +87,7 @@ def write_entities(
         raise SameasError(f"{source}: no item has a name in the chosen language. Choose another with --language.")
     elif nameless := _count(database, "items WHERE name IS NULL"):
         notes.info(f"Items left out for having no name in the chosen language: {nameless:,}.")
+    _leave_out_wikimedia_pages(database, step, has_wiki)
     if types:
         select_types(database, types, source)
         database.execute("DELETE FROM joined WHERE item NOT IN (FROM selected)")
@@ -77,6 +96,18 @@ def write_entities(
     step.copy("entities", database, _ENTITIES.format("" if has_wiki else ", name, sitelinks + 1.0 AS popularity"))
     step.copy("aliases", database, _ALIASES)
     step.copy("relations", database, _RELATIONS)
+
+
+def _leave_out_wikimedia_pages(database: DuckDBPyConnection, step: Step, has_wiki: bool) -> None:
+    """Every article of a wiki is an entity, a list too, unless it is a disambiguation page."""
+    classes = _DISAMBIGUATION_PAGES if has_wiki else _DISAMBIGUATION_PAGES + _OTHER_WIKIMEDIA_PAGES
+    query = members_of("SELECT unnest(?::VARCHAR[])")
+    database.execute(f"CREATE TEMP TABLE internal AS FROM joined WHERE item IN ({query})", [list(classes)])
+    if count := _count(database, "internal"):
+        notes.info(f"Items left out as Wikimedia's own pages, such as disambiguation pages: {count:,}.")
+        database.execute("DELETE FROM joined WHERE item IN (SELECT item FROM internal)")
+        if has_wiki:
+            step.copy("dropped", database, "SELECT id FROM internal")
 
 
 def _count(database: DuckDBPyConnection, rows: str) -> int:
