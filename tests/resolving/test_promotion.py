@@ -41,7 +41,7 @@ def test_saved_tables_run_no_formula_and_are_never_replaced(linked, tmp_path):
     result.save(folder)
     assert "'=SUM(A1)" in (folder / "aliases.csv").read_text()
     assert ",=" not in (folder / "entities.csv").read_text()
-    assert (folder / "relations.csv").read_text().endswith(",-ing\n")
+    assert (folder / "relations.csv").read_text().endswith(",'-ing\n")
     (folder / "aliases.csv").write_text("edited")
     with pytest.raises(SameasError, match="may hold edits"):
         result.save(folder)
@@ -49,7 +49,7 @@ def test_saved_tables_run_no_formula_and_are_never_replaced(linked, tmp_path):
 
 
 def test_names_come_back_from_saved_tables_as_they_were_typed(tmp_path):
-    names = ["@harbour_cafe", "+Plus Bank", "-M- Chedid", "=LOVE", "'=Quoted", "'t Zandt"]
+    names = ["@harbour_cafe", "+Plus Bank", "-M- Chedid", "=LOVE", "＠Wide", "'t Zandt"]
     documents = [
         {"text": f"{name} is {word}.", "mentions": [{"start": 0, "end": len(name), "entity": None}]}
         for word in ("open", "shut")
@@ -63,6 +63,16 @@ def test_names_come_back_from_saved_tables_as_they_were_typed(tmp_path):
     for entity in entities:
         assert (kb[entity["id"]]["name"], kb[entity["id"]]["description"]) == (entity["name"], entity["description"])
         assert Linker(kb).link(entity["name"], [(0, len(entity["name"]))])["mentions"][0]["entity"] == entity["id"]
+
+
+@pytest.mark.parametrize("verbatim", [False, True])
+def test_ids_come_back_from_saved_tables_too(linked, tmp_path, verbatim):
+    kb = KnowledgeBase.build([{"id": "-ing", "name": "Gerund"}])
+    cluster_nil(linked("[@home] met [Gerund=-ing].")).save(tmp_path / "new", verbatim=verbatim)
+    assert ("'" not in "".join(file.read_text() for file in tmp_path.glob("new/*"))) == verbatim
+    kb.update(tmp_path / "new")
+    (home,) = kb.lookup("@home")
+    assert (home["name"], home["relations"][0]["target"]) == ("@home", "-ing")
 
 
 def test_a_trained_model_links_a_name_that_it_learnt_was_nil(linked):

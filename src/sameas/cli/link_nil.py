@@ -54,6 +54,7 @@ class NilOptions:
     threads: int | None
     answering_kb: Path | None
     """The KB whose ids the answers have, which the new entities are for. None is the built-in one."""
+    guard_formulas: bool = True
 
     @property
     def clustered(self) -> bool:
@@ -92,7 +93,7 @@ class NilOptions:
 
         entities = NewEntities(self.min_documents or 1)
         yield entities.passing(linked)
-        write_tables(tables := entities.tables(), self.folder)
+        write_tables(tables := entities.tables(), self.folder, self.guard_formulas)
         name = str(self.answering_kb or "gazetteer")
         command = f"sameas kb update {name} {self.folder}{' -o my.kb' * (name == 'gazetteer')}"
         count = len(tables["entities"])

@@ -13,6 +13,7 @@ from sameas.errors import SameasError
 from sameas.formats.arrays import floats, from_numpy, string_array, string_scalar, to_numpy
 from sameas.formats.cells import cell_text, is_json
 from sameas.formats.files import format_suffix
+from sameas.formats.formulas import unguarded
 from sameas.formats.tables import text_column
 from sameas.kb.catalogues import BRAND_COLUMNS, BRAND_SOURCE, CODE_COLUMNS, CODE_SOURCE, branded, is_code
 from sameas.kb.sources import Options
@@ -39,9 +40,7 @@ _OPTIONAL = {"aliases": ("count", "source"), "relations": (), "links": ("count",
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _LARGEST = 1e38
-# An apostrophe keeps a spreadsheet from running a cell of words, and is not part of them.
-_FORMULA_GUARD = r"^'('*[-=+@])"
-_WORDS, _SPREADSHEETS = ("name", "alias", "aliases", "description", "text"), (".csv", ".tsv", ".tab", ".xlsx")
+_SPREADSHEETS = (".csv", ".tsv", ".tab", ".xlsx")
 _REMOVE, _KEEP = ("remove", "delete"), ("", "add", "change", "update")
 
 
@@ -180,15 +179,11 @@ class TableRows:
     def cells(self, column: str) -> pa.Array:
         if column not in self.columns:
             return string_array([""]).take(from_numpy(np.zeros(self.rows, int)))
+        cells = text_column(self.columns[column])
+        if format_suffix(self.name) in _SPREADSHEETS:
+            cells = unguarded(cells)
         # A trie cannot hold a zero byte.
-        cells = pc.utf8_trim_whitespace(pc.replace_substring(text_column(self.columns[column]), "\0", ""))
-        if (
-            column in _WORDS
-            and format_suffix(self.name) in _SPREADSHEETS
-            and pc.any(pc.starts_with(cells, "'")).as_py()
-        ):
-            return pc.replace_substring_regex(cells, _FORMULA_GUARD, r"\1", max_replacements=1)
-        return cells
+        return pc.utf8_trim_whitespace(pc.replace_substring(cells, "\0", ""))
 
     def required(self, column: str) -> pa.Array:
         cells = self.cells(column)

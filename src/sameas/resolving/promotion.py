@@ -23,7 +23,6 @@ TABLE_FILES = "aliases.csv entities.csv relations.csv"
 _SENTENCES, _SENTENCE_REACH = 8, 200
 _NEIGHBOURS_A_DOCUMENT, _NEIGHBOURS_COUNTED, _RELATIONS = 12, 200, 20
 _SENTENCE_END = re.compile(r"(?<![A-Z])(?<![A-Z][a-z])(?<![A-Z][a-z]{2})[.!?]['\"”’]?\s|[。！？\n]")
-_STARTS_FORMULA = re.compile(r"^(?='*[=+@-])")
 
 _ENTITIES = pa.schema(dict.fromkeys(("id", "name", "type", "description", "text"), pa.string()))
 _ALIASES = pa.schema({"alias": pa.string(), "id": pa.string(), "count": pa.int64()})
@@ -134,20 +133,8 @@ def _table(rows: list[tuple], schema: pa.Schema) -> pa.Table:
     )
 
 
-def write_tables(tables: dict[str, pa.Table], folder: StrPath) -> None:
+def write_tables(tables: dict[str, pa.Table], folder: StrPath, guard_formulas: bool) -> None:
     """All of them or none."""
     with atomic_folder(folder) as draft:
         for name, table in tables.items():
-            write_table(_as_text(table), draft / f"{name}.csv")
-
-
-def _as_text(table: pa.Table) -> pa.Table:
-    """With an apostrophe before words from a document that a spreadsheet would run. Ids must stay as they are.
-
-    Reading a KB table takes one such apostrophe off, so words that have their own get another.
-    """
-    for place, column in enumerate(table.column_names):
-        if column in ("name", "alias", "description", "text"):
-            cells = [_STARTS_FORMULA.sub("'", cell) for cell in table[column].to_pylist()]
-            table = table.set_column(place, column, pa.array(cells, pa.string()))
-    return table
+            write_table(table, draft / f"{name}.csv", guard_formulas)

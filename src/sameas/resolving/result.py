@@ -31,12 +31,12 @@ class NilClusters:
             entities.add(document)
         return entities.tables()
 
-    def save(self, path: StrPath, *, min_documents: int = 1) -> None:
-        """Write `tables` as CSV files in a new folder."""
+    def save(self, path: StrPath, *, min_documents: int = 1, verbatim: bool = False) -> None:
+        """Write `tables` as CSV files in a new folder. With `verbatim`, no cell is guarded against spreadsheets."""
         from sameas.resolving.promotion import TABLE_FILES, write_tables
 
         check_folder(path, TABLE_FILES)
-        write_tables(self.tables(min_documents=min_documents), path)
+        write_tables(self.tables(min_documents=min_documents), path, guard_formulas=not verbatim)
 
 
 def cluster_nil(
