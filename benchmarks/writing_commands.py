@@ -47,7 +47,7 @@ COMMANDS = {
     "convert to a folder": Command(f"{_CONVERT} -o out.jsonl", f"{_CONVERT} --format tac -o new"),
     "train link": Command(f"{_TRAIN_LINK} --features paper", _TRAIN_LINK),
     "train cluster": Command(f"{_TRAIN_CLUSTER} --ignore town", _TRAIN_CLUSTER),
-    "kb build": Command("kb build {examples}/harbour/kb -o my.kb", _BUILD),
+    "kb build": Command("kb build {examples}/harbour/kb -o my.kb", f"{_BUILD} --replace"),
     "kb update": Command("kb update {kb} --remove nasa -o my.kb", "kb update my.kb {examples}/mercury/changes"),
     "kb update -o": Command("kb update {kb} -o my.kb", "kb update {kb} {examples}/mercury/changes -o my.kb"),
     "review": Command("review 1", "review 2"),

@@ -89,7 +89,7 @@ def test_new_pages_keep_their_links_and_redirects_to_the_old(kb, tmp_path):
 
 def test_an_open_kb_keeps_its_model_when_the_folder_is_built_again(kb, tmp_path):
     opened = kb.copy(tmp_path / "kb")
-    KnowledgeBase.build([{"id": "other", "name": "Saturn"}], path=tmp_path / "kb")
+    KnowledgeBase.build([{"id": "other", "name": "Saturn"}], path=tmp_path / "kb", replace=True)
     assert answers(opened, "The drummer of Saturn left.") == ["Saturn_(band)"]
 
 

@@ -52,12 +52,14 @@ def test_the_kb_is_the_same_in_short_runs_in_workers_and_with_rows_shuffled(tmp_
     ]:
         monkeypatch.setattr(module, name, value)
     # Only the mentions are found in workers, since each pool takes seconds to start.
-    in_workers, alone = processes._in_workers, Workspace.map
+    alone = Workspace.map
     monkeypatch.setattr(
         Workspace,
         "map",
         lambda self, work, jobs: (
-            in_workers(work, jobs, 2) if getattr(work, "func", None) is words._link_texts else alone(self, work, jobs)
+            processes.map_in_workers(processes.process_pool(2), work, jobs, 4)
+            if getattr(work, "func", None) is words._link_texts
+            else alone(self, work, jobs)
         ),
     )
     shuffled = [table.take(np.random.default_rng(1).permutation(len(table))) for table in tables]
@@ -70,14 +72,15 @@ def test_a_killed_build_keeps_the_old_kb_and_goes_on(sameas, examples, tmp_path,
     KnowledgeBase.build([{"id": "old", "name": "Old"}], path=path)
     script = (
         "import os, sys, sameas; from sameas.kb.indexing import names; names._holders = lambda *_: os._exit(9);"
-        "sameas.KnowledgeBase.build(sys.argv[1], path=sys.argv[2])"
+        "sameas.KnowledgeBase.build(sys.argv[1], path=sys.argv[2], replace=True)"
     )
     assert subprocess.run([sys.executable, "-c", script, source, path]).returncode == 9
     assert list(KnowledgeBase(path)) == ["old"]
     with monkeypatch.context() as patch:
         patch.setattr("sameas.kb.tables.table_parts", None)
         patch.setattr(entities, "trie_of", None)
-        assert "Going on from where" in sameas("kb", "build", source, "-o", path).err
+        assert sameas("kb", "build", source, "-o", path).code == 2  # and the work is kept
+        assert "Going on from where" in sameas("kb", "build", source, "-o", path, "--replace").err
     KnowledgeBase.build(source, path=tmp_path / "unbroken")
     assert arrays(path) == arrays(tmp_path / "unbroken")
     assert not (path / ".sameas-build").exists()
@@ -153,7 +156,7 @@ def test_types_filter_a_table(sameas, tmp_path):
     assert sameas("kb", "build", source, "--type", "town", "-o", tmp_path / "kb").code == 0
     kb = KnowledgeBase(tmp_path / "kb")
     assert (list(kb), kb.info()["numeric_columns"]) == (["1"], ["origin"])
-    assert "no entities of these types" in sameas("kb", "build", source, "--type", "ship", "-o", tmp_path / "kb").err
+    assert "no entities of these types" in sameas("kb", "build", source, "--type", "ship", "-o", tmp_path / "new").err
 
 
 def test_three_rows_of_ids_and_names_make_a_usable_kb(sameas, tmp_path):

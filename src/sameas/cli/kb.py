@@ -17,6 +17,7 @@ kb = typer.Typer(no_args_is_help=True, help="Build, update and inspect knowledge
 
 Kb = Annotated[Path, typer.Argument(metavar="KB", help='A built KB, or "gazetteer" for the built-in one.')]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as when piped.")]
+Replace = Annotated[bool, typer.Option("--replace", help="Let -o write over a different KB, or one with updates.")]
 Languages = Annotated[
     list[str] | None,
     typer.Option("--language", metavar="CODE", help="Take names in this language. Repeat it, the preferred one first."),
@@ -33,6 +34,7 @@ def build(
             help="Tables, a MediaWiki or Wikidata dump, RDF, OBO or a TAC KB; their folder; or wikipedia:LANGUAGE.",
         ),
     ] = None,
+    replace: Replace = False,
     languages: Languages = None,
     types: Annotated[
         list[str] | None,
@@ -69,6 +71,7 @@ def build(
         built = KnowledgeBase.build(
             *sources or (),
             path=output,
+            replace=replace,
             languages=languages or (),
             types=types or (),
             memory=memory,
@@ -95,6 +98,7 @@ def update(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="KB", help="Write a changed copy, and leave KB as it is.")
     ] = None,
+    replace: Replace = False,
     languages: Languages = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
@@ -113,7 +117,7 @@ def update(
             ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row),
         )
         if output:
-            done = opened._write_changes(output, sources or (), remove or (), languages or (), options)
+            done = opened._write_changes(output, sources or (), remove or (), languages or (), options, replace)
         else:
             done = opened.update(*sources or (), remove=remove or (), languages=languages or (), read_options=options)
         counts = ", ".join(f"{what.replace('_', ' ')} {count:,}" for what, count in done.items())

@@ -42,6 +42,10 @@ class Stored:
     """The file of the linker that the KB trained from its own links, if it did."""
 
 
+class Damaged(SameasError):
+    """A KB's files are not as they were written."""
+
+
 def _is_own(entry: Path) -> bool:
     return bool(_LAYER.fullmatch(entry.name)) or entry.name.startswith(_OWN_PREFIXES)
 
@@ -66,16 +70,23 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     )
 
 
-def updates_in(folder: Path) -> int:
-    """How many updates would be lost if the folder were written anew."""
-    try:
-        return read_manifest(folder).get("updates", 0)
-    except SameasError:
-        return 0
+def existing_manifest(folder: Path) -> dict[str, Any] | None:
+    """None if the folder has no KB, or one whose manifest is too damaged to open."""
+    with suppress(Damaged):
+        return _checked_manifest(folder) if (folder / _MANIFEST).exists() else None
+    return None
 
 
-def _damaged(folder: Path, cause: str) -> SameasError:
-    return SameasError(f"{folder}: this KB is damaged: {cause}. Copy it again, or build it again.")
+def _checked_manifest(folder: Path) -> dict[str, Any]:
+    manifest = read_manifest(folder)
+    versions.KB.check_version(manifest, folder)
+    if manifest.get("checksum") != versions.checksum(manifest):
+        raise _damaged(folder, f"{_MANIFEST} does not match its checksum")
+    return manifest
+
+
+def _damaged(folder: Path, cause: str) -> Damaged:
+    return Damaged(f"{folder}: this KB is damaged: {cause}. Copy it again, or build it again with --replace.")
 
 
 def _files(manifest: dict[str, Any], *layers: str) -> checksums.Listing:
@@ -83,10 +94,7 @@ def _files(manifest: dict[str, Any], *layers: str) -> checksums.Listing:
 
 
 def open_folder(folder: Path, thorough: bool = False) -> Stored:
-    manifest = read_manifest(folder)
-    versions.KB.check_version(manifest, folder)
-    if manifest.get("checksum") != versions.checksum(manifest):
-        raise _damaged(folder, f"{_MANIFEST} does not match its checksum")
+    manifest = _checked_manifest(folder)
     try:
         if not (cause := checksums.damage(folder, _files(manifest, *_LAYERS), thorough)):
             names = [Path(name).stem for name in manifest["files"]["overlay"]]
@@ -168,6 +176,7 @@ def publish(folder: Path, facts: dict[str, Any], **layers: Path | None) -> None:
     try:
         for layer, source in layers.items():
             if source:
+                _take_modes(source, folder)
                 drafts.sync_folder(source)
                 drafts.rename(source, folder / manifest[layer])
         checksums.trust(folder, _files(manifest, *layers))
@@ -175,6 +184,14 @@ def publish(folder: Path, facts: dict[str, Any], **layers: Path | None) -> None:
             stream.write(json.dumps(manifest, indent=1).encode() + b"\n")
     finally:
         _remove_unused(folder)
+
+
+def _take_modes(layer: Path, folder: Path) -> None:
+    """Whoever could read the old KB can read the new one, and nobody else."""
+    with suppress(OSError):  # a first build, or a disk without permissions
+        for file in layer.iterdir():
+            shutil.copymode(folder / _MANIFEST, file)
+        shutil.copymode(folder, layer)
 
 
 def _remove_unused(folder: Path) -> None:

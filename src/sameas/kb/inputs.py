@@ -32,9 +32,9 @@ class Inputs:
         """Sources are folders, files or tables in memory."""
         inputs = cls()
         for number, given in enumerate(sources, 1):
-            if _is_on_disk(given) and Path(given).is_dir():
+            if is_on_disk(given) and Path(given).is_dir():
                 inputs._add_folder(Path(given))
-            elif _is_on_disk(given) and (kind := kind_of(Path(given))):
+            elif is_on_disk(given) and (kind := kind_of(Path(given))):
                 inputs._add_file(kind, Path(given))
             elif not isinstance(given, list) or given:
                 inputs.tables.append(given_table(given, number))
@@ -75,7 +75,7 @@ class Inputs:
         """Equal for the same files, unchanged. What cannot be looked at twice is never equal."""
         digest = hashlib.sha256()
         for given in [table.source for table in self.tables] + [p for kind in KINDS for p in self.files.get(kind, ())]:
-            if not _is_on_disk(given) or not Path(given).exists():
+            if not is_on_disk(given) or not Path(given).exists():
                 return secrets.token_hex()
             status = Path(given).stat()
             digest.update(ascii((Path(given).resolve(), status.st_size, status.st_mtime_ns)).encode())
@@ -98,7 +98,7 @@ def workspace_of(kind: str, workspace: Workspace) -> Workspace:
     return workspace.for_source(kind, 1 + KINDS.index(kind))
 
 
-def _is_on_disk(source: Any) -> bool:
+def is_on_disk(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and os.fspath(source) != "-" and not is_stream(source)
 
 

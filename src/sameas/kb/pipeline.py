@@ -14,6 +14,7 @@ from sameas.kb.fingerprint import BUILDING, code_fingerprint
 from sameas.kb.indexing import index
 from sameas.kb.inputs import Inputs, workspace_of
 from sameas.kb.overlay import Overlay
+from sameas.kb.replacing import Recipe, check_nothing_lost
 from sameas.kb.segment import Segment
 from sameas.kb.sources import Options
 from sameas.kb.store import KnowledgeBase
@@ -26,8 +27,20 @@ _TRAINER = "sameas.building"
 _WORTH_KEEPING = 16 << 20
 
 
-def build(inputs: Inputs, path: Path, options: Options, memory: int, threads: int, train: bool) -> None:
-    """Only the `sole_writer` may call this. The work is done inside `path`, and kept there if the build is stopped."""
+def build(
+    inputs: Inputs,
+    path: Path,
+    options: Options,
+    memory: int,
+    threads: int,
+    train: bool,
+    recipe: Recipe | None = None,
+    former: folder.Stored | None = None,
+) -> None:
+    """Only the `sole_writer` may call this. The work is done inside `path`, and kept there if the build is stopped.
+
+    `former` is the KB in `path`, if it may be replaced only by one that loses nothing of it.
+    """
     workspace = Workspace(path / folder.BUILD, memory, threads)
     _prepare(workspace.folder, f"{inputs.fingerprint()} {options!a} {code_fingerprint(*BUILDING)}")
     try:
@@ -38,16 +51,16 @@ def build(inputs: Inputs, path: Path, options: Options, memory: int, threads: in
                     raise _no_entities(inputs, options)
                 check_repeats(database)
                 check_references(database)
+        if former:
+            check_nothing_lost(path, former, workspace)
         arrays, facts = index(workspace, workspace.folder / "index")
         if not facts["counts"]["entities"] and (inputs.tables or inputs.files):
             raise _no_entities(inputs, options)
-        facts |= {"skipped": workspace.skipped()[0], "updates": 0, "linker": None}
+        facts |= {"skipped": workspace.skipped()[0], "updates": 0, "linker": None} | (recipe.facts if recipe else {})
         (arrays / folder.MODEL).unlink(missing_ok=True)
         if train and "mediawiki" in inputs.files:
             facts["linker"] = _train(arrays, facts, workspace_of("mediawiki", workspace), options)
             gc.collect()  # Windows moves no folder whose files are still mapped
-        if updates := folder.updates_in(path):
-            notes.warning(f"{path}: the new KB replaces the old one with its updates ({updates:,}). Apply them again.")
         with task("Writing the KB"):
             folder.publish(path, facts, base=arrays, overlay=None)
     except (SameasError, OSError):

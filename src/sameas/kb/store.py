@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,7 @@ class KnowledgeBase:
         cls,
         *sources: Any,
         path: StrPath | None = None,
+        replace: bool = False,
         languages: str | Iterable[str] = (),
         types: str | Iterable[str] = (),
         memory: str | float = "4GB",
@@ -72,6 +73,7 @@ class KnowledgeBase:
 
         Args:
             path: the folder to write. Without one, the KB is in a temporary folder that lasts as long as the object.
+            replace: write over a different KB at `path`, or one with updates. Repeating a build does not need it.
             languages: those whose names are wanted, the preferred one first.
             types: keep only the entities of these types.
             memory: what the build may use; beyond that it works on disk.
@@ -82,6 +84,7 @@ class KnowledgeBase:
         from sameas.kb.download.wikimedia import download_wiki, names_a_wiki
         from sameas.kb.inputs import Inputs, memory_bytes
         from sameas.kb.pipeline import build
+        from sameas.kb.replacing import Recipe, check_build
         from sameas.kb.sources import Options
 
         chosen = Options(_several(languages), _several(types), seed, read_options or ReadOptions())
@@ -89,8 +92,11 @@ class KnowledgeBase:
 
         def write(target: Path) -> None:
             with folder.sole_writer(target):
+                recipe = Recipe.of(sources, chosen, target)
+                former = None if replace else check_build(target, recipe, sources, train)
                 files = (download_wiki(str(s), contact, mirror) if names_a_wiki(s) else [s] for s in sources)
-                build(Inputs.of([file for some in files for file in some]), target, chosen, size, cores, train)
+                inputs = Inputs.of([file for some in files for file in some])
+                build(inputs, target, chosen, size, cores, train, recipe, former)
 
         return cls._written(write, path)
 
@@ -124,9 +130,12 @@ class KnowledgeBase:
         self._stored = folder.open_folder(self._stored.folder)
         return done
 
-    def copy(self, path: StrPath | None = None) -> "KnowledgeBase":
-        """A KB of its own, with what this one's folder holds now. Without a `path` it is a temporary one."""
-        return self._written(self._write_changes, path)
+    def copy(self, path: StrPath | None = None, *, replace: bool = False) -> "KnowledgeBase":
+        """A KB of its own, with what this one's folder holds now. Without a `path` it is a temporary one.
+
+        Only with `replace` does it write over a different KB, or one with updates.
+        """
+        return self._written(partial(self._write_changes, replace=replace), path)
 
     def _write_changes(
         self,
@@ -135,12 +144,13 @@ class KnowledgeBase:
         remove: str | Iterable[str] = (),
         languages: str | Iterable[str] = (),
         read_options: ReadOptions | None = None,
+        replace: bool = False,
     ) -> dict[str, int]:
         from sameas.kb.sources import Options
         from sameas.kb.updating import update
 
         chosen = Options(_several(languages), reading=read_options or ReadOptions(), updating=True)
-        return update(self._stored.folder, target, sources, _several(remove), chosen)
+        return update(self._stored.folder, target, sources, _several(remove), chosen, replace)
 
     def __iter__(self) -> Iterator[str]:
         """The ids, in no particular order."""

@@ -13,6 +13,7 @@ from sameas.errors import SameasError
 from sameas.kb import checksums, folder
 from sameas.kb.inputs import Inputs
 from sameas.kb.overlay import Overlay
+from sameas.kb.replacing import check_copy
 from sameas.kb.sources import Options
 from sameas.kb.updating import edges, entities, names, words
 from sameas.kb.updating.changes import Changes, read_changes, without_strays
@@ -23,7 +24,7 @@ from sameas.progress import task
 
 
 def update(
-    source: Path, target: Path, sources: Sequence[Any], remove: Sequence[str], options: Options
+    source: Path, target: Path, sources: Sequence[Any], remove: Sequence[str], options: Options, replace: bool
 ) -> dict[str, int]:
     """Write the KB in `source`, as changed, to `target`, which may be the same folder. Says how much changed."""
     in_place = target.exists() and source.exists() and target.samefile(source)
@@ -44,13 +45,9 @@ def update(
                 return {}
             edit.overlay.save(work / "overlay")
             layers = {"overlay": work / "overlay" if edit.overlay.parts else None}
-            if not in_place and folder.updates_in(target):
+            if not in_place and not replace:
                 files = stored.manifest["files"] | {"overlay": checksums.listing(work / "overlay")}
-                if folder.read_manifest(target)["files"] != files:  # or this command is only being run again
-                    raise SameasError(
-                        f"{target}: this KB has updates, which a copy would replace. "
-                        "Update it itself, or choose another name."
-                    )
+                check_copy(target, edit.facts | {"files": files})
             if not in_place:
                 layers["base"] = _copy_base(stored, work / "base")
             folder.publish(target, edit.facts, **layers)

@@ -32,7 +32,7 @@ def test_a_build_that_is_stopped_among_its_workers_leaves_none_and_goes_on(is_ki
     source, path = tmp_path / "wiki.xml", tmp_path / "kb"
     source.write_bytes(dump({f"Note {n}": f"See [[Note {n // 2}|half of {n}]] and Note 7." for n in range(150)}))
     KnowledgeBase.build([{"id": "old", "name": "Old"}], path=path)
-    arguments = ["kb", "build", source, "--no-train", "-o"]
+    arguments = ["kb", "build", source, "--no-train", "--replace", "-o"]
 
     command = [sys.executable, "-c", BUILD_IN_WORKERS, *arguments, path, "--threads", "2"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as build:
