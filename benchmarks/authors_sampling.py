@@ -20,8 +20,8 @@ from sameas.clustering.authors.lists import Lists
 from sameas.clustering.authors.partition import Settings, arrange
 from sameas.clustering.authors.rounds import _gain, _Round, merge_in_rounds
 from sameas.inference import Confidence, Moves, Neighbours, Screened, Sequential, Uniform
-from sameas.inference.partitions.chain import SearchChain
-from sameas.inference.partitions.problem import PartitionModel
+from sameas.inference.mcmc.partitions.chain import SearchChain
+from sameas.inference.mcmc.partitions.problem import PartitionModel
 
 TARGET = 0.80
 BAR = -0.5  # the log-odds at which a pair's factor is 0; chosen on the development half

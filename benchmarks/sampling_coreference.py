@@ -16,8 +16,8 @@ from benchmarks.sampling_common import SEEDS, line_styles, save
 from benchmarks.sampling_pair_model import SETS, factor, load_task
 from sameas.evaluation.clusters import b_cubed
 from sameas.inference import Confidence, Moves, Screened, Sequential, Uniform
-from sameas.inference.partitions.chain import SearchChain
-from sameas.inference.partitions.problem import PartitionModel
+from sameas.inference.mcmc.partitions.chain import SearchChain
+from sameas.inference.mcmc.partitions.problem import PartitionModel
 
 BLIND = {
     "exact": "exact",

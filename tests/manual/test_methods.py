@@ -63,8 +63,10 @@ def test_named_code_exists(page):
 
 
 def test_missing_code_is_noticed():
-    assert exists("inference.star.Stars.gradients")
-    assert not any(map(exists, ["inference.stars", "inference.star.scores", "inference.star.Stars.slopes"]))
+    assert exists("inference.attention.star.Stars.gradients")
+    assert not any(
+        map(exists, ["inference.stars", "inference.attention.star.scores", "inference.attention.star.Stars.slopes"])
+    )
 
 
 def mapping(name):

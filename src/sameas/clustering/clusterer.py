@@ -26,7 +26,7 @@ from sameas.clustering.sampling import Settings
 from sameas.errors import SameasError
 from sameas.formats.files import StrPath
 from sameas.formats.tables import as_arrow, read_table
-from sameas.inference.estimators import Estimator
+from sameas.inference.mcmc.estimators import Estimator
 
 
 class Clusterer:

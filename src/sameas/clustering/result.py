@@ -18,7 +18,7 @@ from sameas.clustering.summary import summarise
 from sameas.formats.arrays import from_numpy
 from sameas.formats.files import StrPath
 from sameas.formats.tables import like, with_columns
-from sameas.inference.report import Report
+from sameas.inference.mcmc.report import Report
 from sameas.views.pages import fragment, save_page
 
 DOUBTFUL = 0.9

@@ -11,8 +11,8 @@ from sameas.clustering.pairs import Pairs, Scorer, distinct_pairs, score_pair
 from sameas.clustering.problem import Problem
 from sameas.clustering.ragged import grouped
 from sameas.clustering.records import MISSING, Records
-from sameas.inference.estimators import Estimator, Exact, choose_estimator
-from sameas.inference.partition import Conflicts, Neighbours, PartitionResult, sample_partition
+from sameas.inference.mcmc.estimators import Estimator, Exact, choose_estimator
+from sameas.inference.mcmc.partition import Conflicts, Neighbours, PartitionResult, sample_partition
 from sameas.inference.settings import require_count, require_number
 from sameas.jit import bare_kernel
 from sameas.parallel import thread_count

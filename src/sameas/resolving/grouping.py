@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.inference.partition import Neighbours, sample_partition
+from sameas.inference.mcmc.partition import Neighbours, sample_partition
 from sameas.kb.ragged import offsets
 from sameas.parallel import ordered_map, spans
 from sameas.resolving.factor import PARTNERS, ContextOdds, Evidence, find_partners, measure_contexts, same_thing

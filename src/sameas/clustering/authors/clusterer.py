@@ -26,7 +26,7 @@ from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.formats.files import StrPath
 from sameas.formats.layout import counted
 from sameas.formats.tables import ReadOptions
-from sameas.inference.estimators import Estimator
+from sameas.inference.mcmc.estimators import Estimator
 from sameas.parallel import thread_count
 from sameas.progress import notes, task
 

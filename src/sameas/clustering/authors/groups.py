@@ -16,7 +16,7 @@ from sameas.clustering.authors.tokens import KIND_COUNT, Postings
 from sameas.clustering.authors.topics import DIMENSIONS, summed, unit
 from sameas.clustering.ragged import distinct
 from sameas.formats.arrays import Column, from_numpy, to_numpy
-from sameas.inference.partition import Conflicts
+from sameas.inference.mcmc.partition import Conflicts
 
 # The columns of `Groups.totals`, after a token weight for each kind.
 SIZE, DATED, YEARS, SQUARED_YEARS = range(KIND_COUNT, KIND_COUNT + 4)

@@ -13,7 +13,7 @@ from sameas.clustering.authors.mentions import APART, MENTION_SCHEMA, SOURCE
 from sameas.clustering.authors.rounds import Settings, merge_in_rounds, sample_confidence, silently
 from sameas.clustering.authors.statistics import Statistics
 from sameas.formats.arrays import Column, from_numpy, to_numpy
-from sameas.inference.report import Report
+from sameas.inference.mcmc.report import Report
 
 __all__ = ["RESULT_SCHEMA", "Arranged", "Settings", "arrange", "cluster_partition"]
 

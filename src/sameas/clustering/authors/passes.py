@@ -14,10 +14,10 @@ from sameas.clustering.authors.partition import Settings, cluster_partition
 from sameas.clustering.authors.statistics import Statistics
 from sameas.clustering.ragged import gather, grouped, starts
 from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
-from sameas.inference.report import Report
-from sameas.jit import _fingerprint as source_fingerprint
+from sameas.inference.mcmc.report import Report
 from sameas.parallel import ordered_map
 from sameas.progress import Advance, task
+from sameas.runtime.numba_patches.kernel_cache import source_fingerprint
 
 PARTITION_MENTIONS = 50_000
 

@@ -18,7 +18,7 @@ from sameas.clustering.result import Update
 from sameas.formats.arrays import from_numpy
 from sameas.formats.files import StrPath
 from sameas.formats.tables import like, with_columns
-from sameas.inference.report import Report, combined
+from sameas.inference.mcmc.report import Report, combined
 
 DOUBTFUL = 0.7
 """A mention is doubtful if it has less confidence than this."""

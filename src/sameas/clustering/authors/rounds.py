@@ -18,9 +18,9 @@ from sameas.clustering.authors.groups import SIZE, Groups
 from sameas.clustering.authors.lists import Lists, encoded
 from sameas.clustering.authors.model import BUILT_IN, Weights
 from sameas.formats.arrays import from_numpy
-from sameas.inference.estimators import Estimator, Exact, choose_estimator
-from sameas.inference.partition import Neighbours, sample_partition
-from sameas.inference.report import Report
+from sameas.inference.mcmc.estimators import Estimator, Exact, choose_estimator
+from sameas.inference.mcmc.partition import Neighbours, sample_partition
+from sameas.inference.mcmc.report import Report
 from sameas.inference.settings import require_count, require_number
 from sameas.jit import bare_kernel
 from sameas.progress import displayed_by

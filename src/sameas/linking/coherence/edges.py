@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sameas.inference.star import CandidateGraph
+from sameas.inference.attention.star import CandidateGraph
 from sameas.jit import bare_kernel
 from sameas.kb.graph import INDIRECT, LINKS, MENTIONS, OUTWARD, RELATIONS
 from sameas.kb.ragged import gather, offsets

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sameas.inference.single_link import single_link_beliefs
-from sameas.inference.star import CandidateGraph, Stars, star_scores
+from sameas.inference.attention.single_link import single_link_beliefs
+from sameas.inference.attention.star import CandidateGraph, Stars, star_scores
 from sameas.kb.ragged import ranks
 from sameas.kb.segment import Segment
 from sameas.linking.coherence.edges import EDGE_FEATURES, PAPER_EDGE_FEATURES, Edges, find_edges

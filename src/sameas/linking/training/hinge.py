@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sameas.inference.star import hinge_loss, star_scores
+from sameas.inference.attention.star import hinge_loss, star_scores
 from sameas.linking.coherence.scoring import StarModel
 from sameas.linking.training.examples import Case
 

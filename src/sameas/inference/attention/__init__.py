@@ -1,0 +1,1 @@
+"""Collective linking: multi-focal attention, the star model that uses it, and the single-link model."""

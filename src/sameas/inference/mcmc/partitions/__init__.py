@@ -1,0 +1,1 @@
+"""The chain behind `sample_partition`: its state, scoring, moves, search and posterior."""

@@ -1,0 +1,134 @@
+"""The factor between two items, remembered in memory that grows with the items and never with the pairs."""
+
+import math
+
+import numpy as np
+
+from sameas.inference.mcmc.acceptance import bounded
+from sameas.inference.mcmc.partitions.graph import Graph
+from sameas.jit import bare_kernel
+from sameas.runtime.numba_patches.callbacks import Callback, call
+from sameas.runtime.numba_patches.structs import Float32s, Int32s, Int64s, Struct
+from sameas.subroutines import subroutine
+
+_PROBES = 8
+_SPARE_SLOTS, _MOST_SPARE = 1 << 19, 96  # beyond the neighbours: for a whole chain, and for one item
+
+
+class Pairs(Struct):
+    """Each item has a small hash table of scores. A pair is kept by one of its ends, chosen to share the load."""
+
+    factor: Callback
+    original: Int64s  # [item] the number by which the factor knows it
+    reuse: int
+    row: Int64s  # [item + 1] where its table starts; the length is a power of two
+    # Two views of the tables, so that a look-up reads one cache line: even words hold the other end plus 1, or 0.
+    partner: Int32s
+    score: Float32s  # one word ahead
+    examined: int = 0
+    evaluations: int = 0
+    failed_first: int = -1  # the first pair whose factor was NaN
+    failed_second: int = -1
+
+
+def new_pairs(factor: Callback, original: Int64s, graph: Graph, part_sizes: Int64s | None) -> Pairs:
+    """Tables with room for an item's neighbours and some more, but not for more than its part. No sizes, no tables."""
+    row = np.zeros(1, np.int64)
+    if part_sizes is not None:
+        spare = min(_MOST_SPARE, max(4, _SPARE_SLOTS // max(1, graph.count)))
+        wanted = np.minimum(np.diff(graph.offsets) + spare, np.repeat(part_sizes, part_sizes))
+        row = np.append(0, np.cumsum(2 << np.frexp(wanted - 1)[1].astype(np.int64)))
+    tables = np.zeros(row[-1] + 1, np.int32)
+    return Pairs(
+        factor=factor,
+        original=original,
+        reuse=part_sizes is not None,
+        row=row,
+        partner=tables,
+        score=tables[1:].view(np.float32),
+    )
+
+
+@subroutine
+def _slot(pairs: Pairs, owner: int, other: int) -> int:
+    """Where the pair is, or else a free slot, or else one to overwrite."""
+    row, mask = pairs.row[owner], pairs.row[owner + 1] - pairs.row[owner] - 2
+    for probe in range(_PROBES):
+        slot = row + ((other + 2 * probe) & mask)  # an item's partners are mostly a run, of every second number
+        if pairs.partner[slot] == other + 1 or pairs.partner[slot] == 0:
+            break
+    return slot
+
+
+@subroutine
+def _owns(item: int, other: int) -> bool:
+    return (item < other) == ((item + other) & 1 == 0)
+
+
+@subroutine
+def _evaluate(pairs: Pairs, item: int, other: int) -> float:
+    """In single precision, so that a remembered score equals a fresh one."""
+    pairs.evaluations += 1
+    score = call(pairs.factor, pairs.original[item], pairs.original[other])
+    if math.isnan(score) and pairs.failed_first < 0:
+        pairs.failed_first, pairs.failed_second = pairs.original[item], pairs.original[other]
+    return np.float64(np.float32(bounded(score)))
+
+
+@subroutine
+def pair_score(pairs: Pairs, item: int, other: int) -> float:
+    pairs.examined += 1
+    if not pairs.reuse:
+        return _evaluate(pairs, item, other)
+    owner = item if _owns(item, other) else other
+    partner = item + other - owner
+    slot = _slot(pairs, owner, partner)
+    if pairs.partner[slot] != partner + 1:
+        pairs.partner[slot], pairs.score[slot] = partner + 1, _evaluate(pairs, owner, partner)
+    return pairs.score[slot]
+
+
+@bare_kernel
+def remember_neighbours(pairs: Pairs, graph: Graph, first: int, last: int) -> None:
+    """For items in [first, last): keep the scores that came with their lists."""
+    for item in range(first, last):
+        for entry in range(graph.offsets[item], graph.offsets[item + 1]):
+            other = graph.items[entry]
+            graph.scores[entry] = bounded(graph.scores[entry])
+            if pairs.reuse and _owns(item, other):
+                slot = _slot(pairs, item, other)
+                pairs.partner[slot], pairs.score[slot] = other + 1, graph.scores[entry]
+
+
+class Handover(Struct):
+    """A pair is scored by its earlier item, which leaves the score at the front of the later one's list."""
+
+    waiting: Int32s  # [item] how many scores were left for it
+    sender: Int32s  # [entry] who left each
+    received: Float32s  # [item] scratch
+
+
+def new_handover(graph: Graph) -> Handover:
+    return Handover(
+        waiting=np.zeros(graph.count, np.int32),
+        sender=np.empty(graph.offsets[-1], np.int32),
+        received=np.empty(graph.count, np.float32),
+    )
+
+
+@bare_kernel
+def score_neighbours(pairs: Pairs, graph: Graph, handover: Handover, first: int, last: int) -> None:
+    """Fill in the two-sided lists of items in [first, last), after all earlier ones. A pair costs one factor."""
+    for item in range(first, last):
+        start = graph.offsets[item]
+        for entry in range(start, start + handover.waiting[item]):
+            handover.received[handover.sender[entry]] = graph.scores[entry]
+        for entry in range(start, graph.offsets[item + 1]):
+            other = graph.items[entry]
+            if other < item:
+                graph.scores[entry] = handover.received[other]
+            else:
+                place = graph.offsets[other] + handover.waiting[other]
+                graph.scores[entry] = graph.scores[place] = pair_score(pairs, item, other)
+                handover.sender[place] = item
+                handover.waiting[other] += 1

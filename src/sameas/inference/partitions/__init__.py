@@ -1,1 +1,0 @@
-"""The sampler over partitions, behind `sameas.inference.partition`: state, scoring, moves, search and posterior."""

@@ -1,0 +1,1 @@
+"""What the rest runs on, whatever the data: compiling, threads and caching."""
