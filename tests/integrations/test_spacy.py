@@ -1,5 +1,7 @@
+import gc
 import json
 import multiprocessing
+import pickle
 import shutil
 import subprocess
 import sys
@@ -100,6 +102,45 @@ def test_a_saved_pipeline_needs_neither_its_sources_nor_an_import(tmp_path, exam
     assert json.loads(output.stdout) == expected and all(answer["entity"] for answer in expected) and expected
     restored = spacy.blank("en").from_config(config).from_bytes(packed)
     assert [entity._.sameas for entity in restored(text).ents] == expected
+
+
+def test_a_pipeline_from_bytes_can_be_pickled_and_outlived(tmp_path, examples):
+    KnowledgeBase.build(examples / "mercury" / "kb", path=tmp_path / "kb")
+    nlp, text = linking(spacy.blank("en"), kb=str(tmp_path / "kb")), "Mercury wrote the song for Queen."
+    expected = ids(nlp(text))
+    pickled = pickle.dumps(spacy.blank("en").from_config(nlp.config).from_bytes(nlp.to_bytes()))
+    shutil.rmtree(tmp_path / "kb")
+    for _ in range(2):
+        gc.collect()
+        pickled = pickle.dumps(pickle.loads(pickled))
+    gc.collect()
+    assert ids(pickle.loads(pickled)(text)) == expected and "NIL" not in dict(expected).values()
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["PERSON"], [("ENTITY", ""), ("ENTITY", ""), ("ENTITY", "")]),
+        (["ORG", "GPE", "LOC"], [("ENTITY", ""), ("GPE", "4930956"), ("GPE", "6254926")]),
+        (["TOWN"], [("ENTITY", ""), ("TOWN", "4930956"), ("ENTITY", "")]),
+        (["ENTITY"], [("ENTITY", "NIL"), ("ENTITY", "4930956"), ("ENTITY", "6254926")]),
+    ],
+)
+def test_labels_choose_among_found_mentions_by_their_entities_types(labels, expected):
+    doc = linking(spacy.blank("en"), labels=labels)("We met Tova Brandt in Boston, Massachusetts.")
+    assert [(entity.label_, entity.kb_id_) for entity in doc.ents] == expected
+    assert [entity._.sameas is not None for entity in doc.ents] == [bool(id) for _, id in expected]
+
+
+def test_evaluate_scores_the_links():
+    nlp, text = linking(), f"{BOSTON}, Tova Brandt told NASA in 1999."
+    gold = recogniser()(text)
+    for entity, id in zip(gold.ents, ["4931972", "4930956", "NIL", "Q23548", ""], strict=True):
+        for token in entity:
+            token.ent_kb_id_ = id
+    scores = nlp.evaluate([spacy.training.Example(nlp.make_doc(text), gold)])
+    assert [scores[f"nel_micro_{name}"] for name in "prf"] == pytest.approx([1, 2 / 3, 0.8])
+    assert nlp.config["training"]["score_weights"]["nel_micro_f"] > 0
 
 
 def test_a_missing_kb_is_reported_through_spacys_error_handler(tmp_path):

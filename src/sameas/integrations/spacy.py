@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
+from spacy.scorer import Scorer
 from spacy.tokens import Doc, Span
+from spacy.training import Example
 from spacy.util import filter_spans, minibatch, raise_error
 
 from sameas.errors import SameasError
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 NIL, FOUND_LABEL = "NIL", "ENTITY"
 _KB, _MODEL, _MARKER = "kb", "linker.model", "sameas.json"
+_KIND_OF_LABEL = {"PERSON": "person", "PER": "person", "ORG": "organisation", "GPE": "place", "LOC": "place"}
 
 
 Span.set_extension("sameas", default=None, force=True)
@@ -39,6 +42,7 @@ Span.set_extension("sameas", default=None, force=True)
         "overwrite": True,
     },
     assigns=["token.ent_kb_id", "doc.ents", "span._.sameas"],
+    default_score_weights={"nel_micro_f": 1.0, "nel_micro_r": None, "nel_micro_p": None},
 )
 def make_component(
     nlp: Language,
@@ -57,6 +61,9 @@ def make_component(
 
 class Component:
     """Sets `kb_id_` and `_.sameas` on `doc.ents`, which it finds itself if no component before it has looked."""
+
+    _is_unpacked = False
+    """Whether the KB and the model are in a temporary folder, which goes when this component does."""
 
     def __init__(
         self,
@@ -109,9 +116,28 @@ class Component:
         for answer in self.linker.link(doc.text)["mentions"]:
             span = doc.char_span(answer["start"], answer["end"], alignment_mode="expand")
             answers.setdefault((span.start, span.end), answer)
-        entities = filter_spans(Span(doc, start, end, FOUND_LABEL) for start, end in answers)
+        labels = {place: self._label(answer) for place, answer in answers.items()}
+        entities = filter_spans(Span(doc, *place, label or FOUND_LABEL) for place, label in labels.items())
         doc.ents = entities
-        return entities, [answers[entity.start, entity.end] for entity in entities]
+        wanted = [entity for entity in entities if labels[entity.start, entity.end]]
+        return wanted, [answers[entity.start, entity.end] for entity in wanted]
+
+    def _label(self, answer: dict[str, Any]) -> str | None:
+        """Of a mention that sameas found: the one of `labels` that fits its entity's type, or None to pass it over."""
+        from sameas.linking.calibration.kinds import kind_of_type
+
+        if self._labels is None:
+            return FOUND_LABEL
+        type = "" if answer["entity"] is None else self.linker.kb[answer["entity"]]["type"] or ""
+        kind = kind_of_type(type)
+        fitting = [label for label in self._labels if label.casefold() == type.casefold()]
+        fitting += [label for label in self._labels if kind and _KIND_OF_LABEL.get(label) == kind]
+        fitting += [label for label in self._labels if label == FOUND_LABEL]
+        return fitting[0] if fitting else None
+
+    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+        """The scores of spaCy's `entity_linker`. An entity with no id, such as a date, counts as NIL."""
+        return Scorer.score_links(examples, **{"negative_labels": [NIL, ""]} | options)
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         """Link each in turn. One that fails goes to the error handler."""
@@ -156,6 +182,7 @@ class Component:
             raise SameasError(f"{folder}: its {_MARKER} is missing or damaged. Save the pipeline again.")
         SPACY_COMPONENT.check_version(marker, folder)
         self._kb, self._model, self._linker = str(folder / _KB), str(folder / _MODEL), None
+        self._is_unpacked = False
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -173,11 +200,19 @@ class Component:
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             archive.extractall(folder)
-        return self.from_disk(folder)
+        self.from_disk(folder)
+        self._is_unpacked = True
+        return self
 
     def __getstate__(self) -> dict[str, Any]:
-        """spaCy sends the component to its worker processes. Each opens the KB itself."""
-        return self.__dict__ | {"_linker": None}
+        """A copy opens the KB itself. It may outlive a temporary folder, so it takes that folder's content along."""
+        return self.__dict__ | {"_linker": None} | ({"packed": self.to_bytes()} if self._is_unpacked else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        packed = state.pop("packed", None)
+        self.__dict__.update(state)
+        if packed is not None:
+            self.from_bytes(packed)
 
 
 def _anchored(path: str | None) -> str | None:
