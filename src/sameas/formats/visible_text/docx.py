@@ -1,0 +1,124 @@
+"""The text of a Word document, as it reads once its tracked changes are accepted."""
+
+import io
+import lzma
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from defusedxml.ElementTree import iterparse
+
+from sameas.errors import SameasError
+from sameas.formats import limits
+from sameas.formats.visible_text.flow import Gap, laid_out, superscript
+
+_AFTER_THE_BODY = ("footnotes", "endnotes", "header", "footer")
+_LEFT_OUT = frozenset(["del", "moveFrom", "pPr", "rt"])  # pPr holds tab stops, and rt a phonetic guide
+_GAPS = {"p": Gap.PARAGRAPH, "tc": Gap.CELL, "tr": Gap.ROW}
+_CHARACTERS: dict[str, str | Gap] = {
+    "br": Gap.LINE,
+    "cr": Gap.LINE,
+    "tab": Gap.TAB,
+    "ptab": Gap.TAB,
+    "noBreakHyphen": "-",
+}
+# What zipfile, its codecs and the XML parser raise for a damaged, locked or absent part, or for a DOCTYPE.
+_BAD_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
+_BAD_PART = (LookupError, SyntaxError, ValueError)
+
+
+def docx_text(data: bytes, name: str) -> str:
+    """The body, then footnotes and endnotes, then each different header and footer."""
+    try:
+        package = _Package(data, name)
+        main = package.related("", "officeDocument")[0]
+        body = package.tree(main)
+        if body.tag != "document":
+            raise ValueError(f"its main part is {main}")
+        others = (package.tree(part) for kind in _AFTER_THE_BODY for part in package.related(main, kind))
+        texts = [laid_out(_pieces(body)), *(laid_out(_pieces(tree)) for tree in others)]
+    except SameasError:
+        raise
+    except (*_BAD_ZIP, *_BAD_PART) as error:
+        raise SameasError(
+            f"{name}: this is not a whole Word document. Save it as docx, PDF or text, with no password; "
+            "or unpack it, if it is a zip of files."
+        ) from error
+    return "\n\n".join(dict.fromkeys(filter(None, texts)))
+
+
+class _Package:
+    """A zip of XML parts, which name each other in lists of relationships."""
+
+    def __init__(self, data: bytes, name: str) -> None:
+        self._archive, self._name = zipfile.ZipFile(io.BytesIO(data)), name
+        self._growth = limits.unpacking(name, "Split it, or save it as text.", len(data))
+
+    def related(self, part: str, kind: str) -> list[str]:
+        """The parts of that kind. `part` is "" for the package itself."""
+        folder, file = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        if listing not in self._archive.namelist():
+            return []
+        targets = (one.attrib["Target"] for one in self.tree(listing) if one.attrib["Type"].endswith(f"/{kind}"))
+        return sorted({posixpath.normpath(posixpath.join(folder, target)).lstrip("/") for target in targets})
+
+    def tree(self, part: str) -> Element:
+        """Its tags have no namespace, since Strict and Transitional documents differ in that."""
+        self._growth.add(self._archive.getinfo(part).file_size)  # zipfile reads no more than this
+        place, depth, elements = f"{self._name}, {part}", 0, 0
+        with self._archive.open(part) as stream:
+            for event, element in iterparse(stream, ("start", "end"), forbid_dtd=True):
+                if event == "end":
+                    element.tag, depth = _local(element.tag), depth - 1
+                    continue
+                depth, elements = depth + 1, elements + 1
+                if depth > limits.DEEPEST:
+                    raise limits.too_deep(place, "the XML")
+                if elements > limits.MOST_ELEMENTS:
+                    raise SameasError(f"{place}: there are over {limits.MOST_ELEMENTS:,} XML elements. Split it.")
+        return element
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def _setting(element: Element, path: str) -> str | None:
+    """The value of a property, which is "on" if it is there without one."""
+    if (found := element.find(path)) is None:
+        return None
+    return next((value for key, value in found.items() if _local(key) == "val"), "on")
+
+
+def _is_hidden(element: Element) -> bool:
+    if element.tag == "r":
+        return _setting(element, "rPr/vanish") in ("on", "true", "1")
+    return element.tag in _LEFT_OUT or (element.tag == "tr" and element.find("trPr/del") is not None)
+
+
+def _pieces(element: Element, boxes: list[Element] | None = None) -> Iterator[str | Gap]:
+    """`boxes` collects a paragraph's text boxes. They follow it, since one may be anchored in the middle of a name."""
+    tag = element.tag
+    if tag == "t":
+        yield element.text or ""
+    elif tag in _CHARACTERS:
+        yield _CHARACTERS[tag]
+    elif tag == "txbxContent" and boxes is not None:
+        boxes.append(element)
+    elif tag == "r" and _setting(element, "rPr/vertAlign") == "superscript" and not _is_hidden(element):
+        yield superscript("".join(text.text or "" for text in element.findall("t")))
+    elif tag in _GAPS and not _is_hidden(element):
+        own_boxes: list[Element] = []
+        yield _GAPS[tag].before
+        for child in element:
+            yield from _pieces(child, own_boxes)
+        for box in own_boxes:
+            yield from _pieces(box)
+        yield _GAPS[tag]
+    elif not _is_hidden(element):
+        # The alternatives hold the same content, for newer and for older programs.
+        for child in element[:1] if tag == "AlternateContent" else element:
+            yield from _pieces(child, boxes)
