@@ -61,7 +61,8 @@ def test_build_train_link_and_evaluate_the_example(sameas, examples, tmp_path, s
         ("empty.jsonl", b"\n", "no documents"),
         ("bad.jsonl", b'{"text": "Lima"}\n{"text": ', "line 2"),
         ("table.csv", b"id,body\n1,Lima\n", "--text-column"),
-        ("paper.pdf", b"%PDF-1.7", "not plain text"),
+        ("paper.pdf", b"%PDF-1.7", "not a whole PDF"),
+        ("old.doc", b"\xd0\xcf\x11\xe0", "Save it as docx"),
     ],
 )
 def test_bad_input_is_explained_and_the_old_output_survives(sameas, tmp_path, name, data, message):

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from enum import StrEnum
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -39,11 +38,16 @@ _PLACES_ONLY = (
 def link(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE", help="Text, JSON Lines, tables or corpora.", show_default="standard input"),
+        typer.Argument(
+            metavar="FILE",
+            help="Text, HTML, PDF, docx, JSON Lines, tables, corpora, or folders.",
+            show_default="standard input",
+        ),
     ] = None,
     text: Annotated[str | None, typer.Option(metavar="TEXT", help="Link this text.")] = None,
     text_column: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Link this column of a table, or this key of JSON Lines.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Link this column of a table, or this key of JSON Lines. Can be repeated."),
     ] = None,
     id_column: Annotated[
         str | None,
@@ -96,9 +100,10 @@ def link(
     """Say which entity of a knowledge base each name in a text means."""
     # The matrices are small, and the linear algebra library's idle threads would spin on the workers' cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from sameas.cli.link_outputs import check_output, counted, write_answers
+    from sameas.cli.link_outputs import check_output, counted, explaining_offsets, write_answers
     from sameas.formats.corpora import iris, writing
-    from sameas.linking.inputs import check_readable, input_documents
+    from sameas.formats.files import refuse_overwrite
+    from sameas.linking.inputs import Inputs
 
     if text is not None and (files or text_column or id_column):
         raise SameasError("Give either --text or files, not both.")
@@ -106,15 +111,18 @@ def link(
         raise SameasError('There is nothing to link. Give a file, or a text: sameas link --text "Paris, Texas".')
     refuse(bool(spark_master), **{"text": text} if spark_master else {"spark_conf": spark_conf})
     stores = [kb, reference_kb, model]
-    check_output(output, [*(files or [Path("-")] * (text is None)), sources], stores)
+    paths = files or [Path("-")] * (text is None)
+    check_output(output, [*(path for path in paths if not path.is_dir()), sources], stores)
     kind = writing.output_format(output, output_format, entity_prefix)
     prefix = entity_prefix or (iris.GEONAMES if kb is None and reference_kb is None else None)
     nil = NilOptions(cluster_nil, nil_rule, new_entities, min_documents, seed, threads, reference_kb or kb)
     nil.check(output, stores)
-    for file in files or ():
-        check_readable(file)
     options = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row)
     with reporting(quiet), ExitStack() as stack:
+        not_input = [Path(path) for path in (new_entities, *stores) if path]
+        inputs = Inputs.find(paths, not_input, output, text_column or (), options, sources, id_column)
+        refuse_overwrite(output, inputs.in_folders)
+
         from sameas.kb.store import KnowledgeBase
         from sameas.linking.linker import Linker
         from sameas.linking.workers import link_stream
@@ -132,19 +140,15 @@ def link(
         linker = make()
         if kb is None:
             notes.info(_PLACES_ONLY)
-        documents: Iterable[dict[str, Any]] = [{"text": text}]
-        if text is None:
-            documents = chain.from_iterable(
-                input_documents(file, text_column, options, sources, id_column) for file in files or [Path("-")]
-            )
+        documents: Iterable[dict[str, Any]] = inputs if text is None else [{"text": text}]
         linked: Iterable[dict[str, Any]] | None = link_stream(linker, make, documents, threads)
         if spark_master:
-            reading = (files or [Path("-")], text_column, options, sources, id_column)
             on_driver: dict[str, object] = {"cluster_nil": nil.clustered, "reference_kb": reference_kb, "format": kind}
-            on_spark = linked_on_spark(spark_master, spark_conf, linker, make.keywords, reading, output, on_driver)
+            on_spark = linked_on_spark(spark_master, spark_conf, linker, make.keywords, inputs, output, on_driver)
             linked = stack.enter_context(on_spark)
         if linked is None:
             return
+        linked = explaining_offsets(linked)
         reference = None if reference_kb is None else KnowledgeBase(reference_kb)
         with nil.applied(linked if output is None else counted(linked), linker.kb, reference) as answers:
             answering = linker.kb if reference is None else reference

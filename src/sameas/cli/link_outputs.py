@@ -44,6 +44,18 @@ def write_answers(
         write_documents(linked, output)
 
 
+def explaining_offsets(documents: Iterable[Document]) -> Iterator[Document]:
+    is_explained = False
+    for document in documents:
+        if "extracted_from" in document and not is_explained:
+            is_explained = True
+            notes.info(
+                "For HTML, PDF and docx, start and end count characters of the extracted text, and not of the file. "
+                'To see that text, write JSON Lines: it is each document\'s "text".'
+            )
+        yield document
+
+
 def counted(documents: Iterable[Document]) -> Iterator[Document]:
     count = mentions = nil = 0
     with task("Linking"):

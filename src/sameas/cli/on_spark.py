@@ -13,6 +13,7 @@ from sameas.progress import notes, task
 
 if TYPE_CHECKING:
     from sameas.cli.cluster_outputs import Outputs
+    from sameas.linking.inputs import Inputs
 
 _PANEL = "Apache Spark"
 
@@ -92,7 +93,7 @@ def linked_on_spark(
     properties: list[str] | None,
     linker: Any,
     settings: dict[str, Any],
-    reading: tuple[list[Path], str | None, ReadOptions, Path | None, str | None],
+    inputs: "Inputs",
     output: Path | None,
     for_the_driver: dict[str, object],
 ) -> Iterator[Iterable[dict[str, Any]] | None]:
@@ -101,12 +102,12 @@ def linked_on_spark(
     from sameas.spark.files.documents import documents_of, link_files, write_folder
     from sameas.spark.session import spark_session
 
-    check_places(reading[0], output)
+    check_places([file for file in inputs.files if file not in inputs.in_folders], output)
     in_parts = is_folder_of_parts(output)
     if in_parts and (name := next((name for name, value in for_the_driver.items() if value), None)):
         raise SameasError(f"{output}: --{name.replace('_', '-')} needs one file, not a folder. Give the name a suffix.")
     with spark_session(master, _properties(properties)) as session:
-        linked = link_files(session, linker, settings, *reading)
+        linked = link_files(session, linker, settings, inputs)
         if output is not None and in_parts:
             with task("Linking"):
                 write_folder(linked, output)

@@ -1,7 +1,10 @@
 """`sameas link` on Spark."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,37 +12,60 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from sameas.formats.documents import Document, write_documents
-from sameas.formats.options import ReadOptions
-from sameas.linking.inputs import input_documents
+from sameas.linking.inputs import Inputs
 from sameas.linking.linker import Linker
 from sameas.linking.workers import batches_of
+from sameas.progress import notes
 from sameas.spark.files.chunks import Chunk, in_order, read_chunks, spread, write_parts
 from sameas.spark.shipping import received, ship
 
 _CHARACTERS_A_CHUNK = 1_000_000
 
 
-def link_files(
-    session: SparkSession,
-    linker: Linker,
-    settings: dict[str, Any],
-    paths: Sequence[Path],
-    text_column: str | None,
-    options: ReadOptions,
-    sources: Path | None,
-    id: str | None,
-) -> DataFrame:
-    """Chunks of linked documents, as JSON."""
-    shipped, sources = ship(session.sparkContext, linker, settings), sources and sources.absolute()
+class _Warnings(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.messages.append(record.getMessage())
+
+
+@contextmanager
+def _collected_warnings() -> Iterator[list[str]]:
+    """An executor's own log is far from the user, who must hear of a file that was left out."""
+    handler, level = _Warnings(), notes.level
+    notes.addHandler(handler)
+    notes.setLevel(logging.WARNING)
+    try:
+        yield handler.messages
+    finally:
+        notes.removeHandler(handler)
+        notes.setLevel(level)
+
+
+def _read(session: SparkSession, inputs: Inputs) -> DataFrame:
+    """Chunks of documents, as JSON."""
+    inputs = replace(inputs, sources=inputs.sources and inputs.sources.absolute())
 
     def read(file: int, path: Path) -> Iterator[Chunk]:
-        # A plain text's id is its path as the user wrote it.
-        documents = (
-            document | {"id": str(paths[file])} if document.get("id") == str(path) else document
-            for document in input_documents(path, text_column, options, sources, id)
-        )
-        for some in batches_of(documents, _CHARACTERS_A_CHUNK):
-            yield len(some), json.dumps(some, default=str).encode(), b""
+        with _collected_warnings() as warnings:
+            for some in batches_of(inputs.documents(inputs.files[file], path), _CHARACTERS_A_CHUNK):
+                yield len(some), json.dumps(some, default=str).encode(), b""
+        if warnings:
+            yield 0, b"", json.dumps(warnings).encode()
+
+    chunks = read_chunks(session, inputs.files, read)
+    listed = sorted(chunks.drop("data").collect())
+    for message in (message for chunk in listed if chunk["head"] for message in json.loads(chunk["head"])):
+        notes.warning(message)
+    inputs.check_count(sum(chunk["rows"] for chunk in listed))
+    return chunks.where("rows > 0")
+
+
+def link_files(session: SparkSession, linker: Linker, settings: dict[str, Any], inputs: Inputs) -> DataFrame:
+    """Chunks of linked documents, as JSON."""
+    shipped = ship(session.sparkContext, linker, settings)
 
     def link(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
@@ -47,7 +73,7 @@ def link_files(
                 linked = json.dumps(list(received(shipped).link_all(json.loads(batch["data"][row].as_py()))))
                 yield batch.slice(row, 1).select(["file", "chunk"]).append_column("data", [linked.encode()])
 
-    return spread(read_chunks(session, paths, read)).mapInArrow(link, "file int, chunk int, data binary")
+    return spread(_read(session, inputs)).mapInArrow(link, "file int, chunk int, data binary")
 
 
 def documents_of(linked: DataFrame) -> Iterator[Document]:
