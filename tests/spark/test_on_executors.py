@@ -20,6 +20,7 @@ from sameas.clustering.authors.clusterer import AuthorClusterer
 from sameas.evaluation.clusters import b_cubed
 from sameas.formats.tables import read_table
 from sameas.spark import frames, parts
+from sameas.spark.inputs import frame_input
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet")
 ON_SPARK = ("--spark-master", "local-cluster[2,1,1024]")
@@ -70,6 +71,61 @@ def test_the_link_command_writes_what_it_does_on_one_machine(session, sameas, kb
     assert "".join(path.read_text(encoding="utf-8") for path in sorted((tmp_path / "parts").iterdir())) == expected
 
 
+def test_a_folder_is_linked_as_on_one_machine(session, sameas, kb, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in" / "deep").mkdir(parents=True)
+    (tmp_path / "in" / "deep" / "a.html").write_text("<p>Freddie <b>Mercury</b> sang.<script>Queen</script>")
+    (tmp_path / "in" / "b.txt").write_text("Mercury orbits the Sun.")
+    (tmp_path / "in" / "cut.pdf").write_text("%PDF-1.7")
+    alone, on_spark = (sameas("link", "in", "--kb", kb, *more) for more in ((), ON_SPARK))
+    assert on_spark.out == alone.out and '"in/deep/a.html"' in alone.out
+    assert "cut.pdf: this is not a whole PDF" in on_spark.err
+
+
+@pytest.fixture
+def large_types(session):
+    session.conf.set("spark.sql.execution.arrow.useLargeVarTypes", "true")
+    yield
+    session.conf.unset("spark.sql.execution.arrow.useLargeVarTypes")
+
+
+AWKWARD = ["a.b", "a`b` c", "Row", "row", "Cluster", "column1"]
+
+
+def test_linking_takes_any_column_names_and_large_types(session, kb, large_types):
+    table = pa.table({name: [name] for name in AWKWARD} | {"note.Text": ["no"], "note.text": ["Freddie Mercury sang."]})
+    frame = session.createDataFrame(table.rename_columns(list("abcdefgh"))).toDF(*table.column_names)
+    linked = spark.link(frame, kb, text_column="note.text")
+    (row,) = (row.asDict(recursive=True) for row in linked.collect())
+    assert row.pop("mentions") == Linker(kb).link("Freddie Mercury sang.")["mentions"]
+    assert [row] == table.to_pylist()
+
+
+@pytest.mark.parametrize("rows_are", ["records", "authors"])
+def test_clustering_takes_any_column_names_and_large_types(session, large_types, rows_are):
+    people = [
+        ("Ines Okafor", "ines@example.org"),
+        ("Tor Haldane", "tor@example.org"),
+        ("Ines Okafor", "ines@example.org"),
+    ]
+    rows = [(name, *[email] * len(AWKWARD), (email, email), ["Ana Quiroga"]) for name, email in people]
+    strings = ", ".join(f"c{number} string" for number in range(len(AWKWARD) + 1))
+    frame = session.createDataFrame(rows, f"{strings}, a struct<b: string, B: string>, l array<string>")
+    frame = frame.toDF("name", *AWKWARD, "a", "coauthors")
+    result = spark.cluster(frame, as_=rows_are, ignore="a`b` c")
+    assert result.columns == [*frame.columns, "sameas_cluster", "confidence"]
+    assert [row[:-1] for row in result.collect()] == [(*row, n) for row, n in zip(rows, [1, 2, 1], strict=True)]
+
+
+def test_no_column_hides_another_of_a_like_name(session):
+    frame = session.createDataFrame(
+        [("x", "y", "z", ("w",), 1)], "c0 string, c1 string, c2 string, c3 struct<b: string>, row long"
+    )
+    given = frame_input(frame, ["Name", "name", "a.b", "a"], 1, None, ["name"])
+    assert given.header.names == ["Name", "name", "a.b", "sameas_a.b"]
+    assert given.frame.select(*given.header.cells).collect() == [("x", "", "z", "w")]
+
+
 def test_a_bad_file_is_named_as_on_one_machine(session, sameas, kb, tmp_path):
     (tmp_path / "bad.jsonl").write_text('{"text": "a"}\n{"text": 1}\n')
     alone, on_spark = (sameas("link", tmp_path / "bad.jsonl", "--kb", kb, *more) for more in ((), ON_SPARK))
@@ -112,8 +168,9 @@ def test_split_parts_are_reconciled_and_a_failed_task_changes_nothing(session, m
     assert backwards["confidence"].equals(result["confidence"])
 
 
-def test_the_cluster_command_writes_what_it_does_on_one_machine(session, sameas, examples, tmp_path):
+def test_the_cluster_command_writes_what_it_does_on_one_machine(session, large_types, sameas, examples, tmp_path):
     header, *lines = (examples / "customers.csv").read_text(encoding="utf-8").splitlines()
+    header = header.replace("name", "full.`name`")
     (tmp_path / "a.csv").write_text("\n".join([header, *lines[::2]]), encoding="utf-8")
     (tmp_path / "b.csv").write_text("\n".join([header.upper(), *lines[1::2]]), encoding="utf-8")
     arguments = ("cluster", tmp_path / "a.csv", tmp_path / "b.csv", "--distinct-within", "file")

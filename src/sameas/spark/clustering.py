@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as sql
 
 from sameas.clustering.clusterer import Clusterer
 from sameas.clustering.model.file import save_model
@@ -13,7 +12,7 @@ from sameas.clustering.rows import free_name
 from sameas.errors import SameasError
 from sameas.formats.files import StrPath, check_destination
 from sameas.inference.settings import require_count
-from sameas.spark.frames import check_frame, numbered, plain_errors
+from sameas.spark.frames import by_position, check_frame, numbered, plain_errors
 from sameas.spark.inputs import Input, frame_input, numbered_clusters
 
 PARTITION_SIZE = 100_000
@@ -133,8 +132,8 @@ def cluster(
         *(as_, model, id, ignored, keys, entity, kind, distinct_within, strictness, sampling, seed),
         *(partition_size, sample_size, save_model),
     )
-    row, *added = (free_name(name, frame.columns) for name in ("sameas_row", "cluster", "confidence"))
+    added = [free_name(name, frame.columns) for name in ("cluster", "confidence")]
     with plain_errors():
-        frame, count = numbered(frame, row)
-        assigned = assign(frame_input(frame, row, count, id, ignored), options)
-    return frame.join(assigned.toDF(row, *added), row).orderBy(sql.col(row)).drop(row)
+        rows, count = numbered(by_position(frame), "row")
+        assigned = assign(frame_input(rows, frame.columns, count, id, ignored), options)
+    return rows.join(assigned, "row").orderBy("row").drop("row").toDF(*frame.columns, *added)

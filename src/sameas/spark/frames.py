@@ -27,13 +27,13 @@ def check_frame(frame: DataFrame) -> None:
         raise SameasError(f"Give a Spark DataFrame, not a {type(frame).__name__}. Other tables need no Spark.")
     if frame.isStreaming:
         raise SameasError("This DataFrame is a stream. Call sameas on each of its batches, with foreachBatch.")
-    if len({name.casefold() for name in frame.columns}) < len(frame.columns):
+    if len(set(frame.columns)) < len(frame.columns):
         raise SameasError(f"Two columns have one name, among {', '.join(frame.columns)}. Rename or drop one.")
 
 
-def quoted(name: str) -> Column:
-    """The column of this name, whatever dots and backticks it has."""
-    return sql.col("`" + name.replace("`", "``") + "`")
+def by_position(frame: DataFrame) -> DataFrame:
+    """With the columns `column0`, `column1`, ... Spark parses dots and backticks in a name, and ignores its case."""
+    return frame.toDF(*(f"column{number}" for number in range(len(frame.columns))))
 
 
 def kept(frame: DataFrame) -> DataFrame:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
-from pyspark.sql.types import DataType, MapType, StructType, VariantType
+from pyspark.sql.types import DataType, MapType, StructField, StructType, VariantType
 
-from sameas.clustering.rows import Rows, gather_rows
+from sameas.clustering.rows import Rows, free_name, gather_rows
 from sameas.formats.cells import text_column
-from sameas.spark.frames import numbered, quoted
+from sameas.formats.layout import find_column
+from sameas.spark.frames import numbered
 
 
 @dataclass(frozen=True)
@@ -49,24 +50,26 @@ class Input:
 
 def _leaves(name: str, column: Column, kind: DataType) -> Iterator[tuple[str, Column]]:
     if isinstance(kind, StructType):
-        for field in sorted(kind.fields, key=lambda field: field.name):
-            yield from _leaves(f"{name}.{field.name}", column.getField(field.name), field.dataType)
+        # A cast renames by position, which tells apart fields that differ only in case.
+        renamed = column.cast(StructType([StructField(str(at), field.dataType) for at, field in enumerate(kind)]))
+        for at, field in sorted(enumerate(kind), key=lambda pair: pair[1].name):
+            yield from _leaves(f"{name}.{field.name}", renamed.getField(str(at)), field.dataType)
     else:
         yield name, sql.to_json(column) if isinstance(kind, MapType | VariantType) else column
 
 
-def frame_input(frame: DataFrame, row: str, count: int, id_column: str | None, ignore: list[str]) -> Input:
-    """From a DataFrame whose column `row` numbers its rows. Structs that are not ignored are taken apart."""
-    whole = {name.casefold() for name in (*ignore, id_column or "id")}
+def frame_input(frame: DataFrame, names: list[str], count: int, id_column: str | None, ignore: list[str]) -> Input:
+    """From columns `by_position` that stand for `names`, and `row`. Structs that are not ignored are taken apart."""
+    whole = {find_column(names, name) for name in (*ignore, id_column or "id")}
     leaves: dict[str, Column] = {}
-    for field in frame.drop(row).schema.fields:
-        if field.name.casefold() in whole:
-            leaves[field.name] = sql.lit("")
-        else:
-            leaves.update(_leaves(field.name, quoted(field.name), field.dataType))
+    for name, field in zip(names, frame.drop("row").schema, strict=True):
+        found = [(name, sql.lit(""))] if name in whole else _leaves(name, sql.col(field.name), field.dataType)
+        for leaf, column in found:
+            # The field b of a struct a must not displace a column "a.b".
+            leaves[leaf if leaf == name else free_name(leaf, [*names, *leaves])] = column
     header = Header(list(leaves), ["table"], id_column)
     cells = (column.alias(cell) for column, cell in zip(leaves.values(), header.cells, strict=True))
-    return Input(frame.select(sql.col(row).alias("row"), sql.lit("table").alias("file"), *cells), header, count)
+    return Input(frame.select("row", sql.lit("table").alias("file"), *cells), header, count)
 
 
 def numbered_clusters(assigned: DataFrame) -> DataFrame:

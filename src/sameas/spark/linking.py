@@ -14,7 +14,7 @@ from sameas.formats.files import StrPath
 from sameas.formats.layout import find_column, some_of
 from sameas.kb.store import KnowledgeBase
 from sameas.linking.linker import _CLUSTER_KEYS, Linker
-from sameas.spark.frames import check_frame
+from sameas.spark.frames import by_position, check_frame
 from sameas.spark.shipping import Shipped, received, ship
 
 _SPAN = {"start": pa.int64(), "end": pa.int64(), "text": pa.string(), "entity": pa.string()}
@@ -76,13 +76,14 @@ def link(
         raise SameasError(f"The column {clash!r} would clash with the answers in 'mentions'. Rename it.")
     own = _own_fields(frame)
     shipped = ship(frame.sparkSession.sparkContext, Linker(kb, model, **options), options)
-    own_names = [field.name for field in own]
+    names, own_names = frame.columns, [field.name for field in own]
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
+        for batch in (batch.rename_columns(names) for batch in batches):
             for start in range(0, len(batch), _DOCUMENTS_AT_ONCE):
                 yield _linked(shipped, batch.slice(start, _DOCUMENTS_AT_ONCE), text, own_names)
 
     answer = [*from_arrow_type(pa.struct(_ANSWER)).fields, *(StructField(one.name, one.dataType) for one in own)]
     others = [field for field in frame.schema.fields if field.name != "mentions"]
-    return frame.mapInArrow(run, StructType([*others, StructField("mentions", ArrayType(StructType(answer)))]))
+    schema = StructType([*others, StructField("mentions", ArrayType(StructType(answer)))])
+    return by_position(frame).mapInArrow(run, schema)

@@ -153,7 +153,8 @@ def _results(chunks: DataFrame, layout: _Layout, answers: DataFrame) -> DataFram
             )
             for chunk in some.to_pylist()
         ]
-        return some.select(["file", "chunk"]).append_column("data", pa.array(results, pa.binary()))
+        # Spark wants its own kind of binary back, which useLargeVarTypes chooses.
+        return some.select(["file", "chunk"]).append_column("data", pa.array(results, some["data"].type))
 
     return (
         chunks.groupBy("first").cogroup(answers.groupBy("first")).applyInArrow(join, "file int, chunk int, data binary")

@@ -51,7 +51,8 @@ class Readings:
         fields = []
         for reading, name in zip(self.fields, self.names, strict=True):
             # The empty form sorts first, so dropping it leaves missing cells at -1.
-            forms = pa.concat_arrays([string_array([""]), single_chunk(records[name])]).cast(pa.large_string())
+            parts = (string_array([""]), single_chunk(records[name]))
+            forms = pa.concat_arrays([part.cast(pa.large_string()) for part in parts])
             values, value_of_row = sorted_distinct(forms)
             fields.append(Field(reading.columns, reading.kind, values[1:], value_of_row[1:] - 1))
         return fields
