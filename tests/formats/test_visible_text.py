@@ -125,7 +125,8 @@ def docx_file(body, namespace=WORD, prolog="", **parts):
         archive.writestr("word/document2.xml", f"{prolog}<document {spaces}><body>{body}</body></document>")
         archive.writestr("word/_rels/document2.xml.rels", relationships((n.rstrip("12"), f"{n}.xml") for n in parts))
         for name, content in parts.items():
-            archive.writestr(f"word/{name}.xml", f"<part {spaces}>{content}</part>")
+            root = "hdr" if name.startswith("header") else name
+            archive.writestr(f"word/{name}.xml", f"<{root} {spaces}>{content}</{root}>")
     return packed.getvalue()
 
 
@@ -177,9 +178,9 @@ def test_tables_notes_and_headers_are_read_and_comments_are_not(namespace):
 def test_a_damaged_docx_and_another_zip_are_refused():
     with zipfile.ZipFile(other := io.BytesIO(), "w") as archive:
         archive.writestr("a.txt", "Lima")
-    doctype = docx_file(paragraph("&a;"), prolog='<!DOCTYPE document [<!ENTITY a "Lima">]>')
-    for data in (other.getvalue(), docx_file(paragraph("Lima"))[:-30], docx_file("<p>"), doctype):
-        with pytest.raises(SameasError, match="a.docx: this is not a whole Word document"):
+    entity = docx_file(paragraph("&a;"), prolog=f'<!DOCTYPE document [<!ENTITY a "{"a" * 501}">]>')
+    for data in (other.getvalue(), docx_file(paragraph("Lima"))[:-30], docx_file("<p>"), entity):
+        with pytest.raises(SameasError, match="a.docx.*(not a whole Word document|XML is damaged|XML entity)"):
             visible_text(Markup.DOCX, data, "a.docx")
 
 
@@ -191,7 +192,7 @@ def test_a_damaged_docx_and_another_zip_are_refused():
         ("LONGEST_DOCUMENT", 6, lambda: pdf(["Lima"], ["Oslo"]), "over 6 characters"),
         ("DEEPEST", 100, lambda: docx("<p>" * 200 + "</p>" * 200), "nested too deeply"),
         ("DEEPEST", 100, lambda: html("<div>" * 100_000), "nested too deeply"),
-        ("MOST_ELEMENTS", 10, lambda: docx("<p/>" * 20), "over 10 XML elements"),
+        ("LARGEST_RECORD", 1000, lambda: docx(paragraph("a" * 600_000)), "a record is longer"),
         ("MOST_ELEMENTS", 10, lambda: html("<p>" * 20), "over 10 elements"),
         ("LARGEST_PAGE", 10, lambda: html("a" * 20), "longer than"),
     ],

@@ -8,12 +8,13 @@ import zlib
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from defusedxml.ElementTree import iterparse
-
 from sameas.errors import SameasError
 from sameas.formats import limits
+from sameas.formats.encodings import decode
 from sameas.formats.visible_text.flow import Gap, laid_out, superscript
+from sameas.formats.xml_elements import xml_records
 
+_ROOTS = ("Relationships", "document", "footnotes", "endnotes", "hdr", "ftr")
 _AFTER_THE_BODY = ("footnotes", "endnotes", "header", "footer")
 _LEFT_OUT = frozenset(["del", "moveFrom", "pPr", "rt"])  # pPr holds tab stops, and rt a phonetic guide
 _GAPS = {"p": Gap.PARAGRAPH, "tc": Gap.CELL, "tr": Gap.ROW}
@@ -24,9 +25,8 @@ _CHARACTERS: dict[str, str | Gap] = {
     "ptab": Gap.TAB,
     "noBreakHyphen": "-",
 }
-# What zipfile, its codecs and the XML parser raise for a damaged, locked or absent part, or for a DOCTYPE.
-_BAD_ZIP = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError)
-_BAD_PART = (LookupError, SyntaxError, ValueError)
+# What zipfile and its codecs raise for a damaged, locked or absent part.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, LookupError, ValueError)
 
 
 def docx_text(data: bytes, name: str) -> str:
@@ -34,14 +34,11 @@ def docx_text(data: bytes, name: str) -> str:
     try:
         package = _Package(data, name)
         main = package.related("", "officeDocument")[0]
-        body = package.tree(main)
-        if body.tag != "document":
-            raise ValueError(f"its main part is {main}")
-        others = (package.tree(part) for kind in _AFTER_THE_BODY for part in package.related(main, kind))
-        texts = [laid_out(_pieces(body)), *(laid_out(_pieces(tree)) for tree in others)]
+        parts = [main, *(part for kind in _AFTER_THE_BODY for part in package.related(main, kind))]
+        texts = [laid_out(piece for record in package.records(part) for piece in _pieces(record)) for part in parts]
     except SameasError:
         raise
-    except (*_BAD_ZIP, *_BAD_PART) as error:
+    except _DAMAGE as error:
         raise SameasError(
             f"{name}: this is not a whole Word document. Save it as docx, PDF or text, with no password; "
             "or unpack it, if it is a zip of files."
@@ -62,28 +59,28 @@ class _Package:
         listing = posixpath.join(folder, "_rels", f"{file}.rels")
         if listing not in self._archive.namelist():
             return []
-        targets = (one.attrib["Target"] for one in self.tree(listing) if one.attrib["Type"].endswith(f"/{kind}"))
+        targets = (one.attrib["Target"] for one in self.records(listing) if one.attrib["Type"].endswith(f"/{kind}"))
         return sorted({posixpath.normpath(posixpath.join(folder, target)).lstrip("/") for target in targets})
 
-    def tree(self, part: str) -> Element:
-        """Its tags have no namespace, since Strict and Transitional documents differ in that."""
+    def records(self, part: str) -> Iterator[Element]:
+        """Its paragraphs and rows, or its relationships. Tags lose their prefixes, which each program chooses."""
         self._growth.add(self._archive.getinfo(part).file_size)  # zipfile reads no more than this
-        place, depth, elements = f"{self._name}, {part}", 0, 0
-        with self._archive.open(part) as stream:
-            for event, element in iterparse(stream, ("start", "end"), forbid_dtd=True):
-                if event == "end":
-                    element.tag, depth = _local(element.tag), depth - 1
-                    continue
-                depth, elements = depth + 1, elements + 1
-                if depth > limits.DEEPEST:
-                    raise limits.too_deep(place, "the XML")
-                if elements > limits.MOST_ELEMENTS:
-                    raise SameasError(f"{place}: there are over {limits.MOST_ELEMENTS:,} XML elements. Split it.")
-        return element
+        place = f"{self._name}, {part}"
+        for _, record in xml_records([decode(self._archive.read(part), place)], place, _is_record):
+            for element in record.iter():
+                element.tag = _local(element.tag)
+            yield record
+
+
+def _is_record(path: list[str]) -> bool:
+    tags = [_local(tag) for tag in path]
+    if tags[0] not in _ROOTS:
+        raise ValueError(f"no part of a Word document is a <{tags[0]}>")
+    return tags[-1] in ("p", "tr", "AlternateContent", "Relationship")
 
 
 def _local(name: str) -> str:
-    return name.rpartition("}")[2]
+    return name.rpartition(":")[2]
 
 
 def _setting(element: Element, path: str) -> str | None:

@@ -40,7 +40,7 @@ _DECLARATION_BYTES = 1024
 def html_text(data: bytes, name: str, encoding: str | None) -> str:
     _check_size(data, name)
     source = data if encoding is None and _is_as_declared(data) else decode(data, name, encoding)
-    body = LexborHTMLParser(source, encoding=True, scripting=True).body
+    body = LexborHTMLParser(source, encoding=True).body
     return laid_out(_pieces(body)) if body else ""
 
 

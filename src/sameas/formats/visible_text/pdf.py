@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-import pypdfium2
-from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
+import pypdfium2  # type: ignore[import-untyped]
+from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY  # type: ignore[import-untyped]
 
 from sameas.errors import SameasError
 from sameas.formats import limits
