@@ -123,3 +123,24 @@ def test_reuters_128(shared_data, caplog):
     assert (len(documents), len(found), len(clusters), len(set(clusters))) == (128, 880, 230, 145)
     assert read_nif(write_nif(documents), "again") == documents
     assert "WARNING" not in caplog.text
+
+
+WHOLE = "http://example.org/request_0#char=0,4"
+AS_GERBIL_WRITES = f"""{PREFIXES}<{WHOLE}> a nif:Context, nif:Phrase ; nif:isString "Lima" ; nif:anchorOf "Lima" ;
+    nif:beginIndex 0 ; nif:endIndex 4 ; nif:referenceContext <{WHOLE}> """
+
+
+def test_a_mention_of_the_whole_text_is_the_context_itself():
+    (asked,) = read_nif(AS_GERBIL_WRITES + ".", "in.ttl")
+    assert asked["mentions"] == [{"start": 0, "end": 4}]
+    (gold,) = read_nif(AS_GERBIL_WRITES + "; its:taIdentRef <http://dbpedia.org/resource/Lima> .", "in.ttl")
+    assert [(mention["end"], mention["entity"]) for mention in gold["mentions"]] == [(4, "Lima")]
+    answer = write_nif([gold])
+    assert read_nif(answer, "out.ttl") == [gold]
+    assert f"nif:referenceContext <{WHOLE}>" in answer and answer.count(f"\n<{WHOLE}>\n") == 1
+
+
+@pytest.mark.parametrize("more", ["a nif:Context", 'a nif:Context, nif:Sentence ; nif:anchorOf "Lima"'])
+def test_a_context_that_only_refers_to_itself_is_no_mention(more):
+    (document,) = read_nif(f'{PREFIXES}<{WHOLE}> nif:isString "Lima" ; nif:referenceContext <{WHOLE}> ; {more} .', "a")
+    assert "mentions" not in document

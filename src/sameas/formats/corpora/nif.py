@@ -23,7 +23,7 @@ _PROPERTIES = {
     _NIF + "annotationUnit": "annotationUnit",
     "http://www.w3.org/1999/02/22-rdf-syntax-ns#type": "type",
 }
-_STRUCTURE = {_NIF + name for name in ("Context", "Section", "Paragraph", "Title", "Sentence", "Word")}
+_STRUCTURE = {_NIF + name for name in ("Section", "Paragraph", "Title", "Sentence", "Word")}
 _FRAGMENT = re.compile(r"[#&?](?:char=|offset_)(\d{1,18})(?:[,_](\d{0,18}))?$")
 
 _Node = dict[str, list[str]]
@@ -98,6 +98,12 @@ def _span(claimed: Span, node: _Node, context: _Node, text: str) -> Span | None:
     return next(filter(None, spans), None)
 
 
+def _is_whole_text_mention(iri: str, node: _Node) -> bool:
+    """GERBIL names a string by its offsets, so a mention of the whole text is the context itself."""
+    is_marked = _NIF + "Phrase" in node.get("type", ()) or "anchorOf" in node or "taIdentRef" in node
+    return is_marked and iri in node.get("referenceContext", ())
+
+
 def read_nif(
     rdf: str, name: str, *, syntax: str = "TURTLE", labels: bool = True, entity_prefix: str | None = None
 ) -> list[Document]:
@@ -111,7 +117,14 @@ def read_nif(
     astray = []
     for iri, node in nodes.items():
         annotation = _annotation(node, nodes)
-        if iri in documents or (annotation is None and not _STRUCTURE.isdisjoint(node.get("type", ()))):
+        if annotation is None and not _STRUCTURE.isdisjoint(node.get("type", ())):
+            continue
+        label = _label(annotation, entity_prefix) if annotation and labels else {}
+        if iri in documents:
+            if _is_whole_text_mention(iri, node):
+                mentions[iri].append({"start": 0, "end": len(documents[iri]["text"])} | label)
+            continue
+        if annotation is None and _NIF + "Context" in node.get("type", ()):
             continue
         if "referenceContext" not in node:
             if annotation and "beginIndex" in node:
@@ -125,7 +138,6 @@ def read_nif(
             framed = text[claimed[0] : min(claimed[1], claimed[0] + 80)]
             astray.append(f"<{iri}> frames {framed!r}, not {node['anchorOf'][0][:80]!r}")
         start, end = span or claimed
-        label = _label(annotation, entity_prefix) if annotation and labels else {}
         mentions[context].append({"start": start, "end": end} | label)
     if astray:
         count = sum(map(len, mentions.values()))
