@@ -96,6 +96,14 @@ def test_a_bibliography_comes_out_without_its_duplicates(sameas, tmp_path):
     }
 
 
+def test_a_kept_entry_takes_over_the_notes_of_its_duplicates(sameas, tmp_path):
+    work = "author={Ann Lee and Bo Ray}, title={Counting sheep at scale}, year={2020}, doi={10.1000/xyz}"
+    kept = f"@article{{a1, {work}, journal={{Sleep}}, volume={{3}}"
+    (tmp_path / "notes.bib").write_text(f"@article{{a2, {work}, note={{Mine}}, file={{lee.pdf}}}}\n{kept}}}")
+    assert sameas("cluster", tmp_path / "notes.bib", "-o", tmp_path / "clean.bib").code == 0
+    assert (tmp_path / "clean.bib").read_text() == kept + ", note = {Mine}, file = {lee.pdf}}\n\n"
+
+
 def test_match(sameas, customers, tmp_path):
     (tmp_path / "visitors.csv").write_text("who,tel\nYusuf Demir,0121 496 0654\nNobody Known,0999 111 2222\n")
     ran = sameas("match", tmp_path / "visitors.csv", customers)

@@ -213,7 +213,7 @@ def test_et_al_is_nobody_and_an_organisation_stays_whole(save, tmp_path):
         "a.ris", "TY  - JOUR\nAU  - Harbour Board,\nAU  - Ann Lee\nAU  - Wu, Bo et al.\nAU  - et al.\nER  - \n"
     )
     write_deduplicated([source], [[0]], tmp_path / "b.bib")
-    assert "author = {{Harbour Board} and Ann Lee and Wu, Bo}" in (tmp_path / "b.bib").read_text()
+    assert "author = {{Harbour Board} and {Ann Lee} and Wu, Bo}" in (tmp_path / "b.bib").read_text()
     ((_, batch),) = read_papers([save("c.bib", "@misc{a, author = {Beket Al and Bo Wu et al.}}")])
     assert batch["authors"].to_pylist() == [["Beket Al", "Bo Wu"]]
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sameas.formats.bibliographies import write_deduplicated
 from sameas.formats.bibliographies.bibtex import as_bibtex
-from sameas.formats.bibliographies.entries import tidy
+from sameas.formats.bibliographies.entries import Entry, tidy
 from sameas.formats.bibliographies.papers import read_papers
 from sameas.formats.bibliographies.ris import as_ris
 from sameas.formats.corpora.options import CorpusOptions
@@ -119,7 +119,8 @@ entries = st.fixed_dictionaries(
 def test_bibliographies(folder, first, second, works, packing):
     write = as_bibtex if first == "bib" else as_ris
     source, copy = folder / f"source.{first}", folder / f"copy.{second}{packing}"
-    source.write_text("\n".join(write(work, f"k{number}") for number, work in enumerate(works)), encoding="utf-8")
+    texts = [write(Entry("", work), f"k{number}") for number, work in enumerate(works)]
+    source.write_text("\n".join(texts), encoding="utf-8")
     write_deduplicated([source], [range(len(works))], copy)
     assert read_table(copy).to_pylist() == [{"id": f"k{number}"} | work for number, work in enumerate(works)]
     streamed = [row for _, batch in read_papers([copy], threads=1) for row in batch.to_pylist()]

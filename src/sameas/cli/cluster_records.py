@@ -44,7 +44,7 @@ def cluster_records(
 
 
 def _write_bibliography(clustering: Clustering, files: TableFiles, path: Path, outputs: Outputs) -> None:
-    """Each cluster keeps its fullest entry."""
+    """Each cluster keeps its fullest entry, which takes over the notes, files and keywords of the others."""
     from sameas.formats.bibliographies import write_deduplicated
 
     rows = clustering._prepared.rows
@@ -53,9 +53,12 @@ def _write_bibliography(clustering: Clustering, files: TableFiles, path: Path, o
     position = np.arange(len(rows)) - np.searchsorted(file_of_row, file_of_row)
     kept = fullest_rows(rows, clustering.clusters)
     keep = [position[kept[file_of_row[kept] == file]].tolist() for file in range(len(files.paths))]
-    keys = write_deduplicated(files.paths, keep, path, files.options)
     keeper = kept[np.unique(clustering.clusters, return_inverse=True)[1]]
-    kept_keys = [keys[file_of_row[row]][int(position[row])] for row in keeper]
+    places = list(zip(file_of_row.tolist(), position.tolist(), strict=True))
+    keepers = [places[row] for row in keeper]
+    dropped = {place: other for place, other in zip(places, keepers, strict=True) if place != other}
+    keys = write_deduplicated(files.paths, keep, path, files.options, dropped)
+    kept_keys = [keys[file][row] for file, row in keepers]
     key_map = string_table(["file", "old_key", "kept_key"], [names, rows.text("id").to_pylist(), kept_keys])
     write_table(key_map, outputs.key_map, outputs.guard_formulas)
 

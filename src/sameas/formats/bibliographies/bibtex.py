@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sameas.errors import SameasError
 from sameas.formats import limits
+from sameas.formats.bibliographies import names
 from sameas.formats.bibliographies.bibtex_syntax import Block
-from sameas.formats.bibliographies.entries import NAME_SEPARATOR, Entry, first_of, joined_names, tidy
-from sameas.formats.bibliographies.latex import as_latex, plain_text
+from sameas.formats.bibliographies.entries import Entry, first_of, joined_names, split_names, tidy
+from sameas.formats.bibliographies.latex import as_latex, plain_text, split_outside_braces
 from sameas.formats.layout import some_of
 from sameas.progress import notes
 
@@ -28,19 +29,21 @@ SOURCES = {
 _INHERITED = {"author", "editor"}.union(*SOURCES.values()) - {"title", "pages", "abstract"}
 
 
+def _listed(latex: str) -> list[str]:
+    return split_outside_braces(latex, r"(?<=\s)(?i:and)(?=\s)")
+
+
 def people(latex: str) -> str:
-    """Split at each "and" outside braces."""
-    names, depth, start = [], 0, 0
-    for found in re.finditer(r"[{}]|(?<=\s)and(?=\s)", latex, re.IGNORECASE):
-        depth += (found[0] == "{") - (found[0] == "}")
-        if len(found[0]) == 3 and not depth:
-            names.append(latex[start : found.start()])
-            start = found.end()
-    return joined_names(" ".join(plain_text(name).split()) for name in [*names, latex[start:]])
+    return joined_names(map(names.from_bibtex, _listed(latex)))
+
+
+def _organisations(latex: dict[str, str]) -> list[str]:
+    lists = (text for column in ("author", "editor") if "{" in (text := latex.get(column, "")))
+    return [people(name) for text in lists for name in _listed(text) if names.is_braced(name)]
 
 
 def _fields(kind: str, latex: dict[str, str]) -> dict[str, str]:
-    fields = {column: plain_text(first_of(latex, *names)) for column, names in SOURCES.items()}
+    fields = {column: plain_text(first_of(latex, *sources)) for column, sources in SOURCES.items()}
     if subtitle := latex.get("subtitle"):
         fields["title"] += f": {plain_text(subtitle)}"
     fields |= {column: people(latex.get(column, "")) for column in ("author", "editor")}
@@ -85,10 +88,16 @@ def _expanded(blocks: Iterable[Block], macros: Macros) -> Iterator[tuple[Block, 
         if block.kind == "string":
             for macro, value in block.fields.items():
                 macros.define(macro, value.parts)
-        elif block.is_entry:
+        elif block.is_entry or block.kind == "xdata":
             values = {field: macros.expand(value.parts) for field, value in block.fields.items()}
             yield block, {field: text for field, text in values.items() if text.strip()}
     macros.warn_of_undefined()
+
+
+def _entry(block: Block, latex: dict[str, str]) -> Entry:
+    # A repeated field has a number after its name. Zotero writes an `annote` for each note.
+    raw = [(field.partition(" ")[0], text) for field, text in latex.items()]
+    return Entry(block.key, _fields(block.kind, latex), block.text, organisations=_organisations(latex), raw=raw)
 
 
 def bibtex_entries(blocks: Sequence[Block], name: str) -> list[Entry]:
@@ -96,28 +105,34 @@ def bibtex_entries(blocks: Sequence[Block], name: str) -> list[Entry]:
     expanded = list(_expanded(blocks, macros))
     by_key = {block.key.casefold(): latex for block, latex in reversed(expanded)}
     for row, (block, latex) in enumerate(expanded):
+        inherited: dict[str, str] = {}
         if "crossref" in latex and (parent := by_key.get(latex["crossref"].strip().casefold())):
             inherited = {"booktitle": parent.get("title", "")} | {f: parent[f] for f in _INHERITED if f in parent}
-            macros.growth.add(sum(map(len, inherited.values())))
-            expanded[row] = block, inherited | latex
-    return [Entry(block.key, _fields(block.kind, latex), block.text) for block, latex in expanded]
+        for key in latex.get("xdata", "").replace(",", " ").split():
+            shared = by_key.get(key.casefold(), {})
+            inherited |= {field: shared[field] for field in _INHERITED if field in shared}
+        macros.growth.add(sum(map(len, inherited.values())))
+        expanded[row] = block, inherited | latex
+    return [_entry(block, latex) for block, latex in expanded if block.is_entry]
 
 
-def as_bibtex(fields: dict[str, str], key: str, organisations: Iterable[str] = ()) -> str:
-    """An entry that came from another format."""
-    kind = {"thesis": "phdthesis"}.get(fields["type"], fields["type"])
-    names = {
+def field_value(column: str, text: str) -> str:
+    """A cell of the table, to stand between braces."""
+    if column in ("doi", "url"):
+        return text.replace("{", "%7B").replace("}", "%7D")
+    return as_latex(text).replace("-", "--") if column == "pages" else as_latex(text)
+
+
+def as_bibtex(entry: Entry, key: str) -> str:
+    """The main fields of an entry that came from another format."""
+    kind = {"thesis": "phdthesis"}.get(entry.fields["type"], entry.fields["type"])
+    labels = {
         "venue": {"article": "journal", "book": "series", "misc": "howpublished"}.get(kind, "booktitle"),
         "publisher": {"phdthesis": "school", "techreport": "institution"}.get(kind, "publisher"),
     }
-    values = {column: as_latex(text) for column, text in fields.items() if column != "type"}
-    values |= {column: fields[column].replace("{", "%7B").replace("}", "%7D") for column in ("doi", "url")}
-    values["pages"] = values["pages"].replace("-", "--")
-    whole = set(map(as_latex, organisations))
+    values = {column: field_value(column, text) for column, text in entry.fields.items() if column != "type"}
+    whole = set(entry.organisations)
     for column in ("author", "editor"):
-        named = values[column].split(NAME_SEPARATOR)
-        values[column] = " and ".join(
-            f"{{{one}}}" if one in whole or " and " in one.lower() or one.count(",") > 2 else one for one in named
-        )
-    lines = "".join(f"  {names.get(column, column)} = {{{text}}},\n" for column, text in values.items() if text)
+        values[column] = " and ".join(names.for_bibtex(name, whole) for name in split_names(entry.fields[column]))
+    lines = "".join(f"  {labels.get(column, column)} = {{{text}}},\n" for column, text in values.items() if text)
     return f"@{kind}{{{key},\n{lines}}}"

@@ -14,7 +14,7 @@ from sameas.formats.bibliographies.bibtex import SOURCES, Macros, people
 from sameas.formats.bibliographies.bibtex_scanner import Scan, scan
 from sameas.formats.bibliographies.bibtex_syntax import NOT_ENTRIES
 from sameas.formats.bibliographies.entries import NAME_SEPARATOR, orcid_in, shared_out, year_in
-from sameas.formats.bibliographies.latex import plain_text
+from sameas.formats.bibliographies.latex import plain_words
 from sameas.formats.bibliographies.paper_batches import PAPER_SCHEMA, string_lists
 from sameas.formats.encodings import line_count
 from sameas.jit import bare_kernel
@@ -31,6 +31,7 @@ _PAPERS = ("article", "inproceedings", "incollection", "conference")
 _MARKUP = r"[^\x20-\x7e\x{a1}-\x{2ff}]|[\\{}$~]|--|``|''"
 _MARKUP_IN_NAMES = (
     _MARKUP
+    + r"|=|, ?[^ ,]* ?,"  # biblatex's extended names, and a suffix between commas
     + r"|[;0]|^,|,$|, and | and ,|others|(?i:et\.? al|No author name)| and and |^and | and$| (A[nN][dD]|aN[dD]|anD) "
 )
 
@@ -88,10 +89,6 @@ def _decoded(latex: pa.Array, plain: pa.Array, markup: str, decode: Callable[[st
     distinct = pc.dictionary_encode(latex.filter(marked))
     texts = string_array([decode(text) for text in distinct.dictionary.to_pylist()])
     return _replaced(plain, np.flatnonzero(to_numpy(marked)), texts.take(distinct.indices))
-
-
-def _plain(latex: str) -> str:
-    return " ".join(plain_text(latex).split())
 
 
 def _latex_columns(found: Scan, kinds: np.ndarray, macros: Macros) -> dict[str, pa.Array]:
@@ -155,7 +152,7 @@ def _per_author(latex: pa.Array, authors: pa.Array, share: Callable[[str, list[s
     rows = np.flatnonzero(_filled(latex))
     given = zip(latex.take(from_numpy(rows)).to_pylist(), authors.take(from_numpy(rows)).to_pylist(), strict=True)
     return _replaced(
-        blank, rows, string_lists([share(_plain(text), names) or [""] * len(names) for text, names in given])
+        blank, rows, string_lists([share(plain_words(text), names) or [""] * len(names) for text, names in given])
     )
 
 
@@ -177,10 +174,10 @@ def _scanned(found: Scan, macros: Macros) -> _Scanned:
     kinds = _places(_texts(found.data, blocks[:, at.KIND], blocks[:, at.KIND_END]), (*NOT_ENTRIES, *_PAPERS))
     latex = _latex_columns(found, kinds, macros)
     entries = kinds >= len(NOT_ENTRIES)
-    title, venue = (_decoded(latex[column], latex[column], _MARKUP, _plain) for column in ("title", "venue"))
+    title, venue = (_decoded(latex[column], latex[column], _MARKUP, plain_words) for column in ("title", "venue"))
     rows = np.flatnonzero(_filled(latex["subtitle"]))
-    whole = [f"{title[row].as_py()}: {_plain(latex['subtitle'][row].as_py())}" for row in rows]
-    year = _decoded(latex["year"], latex["year"], r"\D|\d{5}", lambda text: year_in(_plain(text)))
+    whole = [f"{title[row].as_py()}: {plain_words(latex['subtitle'][row].as_py())}" for row in rows]
+    year = _decoded(latex["year"], latex["year"], r"\D|\d{5}", lambda text: year_in(plain_words(text)))
     authors = _author_lists(latex["author"])
     columns = [
         _texts(found.data, blocks[entries, at.KEY], blocks[entries, at.KEY_END]),

@@ -11,7 +11,8 @@ from sameas.formats.bibliographies.bibtex_scanner import FIRST_FIELD, Scan, scan
 
 Span = tuple[int, int]
 
-NOT_ENTRIES = ("string", "preamble", "comment")
+NOT_ENTRIES = ("string", "preamble", "comment", "xdata")
+"""biblatex's @xdata holds fields for entries to inherit, and is no work itself."""
 
 
 class Value(NamedTuple):
@@ -23,7 +24,7 @@ class Value(NamedTuple):
 @dataclass
 class Block:
     kind: str
-    """In lower case: "string", "preamble", "comment", or the type of an entry."""
+    """In lower case: one of NOT_ENTRIES, or the type of an entry."""
     text: str
     key: str
     key_span: Span

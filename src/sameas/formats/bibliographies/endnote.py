@@ -1,26 +1,30 @@
-"""EndNote XML."""
+"""EndNote XML, which has the fields of RIS under other names."""
 
 from xml.etree.ElementTree import Element
 
 from sameas.errors import SameasError
-from sameas.formats.bibliographies.entries import Entry, joined_names, organisations_in, shared_out, split_names, tidy
+from sameas.formats.bibliographies.entries import Entry
+from sameas.formats.bibliographies.ris import tagged_entry
 
-_TYPES = {
-    **dict.fromkeys(["journal article", "electronic article", "magazine article", "newspaper article"], "article"),
-    **dict.fromkeys(["conference paper", "conference proceedings"], "inproceedings"),
-    **dict.fromkeys(["book", "edited book", "electronic book"], "book"),
-    **dict.fromkeys(["book section", "electronic book section"], "incollection"),
-    **dict.fromkeys(["unpublished work", "manuscript"], "unpublished"),
-    **{"thesis": "thesis", "report": "techreport"},
+_CODES = {
+    **dict.fromkeys(["journal article", "electronic article", "magazine article", "newspaper article"], "JOUR"),
+    **dict.fromkeys(["conference paper", "conference proceedings"], "CONF"),
+    **dict.fromkeys(["book", "electronic book"], "BOOK"),
+    **dict.fromkeys(["book section", "electronic book section"], "CHAP"),
+    **dict.fromkeys(["unpublished work", "manuscript"], "UNPB"),
+    **{"edited book": "EDBOOK", "thesis": "THES", "report": "RPRT", "encyclopedia": "ENCYC", "dictionary": "DICT"},
+    "generic": "GEN",
 }
-_SOURCES = {
-    "title": ("titles/title",),
-    "year": ("dates/year", "dates/pub-dates/date"),
-    "venue": ("titles/secondary-title", "periodical/full-title", "titles/alt-title"),
-    "number": ("number", "issue"),
-    "doi": ("electronic-resource-num",),
-    "url": ("urls/related-urls/url", "urls/web-urls/url"),
-    **{column: (column,) for column in ("volume", "pages", "publisher", "edition", "isbn", "abstract")},
+_PATHS = {
+    "AU": "contributors/authors/author",
+    "A2": "contributors/secondary-authors/author",
+    "A3": "contributors/tertiary-authors/author",
+    **{"TI": "titles/title", "T2": "titles/secondary-title", "JF": "periodical/full-title", "J2": "titles/alt-title"},
+    **{"PY": "dates/year", "DA": "dates/pub-dates/date", "VL": "volume", "IS": "number issue", "SP": "pages"},
+    **{"PB": "publisher", "ET": "edition", "SN": "isbn", "DO": "electronic-resource-num", "AB": "abstract"},
+    **{"ID": "rec-number", "AN": "accession-num", "C3": "custom3", "UR": "urls/related-urls/url urls/web-urls/url"},
+    **{"N1": "notes", "RN": "research-notes", "LB": "label", "KW": "keywords/keyword"},
+    **{"L1": "urls/pdf-urls/url", "L2": "urls/text-urls/url", "L4": "urls/image-urls/url"},
 }
 
 
@@ -32,14 +36,8 @@ def _texts(record: Element, *paths: str) -> list[str]:
 def endnote_entry(record: Element, name: str) -> Entry:
     if record.find("titles") is None and record.find("ref-type") is None:
         raise SameasError(f"{name}: a <record> is not one of EndNote's. Export the file as CSV or RIS.")
-    fields = {column: "".join(_texts(record, *paths)[:1]) for column, paths in _SOURCES.items()}
+    tags = {tag: [text.splitlines() for text in _texts(record, *paths.split())] for tag, paths in _PATHS.items()}
     kind = record.find("ref-type")
-    fields["type"] = _TYPES.get("" if kind is None else kind.get("name", "").lower(), "misc")
-    fields["author"] = joined_names(_texts(record, "contributors/authors/author"))
-    fields["editor"] = joined_names(_texts(record, "contributors/secondary-authors/author"))
-    if fields["type"] == "article":
-        fields["edition"] = ""  # here it is the date of going online
-    addresses = "\n".join(_texts(record, "auth-address")).splitlines()
-    affiliations = shared_out(addresses, len(split_names(fields["author"])))
-    key, people = "".join(_texts(record, "rec-number")[:1]), _texts(record, "contributors/*/author")
-    return Entry(key, tidy(fields), "", affiliations, organisations=organisations_in(people))
+    tags["TY"] = [[_CODES.get("" if kind is None else kind.get("name", "").lower(), "")]]
+    tags["AD"] = [[address] for text in _texts(record, "auth-address") for address in text.splitlines()]
+    return tagged_entry(tags, comma_optional=True)

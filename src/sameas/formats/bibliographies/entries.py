@@ -36,6 +36,8 @@ class Entry:
     orcids: Sequence[str] = ()
     organisations: Sequence[str] = ()
     """The authors and editors that the file marks as no persons."""
+    raw: Iterable[tuple[str, str]] = ()
+    """BibTeX's fields with their macros expanded, or the RIS tags for notes, files and keywords."""
 
 
 def first_of(values: Mapping[str, str], *names: str) -> str:
@@ -45,11 +47,6 @@ def first_of(values: Mapping[str, str], *names: str) -> str:
 def joined_names(names: Iterable[str]) -> str:
     tidied = (_NO_NAME.sub("", _HOMONYM_NUMBER.sub("", name)).replace(";", ",").strip(" ,") for name in names)
     return NAME_SEPARATOR.join(name for name in tidied if name and name != "others")
-
-
-def organisations_in(names: Iterable[str]) -> list[str]:
-    """EndNote, and the RIS that it writes, end an organisation's name with a comma."""
-    return split_names(joined_names(name for name in names if name.endswith(",")))
 
 
 def split_names(joined: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import accumulate
 
 _ACCENTS = {
     **{"`": "\u0300", "'": "\u0301", "^": "\u0302", "~": "\u0303", "=": "\u0304", ".": "\u0307", '"': "\u0308"},
@@ -58,6 +59,32 @@ def _replacement(found: re.Match[str]) -> str:
 def plain_text(latex: str) -> str:
     text = _MARKUP.sub(_replacement, latex)
     return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def plain_words(latex: str) -> str:
+    return " ".join(plain_text(latex).split())
+
+
+def split_outside_braces(latex: str, separator: str) -> list[str]:
+    """The stripped pieces between matches of the pattern `separator`, leaving out those escaped by a backslash."""
+    pieces, depth, start = [], 0, 0
+    for found in re.finditer(rf"[{{}}]|\\[^{{}}]|({separator})", latex):
+        depth += (found[0] == "{") - (found[0] == "}")
+        if found[1] and not depth:
+            pieces.append(latex[start : found.start()].strip())
+            start = found.end()
+    return list(filter(None, [*pieces, latex[start:].strip()]))
+
+
+def is_balanced(latex: str) -> bool:
+    """As BibTeX counts braces, which includes those after a backslash."""
+    depths = list(accumulate((1 if brace == "{" else -1 for brace in re.findall("[{}]", latex)), initial=0))
+    return min(depths) == depths[-1] == 0
+
+
+def balanced(latex: str) -> str:
+    """A value from a file that escapes lone braces, made safe in any."""
+    return latex if is_balanced(latex) else re.sub(r"\\([{}])", lambda brace: as_latex(brace[1]), latex)
 
 
 def as_latex(text: str) -> str:

@@ -5,37 +5,34 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from sameas.formats.bibliographies.entries import (
-    NAME_SEPARATOR,
-    Entry,
-    first_of,
-    joined_names,
-    orcid_in,
-    organisations_in,
-    shared_out,
-    split_names,
-    tidy,
-)
+from sameas.formats.bibliographies import names
+from sameas.formats.bibliographies.entries import Entry, first_of, joined_names, orcid_in, shared_out, split_names, tidy
 from sameas.progress import notes
 
 Tags = dict[str, list[str]]
-_Lines = dict[str, list[list[str]]]
+Lines = dict[str, list[list[str]]]
 """The lines of each value of each tag."""
 
 _RIS_TAG = re.compile(r"\ufeff?[ \t]*([A-Z][A-Z0-9])(?:[ \u00a0]{2}[-\u2013]| {1,3}-(?=\s|$)|\t-)(.*)", re.DOTALL)
 _PUBMED_TAG = re.compile(r"\ufeff?(?=.{4}[-\u2013]\s)([A-Z]{2,4})[ \u00a0]*[-\u2013](.*)", re.DOTALL)
 _ID_LINE = re.compile(r"(?<=[\r\n])([ \t]*ID\s{1,3}- *)[^\r\n]*")
-_NAME_TAGS = ("AU", "A1", "A2", "ED")
+_NAME_TAGS = ("AU", "A1", "A2", "A3", "ED")
+_ANNOTATION_TAGS = ("N1", "RN", "LB", "KW", "L1", "L2", "L4")
 _CODES = {
     "article": ("JOUR", "EJOUR", "JFULL", "MGZN", "NEWS", "ABST", "INPR"),
-    "inproceedings": ("CPAPER", "CONF"),
-    "book": ("BOOK", "EBOOK", "EDBOOK"),
+    "inproceedings": ("CONF", "CPAPER"),
+    "book": ("BOOK", "EBOOK", "EDBOOK", "CLSWK"),
     "incollection": ("CHAP", "ECHAP"),
     "thesis": ("THES",),
     "techreport": ("RPRT",),
     "unpublished": ("UNPB", "MANSCPT"),
 }
 _TYPES = {code: kind for kind, codes in _CODES.items() for code in codes}
+# Elsewhere A2 is a series editor, a patent office, a recipient or, in some databases, the authors cited.
+_EDITOR_TAGS = {
+    **dict.fromkeys(["CHAP", "ECHAP", "CONF", "CPAPER", "ENCYC", "DICT", "GEN"], "A2"),
+    **dict.fromkeys(_CODES["book"], "A3"),
+}
 # The first tag of each is the one to write.
 _SOURCES = {
     "title": ("TI", "T1", "CT", "BT"),
@@ -51,7 +48,7 @@ _SOURCES = {
 }
 
 
-def _joined(found: _Lines) -> Tags:
+def _joined(found: Lines) -> Tags:
     return defaultdict(list, {tag: list(map(" ".join, values)) for tag, values in found.items()})
 
 
@@ -59,25 +56,46 @@ def _firsts(tags: Tags) -> dict[str, str]:
     return {tag: next(filter(None, values), "").strip() for tag, values in tags.items()}
 
 
-def _ris_entry(found: _Lines, lines: list[str]) -> Entry:
+def _roles(code: str, tags: Tags) -> tuple[list[str], list[str]]:
+    """The authors and the editors."""
+    authors, editors = tags["AU"] or tags["A1"], tags["ED"] or tags[_EDITOR_TAGS.get(code, "ED")]
+    if code == "EDBOOK" and not editors:
+        return [], authors
+    if code in _CODES["book"] and not (editors or tags["T2"] or tags["T3"]):  # no series, so no series editor
+        return authors, tags["A2"]
+    return authors, editors
+
+
+def tagged_entry(found: Lines, source: str = "", *, comma_optional: bool = False) -> Entry:
+    """What RIS tags mean. A name without a comma is kept whole, unless `comma_optional`."""
     tags = _joined(found)
     first = _firsts(tags)
-    fields = {column: first_of(first, *names) for column, names in _SOURCES.items()}
-    fields["type"] = _TYPES.get(first.get("TY", "").upper(), "misc")
-    fields["author"] = joined_names(tags["AU"] or tags["A1"])
+    code = first.get("TY", "").upper()
+    fields = {column: first_of(first, *sources) for column, sources in _SOURCES.items()}
+    fields["type"] = _TYPES.get(code, "misc")
+    authors, editors = _roles(code, tags)
+    fields["author"], fields["editor"] = (
+        joined_names(n.replace(",,", ",") for n in role) for role in (authors, editors)
+    )
     if fields["type"] == "article":
-        fields["edition"] = ""  # here ET is the date of going online, and A2 may be the authors cited
-    else:
-        fields["editor"] = joined_names(tags["ED"] or tags["A2"])
+        fields["edition"] = ""  # here ET is the date of going online
+    # C3 is the title of the proceedings, but Web of Science puts affiliations there.
+    if fields["type"] == "inproceedings" and not first.get("AN", "").startswith("WOS:"):
+        fields["venue"] = first.get("C3") or fields["venue"]
     if fields["venue"] == fields["title"]:
         fields["venue"] = ""
     start, end = first_of(first, "SP", "C7"), first.get("EP", "")
     fields["pages"] = f"{start}-{end}" if "-" not in start else start
     fields["isbn"] = "; ".join(tags["SN"])
     affiliations = shared_out(tags["AD"], len(split_names(fields["author"])))
-    organisations = organisations_in(name for tag in _NAME_TAGS for name in tags[tag])
-    source = "".join(lines).strip("\ufeff\r\n")
-    return Entry(first.get("ID", ""), tidy(fields), source, affiliations, organisations=organisations)
+    whole = [n for n in authors + editors if names.is_marked_whole(n) or not (comma_optional or "," in n)]
+    organisations = split_names(joined_names(" ".join(name.replace(",,", ",").split()) for name in whole))
+    raw = [(tag, "\n".join(lines)) for tag in _ANNOTATION_TAGS for lines in found.get(tag, ())]
+    return Entry(first.get("ID", ""), tidy(fields), source, affiliations, organisations=organisations, raw=raw)
+
+
+def _ris_entry(found: Lines, lines: list[str]) -> Entry:
+    return tagged_entry(found, "".join(lines).strip("\ufeff\r\n"))
 
 
 def _lines(texts: Iterable[str]) -> Iterator[str]:
@@ -87,7 +105,7 @@ def _lines(texts: Iterable[str]) -> Iterator[str]:
 
 def ris_entries(texts: Iterable[str], name: str) -> Iterator[Entry]:
     """`texts` are a file in pieces of whole lines."""
-    tags: _Lines = defaultdict(list)
+    tags: Lines = defaultdict(list)
     lines: list[str] = []
     tag = ""
     for line in _lines(texts):
@@ -113,17 +131,19 @@ def ris_entries(texts: Iterable[str], name: str) -> Iterator[Entry]:
         yield _ris_entry(tags, ["".join(lines).rstrip(), "\nER  - "])
 
 
-def _pubmed_entry(found: _Lines) -> Entry:
+def _pubmed_entry(found: Lines) -> Entry:
     tags = _joined(found)
     first = _firsts(tags)
     sources = {"title": "TI BTI", "year": "DP", "venue": "JT TA BTI", "volume": "VI", "number": "IP", "pages": "PG"}
     sources |= {"publisher": "PB", "abstract": "AB"}
-    fields = {column: first_of(first, *names.split()) for column, names in sources.items()}
+    fields = {column: first_of(first, *listed.split()) for column, listed in sources.items()}
     if fields["title"].strip("[]. ").casefold() == "not available":  # there is no English title, only the original
         fields["title"] = first_of(first, "TT")
     fields["type"] = "article" if "BTI" not in first else "incollection" if "TI" in first else "book"
-    fields["author"] = joined_names(tags["FAU"] or tags["AU"] or tags["CN"])
-    fields["editor"] = joined_names(tags["FED"] or tags["ED"])
+    for column, full, short in (("author", "FAU", "AU"), ("editor", "FED", "ED")):
+        people = map(names.from_pubmed, tags[full]) if tags[full] else map(names.from_pubmed_initials, tags[short])
+        fields[column] = joined_names(people)
+    fields["author"] = fields["author"] or joined_names(tags["CN"])
     fields["doi"] = next((value for value in tags["LID"] + tags["AID"] if value.endswith("[doi]")), "")
     fields["isbn"] = "; ".join(tags["IS"] + tags["ISBN"])
     places = range(1, len(tags["FAU"] or tags["AU"]) + 1)
@@ -131,11 +151,13 @@ def _pubmed_entry(found: _Lines) -> Entry:
         places = range(0)
     affiliations = [" ".join("; ".join(tags[f"AD {place}"]).split()) for place in places]
     orcids = [orcid_in(" ".join(one for one in tags[f"AUID {place}"] if "ORCID" in one.upper())) for place in places]
-    return Entry(first.get("PMID", ""), tidy(fields), "", affiliations, orcids, tags["CN"])
+    raw = [("N1", note) for note in tags["GN"]] + [("KW", keyword) for keyword in tags["MH"] + tags["OT"]]
+    organisations = split_names(joined_names(tags["CN"]))
+    return Entry(first.get("PMID", ""), tidy(fields), "", affiliations, orcids, organisations, raw)
 
 
 def pubmed_entries(texts: Iterable[str]) -> Iterator[Entry]:
-    tags: _Lines = defaultdict(list)
+    tags: Lines = defaultdict(list)
     tag = ""
     for line in _lines(texts):
         if found := _PUBMED_TAG.match(line):
@@ -157,12 +179,32 @@ def with_id(source: str, key: str) -> str:
     return _ID_LINE.sub(lambda found: found[1] + key, source, count=1)
 
 
-def as_ris(fields: dict[str, str], key: str) -> str:
-    """An entry that came from another format."""
+def tag_of(column: str) -> str:
+    return _SOURCES[column][0]
+
+
+def _line(tag: str, value: str) -> str:
+    """A no-break space keeps a line of a note from being read as a tag."""
+    first, *others = value.strip().splitlines()
+    lines = [f"{tag}  - {first}", *(f"\u00a0{line}" if _RIS_TAG.match(line) else line for line in others)]
+    return "\n".join(lines) + "\n"
+
+
+def with_tags(source: str, tags: Iterable[tuple[str, str]]) -> str:
+    """An entry's text with more tags before its last line, which is ER."""
+    end = max(source.rfind("\n"), source.rfind("\r")) + 1
+    return source[:end] + "".join(_line(tag, value) for tag, value in tags if value.strip()) + source[end:]
+
+
+def as_ris(entry: Entry, key: str) -> str:
+    """The main fields of an entry that came from another format."""
+    fields, organisations = entry.fields, set(entry.organisations)
+    code = _CODES.get(fields["type"], ("GEN",))[0]
+    tags = [("TY", code), ("ID", key)]
+    for tag, column in (("AU", "author"), (_EDITOR_TAGS.get(code, "ED"), "editor")):
+        tags += [(tag, names.for_ris(name, organisations)) for name in split_names(fields[column])]
+    tags += [(tag_of(column), fields[column]) for column in _SOURCES]
+    if code == "CONF":  # Zotero and EndNote take T2 for the conference's name
+        tags.append(("C3", fields["venue"]))
     start, _, end = fields["pages"].partition("-")
-    lines = [("TY", _CODES.get(fields["type"], ("GEN",))[0]), ("ID", key)]
-    lines += [("AU", person) for person in fields["author"].split(NAME_SEPARATOR)]
-    lines += [("A2", person) for person in fields["editor"].split(NAME_SEPARATOR)]
-    lines += [(names[0], fields[column]) for column, names in _SOURCES.items()]
-    lines += [("SP", start), ("EP", end), ("SN", fields["isbn"]), ("SN", fields["issn"])]
-    return "".join(f"{tag}  - {value}\n" for tag, value in lines if value) + "ER  - "
+    return with_tags("ER  - ", [*tags, ("SP", start), ("EP", end), ("SN", fields["isbn"]), ("SN", fields["issn"])])

@@ -1,13 +1,15 @@
-"""Writing the entries that are kept, as their files had them."""
+"""Writing the entries that are kept, as their files had them, with what they gain from those dropped."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from sameas.errors import SameasError
 from sameas.formats.bibliographies.bibtex import as_bibtex
-from sameas.formats.bibliographies.bibtex_syntax import Block
-from sameas.formats.bibliographies.entries import distinct_keys
+from sameas.formats.bibliographies.bibtex_syntax import Block, split_blocks
+from sameas.formats.bibliographies.entries import Entry, distinct_keys
+from sameas.formats.bibliographies.merging import Edit, bibtex_gains, field_edits, merged_ris
 from sameas.formats.bibliographies.reading import Bibliography, parse_bibliography
 from sameas.formats.bibliographies.ris import as_ris, with_id
 from sameas.formats.detection import BIBLIOGRAPHIES, SUFFIXES, Format, file_format
@@ -18,6 +20,8 @@ from sameas.progress import notes
 
 Place = tuple[int, int]
 """A source's position among the sources, and an entry's position in it."""
+Duplicates = Mapping[Place, list[Entry]]
+"""The entries that are dropped in favour of each kept one."""
 
 
 def check_bibliography_writable(sources: Sequence[StrPath], path: StrPath) -> None:
@@ -33,7 +37,7 @@ def check_bibliography_writable(sources: Sequence[StrPath], path: StrPath) -> No
             )
 
 
-def _read_again(sources: Sequence[StrPath], options: ReadOptions, target: Format) -> list[Bibliography]:
+def _read_again(sources: Sequence[StrPath], options: ReadOptions, interpret: bool) -> list[Bibliography]:
     """Without the notes, which were given when the sources were read as tables."""
 
     def drop(note: object) -> bool:
@@ -42,8 +46,7 @@ def _read_again(sources: Sequence[StrPath], options: ReadOptions, target: Format
     notes.addFilter(drop)
     try:
         files = [parse_bibliography(read_bytes(source), display_name(source), options) for source in sources]
-        # Only converting needs to know what BibTeX's entries mean.
-        return [file if target == Format.BIBTEX else file.interpreted() for file in files]
+        return [file.interpreted() if interpret else file for file in files]
     finally:
         notes.removeFilter(drop)
 
@@ -93,17 +96,40 @@ def _output_keys(files: list[Bibliography], places: list[Place], target: Format)
     return dict(zip(places, distinct_keys(wishes, reserved=chain(*ids)), strict=True))
 
 
-def _rekeyed(block: Block, key: str, crossref: str | None) -> str:
-    text = block.text
-    if crossref is not None:
-        start, end = block.fields["crossref"].span
-        text = f"{text[:start]}{{{crossref}}}{text[end:]}"
+def _edited(block: Block, key: str, crossref: str | None, gains: dict[str, str]) -> str:
     start, end = block.key_span
-    lacks_comma = not block.key and not text[end:].lstrip().startswith(",")
-    return f"{text[:start]}{key}{',' * lacks_comma}{text[end:]}"
+    lacks_comma = not block.key and not block.text[end:].lstrip().startswith(",")
+    edits: list[Edit] = [(start, end, key + "," * lacks_comma), *field_edits(block, gains)]
+    if crossref is not None:
+        edits.append((*block.fields["crossref"].span, f"{{{crossref}}}"))
+    text = block.text
+    for start, end, replacement in sorted(edits, key=lambda edit: edit[:2])[::-1]:
+        text = text[:start] + replacement + text[end:]
+    return text
 
 
-def _bibtex_texts(files: list[Bibliography], keys: dict[Place, str], parents: dict[Place, Place]) -> Iterator[str]:
+def _converted_to_bibtex(entries: list[tuple[Entry, str, list[Entry]]]) -> Iterator[str]:
+    """Each entry comes with its key and its dropped duplicates."""
+    blocks = split_blocks("\n".join(as_bibtex(entry, key) for entry, key, _ in entries), "the converted entries")
+    for block, (entry, key, duplicates) in zip(blocks, entries, strict=True):
+        yield _edited(block, key, None, bibtex_gains(entry, duplicates, is_converted=True))
+
+
+def _check_xdata(files: list[Bibliography]) -> None:
+    """Entries name an @xdata by its key, so two of one key cannot share a file."""
+    first: dict[str, tuple[str, str]] = {}
+    for file in files:
+        for block in file.blocks:
+            if block.kind == "xdata":
+                name, text = first.setdefault(block.key, (file.name, block.text))
+                if text != block.text:
+                    raise SameasError(f"{file.name}: @xdata {block.key!r} differs from that in {name}. Rename one.")
+
+
+def _bibtex_texts(
+    files: list[Bibliography], keys: dict[Place, str], parents: dict[Place, Place], duplicates: Duplicates
+) -> Iterator[str]:
+    _check_xdata(files)
     renamed = {place: key for place, key in keys.items() if key != files[place[0]].keys[place[1]]}
     pieces: list[tuple[str, Block | None]] = []
     shared: set[str] = set()
@@ -113,14 +139,16 @@ def _bibtex_texts(files: list[Bibliography], keys: dict[Place, str], parents: di
             if block.is_entry:
                 if (place := (source, next(rows))) in keys:
                     crossref = renamed.get(parents[place]) if place in parents else None
-                    pieces.append((_rekeyed(block, keys[place], crossref), block))
+                    dropped = duplicates.get(place)
+                    gains = bibtex_gains(file.entries[place[1]], dropped, is_converted=False) if dropped else {}
+                    pieces.append((_edited(block, keys[place], crossref, gains), block))
             elif block.kind == "string" or block.text not in shared:
                 shared.add(block.text)
                 pieces.append((block.text, block))
         if file.format != Format.BIBTEX:
-            for row, entry in enumerate(file.entries):
-                if (source, row) in keys:
-                    pieces.append((as_bibtex(entry.fields, keys[source, row], entry.organisations), None))
+            places = (place for row in rows if (place := (source, row)) in keys)
+            entries = [(file.entries[place[1]], keys[place], duplicates.get(place, [])) for place in places]
+            pieces += [(text, None) for text in _converted_to_bibtex(entries)]
     if not any(origin and origin.kind == "string" for _, origin in pieces):
         return (text for text, _ in pieces)
     # A macro means its latest definition above, so walking upwards finds the definitions in use.
@@ -136,28 +164,36 @@ def _bibtex_texts(files: list[Bibliography], keys: dict[Place, str], parents: di
     return reversed(texts)
 
 
-def _ris_texts(files: list[Bibliography], keys: dict[Place, str]) -> Iterator[str]:
+def _ris_texts(files: list[Bibliography], keys: dict[Place, str], duplicates: Duplicates) -> Iterator[str]:
     for (source, row), key in keys.items():
-        entry = files[source].entries[row]
-        if files[source].format != Format.RIS:
-            yield as_ris(entry.fields, key)
+        entry, is_converted = files[source].entries[row], files[source].format != Format.RIS
+        if is_converted:
+            text = as_ris(entry, key)
         else:
-            yield with_id(entry.source, key) if entry.key not in ("", key) else entry.source
+            text = with_id(entry.source, key) if entry.key not in ("", key) else entry.source
+        yield merged_ris(text, entry, duplicates.get((source, row), []), is_converted)
 
 
 def write_deduplicated(
-    sources: Sequence[StrPath], keep: Sequence[Iterable[int]], path: StrPath, options: ReadOptions | None = None
+    sources: Sequence[StrPath],
+    keep: Sequence[Iterable[int]],
+    path: StrPath,
+    options: ReadOptions | None = None,
+    dropped: Mapping[Place, Place] | None = None,
 ) -> list[dict[int, str]]:
     """Write the entries at the row positions `keep` (one collection a source) as BibTeX or RIS, in their order.
 
+    `dropped` maps each duplicate to the kept entry that takes over its notes, files and keywords.
     Returns, for each source, the key in the output of each row written. It differs from the entry's own if an earlier
     entry has that. An entry that a kept one names in `crossref` is written too, whether kept or not.
     """
     check_bibliography_writable(sources, path)
     target = SUFFIXES[format_suffix(path)]
-    files = _read_again(sources, options or ReadOptions(), target)
+    dropped = dropped or {}
+    # Only converting and merging need to know what BibTeX's entries mean.
+    files = _read_again(sources, options or ReadOptions(), interpret=target != Format.BIBTEX or bool(dropped))
     kept = {(source, int(row)) for source, (_, rows) in enumerate(zip(files, keep, strict=True)) for row in rows}
-    if any(not 0 <= row < len(files[source].keys) for source, row in kept):
+    if any(not 0 <= row < len(files[source].keys) for source, row in chain(kept, dropped)):
         raise SameasError(f"{path}: a source has fewer entries than when it was read. Run the command again.")
     parents = _parents(_entry_blocks(files)) if target == Format.BIBTEX else {}
     places = sorted(_with_ancestors(kept, parents))
@@ -166,9 +202,16 @@ def write_deduplicated(
         notes.info(f"{path}: also wrote {some_of(extra)}, which kept entries name in crossref.")
     if converted := sum(files[source].format != target for source, _ in places):
         notes.warning(
-            f"{path}: converting to {target} kept only the main fields of {counted(converted, 'entry', 'entries')}."
+            f"{path}: converting to {target} kept only the main fields, notes, files and keywords of "
+            f"{counted(converted, 'entry', 'entries')}."
         )
-    texts = list(_bibtex_texts(files, keys, parents) if target == Format.BIBTEX else _ris_texts(files, keys))
+    duplicates: dict[Place, list[Entry]] = defaultdict(list)
+    for source, row in sorted(dropped.keys() - keys.keys()):
+        duplicates[dropped[source, row]].append(files[source].entries[row])
+    if target == Format.BIBTEX:
+        texts = list(_bibtex_texts(files, keys, parents, duplicates))
+    else:
+        texts = list(_ris_texts(files, keys, duplicates))
     line_end = "\r\n" if texts and "\r\n" in texts[0] else "\n"
     with atomic_output(path) as stream:
         for text in texts:
