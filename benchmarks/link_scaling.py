@@ -58,7 +58,7 @@ def generated_kb(entities: int) -> Path:
             *(f"{words[a]} {words[b]}" for a, b in chance.integers(len(words), size=(entities - 1, 2))),
         ]
         links = pa.table(list(chance.integers(entities, size=(2, 2 * entities))), names=["source", "target"])
-        KnowledgeBase.build(pa.table({"id": np.arange(entities), "name": names}), links, path=path)
+        KnowledgeBase.build(pa.table({"id": np.arange(entities), "name": names}), links, path=path, replace=True)
     return path
 
 

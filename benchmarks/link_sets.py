@@ -36,7 +36,7 @@ class LinkSet:
 
     @cached_property
     def kb(self) -> KnowledgeBase:
-        return KnowledgeBase.build(self.data / "linking" / self.name / "kb", path=self.output("kb"))
+        return KnowledgeBase.build(self.data / "linking" / self.name / "kb", path=self.output("kb"), replace=True)
 
 
 def unlabelled(documents: list[dict]) -> list[dict]:

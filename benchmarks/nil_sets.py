@@ -24,7 +24,7 @@ def kb_without(data: Path, fifth: int, path: Path) -> KnowledgeBase:
         table = read_table(data / "linking" / "aida" / "kb" / f"{name}.csv.gz")
         rows = zip(*(table[column].to_pylist() for column in columns), strict=True)
         tables.append(table.filter(pa.array([not any(is_hidden(id, fifth) for id in ids) for ids in rows])))
-    return KnowledgeBase.build(*tables, path=path)
+    return KnowledgeBase.build(*tables, path=path, replace=True)
 
 
 def tac_documents(data: Path, year: int, marked: bool) -> list[dict]:

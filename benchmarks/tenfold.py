@@ -112,7 +112,7 @@ def match(make: Inputs, size: int) -> list:
 
 
 def update_kb(make: Inputs, size: int) -> list:
-    kb, rows = after("kb", "build", make.kb_tables(size), *make.out("kb")), make.folder / "new.csv"
+    kb, rows = after("kb", "build", "--replace", make.kb_tables(size), *make.out("kb")), make.folder / "new.csv"
     rows.write_text("id,name\n" + "".join(f"new{n},Newtown {n}\n" for n in range(1 + size // 100)), encoding="utf-8")
     return ["kb", "update", kb, rows]
 
@@ -152,7 +152,7 @@ JOBS: dict[str, tuple[str, int, Callable[[Inputs, int], list]]] = {
         7_000,
         lambda make, n: ["cluster", make.bibliography(n), "--as", "authors", *make.out("csv")],
     ),
-    "kb build": ("entities", 30_000, lambda make, n: ["kb", "build", make.kb_tables(n), *make.out("kb")]),
+    "kb build": ("entities", 30_000, lambda make, n: ["kb", "build", "--replace", make.kb_tables(n), *make.out("kb")]),
     "kb update, 1% new": ("entities", 30_000, update_kb),
 }
 

@@ -24,7 +24,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="chooses the held-out pages")
     given = parser.parse_args()
     OUT.mkdir(exist_ok=True)
-    kb = KnowledgeBase.build(given.data / DUMP, path=OUT / "simple.kb", seed=given.seed)
+    kb = KnowledgeBase.build(given.data / DUMP, path=OUT / "simple.kb", replace=True, seed=given.seed)
     print_header("text", "mentions", "count", "accuracy", "commonest sense", "errors removed")
     print_scores("held-out pages", kb.info()["linker"]["held_out"])
     label = labeller(given.data / DUMP, kb)

@@ -115,7 +115,9 @@ def link(
     check_output(output, [*(path for path in paths if not path.is_dir()), sources], stores)
     kind = writing.output_format(output, output_format, entity_prefix)
     prefix = entity_prefix or (iris.GEONAMES if kb is None and reference_kb is None else None)
-    nil = NilOptions(cluster_nil, nil_rule, new_entities, min_documents, seed, threads, reference_kb or kb)
+    nil = NilOptions(
+        cluster_nil, nil_rule, new_entities, min_documents, seed, threads, reference_kb or kb, guard_formulas
+    )
     nil.check(output, stores)
     options = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row)
     with reporting(quiet), ExitStack() as stack:

@@ -54,7 +54,7 @@ class NilOptions:
     threads: int | None
     answering_kb: Path | None
     """The KB whose ids the answers have, which the new entities are for. None is the built-in one."""
-    guard_formulas: bool = True
+    guard_formulas: bool
 
     @property
     def clustered(self) -> bool:

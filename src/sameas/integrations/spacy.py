@@ -166,7 +166,7 @@ class Component:
         folder, linker = Path(path).resolve(), self.linker
         folder.mkdir(parents=True, exist_ok=True)
         if self._kb != str(folder / _KB):
-            linker.kb.copy(folder / _KB)
+            linker.kb.copy(folder / _KB, replace=True)
         linker.save(folder / _MODEL)
         with atomic_output(folder / _MARKER) as stream:
             stream.write(json.dumps(SPACY_COMPONENT.header).encode())

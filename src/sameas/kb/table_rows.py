@@ -40,7 +40,7 @@ _OPTIONAL = {"aliases": ("count", "source"), "relations": (), "links": ("count",
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 _LARGEST = 1e38
-_SPREADSHEETS = (".csv", ".tsv", ".tab", ".xlsx")
+_SPREADSHEETS = (".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods")
 _REMOVE, _KEEP = ("remove", "delete"), ("", "add", "change", "update")
 
 

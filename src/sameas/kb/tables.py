@@ -20,7 +20,7 @@ from sameas.kb.table_rows import REQUIRED, TableRows, column_titles
 from sameas.kb.workspace import Workspace
 from sameas.progress import task
 
-_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", ".jsonl", ".ndjson", ".xlsx")
+_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
 
 
 @dataclass(frozen=True)

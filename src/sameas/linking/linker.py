@@ -134,7 +134,7 @@ class Linker:
         given = ({"text": document} if isinstance(document, str) else document for document in documents)
         return (self._link(checked(one, f"Item {number}", labels=False)) for number, one in enumerate(given, 1))
 
-    def link_table(self, table: Any, text_column: str = "text", *, id: str | None = None) -> Any:
+    def link_table(self, table: Any, text_column: str | Sequence[str] = "text", *, id: str | None = None) -> Any:
         """One row for each mention in a column of a pandas, Polars or Arrow table, as the same kind of table.
 
         `id` is the column that identifies a row, if it is neither called id nor a first one like `ticket_id`.
@@ -142,7 +142,8 @@ class Linker:
         from sameas.formats.tables import as_arrow, like
         from sameas.linking.tabular import mention_table, table_documents
 
-        documents = table_documents(as_arrow(table), str(text_column), "The table", id)
+        columns = list(map(str, text_column)) if isinstance(text_column, list | tuple) else str(text_column)
+        documents = table_documents(as_arrow(table), columns, "The table", id)
         return like(table, mention_table(self.link_all(documents)))
 
     def _link(self, document: Document) -> Linked:
