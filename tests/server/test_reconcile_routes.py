@@ -66,12 +66,27 @@ def test_queries_in_a_batch_are_independent(client):
     assert together["a"][0]["id"] == PARIS
 
 
-def test_a_type_settles_namesakes_but_invents_no_match(client):
-    assert not best(client, "Georgia")["match"]
+@pytest.mark.parametrize("name", ["Jamaica", "Georgia", "Luxembourg", "Mexico", "Texas", "Londn", "Paris, Texas"])
+@pytest.mark.parametrize("properties", [[], [{"pid": "in", "v": "United States"}]])
+def test_a_type_hides_candidates_and_changes_no_score_or_match(client, name, properties):
+    query = {"query": name, "properties": properties, "limit": 100}
+    untyped = reconcile(client, q=query)["q"]
+    for type in ("town", "US state", "country"):
+        expected = [found for found in untyped if found["type"][0]["id"] == type]
+        assert reconcile(client, q=query | {"type": type})["q"] == expected
+
+
+def test_a_country_in_a_column_of_towns_is_not_matched_to_a_town(client):
+    town = best(client, "Jamaica", type="town")
+    assert "New York" in town["description"]
+    assert not town["match"] and town["score"] < 10
+    assert best(client, "Jamaica", type="town", properties=[{"pid": "in", "v": "New York"}])["match"]
+    assert best(client, "Nairobi", type="town")["match"]
+
+
+def test_types_can_be_named_in_every_form(client):
     for types, id in [("US state", GEORGIA_STATE), (["country", "continent"], GEORGIA), ([{"id": "country"}], GEORGIA)]:
-        found = best(client, "Georgia", type=types, type_strict="should")
-        assert (found["id"], found["match"]) == (id, True)
-    assert not any(candidate["match"] for candidate in reconcile(client, q={"query": "Texas", "type": "town"})["q"])
+        assert best(client, "Georgia", type=types, type_strict="should")["id"] == id
     assert best(client, "Paris", type="sameas:entity") == best(client, "Paris")
 
 

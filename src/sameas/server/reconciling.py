@@ -79,29 +79,33 @@ def _answer(linker: Linker, query: _Query) -> list[dict[str, Any]]:
         linked = _qualified(linker, name, query.properties) or linked
     if name in kb and name not in named:
         linked = {name: 0.5, **linked} if named else {name: 1.0}
+    agreements = {id: _agreements(kb, id, query.properties) for id in linked}
+    probabilities = _reweighted(linked, agreements)
+    # A type only hides candidates, and raises no score: OpenRefine guesses one for a whole column from ten cells.
     entities = _of_types({id: kb[id] for id in linked}, query.type)
-    agreements = {id: _agreements(kb, id, query.properties) for id in entities}
-
-    weights = {id: max(linked[id], _LEAST_PROBABILITY) * _AGREEMENT_ODDS ** agreements[id] for id in entities}
-    # What the type rules out passes to namesakes, but never to an entity that is merely spelt alike.
-    share = min(1, sum(linked[id] for id in (linked if named & entities.keys() else entities)))
-    scale = share / (sum(weights.values()) or 1)
     return [
         {
             "id": id,
             "name": entities[id]["name"],
             "description": gloss(kb, id),
             "type": types_of(entities[id]),
-            "score": round(100 * scale * weights[id], 2),
-            "match": scale * weights[id] >= _MATCH,
+            "score": round(100 * probabilities[id], 2),
+            "match": probabilities[id] >= _MATCH,
             "features": [
                 {"id": "link_probability", "value": linked[id]},
                 {"id": "same_name", "value": id in named},
                 {"id": "agreeing_properties", "value": agreements[id]},
             ],
         }
-        for id in sorted(weights, key=lambda id: -weights[id])[: query.limit]
+        for id in sorted(entities, key=lambda id: -probabilities[id])[: query.limit]
     ]
+
+
+def _reweighted(linked: dict[str, float], agreements: dict[str, int]) -> dict[str, float]:
+    """Agreeing properties move probability between candidates. That of NIL stays as it is."""
+    weights = {id: max(linked[id], _LEAST_PROBABILITY) * _AGREEMENT_ODDS ** agreements[id] for id in linked}
+    scale = min(1, sum(linked.values())) / (sum(weights.values()) or 1)
+    return {id: scale * weight for id, weight in weights.items()}
 
 
 def _linked(linker: Linker, name: str, properties: list[_Property]) -> dict[str, float]:
