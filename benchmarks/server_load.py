@@ -16,7 +16,7 @@ import multiprocessing
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
 import psutil
@@ -50,11 +50,12 @@ class Client(threading.local):
 
     def __init__(self, address: str) -> None:
         self.address, self.connection = urlsplit(address).netloc, None
+        self.headers = {"Authorization": f"Bearer {parse_qs(urlsplit(address).query)['token'][0]}"}
 
     def ask(self, path: str, body: bytes | None = None) -> tuple[int, bytes, float]:
         self.connection = self.connection or http.client.HTTPConnection(self.address)
         started = time.perf_counter()
-        self.connection.request("GET" if body is None else "POST", path, body)
+        self.connection.request("GET" if body is None else "POST", path, body, self.headers)
         response = self.connection.getresponse()
         return response.status, response.read(), time.perf_counter() - started
 

@@ -15,7 +15,7 @@ OFFLINE = ["--disable-background-networking", "--disable-component-update", "--d
 
 @contextmanager
 def server(*options: str) -> Iterator[tuple[str, int]]:
-    """Its address on loopback, and its process id."""
+    """Its address on loopback, with the token, and its process id."""
     with tempfile.TemporaryDirectory() as data:
         command = [sys.executable, "-m", "sameas", "serve", "--port", "0", "--data", data, "--quiet", *options]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

@@ -111,7 +111,7 @@ def api():
     from sameas.server.access import Access
     from sameas.server.app import make_app
 
-    described = make_app(SimpleNamespace(access=Access())).openapi()
+    described = make_app(SimpleNamespace(access=Access(), kb_name=None)).openapi()
     return described["paths"], described["components"]["schemas"]
 
 

@@ -16,18 +16,20 @@ from sameas.server.services import Services
 
 @pytest.fixture(scope="session")
 def serving(tmp_path_factory):
-    """Runs a server in a thread and gives a client of it. It listens on loopback, whatever `access` says."""
+    """Runs a server in a thread and gives its owner's client. It listens on loopback, whatever `access` says."""
 
     @contextmanager
     def run(kb=None, access=None, threads=1, data=None):
-        services = Services(kb, None, None, data or tmp_path_factory.mktemp("reviews"), access or Access(), threads)
+        access = access or Access()
+        services = Services(kb, None, None, data or tmp_path_factory.mktemp("reviews"), access, threads)
         server = make_server(make_app(services))
         with listen("127.0.0.1", 0) as listener:
             address = f"http://127.0.0.1:{listener.getsockname()[1]}"
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             try:
-                with httpx.Client(base_url=address, timeout=300, trust_env=False) as client:
+                headers = {"Authorization": f"Bearer {access.secret}"}
+                with httpx.Client(base_url=address, headers=headers, timeout=300, trust_env=False) as client:
                     yield client
             finally:
                 server.should_exit = True
@@ -40,6 +42,12 @@ def serving(tmp_path_factory):
 def client(serving):
     with serving() as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def printed_address():
+    """Of the server that an owner's client belongs to."""
+    return lambda client: f"{client.base_url}/?token={client.headers['authorization'].removeprefix('Bearer ')}"
 
 
 @pytest.fixture(scope="session")

@@ -33,6 +33,7 @@ def test_no_request_is_a_server_error(serving, examples, tmp_path, monkeypatch):
         for chosen in ("--exclude-operation-id-regex", "--include-operation-id-regex"):
             command = ["run", str(client.base_url.join("/openapi.json")), chosen, disruptive, "--checks", CHECKS]
             command += ["--max-examples", EXAMPLES, "--seed", "0", "--request-timeout", "120"]
+            command += ["--header", f"Authorization: {client.headers['authorization']}"]
             command += ["--phases", "examples,fuzzing" if EXAMPLES == "5" else "examples,coverage,fuzzing"]
             ran = subprocess.run(
                 [sys.executable, "-c", SCHEMATHESIS, *command],

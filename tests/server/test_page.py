@@ -29,14 +29,14 @@ def browser():
 @pytest.fixture
 def page(browser):
     """Fails its test if a script fails, markup from a user is obeyed, or anything comes from elsewhere."""
-    page, faults = browser.new_page(), []
+    page, faults = browser.new_context().new_page(), []
     page.set_default_timeout(60_000)
     page.on("pageerror", faults.append)
     page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
     page.on("request", lambda asked: re.match("(blob:)?http://127.0.0.1|file:", asked.url) or faults.append(asked.url))
     yield page
     assert not page.locator("img[src=x]").count()
-    page.close()
+    page.context.close()
     assert not faults
 
 
@@ -111,6 +111,43 @@ def test_a_token_is_asked_for_and_text_stays_text(page, serving, odd_kb, markup)
     expect(page.get_by_role("alert")).to_contain_text("does not answer")
 
 
+def test_the_printed_address_opens_reviews_in_every_tab_and_no_other_does(page, client, printed_address):
+    def lists_reviews(tab, address):
+        with tab.expect_response("**/page/reviews?") as answer:
+            tab.goto(address) if address else tab.reload()
+        return answer.value.ok
+
+    plain = f"{client.base_url}/#review"
+    assert not lists_reviews(page, plain)
+    expect(page.get_by_text("Open the address that sameas serve printed")).to_be_visible()
+    page.get_by_role("link", name="Link").click()
+    link(page, "Nairobi is large.")
+    expect(page.locator(".mention")).to_have_text(["Nairobi"])
+
+    assert lists_reviews(page, f"{printed_address(client)}#review")
+    expect(page).to_have_url(plain)
+    assert lists_reviews(page, None)
+    assert lists_reviews(page.context.new_page(), plain)
+    assert not page.context.cookies()
+
+
+def test_a_page_on_another_port_reads_the_users_kb_only_with_the_key(page, client, serving, odd_kb):
+    access = Access()
+    with serving(odd_kb, access) as own:
+        # The other server's preview stands for another website, once its policy is lifted.
+        other = page.context.browser.new_page(bypass_csp=True)
+        other.goto(f"{client.base_url}/reconcile/preview?id={IN_ENGLAND}")
+        read = "address => fetch(address).then(answer => answer.text(), () => 'refused')"
+        embed = "([tag, src]) => document.body.append(Object.assign(document.createElement(tag), {src}))"
+        for key, status in [("", 403), (f"/key/{access.key}", 200)]:
+            preview = f"{own.base_url}{key}/reconcile/preview?id=../up"
+            assert ("Sydney" in other.evaluate(read, preview)) is (status == 200)
+            with other.expect_response(preview) as answer:
+                other.evaluate(embed, ["iframe", preview])
+            assert answer.value.status == status
+        other.close()
+
+
 def test_a_saved_link_view_works_with_no_server(page, tmp_path, markup):
     Linker().link(f"{TEXT} {markup}").save_html(tmp_path / "links.html")
     page.goto((tmp_path / "links.html").as_uri())
@@ -119,7 +156,7 @@ def test_a_saved_link_view_works_with_no_server(page, tmp_path, markup):
     expect(page.locator(".text")).to_have_text(f"{TEXT} {markup}")
 
 
-def test_review_by_keyboard(page, client, examples, markup):
+def test_review_by_keyboard(page, client, printed_address, examples, markup):
     def upload(name, content):
         page.set_input_files("input[type=file]", {"name": name, "mimeType": "text/csv", "buffer": content})
 
@@ -128,7 +165,7 @@ def test_review_by_keyboard(page, client, examples, markup):
         page.keyboard.press(key)
         expect(page.locator("#toast")).to_contain_text(said)
 
-    page.goto(f"{client.base_url}/#review")
+    page.goto(f"{printed_address(client)}#review")
     upload("empty.csv", b"")
     expect(page.get_by_role("alert")).to_contain_text("empty.csv: the file is empty")
     table = (examples / "customers.csv").read_bytes() + b'c21,"' + markup.replace('"', '""').encode() + b'",,,,,\n'
@@ -179,14 +216,14 @@ def test_review_by_keyboard(page, client, examples, markup):
     expect(page.locator(".figures")).to_contain_text(re.compile("[12] reviewed"))
 
 
-def test_review_asks_which_sheet_of_a_workbook(page, client, tmp_path):
+def test_review_asks_which_sheet_of_a_workbook(page, client, printed_address, tmp_path):
     book = openpyxl.Workbook(write_only=True)
     for title, people in {"Staff": ["Ana Reyes"], "<img src=x>": ["Bo Lindgren", "BO LINDGREN", "Eli Stone"]}.items():
         sheet = book.create_sheet(title)
         for row in [["name", "town"], *([name, "Hull"] for name in people)]:
             sheet.append(row)
     book.save(tmp_path / "book.xlsx")
-    page.goto(f"{client.base_url}/#review")
+    page.goto(f"{printed_address(client)}#review")
     page.set_input_files("input[type=file]", tmp_path / "book.xlsx")
     expect(page.locator(".choice")).to_have_text(["Staff", "<img src=x>"])
     page.get_by_role("button", name="<img src=x>").click()

@@ -3,6 +3,7 @@
 import os
 import signal
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from sameas.cli.terminal import Quiet, Threads, reporting, say
 from sameas.errors import SameasError, import_extra
 from sameas.formats.limits import MB
 from sameas.progress import notes
-from sameas.server.access import Access
+from sameas.server.access import Access, stored_seed
 
 _ACCESS = "Access"
 
@@ -37,10 +38,15 @@ def serve(
     ] = Access.host,
     token: Annotated[
         str | None,
-        typer.Option(metavar="SECRET", envvar="SAMEAS_TOKEN", help="Ask clients for this.", rich_help_panel=_ACCESS),
+        typer.Option(
+            metavar="SECRET",
+            envvar="SAMEAS_TOKEN",
+            help="Ask every client for this. Prefer the variable: other users can see a command line.",
+            rich_help_panel=_ACCESS,
+        ),
     ] = None,
     no_token: Annotated[
-        bool, typer.Option("--no-token", help="Listen beyond loopback, open to all.", rich_help_panel=_ACCESS)
+        bool, typer.Option("--no-token", help="Let all link, beyond loopback too.", rich_help_panel=_ACCESS)
     ] = False,
     allow_host: Annotated[
         list[str] | None,
@@ -79,20 +85,27 @@ def serve(
         check_destination(data / "table")
 
     with listen(host, port) as listener, reporting(quiet), suppress(KeyboardInterrupt):
+        if token and token != os.environ.get("SAMEAS_TOKEN"):
+            notes.warning("Other users of this machine can read --token in the list of processes. Use SAMEAS_TOKEN.")
+        if kb and not token:
+            access = replace(access, key_seed=stored_seed(data / "openrefine.key"))
         services = Services(kb, model, entity_prefix, data, access, threads)
 
         def announce() -> None:
             review = table and services.desk.add_file(content, Options(name=table.name))
-            _announce(access, listener.getsockname()[1], f"#review/{review}" if review else "", services.desk.home)
+            view = f"#review/{review}" if review else ""
+            _announce(access, listener.getsockname()[1], view, services.desk.home, has_own_kb=kb is not None)
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it, too, ends in an orderly way
         make_server(make_app(services, announce)).run([listener])
 
 
-def _announce(access: Access, port: int, view: str, data: Path) -> None:
+def _announce(access: Access, port: int, view: str, data: Path, has_own_kb: bool) -> None:
     name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(access.host, access.host)
     origin = f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
-    tools = f"{origin}/key/{access.key}" if access.key else origin
-    say(f"Serving at {origin}/{view}", "bold")
+    tools = f"{origin}/key/{access.key}" if access.token or has_own_kb else origin
+    # The user's own token outlives the run, so it stays out of logs.
+    query = "" if access.token else f"?token={access.run_token}"
+    say(f"Serving at {origin}/{query}{view}", "bold")
     notes.info(f"  OpenRefine  {tools}/reconcile\n  GERBIL      {tools}/nif\n  JSON API    {origin}/openapi.json")
     notes.info(f"Reviews are kept in {data}. Ctrl-C stops the server.")

@@ -3,10 +3,13 @@
 import hmac
 import ipaddress
 import re
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from sameas.errors import SameasError
 from sameas.formats.limits import LARGEST_BODY, LARGEST_UPLOAD
+from sameas.progress import notes
 
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,}")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::[0-9]{1,5})?")
@@ -24,17 +27,35 @@ def is_loopback(name: str) -> bool:
     return name.lower() == "localhost" if address is None else address.is_loopback
 
 
+def stored_seed(path: Path) -> bytes:
+    """The same from run to run, since OpenRefine keeps a service's address in every cell that it reconciled."""
+    seed = secrets.token_bytes()
+    try:
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        path.touch(0o600)
+        if stored := path.read_bytes():
+            return stored
+        path.write_bytes(seed)
+    except OSError as error:
+        notes.warning(f"{path}: {error.strerror}, so OpenRefine's address lasts for this run only. Check --data.")
+    return seed
+
+
 @dataclass(frozen=True)
 class Access:
     """Cannot be made for a `host` beyond loopback without a `token`, unless `no_token` opts out."""
 
     host: str = "127.0.0.1"
-    token: str | None = None
+    token: str | None = field(default=None, repr=False)
+    """The user's own. Linking needs it too."""
     no_token: bool = False
     names: tuple[str, ...] = ()
     """Further names that requests may call the server by."""
     body_bytes: int = LARGEST_BODY
     upload_bytes: int = LARGEST_UPLOAD
+    run_token: str = field(default_factory=secrets.token_hex, repr=False)
+    """New for each run, so it is of no use to a program that later takes the port and is sent it by the browser."""
+    key_seed: bytes = field(default_factory=secrets.token_bytes, repr=False)
 
     def __post_init__(self) -> None:
         if self.token is not None and self.no_token:
@@ -43,14 +64,20 @@ class Access:
             raise SameasError("The token must be at least 16 characters: letters, digits and . _ ~ + / = - only.")
         if not is_loopback(self.host) and self.token is None and not self.no_token:
             raise SameasError(
-                f"--host {self.host!r} lets other machines read and change your reviews. Set a secret in SAMEAS_TOKEN "
-                "or with --token, or pass --no-token if all who can reach this machine may do so."
+                f"--host {self.host!r} lets other machines search your KB. Set a secret in SAMEAS_TOKEN, "
+                "or pass --no-token if all who can reach this machine may do so."
             )
 
     @property
-    def key(self) -> str | None:
+    def secret(self) -> str:
+        """The token that opens everything. Reviews always need it."""
+        return self.token or self.run_token
+
+    @property
+    def key(self) -> str:
         """For tools that take only a URL. They store and share it, so it opens less than the token does."""
-        return self.token and hmac.new(self.token.encode(), b"reconcile and nif", "sha256").hexdigest()[:32]
+        seed = self.token.encode() if self.token else self.key_seed
+        return hmac.new(seed, b"reconcile and nif", "sha256").hexdigest()[:32]
 
     def knows_host(self, header: str) -> bool:
         """A website can point a name of its own at this machine, but not an address, and it lacks the token."""

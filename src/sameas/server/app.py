@@ -56,7 +56,7 @@ def make_app(services: Services, on_start: Callable[[], None] = lambda: None) ->
         app.include_router(routes, include_in_schema=routes in PUBLIC_ROUTERS)
     for kind in (SameasError, Refusal, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(Guard, access=services.access)
+    app.add_middleware(Guard, access=services.access, has_own_kb=services.kb_name is not None)
     if services.access.token:
         scheme: dict[str, Any] = app.openapi()
         scheme["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}

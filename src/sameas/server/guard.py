@@ -11,9 +11,10 @@ from sameas.formats.limits import MB
 from sameas.server.access import Access
 from sameas.server.messages import Refusal, error_response
 
-_KEYED = re.compile(r"/key/([^/]+)(/.*)")
+_KEYED = re.compile(r"/key/([^/]+)(/.*)", re.DOTALL)
 _RECONCILIATION = re.compile(r"/reconcile(/.*)?", re.DOTALL)
 _PAGE = re.compile(r"/|/static/[^/]+")
+_REVIEWS = "/page/reviews"
 
 _EVERY_RESPONSE = {
     "Cache-Control": "no-store",
@@ -24,28 +25,37 @@ _EVERY_RESPONSE = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_PREFLIGHT = {
+_ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
+_PREFLIGHT = _ANY_ORIGIN | {
     "Access-Control-Allow-Methods": "GET, POST",
     "Access-Control-Allow-Headers": "Authorization, Content-Type, X-Requested-With",
     "Access-Control-Max-Age": "600",
 }
 
 
-def _is_secret(given: str, secret: str | None) -> bool:
-    return secret is not None and hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+def _is_secret(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    """Sets `request.auth`, which says whether the client may learn anything of the KB."""
+
+    def __init__(self, app: ASGIApp, access: Access, has_own_kb: bool) -> None:
+        self._app, self._access, self._has_own_kb = app, access, has_own_kb
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        headers, app = Headers(scope=scope), self._app
         key, path = keyed.groups() if (keyed := _KEYED.fullmatch(scope["path"])) else (None, scope["path"])
-        scope = {**scope, "root_path": "" if key is None else f"/key/{key}"}
+        # The reconciliation manifest can only ask for an API key, which clients send with nothing before it.
+        has_token = _is_secret(re.sub(r"(?i)^bearer +", "", headers.get("authorization", "")), self._access.secret)
+        has_secret = has_token or (key is not None and _is_secret(key, self._access.key))
+        scope = {**scope, "root_path": f"/key/{key}" if key else "", "auth": has_secret or not self._access.token}
         is_reconciliation = bool(_RECONCILIATION.fullmatch(path))
-        added = _EVERY_RESPONSE | ({"Access-Control-Allow-Origin": "*"} if is_reconciliation else {})
+        # With a token of the user's own, a client without it gets only a manifest that asks for it.
+        allows_any_origin = is_reconciliation and (has_secret or not self._has_own_kb or bool(self._access.token))
+        added = _EVERY_RESPONSE | (_ANY_ORIGIN if allows_any_origin else {"X-Frame-Options": "DENY"})
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -54,18 +64,17 @@ class Guard:
                     present.setdefault(name, value)
             await send(message)
 
-        headers, app = Headers(scope=scope), self._app
         try:
             self._check_host(headers)
-            if not is_reconciliation and not _PAGE.fullmatch(path):
-                _check_origin(headers)
             if is_reconciliation and scope["method"] == "OPTIONS":
                 app = Response(status_code=204, headers=_PREFLIGHT)
+            elif _is_foreign(headers) and not allows_any_origin and not _PAGE.fullmatch(path):
+                raise Refusal(403, "Other websites may use only the address that the server printed for OpenRefine.")
             elif key is not None:
                 self._check_key(key, is_reconciliation or path == "/nif")
-            elif not _is_public(scope, path):
-                self._check_token(headers)
-            receive = self._limited(receive, headers, is_upload=path == "/page/reviews")
+            elif not has_token:
+                self._check_needs_no_token(scope, path)
+            receive = self._limited(receive, headers, is_upload=path == _REVIEWS)
         except Refusal as refusal:
             challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
             app = error_response(refusal.status, refusal.message, challenge)
@@ -79,11 +88,15 @@ class Guard:
         if not is_opened_by_key or not _is_secret(key, self._access.key):
             raise Refusal(401, "The key in this address is wrong. Use the one that the server printed when it started.")
 
-    def _check_token(self, headers: Headers) -> None:
-        # The reconciliation manifest can only ask for an API key, which clients send with nothing before it.
-        token = re.sub(r"(?i)^bearer +", "", headers.get("authorization", ""))
-        if self._access.token and not _is_secret(token, self._access.token):
+    def _check_needs_no_token(self, scope: Scope, path: str) -> None:
+        if self._access.token and not _is_public(scope, path):
             raise Refusal(401, "This server needs its token. Send the header Authorization: Bearer TOKEN.")
+        if path.startswith(_REVIEWS):
+            raise Refusal(
+                401,
+                "Reviews need the token in the address that the server printed. "
+                "Open that address, or send the header Authorization: Bearer TOKEN.",
+            )
 
     def _limited(self, receive: Receive, headers: Headers, is_upload: bool) -> Receive:
         """Refuses a body that is declared too long at once, and any other as soon as it has grown so."""
@@ -105,12 +118,12 @@ class Guard:
         return counting
 
 
-def _check_origin(headers: Headers) -> None:
+def _is_foreign(headers: Headers) -> bool:
     origin = headers.get("origin")
-    is_foreign = origin is not None and origin.partition("://")[2].lower() != headers["host"].lower()
+    if origin is not None and origin.partition("://")[2].lower() != headers["host"].lower():
+        return True
     # Browsers send no Origin when another site embeds or opens an address.
-    if is_foreign or headers.get("sec-fetch-site") in ("cross-site", "same-site"):
-        raise Refusal(403, "Requests from other websites are refused. Only /reconcile takes them.")
+    return headers.get("sec-fetch-site") in ("cross-site", "same-site")
 
 
 def _is_public(scope: Scope, path: str) -> bool:

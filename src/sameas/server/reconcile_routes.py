@@ -43,11 +43,11 @@ def _manifest(request: Request, services: Services) -> dict[str, Any]:
     preview = f"{base}/preview?id={{{{id}}}}"
     manifest = {
         "versions": ["0.2"],
-        "name": f"sameas: {services.kb_name or 'places'}",
+        "name": "sameas",
         "serviceVersion": VERSION,
         "identifierSpace": services.entity_prefix or "urn:sameas:entity:",
         "schemaSpace": "http://www.w3.org/2002/07/owl#Thing",
-        "defaultTypes": [ANY_TYPE, *_named(services.catalogue.common_types[:_DEFAULT_TYPES])],
+        "defaultTypes": [ANY_TYPE],
         "batchSize": BATCH_SIZE,
         "view": {"url": preview},
         "preview": {"url": preview, "width": 400, "height": 140},
@@ -55,6 +55,9 @@ def _manifest(request: Request, services: Services) -> dict[str, Any]:
             kind: {"service_url": base, "service_path": f"/suggest/{kind}"} for kind in ("entity", "type", "property")
         },
     }
+    if request.auth:
+        manifest["name"] = f"sameas: {services.kb_name or 'places'}"
+        manifest["defaultTypes"] = [ANY_TYPE, *_named(services.catalogue.common_types[:_DEFAULT_TYPES])]
     if services.access.token and not request.scope["root_path"]:
         manifest["authentication"] = {"type": "apiKey", "name": "Authorization", "in": "header"}
     return manifest

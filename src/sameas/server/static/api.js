@@ -1,11 +1,25 @@
 // Calls to the server. A failure is an Error with the server's own words and its `status`.
 import { el } from "./dom.js";
 
-// Not a cookie, which the browser would also send to whatever else runs on this host.
-export const setToken = (token) => sessionStorage.setItem("sameas token", token);
+// Not a cookie, which the browser would also send to whatever else runs on this host. A typed token may be
+// long-lived, so it goes with the tab. One from the printed address ends with the server, so other tabs may share it.
+const TOKEN = "sameas token";
+
+export const setToken = (token) => sessionStorage.setItem(TOKEN, token);
+
+/** Moves the printed address's token out of the address bar, where it would be copied and shown. */
+export function takeTokenFromAddress() {
+  const token = new URLSearchParams(location.search).get("token");
+  if (token === null) return;
+  if (/^\w+$/.test(token)) {
+    localStorage.setItem(TOKEN, token);
+    sessionStorage.removeItem(TOKEN);
+  }
+  history.replaceState(null, "", location.pathname + location.hash);
+}
 
 async function request(method, path, { query = {}, json, body } = {}) {
-  const token = sessionStorage.getItem("sameas token");
+  const token = sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN);
   const pairs = Object.entries(query).flatMap(([name, value]) => [value].flat().map((one) => [name, one]));
   const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(json && { "Content-Type": "application/json" }) };
   let response;
@@ -16,6 +30,7 @@ async function request(method, path, { query = {}, json, body } = {}) {
     throw Object.assign(new Error(message), { isUnanswered: true });
   }
   if (response.ok) return response;
+  if (response.status === 401) dispatchEvent(new Event("unauthorized"));
   const { error } = await response.json().catch(() => ({}));
   throw Object.assign(new Error(error ?? `The server failed (${response.status}).`), { status: response.status });
 }
