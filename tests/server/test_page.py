@@ -1,5 +1,6 @@
 """The page and the saved files, in headless Chromium."""
 
+import csv
 import json
 import re
 
@@ -7,7 +8,8 @@ import openpyxl
 import pytest
 
 from benchmarks.serving import OFFLINE, find_chromium
-from sameas import Linker
+from sameas import KnowledgeBase, Linker
+from sameas.server import previews
 from sameas.server.access import Access
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -145,6 +147,51 @@ def test_a_page_on_another_port_reads_the_users_kb_only_with_the_key(page, clien
             with other.expect_response(preview) as answer:
                 other.evaluate(embed, ["iframe", preview])
             assert answer.value.status == status
+        other.close()
+
+
+ODD_IDS = [
+    *(
+        f"http://example.org/{end}"
+        for end in ("thes", "thes#ferry", "thes#top", "thes#a b", "thes#a%20b", "thes#é#\"'<")
+    ),
+    *("empty#", "#first", "AT", "AT&T", "AT&T#x+y", "C++", "a b", "a+b", "a%2Bb", "100%", "a?id=b", "../up/", "東京"),
+]
+
+
+@pytest.fixture(scope="module")
+def odd_ids_kb(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ids")
+    with (folder / "entities.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["id", "name"], *([id, f"Thing {n}"] for n, id in enumerate(ODD_IDS))])
+    KnowledgeBase.build(folder / "entities.csv", path=folder / "ids.kb")
+    return folder / "ids.kb"
+
+
+@pytest.mark.parametrize("most_fragments", [previews.MOST_FRAGMENTS, 2])
+def test_every_id_is_shown_as_openrefine_asks_for_it(page, serving, odd_ids_kb, monkeypatch, most_fragments):
+    monkeypatch.setattr(previews, "MOST_FRAGMENTS", most_fragments)
+    access = Access()
+    with serving(odd_ids_kb, access) as client:
+        manifest = client.get(f"/key/{access.key}/reconcile").json()
+        fill = "([template, id]) => encodeURI(template.replace('{{id}}', id))"
+        frame = (
+            "src => document.body.replaceChildren(Object.assign(document.createElement('iframe'), {sandbox: '', src}))"
+        )
+        other = page.context.browser.new_page(bypass_csp=True)
+        other.goto(f"{client.base_url}/api/health")
+        for number, id in enumerate(ODD_IDS):
+            name, is_crowded = f"Thing {number}", most_fragments == 2 and "thes" in id
+            other.evaluate(frame, other.evaluate(fill, [manifest["preview"]["url"], id]))
+            shown = other.frame_locator("iframe").locator("section:visible")
+            expect(shown).to_contain_text("Click the name" if is_crowded else name + id)
+
+            page.goto("about:blank")
+            page.goto(page.evaluate(fill, [manifest["view"]["url"], id]), wait_until="commit")
+            if is_crowded and "#" not in id:
+                page.locator("summary").click()
+            expect(page.locator("h1:visible")).to_have_text(name)
+            assert f"<h1>{name}</h1>" in client.get("/reconcile/preview", params={"id": id, "other": 1}).text
         other.close()
 
 

@@ -19,6 +19,14 @@ class Catalogue:
     def __len__(self) -> int:
         return len(self._kb)
 
+    def __contains__(self, id: str) -> bool:
+        return id in self._kb
+
+    def fragments(self, id: str, limit: int) -> list[str]:
+        """What follows the `#` in the ids that are this one and a fragment."""
+        start = f"{id}#"
+        return [whole.removeprefix(start) for whole in islice(self._kb._segment.ids.iterkeys(start), limit)]
+
     def entity(self, id: str) -> dict[str, Any]:
         if id not in self._kb:
             raise Refusal(404, f"The KB has no entity with the id {id[:200]!r}.")

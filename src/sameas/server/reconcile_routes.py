@@ -1,15 +1,14 @@
 """The Reconciliation Service API 0.2, which OpenRefine speaks."""
 
 import asyncio
-from html import escape
 from typing import Annotated, Any
-from urllib.parse import parse_qs, quote
+from urllib.parse import parse_qs, unquote
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from sameas.errors import SameasError
-from sameas.server import schemas
+from sameas.server import previews, schemas
 from sameas.server.link_routes import VERSION
 from sameas.server.linking import Linking
 from sameas.server.messages import Json
@@ -18,20 +17,13 @@ from sameas.server.services import Services, Using
 
 routes = APIRouter(prefix="/reconcile", tags=["Reconciliation"])
 
-_SUGGESTIONS, _DEFAULT_TYPES, _RELATIONS_SHOWN = 20, 10, 30
+_SUGGESTIONS, _DEFAULT_TYPES = 20, 10
 _FORM = {
     "type": "object",
     "required": ["queries"],
     "properties": {"queries": {"type": "string", "description": "A query batch, as JSON."}},
     "examples": [{"queries": '{"q0": {"query": "Paris", "properties": [{"pid": "in", "v": "Texas"}]}}'}],
 }
-_PREVIEW_STYLE = """
-body { margin: 10px 12px; font: 13px/1.45 system-ui, sans-serif; color: #1d2330; background: #fff }
-h1 { margin: 0; font-size: 15px } p { margin: 4px 0 } small, th { color: #5c6577; font-weight: 400 }
-th { padding: 0 10px 0 0; text-align: left; vertical-align: top }
-"""
-# Unlike every other page, this one is meant to be framed.
-_PREVIEW_POLICY = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
 
 Prefix = Annotated[str, Query(max_length=1000)]
 Cursor = Annotated[int, Query(ge=0, le=1000, description="How many suggestions to skip.")]
@@ -115,20 +107,11 @@ def suggest_properties(services: Using, prefix: Prefix = "", cursor: Cursor = 0)
 
 
 @routes.get("/preview", response_class=HTMLResponse)
-def preview(services: Using, id: str) -> HTMLResponse:
-    entity = services.catalogue.entity(id)
-    about = " · ".join(filter(None, [entity["type"], entity["id"]]))
-    relations = "".join(
-        f'<tr><th>{escape(relation["relation"])}<td><a href="?id={quote(relation["target"], safe="")}">'
-        f"{escape(relation['name'])}</a>"
-        for relation in entity["relations"][:_RELATIONS_SHOWN]
-    )
-    return HTMLResponse(
-        f'<!doctype html><meta charset="utf-8"><title>{escape(entity["name"])}</title><style>{_PREVIEW_STYLE}</style>'
-        f"<h1>{escape(entity['name'])}</h1><small>{escape(about)}</small>"
-        f"<p>{escape(entity['description'] or '')}</p><table>{relations}</table>",
-        headers=_PREVIEW_POLICY,
-    )
+def preview(request: Request, services: Using, id: str) -> HTMLResponse:
+    # OpenRefine leaves an id's "&" and "+" as they are, so the whole query string is tried before the form's field.
+    catalogue, whole = services.catalogue, unquote(request.scope["query_string"].removeprefix(b"id="))
+    is_whole = whole in catalogue or catalogue.fragments(whole, 1)
+    return HTMLResponse(previews.preview_page(catalogue, whole if is_whole else id), headers=previews.POLICY)
 
 
 def _named(names: list[str]) -> list[dict[str, str]]:
