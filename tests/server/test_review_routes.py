@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import os
 import time
 from typing import get_args
 from urllib.parse import unquote
@@ -185,6 +186,36 @@ def test_names_and_cells_stay_text(serving, tmp_path):
     assert [(cell.value, cell.data_type) for cell in workbook.active[2][:3:2]] == [("007", "s"), ("=1+1", "s")]
     assert unquote(download.headers["content-disposition"]).endswith("''_é_Set-Cookie_ a-clustered.csv")
     assert [path.name for path in tmp_path.glob("**/*.csv")] == ["table.csv"]
+
+
+def test_csv_downloads_guard_formulas_and_spare_phones_and_numbers(client):
+    cells = {"=1+1": "'=1+1", "-2+A1": "'-2+A1", "+44 20 7946 0112": "+44 20 7946 0112", "-3.5": "-3.5"}
+    table = "id,name,note\n" + "".join(
+        f"{n},{name},{cell}\n" for n, (name, cell) in enumerate(zip("ABCD", cells, strict=True))
+    )
+    review = Review.upload(client, table)
+    assert review.settled()["state"] == "ready"
+    for name in ("clustered.csv", "merged.csv"):
+        rows = csv.DictReader(io.StringIO(review.get(f"downloads/{name}").text))
+        assert {row["note"] for row in rows} == set(cells.values())
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_a_review_on_disk_is_private_even_in_a_shared_folder(serving, customers, tmp_path):
+    def modes():
+        return {path.name: path.stat().st_mode & 0o777 for path in tmp_path.rglob("*")}
+
+    tmp_path.chmod(0o777)
+    with serving(data=tmp_path) as client:
+        review = Review.upload(client, customers)
+        assert modes()["table.csv"] == 0o600
+        review.decide("merge", 9, 11)
+        assert modes()["decisions.json"] == 0o600
+        (tmp_path / review.id).chmod(0o755)
+        review.post("runs", retrain=True)
+        assert review.settled()["trained"]
+        files = ["table.csv", "review.json", "decisions.json", "model.json", "lock"]
+        assert modes() == {review.id: 0o700} | dict.fromkeys(files, 0o600)
 
 
 @pytest.mark.parametrize(

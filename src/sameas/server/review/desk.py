@@ -101,7 +101,7 @@ class Desk:
 
     async def upload(self, blocks: AsyncIterator[bytes], options: Options, limit: int) -> str:
         with self._draft() as draft:
-            with draft.open("xb") as file:
+            with draft.open("wb") as file:
                 async for block in blocks:
                     file.write(block)
             await asyncio.to_thread(_sync, draft)
@@ -178,6 +178,7 @@ class Desk:
                 with suppress(OSError):
                     if time.time() - other.stat().st_mtime > _SECONDS_UPLOAD_IDLES:
                         other.unlink()
+            draft.touch(0o600, exist_ok=False)
             yield draft
         except OSError as error:
             raise Refusal(

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -94,6 +95,14 @@ class Folder:
             raise Refusal(409, "Another `sameas serve` has this review open. Use that one, or stop it.") from None
         return lock
 
+    def make_private(self) -> None:
+        """The files too, so that they stay private when they are copied or moved."""
+        with suppress(OSError):  # a disk without permissions
+            self.path.chmod(0o700)
+            for file in self.path.iterdir():
+                if file.is_file():
+                    file.chmod(0o600)
+
     def load_run(self) -> Run:
         try:
             stored = json.loads(self.run_file.read_bytes())
@@ -112,6 +121,7 @@ class Folder:
         stored = REVIEW.header | run.model_dump()
         with atomic_output(self.run_file) as stream:
             stream.write(json.dumps(stored | {"checksum": checksum(stored)}, indent=1).encode())
+        self.make_private()
 
     def read_table(self, options: Options) -> "pa.Table":
         from sameas.formats.tables import read_table

@@ -188,6 +188,7 @@ class Session:
         decisions = replace(self._decisions, made=made)
         with self._reporting(self._run.options):
             decisions.save(self._folder.decisions_file)
+        self._folder.make_private()
         self._decisions, self._revision = decisions, secrets.token_hex(8)
 
     def _check_revision(self, revision: str) -> None:

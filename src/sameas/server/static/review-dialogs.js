@@ -44,7 +44,7 @@ export function downloadDialog(path) {
   };
   openDialog("Download",
     el("div.choices", DOWNLOADS.map(([name, title, about]) => choice(title, about, () => save(name)))),
-    el("p.muted.small", "In CSV, a cell that a spreadsheet would run, such as =A1 or +44 20, gets an apostrophe. Excel and Parquet keep every value."));
+    el("p.muted.small", "In CSV, a cell that a spreadsheet would run, such as =A1, gets an apostrophe. Excel and Parquet keep every value."));
 }
 
 /** Needs no open review, so it also serves when one cannot be opened. */
