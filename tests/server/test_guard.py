@@ -39,6 +39,12 @@ def test_listening_beyond_loopback_needs_a_token_or_an_opt_out(sameas, monkeypat
         assert "would listen" in sameas("serve", "--host", host, *permission).err
 
 
+@pytest.mark.parametrize("name", ["nothing.js", "..%2Fapp.py", "%2E%2E", "%00", "%2Fapp.py", "a" * 5000, ""], ids=len)
+def test_only_the_pages_own_files_are_served(client, name):
+    response = client.get(f"/static/{name}")
+    assert (response.status_code, list(response.json())) == (404, ["error"])
+
+
 def test_a_port_in_use_is_named(sameas, client):
     refused = sameas("serve", "--port", client.base_url.port)
     assert refused.code == 2

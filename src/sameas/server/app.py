@@ -54,6 +54,7 @@ def make_app(services: Services, on_start: Callable[[], None] = lambda: None) ->
     app.state.services = services
     for routes in ROUTERS:
         app.include_router(routes, include_in_schema=routes in PUBLIC_ROUTERS)
+    app.mount("/static", page_routes.files)
     for kind in (SameasError, Refusal, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Guard, access=services.access, has_own_kb=services.kb_name is not None)

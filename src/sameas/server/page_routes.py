@@ -1,39 +1,26 @@
 """The page, its files and the routes that only it calls. None of them is public: they change with the page."""
 
-from pathlib import Path
+import mimetypes
 
 from fastapi import APIRouter, Request, Response
+from fastapi.staticfiles import StaticFiles
 
 from sameas.server import schemas
 from sameas.server.link_routes import Chosen
 from sameas.server.linking import Linking
-from sameas.server.messages import Json, Refusal
+from sameas.server.messages import Json
 from sameas.server.services import Using
-from sameas.views.pages import STATIC
 
 routes = APIRouter()
 
-_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-# Read once, so a request only ever names a key of a dict.
-_FILES = {
-    path.name: (path.read_bytes(), _TYPES[path.suffix])
-    for folder in (STATIC, Path(__file__).with_name("static"))
-    for path in folder.iterdir()
-    if path.suffix in _TYPES
-}
+files = StaticFiles(packages=[("sameas.server", "static"), ("sameas.views", "static")])
+# Windows' registry may call it plain text, which browsers refuse to run.
+mimetypes.add_type("text/javascript", ".js")
 
 
 @routes.get("/", include_in_schema=False)
-async def page() -> Response:
-    return await static("index.html")
-
-
-@routes.get("/static/{name}", include_in_schema=False)
-async def static(name: str) -> Response:
-    if name not in _FILES:
-        raise Refusal(404, "The page has no such file.")
-    content, media_type = _FILES[name]
-    return Response(content, media_type=media_type)
+async def page(request: Request) -> Response:
+    return await files.get_response("index.html", request.scope)
 
 
 @routes.get("/page/about")
