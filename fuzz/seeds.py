@@ -109,6 +109,7 @@ REQUESTS = [
     f"POST /reconcile\nhost: localhost\norigin: http://localhost\n\nqueries={_BATCH}",
     f"POST /nif?nil_threshold=0.5\nhost: localhost\nauthorization: Bearer a\n\n{NIF[0]}",
     "GET /reconcile/suggest/entity?prefix=Os%C3%A9&cursor=1\nhost: localhost\n\n",
+    "GET /static/app.js\nhost: localhost\n\n",
     "GET /api/entities/4931972\nhost: localhost\n\n",
     "GET /key/a/reconcile/preview?id=1\nhost: localhost\n\n",
     'POST /api/reviews/0123456789abcdef/decisions\nhost: localhost\ncontent-type: application/json\n\n{"row":1}',

@@ -246,14 +246,15 @@ def request(data: bytes) -> None:
     scope = {"type": "http", "method": method, "scheme": "http", "path": unquote(path), "query_string": query.encode()}
     scope["headers"] = [header.partition(b": ")[::2] for header in headers]
 
-    async def receive() -> dict[str, Any]:
-        return {"type": "http.request", "body": body}
+    # As from a server, the body comes once, and a further call waits.
+    messages: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+    messages.put_nowait({"type": "http.request", "body": body})
 
     async def send(message: dict[str, Any]) -> None:
         assert message.get("status", 200) < 500
 
     app, loop = _server()
-    loop.run_until_complete(app(scope, receive, send))
+    loop.run_until_complete(app(scope, messages.get, send))
 
 
 TARGETS = {
