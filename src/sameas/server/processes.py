@@ -4,7 +4,6 @@ import asyncio
 import logging
 import multiprocessing
 import os
-import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
@@ -59,15 +58,14 @@ class Processes:
 
 def _start(lifeline: Any, make: Callable[[], Any]) -> None:
     global _served
-    # The server has given the notes already, and it handles Ctrl-C.
+    # The server has given the notes already.
     notes.setLevel(logging.ERROR)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
     _served = make()
 
 
 def _end_with(lifeline: Any) -> None:
-    """The pipe closes when the server lets go of it, or is killed."""
+    """A pool cannot end work in progress, so the server closes this pipe instead."""
     with suppress(EOFError, OSError):
         lifeline.recv_bytes()
     os._exit(0)
