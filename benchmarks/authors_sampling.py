@@ -67,7 +67,7 @@ class Task:
 
         started = time.thread_time()
         model = PartitionModel(_gain, self.data, self.neighbours, conflicts=self.groups.conflicts())
-        chain = SearchChain(model, Moves(), sampling=sampling, reuse=self.reuse, seed=seed, pause=look)
+        chain = SearchChain(model, Moves(), sampling=sampling, reuse=self.reuse, seed=seed, poll=look)
         for _ in range(_MOST_SWEEPS):
             chain.sweep()
             if curve[-1][F1] >= TARGET:

@@ -78,9 +78,9 @@ def test_max_sum_messages_are_equation_12(seed):
     expected = np.full(messages.shape, -math.inf)
     for labelling in itertools.product(*labels(graph).values()):
         for i, a in enumerate(labelling):
-            heard = messages.sum(0) - messages[i]
+            incoming = messages.sum(0) - messages[i]
             for b in labelling:
-                total = factor(a, labelling, local, table, joined) + sum(heard[c] for c in labelling if c != b)
+                total = factor(a, labelling, local, table, joined) + sum(incoming[c] for c in labelling if c != b)
                 expected[i, b] = max(expected[i, b], total)
     for candidates in labels(graph).values():
         expected[:, candidates] -= expected[:, candidates].max(1, keepdims=True)

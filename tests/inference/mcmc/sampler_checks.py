@@ -95,7 +95,7 @@ def _screen_without_correction(state):
 @subroutine
 def _screen_without_second_stage(state):
     survived = _screen(state)
-    if state.wanted[0] > state.drawn[0] or (state.sides > 1 and state.wanted[1] > state.drawn[1]):
+    if state.wanted[0] > state.drawn[0] or (state.strata > 1 and state.wanted[1] > state.drawn[1]):
         state.threshold = -np.inf
     return survived
 

@@ -11,40 +11,40 @@ from scipy import stats
 
 from sameas import SameasError
 from sameas.inference import Confidence, Moves, Screened, Sequential, Uniform
-from sameas.inference.mcmc.acceptance import begin, new_trial, next_term, observe
+from sameas.inference.mcmc.acceptance import begin, new_acceptance_test, next_term, observe
 
 TERMS = np.random.default_rng(0).normal(0.2, 2, 200)
 
 
 @numba.njit
-def _run(trial, terms, drawn):
+def _run(test, terms, drawn):
     count = 0
-    begin(trial, 0.0)
-    while next_term(trial):
-        drawn[count] = trial.index
+    begin(test, 0.0)
+    while next_term(test):
+        drawn[count] = test.index
         count += 1
-        observe(trial, terms[trial.index])
+        observe(test, terms[test.index])
     return count
 
 
-def draws(trial, terms):
-    """The terms that a trial asks for, in order."""
-    trial.sides, trial.size[0] = 1, len(terms)
+def draws(test, terms):
+    """The terms that a test asks for, in order."""
+    test.strata, test.size[0] = 1, len(terms)
     drawn = np.zeros(2 * len(terms), np.int64)
-    return drawn[: _run(trial, terms, drawn)]
+    return drawn[: _run(test, terms, drawn)]
 
 
 @pytest.mark.parametrize(("proportion", "count"), [(0.001, 1), (0.07, 14), (0.333, 67), (1, 200)])
 def test_uniform_scales_the_mean_of_its_share(proportion, count):
-    trial = new_trial(Uniform(proportion), 0)
-    drawn = draws(trial, TERMS)
+    test = new_acceptance_test(Uniform(proportion), 0)
+    drawn = draws(test, TERMS)
     assert len(set(drawn)) == len(drawn) == count
-    assert trial.change == pytest.approx(len(TERMS) * TERMS[drawn].mean())
+    assert test.change == pytest.approx(len(TERMS) * TERMS[drawn].mean())
 
 
 def test_every_subsample_is_equally_likely():
-    trial = new_trial(Uniform(0.5), 0)
-    counts = Counter(tuple(sorted(draws(trial, TERMS[:6]))) for _ in range(4000))
+    test = new_acceptance_test(Uniform(0.5), 0)
+    counts = Counter(tuple(sorted(draws(test, TERMS[:6]))) for _ in range(4000))
     assert stats.chisquare([counts[subset] for subset in combinations(range(6), 3)]).pvalue > 1e-3
 
 
@@ -54,43 +54,43 @@ def test_confidence_stops_when_the_corrected_interval_is_narrow(width):
         n, total = len(sample), len(TERMS)
         return 2 * 1.96 * sample.std(ddof=1) / math.sqrt(n) * math.sqrt((total - n) / (total - 1)) < width
 
-    trial = new_trial(Confidence(width, minimum=4), 0)
+    test = new_acceptance_test(Confidence(width, minimum=4), 0)
     for _ in range(10):
-        sample = TERMS[draws(trial, TERMS)]
+        sample = TERMS[draws(test, TERMS)]
         assert len(sample) == next((n for n in range(4, len(sample) + 1) if narrow(sample[:n])), len(TERMS))
-        assert trial.change == pytest.approx(len(TERMS) * sample.mean())
+        assert test.change == pytest.approx(len(TERMS) * sample.mean())
 
 
 @pytest.mark.parametrize("size", [200, 50_000])
 def test_a_screened_proposal_is_accepted_only_on_its_full_score(size):
-    terms, trial = np.resize(TERMS, size), new_trial(Screened(proportion=0, minimum=2), 0)
+    terms, test = np.resize(TERMS, size), new_acceptance_test(Screened(proportion=0, minimum=2), 0)
     outcomes = Counter()
     for _ in range(40):
-        drawn = draws(trial, terms)
-        outcomes[trial.accepted] += 1
-        if trial.accepted:
-            assert trial.change == pytest.approx(terms.sum())
+        drawn = draws(test, terms)
+        outcomes[test.accepted] += 1
+        if test.accepted:
+            assert test.change == pytest.approx(terms.sum())
         else:
             assert len(drawn) == 2
-    assert outcomes[0] == trial.early_rejections > 5
+    assert outcomes[0] == test.early_rejections > 5
     assert outcomes[1] > 5
 
 
 def test_sequential_spends_factors_where_the_decision_is_close():
     centred, spent = TERMS - TERMS.mean(), {}
     for mean in -4, -0.1, 0.1, 4:
-        trial = new_trial(Sequential(), 0)
-        spent[mean] = np.mean([len(draws(trial, centred + mean)) for _ in range(200)])
-        assert trial.acceptances / 200 == pytest.approx(float(mean > 0), abs=0.05)
+        test = new_acceptance_test(Sequential(), 0)
+        spent[mean] = np.mean([len(draws(test, centred + mean)) for _ in range(200)])
+        assert test.acceptances / 200 == pytest.approx(float(mean > 0), abs=0.05)
     assert max(spent[-4], spent[4]) < 10
     assert min(spent[-0.1], spent[0.1]) > 150
 
 
 def test_a_search_turns_down_a_toss_up_at_its_limit():
-    trial = new_trial(Sequential(errors_to_accept=8, errors_to_reject=8, limit=100), 0)
+    test = new_acceptance_test(Sequential(errors_to_accept=8, errors_to_reject=8, limit=100), 0)
     terms = np.resize(TERMS - TERMS.mean(), 100_000)
-    assert max(len(draws(trial, terms)) for _ in range(50)) <= 126
-    assert trial.acceptances <= 1
+    assert max(len(draws(test, terms)) for _ in range(50)) <= 126
+    assert test.acceptances <= 1
 
 
 @pytest.mark.parametrize(

@@ -6,17 +6,17 @@ infinity, and a mention may link to itself for 0.
 
 import numpy as np
 
-from sameas.inference.attention.star import CandidateGraph
+from sameas.inference.attention.star import CandidateGraph, checked_scores
 from sameas.inference.settings import require_count, require_number
 from sameas.jit import bare_kernel
 
 
 def factor_messages(graph: CandidateGraph, local: np.ndarray, pairwise: np.ndarray, messages: np.ndarray) -> np.ndarray:
-    """One parallel round of Eq. 12. `messages` (n, C) holds what each factor last told each candidate.
+    """One parallel round of Eq. 12. `messages` (n, C) holds the last message from each factor to each candidate.
 
     Messages to a mention are shifted so that their largest is 0.
     """
-    local, pairwise = graph._checked(local, pairwise)
+    local, pairwise = checked_scores(graph, local, pairwise)
     incoming = _shifted(graph, messages.sum(0) - messages)
     sent = np.empty(incoming.shape)
     scratch = np.empty((2, len(incoming)))
@@ -60,8 +60,8 @@ def _send(
     scratch: np.ndarray,
     sent: np.ndarray,
 ) -> None:
-    """With incoming messages that peak at 0, a mention that is not linked to costs nothing. So the maximum over all
-    labellings needs only each candidate's links sorted by gain, and of those only the first two."""
+    """Fill in `sent`. Each mention's largest incoming message is 0, so mentions that are not linked to add nothing.
+    The maximum over all labellings therefore needs only the two best links of each candidate."""
     gain, unlinked = scratch[0], scratch[1]
     n = len(first) - 1
     for i in range(n):
@@ -76,16 +76,16 @@ def _send(
                 b = target[e]
                 if owner[b] != i:
                     gain[owner[b]] = max(gain[owner[b]], pairwise[e] + incoming[i, b])
-            leader, best, second = i, 0.0, 0.0
+            best_mention, best, second = i, 0.0, 0.0
             for j in range(n):
                 if gain[j] > best:
-                    leader, best, second = j, gain[j], best
+                    best_mention, best, second = j, gain[j], best
                 elif gain[j] > second:
                     second = gain[j]
             sent[i, a] = local[a] + best
             own = local[a] + incoming[i, a]
             for j in range(n):
-                unlinked[j] = max(unlinked[j], own + (second if j == leader else best))
+                unlinked[j] = max(unlinked[j], own + (second if j == best_mention else best))
             for e in range(first_edge[a], first_edge[a + 1]):
                 b = target[e]
                 if owner[b] != i:

@@ -46,16 +46,17 @@ class CandidateGraph:
             raise SameasError(f"Edges must be sorted by source, and join candidates numbered 0 to {first[-1] - 1}.")
         return cls(first, np.searchsorted(sources, np.arange(first[-1] + 1)), np.array(targets, np.int32))
 
-    def _checked(self, local: np.ndarray, pairwise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Scores as the kernels take them. They check no bounds, so lengths are checked here."""
-        if np.shape(local) != (self.first[-1],) or np.shape(pairwise) != self.target.shape:
-            raise SameasError(f"Expected {self.first[-1]} local and {len(self.target)} pairwise scores.")
-        return np.array(local, np.float64), np.array(pairwise, np.float64)
+
+def checked_scores(graph: CandidateGraph, local: np.ndarray, pairwise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Copies of the scores as float64. Kernels check no bounds, so the lengths are checked here."""
+    if np.shape(local) != (graph.first[-1],) or np.shape(pairwise) != graph.target.shape:
+        raise SameasError(f"Expected {graph.first[-1]} local and {len(graph.target)} pairwise scores.")
+    return np.array(local, np.float64), np.array(pairwise, np.float64)
 
 
 @dataclass(frozen=True)
 class Stars:
-    """What the star model made of a document."""
+    """The star model's scores for one document, and the supporting candidates behind them."""
 
     scores: np.ndarray
     """(C): f_i(y_i) of Eq. 3, 4 or 10."""
@@ -92,8 +93,8 @@ def star_scores(
     `k` mentions are attended to, or all if it is None. `lent` (C) replaces the local scores of supporters: training
     fixes a labelled mention by giving its other candidates minus infinity.
     """
-    local, pairwise = graph._checked(local, pairwise)
-    lent = local if lent is None else graph._checked(lent, pairwise)[0]
+    local, pairwise = checked_scores(graph, local, pairwise)
+    lent = local if lent is None else checked_scores(graph, lent, pairwise)[0]
     shape = (len(local), len(graph.first) - 1)
     support, supporter, edge = np.empty(shape), np.empty(shape, np.int32), np.empty(shape, np.int32)
     ranked, joined = np.lexsort((-lent, graph.owner)), np.full(len(local), -1)
@@ -128,7 +129,8 @@ def _supports(
     supporter: np.ndarray,
     edge: np.ndarray,
 ) -> None:
-    """Eq. 2, visiting only the edges and each mention's best candidate that has none: an edge may score below zero."""
+    """Eq. 2 for a sparse graph. The best supporter in mention j either has an edge to the candidate, or has the best
+    local score of those without one. Both are tried, because an edge may score below zero."""
     for a in range(len(owner)):
         for e in range(first_edge[a], first_edge[a + 1]):
             joined[target[e]] = a
@@ -141,9 +143,9 @@ def _supports(
                 support[a, j], supporter[a, j] = lent[ranked[rank]], ranked[rank]
         for e in range(first_edge[a], first_edge[a + 1]):
             b = target[e]
-            j, offer = owner[b], pairwise[e] + lent[b]
-            if j != owner[a] and offer > support[a, j]:
-                support[a, j], supporter[a, j], edge[a, j] = offer, b, e
+            j, score = owner[b], pairwise[e] + lent[b]
+            if j != owner[a] and score > support[a, j]:
+                support[a, j], supporter[a, j], edge[a, j] = score, b, e
 
 
 def hinge_loss(
@@ -158,8 +160,8 @@ def hinge_loss(
     right = gold[labelled]
     with_margin = scores + 1.0
     with_margin[right] = scores[right]
-    rival = np.lexsort((-with_margin, graph.owner))[graph.first[labelled]]
+    predicted = np.lexsort((-with_margin, graph.owner))[graph.first[labelled]]
     slopes = np.zeros(len(scores))
-    slopes[rival] += weights[labelled]
+    slopes[predicted] += weights[labelled]
     slopes[right] -= weights[labelled]
-    return float(weights[labelled] @ (with_margin[rival] - scores[right])), slopes
+    return float(weights[labelled] @ (with_margin[predicted] - scores[right])), slopes

@@ -72,11 +72,11 @@ class Screened:
 class Sequential:
     """Score factors until the estimate is so many standard errors from the score that would change the decision.
 
-    It starts with `minimum` factors a side, takes each new one from the side that is least certain, and gives up
-    at about `limit`. Proposals of up to `exact_up_to` factors are scored in full. Slightly biased. A search can
-    afford a low `errors_to_reject`, since a good move will be proposed again; sampling needs the two to be equal.
-    With `gains_first`, a search rejects a cluster that would not welcome an item without scoring the item's own:
-    the item would do better alone.
+    It starts with `minimum` factors from each stratum (such as those gained, and those lost), draws more from the
+    stratum with the largest variance, and stops at about `limit`. Proposals of up to `exact_up_to` factors are scored
+    in full. Slightly biased. A search can afford a low `errors_to_reject`, since a good move will be proposed again;
+    sampling needs the two to be equal. With `gains_first`, a search rejects a move as soon as the item's factors with
+    the new cluster sum to less than 0, since the item would then score better alone.
     """
 
     errors_to_accept: float = 3.0

@@ -2,7 +2,7 @@
 
 import math
 
-from sameas.inference.mcmc.acceptance import Trial, begin, bounded, conclude, next_term, observe, tighten
+from sameas.inference.mcmc.acceptance import AcceptanceTest, begin, bounded, conclude, next_term, observe, tighten
 from sameas.inference.mcmc.randomness import Random, below
 from sameas.jit import bare_kernel
 from sameas.runtime.numba_patches.callbacks import Callback, call
@@ -26,28 +26,28 @@ class Layout(Struct):
 
 class Chain(Struct):
     layout: Layout
-    trial: Trial
+    test: AcceptanceTest
     random: Random
     values: Int64s  # [variable]
-    proposed: Int64s  # [variable] equal to `values`, except during a trial
+    proposed: Int64s  # [variable] equal to `values`, except while a proposal is tested
     factor_now: Callback  # on `values`
     factor_proposed: Callback  # on `proposed`
-    propose: Callback  # entry 0 for the built-in proposal
+    propose: Callback  # its `entry` is 0 for the built-in proposal
     changing: Int64s  # [variable + 1] the variables of the proposal, ended by -1
     new_values: Int64s
 
     reuse: int
-    changed: Int64s  # [variable] the clock when it last changed
-    scored: Int64s  # [factor] the clock when `score` was computed, or -1
+    changed: Int64s  # [variable] the step at which it last changed
+    scored: Int64s  # [factor] the step at which `score` was computed, or -1
     score: Float64s  # [factor]
     listed: Int64s  # [factor] the last step that touched it
-    fresh_factors: Int64s  # the factors scored in this trial, and their scores if it is accepted
+    fresh_factors: Int64s  # the factors scored for this proposal, and their scores if it is accepted
     fresh_scores: Float64s
     steps: int = 0
     examined: int = 0
     evaluations: int = 0
-    failure: int = 0
-    culprit: int = 0
+    failure: int = 0  # 0, or one of the BAD_ codes
+    failed_at: int = 0  # the factor, or the place in `changing`, that failed
 
 
 class Record(Struct):
@@ -68,15 +68,15 @@ class Record(Struct):
 
 @bare_kernel
 def run_chain(chain: Chain, record: Record, work: int) -> None:
-    """Carry on for about `work` factors. A sweep is as many proposals as there are variables."""
+    """Continue the run for about `work` factors. A sweep is as many proposals as there are variables."""
     until = chain.examined + chain.steps + work
     while record.sweep < record.sweeps and chain.examined + chain.steps < until and not chain.failure:
-        chain.trial.temperature = record.temperatures[record.sweep]
+        chain.test.temperature = record.temperatures[record.sweep]
         chain.steps += 1
         _step(chain)
         if chain.steps % chain.layout.variables == 0:
-            _note(chain, record)
-            tighten(chain.trial)
+            _record_sweep(chain, record)
+            tighten(chain.test)
 
 
 @bare_kernel
@@ -89,17 +89,17 @@ def score_factors(chain: Chain, first: int, last: int) -> float:
 
 
 @subroutine
-def _note(chain: Chain, record: Record) -> None:
+def _record_sweep(chain: Chain, record: Record) -> None:
     variables, kept = chain.layout.variables, record.sweep - record.burn_in
     record.sweep += 1
-    record.trace[record.sweep] = chain.trial.score
+    record.trace[record.sweep] = chain.test.score
     if kept >= 0:
         for variable in range(variables):
             record.counts[variable * record.width + chain.values[variable]] += 1
             if record.keep_samples:
                 record.samples[kept * variables + variable] = chain.values[variable]
-    if chain.trial.score > record.best_score:
-        record.best_score = chain.trial.score
+    if chain.test.score > record.best_score:
+        record.best_score = chain.test.score
         for variable in range(variables):
             record.best[variable] = chain.values[variable]
 
@@ -110,7 +110,7 @@ def _step(chain: Chain) -> None:
     count = _apply(chain)
     if chain.failure:
         return
-    accepted = count > 0 and log_ratio > -math.inf and _stands_trial(chain, count, log_ratio)
+    accepted = count > 0 and log_ratio > -math.inf and _is_accepted(chain, count, log_ratio)
     if chain.failure:
         return
     for place in range(count):
@@ -129,7 +129,7 @@ def _propose(chain: Chain) -> float:
         if math.isnan(log_ratio):
             chain.failure = BAD_RATIO
         return log_ratio
-    # Any value, the present one included: always changing would lock a chain of two-valued variables into step.
+    # The current value may be drawn too. Otherwise a chain over binary variables could be periodic.
     variable = below(chain.random, chain.layout.variables)
     value = below(chain.random, chain.layout.domain[variable])
     if value != chain.values[variable]:
@@ -144,7 +144,7 @@ def _apply(chain: Chain) -> int:
     while chain.changing[count] != -1:
         variable, value = chain.changing[count], chain.new_values[count]
         if not (0 <= variable < layout.variables and 0 <= value < layout.domain[variable]):
-            chain.failure, chain.culprit = BAD_CHANGE, count
+            chain.failure, chain.failed_at = BAD_CHANGE, count
             break
         chain.proposed[variable] = value
         count += 1
@@ -152,8 +152,8 @@ def _apply(chain: Chain) -> int:
 
 
 @subroutine
-def _stands_trial(chain: Chain, count: int, log_ratio: float) -> bool:
-    layout, trial = chain.layout, chain.trial
+def _is_accepted(chain: Chain, count: int, log_ratio: float) -> bool:
+    layout, test = chain.layout, chain.test
     first, last = layout.touch_offsets[chain.changing[0]], layout.touch_offsets[chain.changing[0] + 1]
     if count > 1:
         first = last = layout.touch_offsets[layout.variables]
@@ -164,26 +164,26 @@ def _stands_trial(chain: Chain, count: int, log_ratio: float) -> bool:
                 if chain.listed[factor] != chain.steps:
                     chain.listed[factor], layout.touching[last] = chain.steps, factor
                     last += 1
-    trial.sides, trial.size[0] = 1, last - first
-    if begin(trial, log_ratio):
+    test.strata, test.size[0] = 1, last - first
+    if begin(test, log_ratio):
         total = 0.0
         for place in range(last - first):
             total += _difference(chain, layout.touching[first + place], place)
-        trial.total[0] = total
-        conclude(trial)
+        test.total[0] = total
+        conclude(test)
     else:
-        while next_term(trial):
-            observe(trial, _difference(chain, layout.touching[first + trial.index], trial.drawn[0]))
-    if trial.accepted:
-        for place in range(trial.drawn[0]):
+        while next_term(test):
+            observe(test, _difference(chain, layout.touching[first + test.index], test.drawn[0]))
+    if test.accepted:
+        for place in range(test.drawn[0]):
             factor = chain.fresh_factors[place]
             chain.score[factor], chain.scored[factor] = chain.fresh_scores[place], chain.steps
-    return trial.accepted != 0
+    return test.accepted != 0
 
 
 @subroutine
 def _difference(chain: Chain, factor: int, place: int) -> float:
-    """What one factor would gain. Pairing its two scores cancels whatever does not depend on the change."""
+    """A factor's proposed score less its current one. What does not depend on the change cancels out."""
     chain.examined += 1
     score = _checked(chain, call(chain.factor_proposed, factor, 0), factor, BAD_PROPOSED_FACTOR)
     chain.fresh_factors[place], chain.fresh_scores[place] = factor, score
@@ -206,5 +206,5 @@ def _score_now(chain: Chain, factor: int) -> float:
 def _checked(chain: Chain, score: float, factor: int, failure: int) -> float:
     chain.evaluations += 1
     if math.isnan(score) and not chain.failure:
-        chain.failure, chain.culprit = failure, factor
+        chain.failure, chain.failed_at = failure, factor
     return bounded(score)

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import chain as end_to_end
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sameas.errors import SameasError
-from sameas.inference.mcmc.acceptance import new_trial
+from sameas.inference.mcmc.acceptance import new_acceptance_test
 from sameas.inference.mcmc.estimators import Estimator, Exact, Sequential, choose_estimator
 from sameas.inference.mcmc.factor_chain import (
     BAD_CHANGE,
@@ -36,8 +35,14 @@ Proposal = Callable[[Any, np.ndarray, np.random.Generator, np.ndarray, np.ndarra
 """`propose(data, values, random, variables, new_values)`: write the variables to change and their new values at the
 start of the last two arrays, and return log q(reverse) - log q(forward). Writing nothing proposes to stay."""
 
-_COOLING = 0.02  # the last warm temperature of a search, as a share of the first
+_COOLING = 0.02  # the last nonzero temperature of an annealing schedule, as a share of the first
 _QUENCH = 0.1  # the share of its sweeps spent at temperature 0
+
+
+class _Model(NamedTuple):
+    layout: Layout
+    factor: Factor
+    data: Any
 
 
 class FactorGraph:
@@ -47,31 +52,25 @@ class FactorGraph:
     """
 
     def __init__(self, domains: ArrayLike, scopes: Sequence[Sequence[int]], factor: Factor, data: Any = None) -> None:
-        self._domains = whole_numbers("domains", domains).astype(np.int64)
-        self._factor, self._data = factor, data
-        variables, factors = len(self._domains), len(scopes)
-        if variables == 0 or self._domains.min() < 1:
+        sizes = whole_numbers("domains", domains).astype(np.int64)
+        variables, factors = len(sizes), len(scopes)
+        if variables == 0 or sizes.min() < 1:
             raise SameasError("domains must give at least one variable, and each at least one value.")
-        members = whole_numbers("Each of scopes", list(end_to_end.from_iterable(scopes))).astype(np.int64)
+        members = whole_numbers("Each of scopes", [member for scope in scopes for member in scope]).astype(np.int64)
         owners = np.repeat(np.arange(factors), np.array([len(scope) for scope in scopes], np.int64))
         for entry in np.flatnonzero((members < 0) | (members >= variables))[:1]:
             raise SameasError(f"Factor {owners[entry]} looks at variable {members[entry]}, of only {variables}.")
-        self._scope_offsets = np.searchsorted(owners, np.arange(factors + 1))
-        self._scopes = members
-        touched, self._touching = np.divmod(np.unique(members * factors + owners), max(factors, 1))
-        self._touch_offsets = np.searchsorted(touched, np.arange(variables + 1))
-
-    def _layout(self) -> Layout:
-        factors = len(self._scope_offsets) - 1
-        return Layout(
-            variables=len(self._domains),
+        touched, touching = np.divmod(np.unique(members * factors + owners), max(factors, 1))
+        layout = Layout(
+            variables=variables,
             factors=factors,
-            domain=self._domains,
-            scope_offsets=self._scope_offsets,
-            scopes=self._scopes,
-            touch_offsets=self._touch_offsets,
-            touching=np.append(self._touching, np.zeros(factors, np.int64)),
+            domain=sizes,
+            scope_offsets=np.searchsorted(owners, np.arange(factors + 1)),
+            scopes=members,
+            touch_offsets=np.searchsorted(touched, np.arange(variables + 1)),
+            touching=touching,
         )
+        self.model = _Model(layout, factor, data)
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class Marginals:
     samples: Int32s | None
     """[sweeps, variables], if they were kept."""
     last: Int64s
-    """[variables] the final configuration, to carry on from."""
+    """[variables] the final configuration, from which another run can continue."""
     report: Report
 
 
@@ -114,15 +113,15 @@ def sample_marginals(
     """Take one sample after each of `sweeps` sweeps, following `burn_in` more (by default a tenth as many).
 
     A sweep is as many proposals as there are variables. Without `propose`, each gives a random variable a random value.
-    `initial` is all zeros by default. "auto" scores exactly. `reuse` remembers each factor's current score.
+    `initial` is all zeros by default. "auto" scores exactly. `reuse` caches each factor's current score.
     """
     require_count("sweeps", sweeps, 1)
     burn_in = sweeps // 10 if burn_in is None else burn_in
     require_count("burn_in", burn_in, 0)
     require_number("temperature", temperature, 0, above=True)
-    run = _Run(graph, propose, initial, choose_estimator(sampling, Exact()), reuse, seed)
-    record = run.through(np.full(burn_in + sweeps, float(temperature)), burn_in, keep_samples)
-    variables = len(graph._domains)
+    run = _Run(graph.model, propose, initial, choose_estimator(sampling, Exact()), reuse, seed)
+    record = run.sample(np.full(burn_in + sweeps, float(temperature)), burn_in, keep_samples)
+    variables = graph.model.layout.variables
     samples = record.samples.reshape(sweeps, variables) if keep_samples else None
     return Marginals(record.counts.reshape(variables, -1) / sweeps, samples, run.chain.values, run.report(record, True))
 
@@ -145,23 +144,25 @@ def find_best(
     """
     require_count("sweeps", sweeps, 1)
     require_number("temperature", temperature, 0)
-    run = _Run(graph, propose, initial, choose_estimator(sampling, Sequential(minimum=8, exact_up_to=48)), reuse, seed)
+    run = _Run(
+        graph.model, propose, initial, choose_estimator(sampling, Sequential(minimum=8, exact_up_to=48)), reuse, seed
+    )
     schedule = np.zeros(sweeps)
     warm = int(sweeps * (1 - _QUENCH))
     schedule[:warm] = temperature * np.geomspace(1, _COOLING, warm)
-    record = run.through(schedule, burn_in=sweeps, keep_samples=False)
-    # The trace may be an estimate, so let exact scores choose between its peak and the end.
+    record = run.sample(schedule, burn_in=sweeps, keep_samples=False)
+    # The trace may be an estimate, so score both its peak and the last configuration exactly.
     found = [(run.restart(values), values) for values in (run.chain.values.copy(), record.best)]
     score, values = max(found, key=lambda pair: pair[0])
     return Best(values, score, run.report(record, bool(np.ptp(record.trace[-1 - max(1, sweeps // 20) :]) == 0)))
 
 
 class _Run:
-    """A chain, with the functions that it points to."""
+    """A compiled chain, and the user's functions, which must stay alive while it holds their addresses."""
 
     def __init__(
         self,
-        graph: FactorGraph,
+        model: _Model,
         propose: Proposal | None,
         initial: ArrayLike | None,
         estimator: Estimator,
@@ -169,22 +170,23 @@ class _Run:
         seed: int,
     ) -> None:
         require_count("seed", seed, 0)
-        layout = graph._layout()
-        variables, factors = layout.variables, layout.factors
+        variables, factors = model.layout.variables, model.layout.factors
+        # Each run needs its own room for the factors that a proposal touches.
+        layout = model.layout.replace(touching=np.append(model.layout.touching, np.zeros(factors, np.int64)))
         start = np.zeros(variables, np.int64) if initial is None else whole_numbers("initial", initial)
-        if len(start) != variables or np.any((start < 0) | (start >= graph._domains)):
+        if len(start) != variables or np.any((start < 0) | (start >= layout.domain)):
             raise SameasError(f"initial must give each of the {variables} variables a value in its domain.")
         values, proposed = np.zeros((2, variables), np.int64)
         changing, new_values = np.full(variables + 1, -1), np.zeros(variables + 1, np.int64)
-        self._now = BoundFunction(graph._factor, (graph._data, _read_only(values)), indices=1)
-        self._proposed = BoundFunction(graph._factor, (graph._data, _read_only(proposed)), indices=1)
-        arguments = (graph._data, _read_only(values), np.random.default_rng(seed), changing[:-1], new_values[:-1])
+        self._now = BoundFunction(model.factor, (model.data, _read_only(values)), indices=1)
+        self._proposed = BoundFunction(model.factor, (model.data, _read_only(proposed)), indices=1)
+        arguments = (model.data, _read_only(values), np.random.default_rng(seed), changing[:-1], new_values[:-1])
         self._propose = None if propose is None else BoundFunction(propose, arguments, indices=0)
         compiled = self._now.compiled and (self._propose is None or self._propose.compiled)
         self._work = 100_000 if compiled else 2_000
         self.chain = Chain(
             layout=layout,
-            trial=new_trial(estimator, seed),
+            test=new_acceptance_test(estimator, seed),
             random=stream(seed, 3),
             values=values,
             proposed=proposed,
@@ -201,7 +203,7 @@ class _Run:
             fresh_factors=np.zeros(factors, np.int64),
             fresh_scores=np.zeros(factors),
         )
-        self.chain.trial.score = self.restart(start)
+        self.chain.test.score = self.restart(start)
 
     def restart(self, values: Int64s) -> float:
         """Put the chain at a configuration, and give its exact score."""
@@ -213,20 +215,20 @@ class _Run:
             self._check()
         return total
 
-    def through(self, temperatures: Float64s, burn_in: int, keep_samples: bool) -> Record:
+    def sample(self, temperatures: Float64s, burn_in: int, keep_samples: bool) -> Record:
         layout, sweeps = self.chain.layout, len(temperatures)
         width = int(layout.domain.max()) if burn_in < sweeps else 0
         record = Record(
             sweeps=sweeps,
             burn_in=burn_in,
             temperatures=temperatures,
-            trace=np.full(sweeps + 1, self.chain.trial.score),
+            trace=np.full(sweeps + 1, self.chain.test.score),
             width=width,
             counts=np.zeros(layout.variables * width, np.int64),
             keep_samples=keep_samples,
             samples=np.zeros((sweeps - burn_in) * layout.variables * keep_samples, np.int32),
             best=self.chain.values.copy(),
-            best_score=self.chain.trial.score,
+            best_score=self.chain.test.score,
         )
         with task("Sampling", sweeps * layout.variables) as advance:
             while record.sweep < sweeps:
@@ -237,19 +239,19 @@ class _Run:
         return record
 
     def report(self, record: Record, converged: bool) -> Report:
-        chain, trial = self.chain, self.chain.trial
-        counts = trial.proposals, trial.acceptances, trial.early_rejections, chain.examined, chain.evaluations
+        chain, test = self.chain, self.chain.test
+        counts = test.proposals, test.acceptances, test.early_rejections, chain.examined, chain.evaluations
         return Report(*counts, record.trace, converged)
 
     def _check(self) -> None:
         chain = self.chain
         if chain.failure == BAD_CHANGE:
-            variable, value = chain.changing[chain.culprit], chain.new_values[chain.culprit]
+            variable, value = chain.changing[chain.failed_at], chain.new_values[chain.failed_at]
             raise SameasError(f"propose gave variable {variable} the value {value}, which the graph does not have.")
         if chain.failure == BAD_RATIO and self._propose:
             raise self._propose.fail("propose returned NaN. Return the log of the proposal ratio: 0 if symmetric.")
         if chain.failure:
-            factor, layout = chain.culprit, chain.layout
+            factor, layout = chain.failed_at, chain.layout
             scope = layout.scopes[layout.scope_offsets[factor] : layout.scope_offsets[factor + 1]]
             now = chain.failure == BAD_FACTOR
             function, values = (self._now, chain.values) if now else (self._proposed, chain.proposed)

@@ -1,4 +1,4 @@
-"""Clustering by Metropolis-Hastings: find the best partition, then sample around it to say how sure it is."""
+"""Clustering by Metropolis-Hastings: find the best partition, then sample around it to estimate confidence."""
 
 import itertools
 from dataclasses import dataclass, replace
@@ -12,15 +12,13 @@ from sameas.inference.mcmc.partitions.chain import SamplingChain, SearchChain
 from sameas.inference.mcmc.partitions.posterior import Posterior
 from sameas.inference.mcmc.partitions.problem import Conflicts, Moves, Neighbours, PairFactor, PartitionModel, leaders
 from sameas.inference.mcmc.report import Report, combined
-from sameas.inference.mcmc.thread_pool import Crew
+from sameas.inference.mcmc.thread_pool import CancellablePool
 from sameas.inference.settings import require_count, require_number
 from sameas.parallel import thread_count
 from sameas.progress import task
 from sameas.runtime.numba_patches.structs import Float64s, Int32s, Int64s
 
-__all__ = ["Conflicts", "Moves", "Neighbours", "PartitionResult", "Posterior", "sample_partition"]
-
-_BATCH_ITEMS = 2048  # small parts share a chain, so that Python's share of the work is small
+_BATCH_ITEMS = 2048  # small parts are batched into one chain, to keep the overhead of Python low
 _SEARCH_SHARE = 0.3  # of the progress bar
 
 
@@ -71,10 +69,10 @@ def sample_partition(
     temperature, softening: sampling divides a factor by `temperature * size ** softening`, where `size` is the
         larger of its two items' reported clusters. Summed log-odds count the same evidence many times; this undoes it.
     count_self: False takes 1 from each `size` above 1, so that a cluster of two is not softened.
-    samples: sweeps of sampling, after a quarter as many to settle. 0 gives neither `confidence` nor `posterior`.
+    samples: sweeps of sampling, after a quarter as many of burn-in. 0 gives neither `confidence` nor `posterior`.
     keep_samples: False saves the `4 * samples` bytes an item of `posterior`.
     max_sweeps: a limit on the search, which otherwise stops when a sweep changes nothing.
-    reuse: remember factor scores and their sums.
+    reuse: cache factor scores and their sums.
 
     The result depends on `seed`, and not on `threads`.
     """
@@ -93,33 +91,35 @@ def sample_partition(
     labels = np.arange(model.count, dtype=np.int32)
     confidence = np.ones(model.count)
     kept = np.empty((samples if keep_samples else 0, model.count), np.int32)
-    loners = np.delete(labels, model.order)
-    kept[:, loners] = loners
-    crew = Crew(workers if model.factor.compiled else 1)  # a plain factor holds the GIL
+    isolated = np.delete(labels, model.order)
+    kept[:, isolated] = isolated
+    pool = CancellablePool(workers if model.factor.compiled else 1)  # a plain factor holds the GIL
 
     def sample(chain: SamplingChain, numbers: range) -> None:
-        settling = len(numbers) // 4
-        for number in itertools.chain([-1] * settling, numbers):
+        burn_in = len(numbers) // 4
+        for number in itertools.chain([-1] * burn_in, numbers):
             chain.sweep(tally=number >= 0)
             if keep_samples and number >= 0:
                 chain.write_labels(kept[number])
-            advance(len(chain.items) * (1 - _SEARCH_SHARE) * len(numbers) / samples / (settling + len(numbers)))
+            advance(len(chain.items) * (1 - _SEARCH_SHARE) * len(numbers) / samples / (burn_in + len(numbers)))
 
     def run(parts: tuple[int, int]) -> Report:
-        search = SearchChain(model, moves, sampling=sampling, reuse=reuse, seed=seed, parts=parts, pause=crew.pause)
+        search = SearchChain(
+            model, moves, sampling=sampling, reuse=reuse, seed=seed, parts=parts, poll=pool.check_cancelled
+        )
         converged = search.search(max_sweeps)
         search.write_labels(labels)
         advance(len(search.items) * (_SEARCH_SHARE if samples else 1))
         if not samples:
             return search.report(converged)
         chains = search.samplers(temperature, softening, count_self)
-        crew.map(lambda turn: sample(chains[turn], range(turn, samples, len(chains))), range(len(chains)))
+        pool.map(lambda k: sample(chains[k], range(k, samples, len(chains))), range(len(chains)))
         confidence[search.items] = np.minimum(np.sum([chain.overlap for chain in chains], axis=0) / samples, 1.0)
         searched = search.report(converged)
         return replace(combined([searched, *(chain.report() for chain in chains)]), trace=searched.trace)
 
     with task("Sampling clusters", len(model.order)) as advance:
-        reports = crew.map(run, _batches(model.part_starts))
+        reports = pool.map(run, _batches(model.part_starts))
 
     leader = leaders(labels)
     labels = (np.cumsum(leader == np.arange(model.count), dtype=np.int32) - 1)[leader]
@@ -128,7 +128,7 @@ def sample_partition(
 
 
 def _batches(part_starts: Int64s) -> list[tuple[int, int]]:
-    """Ranges of whole parts, the largest first so that no thread is left with it at the end."""
+    """Ranges of whole parts, the largest first so that the threads finish at about the same time."""
     size = max(_BATCH_ITEMS, min(8 * _BATCH_ITEMS, int(part_starts[-1]) // 64))
     cuts = np.searchsorted(part_starts, np.arange(0, part_starts[-1], size), "right") - 1
     large = np.flatnonzero(np.diff(part_starts) >= size)

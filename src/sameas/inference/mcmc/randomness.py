@@ -1,4 +1,4 @@
-"""Explicit random state: SplitMix64 (Steele, Lea and Flood 2014), one word a stream."""
+"""Explicit random state: SplitMix64 (Steele, Lea and Flood 2014), whose state is one 64-bit word."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""What a run cost, and where it got to."""
+"""The counts and the trace of a run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,15 +10,15 @@ from sameas.runtime.numba_patches.structs import Float64s
 
 @dataclass(frozen=True)
 class Report:
-    """What a run of the sampler cost, and where it got to."""
+    """The work that a run of the sampler did, and the scores that it reached."""
 
     proposals: int
-    """Proposals put on trial. Those that change nothing or break a constraint are dropped before that."""
+    """Proposals tested. Those that change nothing or break a constraint are dropped before that."""
     acceptances: int
     early_rejections: int
-    """Proposals that the `screened` estimator turned down on their subsample."""
+    """Proposals that the `screened` estimator rejected on their subsample."""
     factors: int
-    """Factor scores examined, whether computed or remembered."""
+    """Factor scores examined, whether computed or cached."""
     evaluations: int
     """Calls of the factor function."""
     trace: Float64s

@@ -1,4 +1,4 @@
-"""The threads that chains run on."""
+"""A thread pool whose running jobs can be cancelled."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -7,15 +7,15 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecut
 from sameas.parallel import Job, Result
 
 
-class Crew:
-    """Threads for jobs that may run for minutes: after an error or Ctrl-C they all stop at their next `pause`."""
+class CancellablePool:
+    """For jobs that may run for minutes. After an error or Ctrl-C, each stops when it next calls `check_cancelled`."""
 
     def __init__(self, workers: int) -> None:
         self._workers = workers
-        self._stopping = threading.Event()
+        self._cancelled = threading.Event()
 
-    def pause(self) -> None:
-        if self._stopping.is_set():
+    def check_cancelled(self) -> None:
+        if self._cancelled.is_set():
             raise CancelledError
 
     def map(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
@@ -26,13 +26,13 @@ class Crew:
                 futures = [pool.submit(work, job) for job in jobs]
                 pending = set(futures)
                 while pending:
-                    # An endless wait never sees Ctrl-C once Polars has installed its signal handler, nor on Windows.
+                    # Without a timeout, Ctrl-C cannot end the wait on Windows, or once Polars has been imported.
                     done, pending = wait(pending, timeout=0.2, return_when=FIRST_EXCEPTION)
-                    for future in done:
-                        if not isinstance(future.exception(), CancelledError):  # wait for the error that caused it
+                    for future in done:  # raise the original error, not a cancellation that it caused
+                        if not isinstance(future.exception(), CancelledError):
                             future.result()
             except BaseException:
-                self._stopping.set()
+                self._cancelled.set()
                 pool.shutdown(cancel_futures=True)
                 raise
         return [future.result() for future in futures]

@@ -5,25 +5,25 @@ import numpy as np
 from sameas.runtime.numba_patches.structs import Int32s, Int64s, Struct
 from sameas.subroutines import subroutine
 
-_ROOM = 6  # `members` holds this many entries an item, so that repacking is rare
+_ROOM = 6  # entries of `members` per item; the spare ones make repacking rare
 
 
 class Clusters(Struct):
-    """Each cluster is a run of `members`. The items of a part are consecutive, and their numbers name its clusters."""
+    """Each cluster is a slice of `members`. A part's items are consecutive, and its clusters use the same numbers."""
 
     count: int  # items
     label: Int32s  # [item]
-    slot: Int32s  # [item] its place in its cluster's run
+    slot: Int32s  # [item] its place in its cluster's slice
     part: Int32s  # [item or cluster] the first item of its part
     members: Int32s
-    used: int  # how much of `members` has been handed out
+    used: int  # how much of `members` has been allocated
     start: Int64s  # [cluster]
     size: Int32s  # [cluster]
     capacity: Int32s  # [cluster]
     changed: Int64s  # [cluster] the clock when it last gained or lost an item
-    clock: int = 1
-    roster: Int32s  # for each part, its occupied clusters and then its empty ones
-    rank: Int32s  # [cluster] its place in `roster`
+    clock: int = 1  # goes up by 1 with every change
+    ranked: Int32s  # for each part, its occupied clusters and then its empty ones
+    rank: Int32s  # [cluster] its place in `ranked`
     occupied: Int32s  # [first item of a part] how many clusters it has
 
 
@@ -43,7 +43,7 @@ def singletons(part: Int32s) -> Clusters:
         size=np.ones(count, np.int32),
         capacity=np.ones(count, np.int32),
         changed=np.ones(count, np.int64),
-        roster=items.copy(),
+        ranked=items.copy(),
         rank=items.copy(),
         occupied=np.bincount(part, minlength=count).astype(np.int32),
     )
@@ -55,15 +55,15 @@ def member(clusters: Clusters, cluster: int, slot: int) -> int:
 
 
 @subroutine
-def listed(clusters: Clusters, item: int, place: int) -> int:
-    """The cluster at `place` in the roster of an item's part."""
-    return clusters.roster[clusters.part[item] + place]
+def nth_cluster(clusters: Clusters, item: int, place: int) -> int:
+    """The cluster at `place` among those of an item's part, where the occupied ones come first."""
+    return clusters.ranked[clusters.part[item] + place]
 
 
 @subroutine
-def vacant(clusters: Clusters, item: int) -> int:
+def empty_cluster(clusters: Clusters, item: int) -> int:
     """An empty cluster of an item's part. There is one unless every item is alone."""
-    return listed(clusters, item, clusters.occupied[clusters.part[item]])
+    return nth_cluster(clusters, item, clusters.occupied[clusters.part[item]])
 
 
 @subroutine
@@ -92,22 +92,23 @@ def transfer(clusters: Clusters, source: int, target: int, count: int) -> None:
     clusters.changed[source] = clusters.changed[target] = clusters.clock
     part = clusters.part[source]
     if size == 0:
-        _enrol(clusters, target, part + clusters.occupied[part])
+        _swap_to_rank(clusters, target, part + clusters.occupied[part])
         clusters.occupied[part] += 1
     if clusters.size[source] == 0:
         clusters.occupied[part] -= 1
-        _enrol(clusters, source, part + clusters.occupied[part])
+        _swap_to_rank(clusters, source, part + clusters.occupied[part])
 
 
 @subroutine
-def _enrol(clusters: Clusters, cluster: int, rank: int) -> None:
-    other, old = clusters.roster[rank], clusters.rank[cluster]
-    clusters.roster[old], clusters.rank[other] = other, old
-    clusters.roster[rank], clusters.rank[cluster] = cluster, rank
+def _swap_to_rank(clusters: Clusters, cluster: int, rank: int) -> None:
+    other, old = clusters.ranked[rank], clusters.rank[cluster]
+    clusters.ranked[old], clusters.rank[other] = other, old
+    clusters.ranked[rank], clusters.rank[cluster] = cluster, rank
 
 
 @subroutine
 def _relocate(clusters: Clusters, cluster: int, capacity: int) -> None:
+    """Move a cluster to a larger slice at the end of `members`, after repacking them all if there is no room."""
     if clusters.used + capacity > _ROOM * clusters.count:
         clusters.used = 0
         for other in range(clusters.count):

@@ -6,7 +6,7 @@ from sameas.inference.mcmc.partitions.clusters import Clusters, member
 from sameas.runtime.numba_patches.structs import Int32s, Int64s, Struct
 from sameas.subroutines import subroutine
 
-NOBODY, SEVERAL = -1, -2
+NO_ITEM, SEVERAL = -1, -2
 
 
 class Tags(Struct):
@@ -35,14 +35,14 @@ def index_tags(items: Int64s, tags: Int64s, part: Int32s) -> Tags:
 
 
 @subroutine
-def rival(tags: Tags, clusters: Clusters, item: int, cluster: int, ignoring: int) -> int:
-    """The one member of `cluster`, besides `ignoring`, that shares a tag with `item`; or NOBODY, or SEVERAL."""
-    found = NOBODY
+def conflicting_item(tags: Tags, clusters: Clusters, item: int, cluster: int, ignoring: int) -> int:
+    """The one member of `cluster`, besides `ignoring`, that shares a tag with `item`; or NO_ITEM, or SEVERAL."""
+    found = NO_ITEM
     size = clusters.size[cluster]
     for entry in range(tags.offsets[item], tags.offsets[item + 1]):
-        tag, holder = tags.tags[entry], NOBODY
+        tag, holder = tags.tags[entry], NO_ITEM
         first, last = tags.holder_offsets[tag], tags.holder_offsets[tag + 1]
-        # A paper has few authors and a source's clusters have few rows: look through whichever is shorter.
+        # Scan the tag's holders or the cluster's members, whichever list is shorter.
         if last - first <= 2 * size:
             for place in range(first, last):
                 if clusters.label[tags.holders[place]] == cluster:
@@ -53,8 +53,8 @@ def rival(tags: Tags, clusters: Clusters, item: int, cluster: int, ignoring: int
                 for place in range(tags.offsets[other], tags.offsets[other + 1]):
                     if tags.tags[place] == tag:
                         holder = other
-        if holder != NOBODY and holder != ignoring and holder != found:
-            if found != NOBODY:
+        if holder != NO_ITEM and holder != ignoring and holder != found:
+            if found != NO_ITEM:
                 return SEVERAL
             found = holder
     return found

@@ -1,4 +1,4 @@
-"""Neighbour lists, and the independent parts that they make."""
+"""Neighbour lists, and their connected components, which are called parts and are sampled independently."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class Graph(Struct):
 
 @subroutine
 def are_neighbours(graph: Graph, item: int, other: int) -> bool:
-    """For lists that are `two_sided`."""
+    """Whether the pair is listed. The graph must come from `two_sided`, as only the shorter list is searched."""
     if graph.offsets[item + 1] - graph.offsets[item] > graph.offsets[other + 1] - graph.offsets[other]:
         item, other = other, item
     found = 0
@@ -29,26 +29,20 @@ def are_neighbours(graph: Graph, item: int, other: int) -> bool:
     return found > 0
 
 
-class _Forests(Struct):
-    """Two union-find forests over the items. A tree's root is its least item."""
-
-    parts: Int32s
-    clumps: Int32s  # joined only where the score is well above 0 for both items
-    bar: Float32s  # [item] the mean of its scores, counting negative ones as 0
-    leader: Int32s  # [item] the first item of its initial cluster
-
-
 def independent_parts(graph: Graph, leader: Int32s, threads: int) -> tuple[Int64s, Int64s]:
-    """The items that have company, part by part, and where each part starts among them (and the last ends).
+    """The items of all parts of two or more, sorted by part, and the offsets of the parts among them.
 
-    Within a part close neighbours are put side by side, so that a large part is swept through the CPU's cache.
+    Within a part, items that score highly together are made adjacent, which keeps a sweep in the CPU's cache.
     """
-    items = np.arange(graph.count, dtype=np.int32)
-    forests = _Forests(parts=items, clumps=items.copy(), bar=np.zeros(graph.count, np.float32), leader=leader)
-    list(ordered_map(lambda grow: grow(forests, graph), (_grow_parts, _grow_clumps), threads))
-    sizes = np.bincount(forests.parts, minlength=graph.count)
-    order = np.flatnonzero(sizes[forests.parts] > 1)
-    key = forests.parts[order].astype(np.int64) << 32 | forests.clumps[order]
+    parts, groups = np.tile(np.arange(graph.count, dtype=np.int32), (2, 1))
+    jobs = [
+        lambda: _label_parts(graph, leader, parts),
+        lambda: _label_close_groups(graph, np.zeros(graph.count, np.float32), groups),
+    ]
+    list(ordered_map(lambda job: job(), jobs, threads))
+    sizes = np.bincount(parts, minlength=graph.count)
+    order = np.flatnonzero(sizes[parts] > 1)
+    key = parts[order].astype(np.int64) << 32 | groups[order]
     return order[np.argsort(key, kind="stable")], np.append(0, sizes[sizes > 1].cumsum())
 
 
@@ -67,39 +61,32 @@ def _unite(parent: Int32s, first: int, second: int) -> None:
 
 
 @bare_kernel
-def _grow_parts(forests: _Forests, graph: Graph) -> None:
+def _label_parts(graph: Graph, leader: Int32s, parent: Int32s) -> None:
+    """Union-find over the neighbours and the initial clusters. `parent` ends as the least item of each part."""
     for item in range(graph.count):
-        _unite(forests.parts, item, forests.leader[item])
+        _unite(parent, item, leader[item])
         for entry in range(graph.offsets[item], graph.offsets[item + 1]):
-            if forests.parts[item] != forests.parts[graph.items[entry]]:
-                _unite(forests.parts, item, graph.items[entry])
+            if parent[item] != parent[graph.items[entry]]:
+                _unite(parent, item, graph.items[entry])
     for item in range(graph.count):
-        forests.parts[item] = forests.parts[forests.parts[item]]
+        parent[item] = parent[parent[item]]
 
 
 @bare_kernel
-def _grow_clumps(forests: _Forests, graph: Graph) -> None:
+def _label_close_groups(graph: Graph, mean: Float32s, parent: Int32s) -> None:
+    """Union-find over the pairs that score above half of both items' mean scores, with negative ones counted as 0."""
     for item in range(graph.count if graph.scored else 0):
         for entry in range(graph.offsets[item], graph.offsets[item + 1]):
             if graph.scores[entry] > 0:
-                forests.bar[item] += graph.scores[entry] / (graph.offsets[item + 1] - graph.offsets[item])
+                mean[item] += graph.scores[entry] / (graph.offsets[item + 1] - graph.offsets[item])
     for item in range(graph.count if graph.scored else 0):
         for entry in range(graph.offsets[item], graph.offsets[item + 1]):
             other = graph.items[entry]
-            strong = graph.scores[entry] > 0.5 * max(forests.bar[item], forests.bar[other])
-            if strong & (forests.clumps[item] != forests.clumps[other]):
-                _unite(forests.clumps, item, other)
+            strong = graph.scores[entry] > 0.5 * max(mean[item], mean[other])
+            if strong & (parent[item] != parent[other]):
+                _unite(parent, item, other)
     for item in range(graph.count):
-        forests.clumps[item] = forests.clumps[forests.clumps[item]]
-
-
-class _Copy(Struct):
-    source: Graph
-    target: Graph
-    chosen: Int64s  # [target item] its source item
-    position: Int32s  # [source item] its target item, plus `shift`
-    shift: int
-    fill: Int64s  # [target item] scratch
+        parent[item] = parent[parent[item]]
 
 
 def two_sided(graph: Graph, chosen: Int64s, position: Int32s) -> Graph:
@@ -115,8 +102,7 @@ def two_sided(graph: Graph, chosen: Int64s, position: Int32s) -> Graph:
         scores=np.empty(entries, np.float32),
         scored=graph.scored,
     )
-    shift, fill = int(position[chosen[0]]) if count else 0, np.zeros(count, np.int64)
-    _mirror(_Copy(source=graph, target=target, chosen=chosen, position=position, shift=shift, fill=fill))
+    _mirror(graph, target, chosen, position, int(position[chosen[0]]) if count else 0, np.zeros(count, np.int64))
     kept = target.offsets[-1]
     if kept < 0.75 * entries:
         target.items = target.items[:kept].copy()
@@ -125,24 +111,24 @@ def two_sided(graph: Graph, chosen: Int64s, position: Int32s) -> Graph:
 
 
 @bare_kernel
-def _mirror(copy: _Copy) -> None:
-    source, target, fill = copy.source, copy.target, copy.fill
+def _mirror(source: Graph, target: Graph, chosen: Int64s, position: Int32s, shift: int, fill: Int64s) -> None:
+    """Target item t is the source's `chosen[t]`, and source item s is the target's `position[s] - shift`."""
     for item in range(target.count):
-        for entry in range(source.offsets[copy.chosen[item]], source.offsets[copy.chosen[item] + 1]):
+        for entry in range(source.offsets[chosen[item]], source.offsets[chosen[item] + 1]):
             target.offsets[item + 1] += 1
-            target.offsets[copy.position[source.items[entry]] - copy.shift + 1] += 1
+            target.offsets[position[source.items[entry]] - shift + 1] += 1
     for item in range(target.count):
         fill[item] = target.offsets[item]
         target.offsets[item + 1] += target.offsets[item]
     for item in range(target.count):
-        for entry in range(source.offsets[copy.chosen[item]], source.offsets[copy.chosen[item] + 1]):
-            other = copy.position[source.items[entry]] - copy.shift
+        for entry in range(source.offsets[chosen[item]], source.offsets[chosen[item] + 1]):
+            other = position[source.items[entry]] - shift
             score = source.scores[entry] if source.scored else 0.0
             target.items[fill[item]], target.scores[fill[item]] = other, score
             fill[item] += 1
             target.items[fill[other]], target.scores[fill[other]] = item, score
             fill[other] += 1
-    # Drop repeats. `fill` now says which item last listed each one, as a negative number.
+    # Drop duplicate entries. From here `fill[other]` is -1 - item if `other` has been seen in the list of `item`.
     kept = first = 0
     for item in range(target.count):
         fill[item] = -1 - item

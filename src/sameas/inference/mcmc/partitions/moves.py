@@ -2,8 +2,8 @@
 
 import math
 
-from sameas.inference.mcmc.partitions.clusters import listed, member, put_at, vacant
-from sameas.inference.mcmc.partitions.conflicts import NOBODY, rival
+from sameas.inference.mcmc.partitions.clusters import empty_cluster, member, nth_cluster, put_at
+from sameas.inference.mcmc.partitions.conflicts import NO_ITEM, conflicting_item
 from sameas.inference.mcmc.partitions.graph import Graph
 from sameas.inference.mcmc.partitions.proposals import (
     State,
@@ -13,135 +13,141 @@ from sameas.inference.mcmc.partitions.proposals import (
     propose_move,
     propose_split,
 )
-from sameas.inference.mcmc.partitions.sketch import base
+from sameas.inference.mcmc.partitions.sketch import baseline
 from sameas.inference.mcmc.randomness import below, uniform
 from sameas.jit import bare_kernel
 from sameas.runtime.numba_patches.structs import Float32s, Float64s, Int32s, Struct
 from sameas.subroutines import subroutine
 
-_LEAVE = 0.4  # how often a neighbour move proposes to stand alone
-_LEAST_APPEAL = 0.02  # so that every neighbour is proposed now and then
+_LEAVE = 0.4  # the probability that a neighbour move proposes a new cluster
+_LEAST_WEIGHT = 0.02  # so that every neighbour can be proposed
 
 
-class Guide(Struct):
-    """How readily each neighbour is proposed. Fixed while the chain runs, or the ratios would be wrong."""
+class NeighbourWeights(Struct):
+    """The proposal distribution over neighbours. It is fixed while the chain runs, as the proposal ratios assume."""
 
-    appeal: Float32s  # [neighbour entry]
+    weight: Float32s  # [neighbour entry]
     total: Float64s  # [item]
 
 
 @bare_kernel
-def weigh_neighbours(guide: Guide, graph: Graph, temperature: float) -> None:
+def weigh_neighbours(weights: NeighbourWeights, graph: Graph, temperature: float) -> None:
     for item in range(graph.count):
-        guide.total[item] = 0.0
+        weights.total[item] = 0.0
         for entry in range(graph.offsets[item], graph.offsets[item + 1]):
             odds = graph.scores[entry] / temperature
-            guide.appeal[entry] = _LEAST_APPEAL + 0.5 + 0.5 * odds / math.sqrt(4.0 + odds * odds)  # a cheap sigmoid
-            guide.total[item] += guide.appeal[entry]
+            weights.weight[entry] = _LEAST_WEIGHT + 0.5 + 0.5 * odds / math.sqrt(4.0 + odds * odds)  # a cheap sigmoid
+            weights.total[item] += weights.weight[entry]
 
 
 @subroutine
-def _pick_neighbour(state: State, guide: Guide, item: int) -> int:
-    """A neighbour in proportion to its appeal, or the item itself if it has none."""
+def _pick_neighbour(state: State, weights: NeighbourWeights, item: int) -> int:
+    """A neighbour drawn in proportion to its weight, or the item itself if it has none."""
     graph = state.graph
-    remaining = uniform(state.random) * guide.total[item]
+    remaining = uniform(state.random) * weights.total[item]
     for entry in range(graph.offsets[item], graph.offsets[item + 1]):
-        remaining -= guide.appeal[entry]
+        remaining -= weights.weight[entry]
         if remaining < 0:
             return graph.items[entry]
     return item
 
 
 @subroutine
-def _chance(state: State, guide: Guide, item: int, cluster: int, ignoring: int) -> float:
-    """The probability that `_pick_neighbour` lands in a cluster, on anyone but `ignoring`."""
-    graph, label, appeal = state.graph, state.clusters.label, 0.0
+def _pick_probability(state: State, weights: NeighbourWeights, item: int, cluster: int, ignoring: int) -> float:
+    """The probability that `_pick_neighbour` picks a member of `cluster` other than `ignoring`."""
+    graph, label, weight = state.graph, state.clusters.label, 0.0
     for entry in range(graph.offsets[item], graph.offsets[item + 1]):
         other = graph.items[entry]
-        appeal += guide.appeal[entry] * ((label[other] == cluster) & (other != ignoring))
-    return appeal / guide.total[item] if appeal > 0 else 0.0
+        weight += weights.weight[entry] * ((label[other] == cluster) & (other != ignoring))
+    return weight / weights.total[item] if weight > 0 else 0.0
 
 
 @subroutine
 def random_move(state: State, item: int) -> None:
-    """The slides' move: one item to any other cluster of its part, or to a new one. Its own reverse, at equal odds."""
+    """Move an item to any other cluster of its part, or to a new one. This is the slides' move, and is symmetric."""
     clusters = state.clusters
     source, occupied = clusters.label[item], clusters.occupied[clusters.part[item]]
     alone = clusters.size[source] == 1
-    target = listed(clusters, item, below(state.random, occupied - alone))
+    target = nth_cluster(clusters, item, below(state.random, occupied - alone))
     if target == source:
-        target = listed(clusters, item, occupied - alone)
-    if rival(state.tags, clusters, item, target, NOBODY) == NOBODY:
+        target = nth_cluster(clusters, item, occupied - alone)
+    if conflicting_item(state.tags, clusters, item, target, NO_ITEM) == NO_ITEM:
         propose_move(state, item, target, 0.0)
 
 
 @subroutine
-def neighbour_move(state: State, guide: Guide, item: int) -> None:
-    """One item to the cluster of a neighbour, or to a new one."""
+def neighbour_move(state: State, weights: NeighbourWeights, item: int) -> None:
+    """Move an item to the cluster of a neighbour, or to a new one."""
     clusters = state.clusters
     source = clusters.label[item]
     alone = clusters.size[source] == 1
     if not alone and uniform(state.random) < _LEAVE:
-        target, forward = vacant(clusters, item), _LEAVE
-        reverse = _chance(state, guide, item, source, NOBODY)
+        target, forward = empty_cluster(clusters, item), _LEAVE
+        reverse = _pick_probability(state, weights, item, source, NO_ITEM)
     else:
-        target = clusters.label[_pick_neighbour(state, guide, item)]
-        if target == source or rival(state.tags, clusters, item, target, NOBODY) != NOBODY:
+        target = clusters.label[_pick_neighbour(state, weights, item)]
+        if target == source or conflicting_item(state.tags, clusters, item, target, NO_ITEM) != NO_ITEM:
             return
-        forward = _chance(state, guide, item, target, NOBODY) * (1.0 if alone else 1 - _LEAVE)
-        reverse = _LEAVE if alone else _chance(state, guide, item, source, NOBODY) * (1 - _LEAVE)
+        forward = _pick_probability(state, weights, item, target, NO_ITEM) * (1.0 if alone else 1 - _LEAVE)
+        reverse = _LEAVE if alone else _pick_probability(state, weights, item, source, NO_ITEM) * (1 - _LEAVE)
     if reverse > 0:
         propose_move(state, item, target, math.log(reverse / forward))
 
 
 @subroutine
-def swap_move(state: State, guide: Guide, item: int, first: int, last: int) -> None:
-    """One item trades places with its rival in a neighbour's cluster.
+def swap_move(state: State, weights: NeighbourWeights, item: int, first: int, last: int) -> None:
+    """Swap an item with the member of a neighbour's cluster that it conflicts with.
 
-    The item was drawn evenly from [first, last). If the rival could have been too, either may start the swap.
+    The item was drawn uniformly from [first, last). If the other is in that range too, either could have proposed
+    the swap, so the proposal ratio sums over both.
     """
     clusters = state.clusters
-    neighbour = _pick_neighbour(state, guide, item)
+    neighbour = _pick_neighbour(state, weights, item)
     source, target = clusters.label[item], clusters.label[neighbour]
-    other = rival(state.tags, clusters, item, target, item)
-    if other < 0 or other == neighbour or rival(state.tags, clusters, other, source, item) != NOBODY:
+    other = conflicting_item(state.tags, clusters, item, target, item)
+    if other < 0 or other == neighbour or conflicting_item(state.tags, clusters, other, source, item) != NO_ITEM:
         return
-    forward, reverse = _chance(state, guide, item, target, other), _chance(state, guide, item, source, other)
+    forward, reverse = (
+        _pick_probability(state, weights, item, target, other),
+        _pick_probability(state, weights, item, source, other),
+    )
     if first <= other < last:
-        forward += _chance(state, guide, other, source, item)
-        reverse += _chance(state, guide, other, target, item)
+        forward += _pick_probability(state, weights, other, source, item)
+        reverse += _pick_probability(state, weights, other, target, item)
     if reverse > 0:
         propose_eviction(state, item, other, source, math.log(reverse / forward))
 
 
 @subroutine
-def _note_anchor(state: State, anchor: int, sign: float) -> None:
-    """Add an anchor's residuals to `state.leaning` with a sign, or with 0 clear them."""
+def _add_residuals(state: State, anchor: int, sign: float) -> None:
+    """Add an anchor's residuals, times `sign`, to its neighbours' `state.preference`. A sign of 0 clears them."""
     graph = state.graph
     for entry in range(graph.offsets[anchor], graph.offsets[anchor + 1]):
         other = graph.items[entry]
-        state.leaning[other] = state.leaning[other] + sign * state.sketch.residual[entry] if sign else 0.0
+        state.preference[other] = state.preference[other] + sign * state.sketch.residual[entry] if sign else 0.0
 
 
 @subroutine
-def _leaning(state: State, item: int, anchor: int, other_anchor: int, size: int) -> float:
-    """The probability that a split of `size` items puts `item` with `anchor`, were each half like its anchor."""
-    preference = state.leaning[item] + base(state.sketch, item, anchor) - base(state.sketch, item, other_anchor)
+def _allocation_probability(state: State, item: int, anchor: int, other_anchor: int, size: int) -> float:
+    """The probability that a split of `size` items puts `item` with `anchor`. Each anchor stands for its half."""
+    preference = (
+        state.preference[item] + baseline(state.sketch, item, anchor) - baseline(state.sketch, item, other_anchor)
+    )
     least = 0.1 / size
-    return least + (1 - 2 * least) / (1 + math.exp(min(50.0, -0.5 * size * preference / state.trial.temperature)))
+    return least + (1 - 2 * least) / (1 + math.exp(min(50.0, -0.5 * size * preference / state.test.temperature)))
 
 
 @subroutine
-def merge_or_split(state: State, guide: Guide, anchor: int, rate: float, reported_size: Int32s) -> None:
+def merge_or_split(state: State, weights: NeighbourWeights, anchor: int, rate: float, reported_size: Int32s) -> None:
     """Merge the clusters of an item and a neighbour or, if they share one, split it between them.
 
-    This costs as much as the clusters are large, so it is tried that much less often: by their reported sizes, which
-    a move and its reverse see alike.
+    The cost grows with the size of the clusters, so the move is tried with probability `rate / size`. The sizes are
+    those in the reported partition, which are the same for a move and its reverse.
     """
     clusters, largest = state.clusters, rate / (1.0 - uniform(state.random))
     if reported_size[anchor] > largest:
         return
-    other_anchor = _pick_neighbour(state, guide, anchor)
+    other_anchor = _pick_neighbour(state, weights, anchor)
     if reported_size[other_anchor] > largest:
         return
     first, second = clusters.label[anchor], clusters.label[other_anchor]
@@ -151,26 +157,26 @@ def merge_or_split(state: State, guide: Guide, anchor: int, rate: float, reporte
     own = clusters.size[first]
     size = own if splitting else own + clusters.size[second]
     state.visited += size
-    _note_anchor(state, anchor, 1.0)
-    _note_anchor(state, other_anchor, -1.0)
-    # The chance of this split, drawn here, or of the one that would undo this merge.
-    log_chance, chance, leaving = 0.0, 1.0, 0
+    _add_residuals(state, anchor, 1.0)
+    _add_residuals(state, other_anchor, -1.0)
+    # Draw a split and find its probability. For a merge, find that of the split that would undo it.
+    log_probability, probability, leaving = 0.0, 1.0, 0
     for place in range(size - 1, -1, -1):
         item = member(clusters, first, place) if place < own else member(clusters, second, place - own)
         follows = item == anchor
         if not follows and item != other_anchor:
-            leaning = _leaning(state, item, anchor, other_anchor, size)
-            follows = uniform(state.random) < leaning if splitting else place < own
-            chance *= leaning if follows else 1 - leaning
-            if chance < 1e-200:
-                log_chance, chance = log_chance + math.log(chance), 1.0
+            to_anchor = _allocation_probability(state, item, anchor, other_anchor, size)
+            follows = uniform(state.random) < to_anchor if splitting else place < own
+            probability *= to_anchor if follows else 1 - to_anchor
+            if probability < 1e-200:
+                log_probability, probability = log_probability + math.log(probability), 1.0
         if splitting and follows:
             put_at(clusters, item, leaving)
             leaving += 1
-    log_chance += math.log(chance)
-    _note_anchor(state, anchor, 0.0)
-    _note_anchor(state, other_anchor, 0.0)
+    log_probability += math.log(probability)
+    _add_residuals(state, anchor, 0.0)
+    _add_residuals(state, other_anchor, 0.0)
     if splitting:
-        propose_split(state, first, leaving, -log_chance)
+        propose_split(state, first, leaving, -log_probability)
     else:
-        propose_merge(state, first, second, log_chance)
+        propose_merge(state, first, second, log_probability)

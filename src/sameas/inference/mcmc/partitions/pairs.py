@@ -1,4 +1,4 @@
-"""The factor between two items, remembered in memory that grows with the items and never with the pairs."""
+"""The factor of a pair of items, with a cache whose size is linear in the number of items."""
 
 import math
 
@@ -12,19 +12,19 @@ from sameas.runtime.numba_patches.structs import Float32s, Int32s, Int64s, Struc
 from sameas.subroutines import subroutine
 
 _PROBES = 8
-_SPARE_SLOTS, _MOST_SPARE = 1 << 19, 96  # beyond the neighbours: for a whole chain, and for one item
+_SPARE_SLOTS, _MOST_SPARE = 1 << 19, 96  # slots for pairs that are not neighbours: per chain, and per item
 
 
 class Pairs(Struct):
-    """Each item has a small hash table of scores. A pair is kept by one of its ends, chosen to share the load."""
+    """Each item has a small hash table of scores. A pair is stored under one of its items: see `_owns`."""
 
     factor: Callback
-    original: Int64s  # [item] the number by which the factor knows it
+    original: Int64s  # [item] its number in the model, which the factor is called with
     reuse: int
     row: Int64s  # [item + 1] where its table starts; the length is a power of two
-    # Two views of the tables, so that a look-up reads one cache line: even words hold the other end plus 1, or 0.
+    # Keys and scores alternate in one array, so a look-up reads one cache line. A key is the other item + 1; 0 is free.
     partner: Int32s
-    score: Float32s  # one word ahead
+    score: Float32s  # a view that starts one word later, so that a key and its score have the same index
     examined: int = 0
     evaluations: int = 0
     failed_first: int = -1  # the first pair whose factor was NaN
@@ -32,7 +32,7 @@ class Pairs(Struct):
 
 
 def new_pairs(factor: Callback, original: Int64s, graph: Graph, part_sizes: Int64s | None) -> Pairs:
-    """Tables with room for an item's neighbours and some more, but not for more than its part. No sizes, no tables."""
+    """Size each table for an item's neighbours and some more, up to its whole part. None turns the cache off."""
     row = np.zeros(1, np.int64)
     if part_sizes is not None:
         spare = min(_MOST_SPARE, max(4, _SPARE_SLOTS // max(1, graph.count)))
@@ -54,7 +54,7 @@ def _slot(pairs: Pairs, owner: int, other: int) -> int:
     """Where the pair is, or else a free slot, or else one to overwrite."""
     row, mask = pairs.row[owner], pairs.row[owner + 1] - pairs.row[owner] - 2
     for probe in range(_PROBES):
-        slot = row + ((other + 2 * probe) & mask)  # an item's partners are mostly a run, of every second number
+        slot = row + ((other + 2 * probe) & mask)  # keys are mostly every second number, so they rarely collide
         if pairs.partner[slot] == other + 1 or pairs.partner[slot] == 0:
             break
     return slot
@@ -62,12 +62,13 @@ def _slot(pairs: Pairs, owner: int, other: int) -> int:
 
 @subroutine
 def _owns(item: int, other: int) -> bool:
+    """Whether `item` stores the pair. Choosing by parity gives each item about half of its pairs."""
     return (item < other) == ((item + other) & 1 == 0)
 
 
 @subroutine
 def _evaluate(pairs: Pairs, item: int, other: int) -> float:
-    """In single precision, so that a remembered score equals a fresh one."""
+    """Call the factor. The score is rounded to single precision, so that it equals its cached copy."""
     pairs.evaluations += 1
     score = call(pairs.factor, pairs.original[item], pairs.original[other])
     if math.isnan(score) and pairs.failed_first < 0:
@@ -89,8 +90,8 @@ def pair_score(pairs: Pairs, item: int, other: int) -> float:
 
 
 @bare_kernel
-def remember_neighbours(pairs: Pairs, graph: Graph, first: int, last: int) -> None:
-    """For items in [first, last): keep the scores that came with their lists."""
+def cache_neighbours(pairs: Pairs, graph: Graph, first: int, last: int) -> None:
+    """Cache the scores that came with the neighbour lists of the items in [first, last)."""
     for item in range(first, last):
         for entry in range(graph.offsets[item], graph.offsets[item + 1]):
             other = graph.items[entry]
@@ -100,16 +101,16 @@ def remember_neighbours(pairs: Pairs, graph: Graph, first: int, last: int) -> No
                 pairs.partner[slot], pairs.score[slot] = other + 1, graph.scores[entry]
 
 
-class Handover(Struct):
-    """A pair is scored by its earlier item, which leaves the score at the front of the later one's list."""
+class ParkedScores(Struct):
+    """A pair is scored at its earlier item, and the score is parked at the front of the later item's list."""
 
-    waiting: Int32s  # [item] how many scores were left for it
-    sender: Int32s  # [entry] who left each
+    waiting: Int32s  # [item] how many scores are parked in its list
+    sender: Int32s  # [entry] the item that parked each score
     received: Float32s  # [item] scratch
 
 
-def new_handover(graph: Graph) -> Handover:
-    return Handover(
+def new_parked_scores(graph: Graph) -> ParkedScores:
+    return ParkedScores(
         waiting=np.zeros(graph.count, np.int32),
         sender=np.empty(graph.offsets[-1], np.int32),
         received=np.empty(graph.count, np.float32),
@@ -117,18 +118,18 @@ def new_handover(graph: Graph) -> Handover:
 
 
 @bare_kernel
-def score_neighbours(pairs: Pairs, graph: Graph, handover: Handover, first: int, last: int) -> None:
-    """Fill in the two-sided lists of items in [first, last), after all earlier ones. A pair costs one factor."""
+def score_neighbours(pairs: Pairs, graph: Graph, parked: ParkedScores, first: int, last: int) -> None:
+    """Score the lists of the items in [first, last), each pair once. All earlier items must have been scored."""
     for item in range(first, last):
         start = graph.offsets[item]
-        for entry in range(start, start + handover.waiting[item]):
-            handover.received[handover.sender[entry]] = graph.scores[entry]
+        for entry in range(start, start + parked.waiting[item]):
+            parked.received[parked.sender[entry]] = graph.scores[entry]
         for entry in range(start, graph.offsets[item + 1]):
             other = graph.items[entry]
             if other < item:
-                graph.scores[entry] = handover.received[other]
+                graph.scores[entry] = parked.received[other]
             else:
-                place = graph.offsets[other] + handover.waiting[other]
+                place = graph.offsets[other] + parked.waiting[other]
                 graph.scores[entry] = graph.scores[place] = pair_score(pairs, item, other)
-                handover.sender[place] = item
-                handover.waiting[other] += 1
+                parked.sender[place] = item
+                parked.waiting[other] += 1

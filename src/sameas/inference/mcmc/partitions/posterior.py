@@ -1,4 +1,4 @@
-"""Questions answered from sampled partitions."""
+"""Probabilities of pairs, and alternative clusters, estimated from sampled partitions."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from sameas.errors import SameasError
 from sameas.inference.settings import require_count
 from sameas.runtime.numba_patches.structs import Float64s, Int32s, Int64s
 
-_MOST_COMPANY = 32  # bounds the work when a sample joins very many reported clusters
+_MOST_JOINED = 32  # bounds the work when a sample joins very many reported clusters
 
 
 class Alternatives(NamedTuple):
@@ -42,7 +42,7 @@ class Posterior:
         require_count("limit", limit, 1)
         items = len(self.labels)
         sizes = np.bincount(self.labels)
-        seen = np.concatenate([self._company(sample, sizes) for sample in self.samples])
+        seen = np.concatenate([self._joined_clusters(sample, sizes) for sample in self.samples])
         pairs, times = np.unique(seen, return_counts=True)
         order = np.lexsort((-times, pairs // items))
         item, cluster = np.divmod(pairs[order], max(items, 1))
@@ -53,21 +53,21 @@ class Posterior:
         found.probabilities[item[kept], place[kept]] = times[order][kept] / len(self.samples)
         return found
 
-    def _company(self, sample: Int32s, sizes: Int64s) -> Int64s:
+    def _joined_clusters(self, sample: Int32s, sizes: Int64s) -> Int64s:
         """`item * n + cluster` wherever a sample has an item with at least half of a reported cluster not its own."""
         items = len(sample)
-        witness = np.zeros(items, np.int32)
-        witness[sample] = self.labels
+        any_label = np.zeros(items, np.int32)
+        any_label[sample] = self.labels
         mixed = np.zeros(items, bool)
-        mixed[sample[witness[sample] != self.labels]] = True
+        mixed[sample[any_label[sample] != self.labels]] = True
         involved = np.flatnonzero(mixed[sample])
         sampled = sample[involved].astype(np.int64)
         cells, shared = np.unique(sampled * items + self.labels[involved], return_counts=True)
-        host, guest = np.divmod(cells[2 * shared >= sizes[cells % max(items, 1)]], max(items, 1))
-        first = np.searchsorted(host, sampled)
-        guests = np.minimum(np.searchsorted(host, sampled, "right") - first, _MOST_COMPANY)
-        item = np.repeat(involved, guests)
-        cluster = guest[np.arange(len(item)) + np.repeat(first - guests.cumsum() + guests, guests)]
+        sampled_cluster, reported_cluster = np.divmod(cells[2 * shared >= sizes[cells % max(items, 1)]], max(items, 1))
+        first = np.searchsorted(sampled_cluster, sampled)
+        counts = np.minimum(np.searchsorted(sampled_cluster, sampled, "right") - first, _MOST_JOINED)
+        item = np.repeat(involved, counts)
+        cluster = reported_cluster[np.arange(len(item)) + np.repeat(first - counts.cumsum() + counts, counts)]
         return (item * items + cluster)[cluster != self.labels[item]]
 
     def _checked(self, items: ArrayLike) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""What the sampler is given, checked once and laid out as independent parts."""
+"""The inputs of the partition sampler: checked, and split into independent parts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Moves:
     """How often each move is tried, from 0 to 1. A search uses the guided moves that are not 0, or else `random`."""
 
     random: float = 0.0
-    """One item to any cluster of its part, per item and sweep. The slides' move: blind, so off by default."""
+    """One item to any cluster of its part, per item and sweep. The slides' move; rarely accepted, so off by default."""
     neighbour: float = 1.0
     """One item to a neighbour's cluster or a new one, per item and sweep."""
     merge_split: float = 0.5

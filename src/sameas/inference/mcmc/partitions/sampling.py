@@ -1,9 +1,15 @@
 """Sweeps of the reversible chain, and the overlap of its samples with the reported partition."""
 
 from sameas.inference.mcmc.partitions.clusters import Clusters, member
-from sameas.inference.mcmc.partitions.moves import Guide, merge_or_split, neighbour_move, random_move, swap_move
+from sameas.inference.mcmc.partitions.moves import (
+    NeighbourWeights,
+    merge_or_split,
+    neighbour_move,
+    random_move,
+    swap_move,
+)
 from sameas.inference.mcmc.partitions.proposals import State
-from sameas.inference.mcmc.partitions.sweeps import Sweep, must_pause, resume
+from sameas.inference.mcmc.partitions.sweeps import Sweep, must_return, renew_budget
 from sameas.inference.mcmc.randomness import below, uniform
 from sameas.jit import bare_kernel
 from sameas.runtime.numba_patches.structs import Float64s, Int32s, Int64s, Struct
@@ -23,37 +29,37 @@ class Reported(Struct):
 
 
 @bare_kernel
-def sample_sweep(state: State, sweep: Sweep, guide: Guide, reported: Reported) -> bool:
-    """Carry on a sweep: as many steps as items, each trying every move at its rate. True once it is complete."""
+def sample_sweep(state: State, sweep: Sweep, weights: NeighbourWeights, reported: Reported) -> bool:
+    """Continue a sweep: as many steps as items, each trying every move at its rate. True once it is complete."""
     random, count = state.random, state.clusters.count
-    resume(sweep, state)
+    renew_budget(sweep, state)
     while sweep.step < count:
         first = sweep.step - sweep.step % _WINDOW
         last = min(count, first + _WINDOW)
-        # A fresh item for each move: a swap is reversible only over an even draw from the window.
+        # A fresh item for each move: the ratio of a swap assumes a uniform draw from the window.
         if uniform(random) < sweep.neighbour:
-            neighbour_move(state, guide, first + below(random, last - first))
+            neighbour_move(state, weights, first + below(random, last - first))
         if state.tags.count > 0 and uniform(random) < sweep.swap:
-            swap_move(state, guide, first + below(random, last - first), first, last)
+            swap_move(state, weights, first + below(random, last - first), first, last)
         if uniform(random) < sweep.random:
             random_move(state, first + below(random, last - first))
-        merge_or_split(state, guide, first + below(random, last - first), sweep.merge_split, reported.size)
+        merge_or_split(state, weights, first + below(random, last - first), sweep.merge_split, reported.size)
         sweep.step += 1
-        if must_pause(sweep, state):
+        if must_return(sweep, state):
             return False
     return True
 
 
 @bare_kernel
 def write_labels(clusters: Clusters, items: Int64s, labels: Int32s) -> None:
-    """Into the model's numbering. NumPy's indexing would hold the GIL, which threads then queue for at every sweep."""
+    """Write the labels in the model's numbering. This is a kernel because NumPy's indexing would hold the GIL."""
     for item in range(clusters.count):
         labels[items[item]] = items[clusters.label[item]]
 
 
 @bare_kernel
 def add_overlap(reported: Reported, clusters: Clusters) -> None:
-    """Add 2 |R ∩ S| / (|R| + |S|) for each item's reported and sampled clusters: its B³ F1, were the sample true."""
+    """Add 2 |R ∩ S| / (|R| + |S|) for each item's reported and sampled clusters: its B³ F1 against the sample."""
     for cluster in range(clusters.count):
         weight = 0.0
         for slot in range(clusters.size[cluster]):

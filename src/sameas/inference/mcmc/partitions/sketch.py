@@ -1,8 +1,8 @@
-"""A sketch of the model around the reported partition, which can be scored without calling the factor.
+"""An approximation of the model around the reported partition, which can be scored without calling the factor.
 
-Points in a cluster are redundant. So the sketch keeps the scores of neighbours and gives every other pair a *base*:
-inside a reported cluster, the lower of what its two items score with a few such partners; between clusters, one mean.
-It guides splits under every estimator, and "auto" samples from it.
+The sketch keeps the scores of neighbours, and gives every other pair a baseline. Inside a reported cluster that is the
+lower of its two items' mean scores with a few members that are not their neighbours. Between clusters it is one mean
+for all pairs. Splits are proposed from the sketch under every estimator, and "auto" also samples from it.
 """
 
 import numpy as np
@@ -15,39 +15,39 @@ from sameas.jit import bare_kernel
 from sameas.runtime.numba_patches.structs import Float32s, Int32s, Struct
 from sameas.subroutines import subroutine
 
-_INSIDE_SCORES, _INSIDE_LOOKS = 3, 12  # an item's partners to score, and the members to look through for them
+_INSIDE_SCORES, _INSIDE_LOOKS = 3, 12  # per item: the most members to score, and the most to consider
 _BETWEEN_SCORES = 256
-_EXTREME = 50.0  # log-odds beyond this are cut before averaging, or one veto would speak for every pair
+_EXTREME = 50.0  # log-odds are clipped to this before averaging, so that one veto cannot dominate a mean
 
 
 class Sketch(Struct):
     reported: Int32s  # [item] its reported cluster
-    softness: Float32s  # [item] a pair's factor is multiplied by the lesser of its items'
-    inside: Float32s  # [item]
-    between: float = 0.0
-    residual: Float32s  # [neighbour entry] its score less its base, softened
+    scale: Float32s  # [item] a pair's factor is multiplied by the lesser of its items'
+    inside: Float32s  # [item] its mean score within its reported cluster
+    between: float = 0.0  # the mean score between clusters
+    residual: Float32s  # [neighbour entry] its score less its baseline, scaled
 
 
-def blank_sketch(graph: Graph, reported: Int32s, softness: np.ndarray) -> Sketch:
+def blank_sketch(graph: Graph, reported: Int32s, scale: np.ndarray) -> Sketch:
     inside, residual = np.zeros(graph.count, np.float32), np.empty(graph.offsets[-1], np.float32)
-    return Sketch(reported=reported, softness=softness, inside=inside, residual=residual)
+    return Sketch(reported=reported, scale=scale, inside=inside, residual=residual)
 
 
 @subroutine
-def softness(sketch: Sketch, item: int, other: int) -> float:
-    return min(sketch.softness[item], sketch.softness[other])
+def scale(sketch: Sketch, item: int, other: int) -> float:
+    return min(sketch.scale[item], sketch.scale[other])
 
 
 @subroutine
-def base(sketch: Sketch, item: int, other: int) -> float:
-    """Softened."""
+def baseline(sketch: Sketch, item: int, other: int) -> float:
+    """The scaled score that the sketch gives two items that are not neighbours."""
     inside = min(sketch.inside[item], sketch.inside[other])
     together = sketch.reported[item] == sketch.reported[other]
-    return softness(sketch, item, other) * (inside if together else sketch.between)
+    return scale(sketch, item, other) * (inside if together else sketch.between)
 
 
 @subroutine
-def _moderate(score: float) -> float:
+def _clipped(score: float) -> float:
     return min(_EXTREME, max(-_EXTREME, score))
 
 
@@ -61,10 +61,10 @@ def sketch_inside(sketch: Sketch, clusters: Clusters, graph: Graph, pairs: Pairs
         for look in range(1, min(size, _INSIDE_LOOKS)):
             other = member(clusters, cluster, (clusters.slot[item] + look * stride) % size)
             if count < _INSIDE_SCORES and not are_neighbours(graph, item, other):
-                total += _moderate(pair_score(pairs, item, other))
+                total += _clipped(pair_score(pairs, item, other))
                 count += 1
         if count == 0 and size > 1:
-            total = _moderate(pair_score(pairs, item, member(clusters, cluster, (clusters.slot[item] + 1) % size)))
+            total = _clipped(pair_score(pairs, item, member(clusters, cluster, (clusters.slot[item] + 1) % size)))
         sketch.inside[item] = total / max(1, count)
 
 
@@ -80,10 +80,10 @@ def finish_sketch(sketch: Sketch, clusters: Clusters, graph: Graph, pairs: Pairs
         cluster = clusters.label[other]
         other = member(clusters, cluster, below(random, clusters.size[cluster]))
         if count < _BETWEEN_SCORES and cluster != clusters.label[item] and not are_neighbours(graph, item, other):
-            total += _moderate(pair_score(pairs, item, other))
+            total += _clipped(pair_score(pairs, item, other))
             count += 1
     sketch.between = min(0.0, total / count) if count else -_EXTREME
     for item in range(graph.count):
         for entry in range(graph.offsets[item], graph.offsets[item + 1]):
             other = graph.items[entry]
-            sketch.residual[entry] = graph.scores[entry] * softness(sketch, item, other) - base(sketch, item, other)
+            sketch.residual[entry] = graph.scores[entry] * scale(sketch, item, other) - baseline(sketch, item, other)

@@ -1,4 +1,4 @@
-"""A sweep's progress. Kernels stop after a share of work and are called again, so that Ctrl-C is heard."""
+"""A sweep's progress. Kernels return to Python after a budget of work, so that Ctrl-C can interrupt them."""
 
 from sameas.inference.mcmc.partitions.proposals import State
 from sameas.runtime.numba_patches.structs import Struct
@@ -8,7 +8,7 @@ _WORK_PER_CALL = 4_000_000  # in units of some tens of nanoseconds
 
 
 class Sweep(Struct):
-    """How often each move is tried per item, and where the sweep has got to."""
+    """How often each move is tried per item, the sweep's next step, and the budget of the current call."""
 
     random: float
     neighbour: float
@@ -26,12 +26,12 @@ def _work(sweep: Sweep, state: State) -> int:
 
 
 @subroutine
-def resume(sweep: Sweep, state: State) -> None:
+def renew_budget(sweep: Sweep, state: State) -> None:
     sweep.evaluations_until = state.pairs.evaluations + sweep.evaluations_per_call
     sweep.work_until = _work(sweep, state) + _WORK_PER_CALL
 
 
 @subroutine
-def must_pause(sweep: Sweep, state: State) -> bool:
+def must_return(sweep: Sweep, state: State) -> bool:
     spent = state.pairs.evaluations >= sweep.evaluations_until or _work(sweep, state) >= sweep.work_until
     return spent or state.pairs.failed_first >= 0
