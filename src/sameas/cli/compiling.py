@@ -1,7 +1,7 @@
 """Compiling on a second core, on a machine's first run.
 
-A process compiles one kernel at a time. The sampler is half of the wait, is needed last, and is the same code for any
-factor, so a second process puts it into the cache meanwhile.
+A process compiles one kernel at a time. The sampler is needed last and is the same code for any factor, so a second
+process puts it into the cache meanwhile. That takes 10 of the 25 CPU seconds of a first `sameas cluster`.
 """
 
 import os
@@ -21,13 +21,15 @@ from sameas.parallel import thread_count
 
 
 class _Starter(event.Listener):
+    """Starts the second process when compiling begins, and waits for it when the sampler is needed."""
+
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._process: subprocess.Popen | None = None
 
     def on_start(self, started: Any) -> None:
         if str(started.data["dispatcher"].py_func.__module__).startswith("sameas.inference"):
-            if self._process:  # it is nearly done, and the sampler is next
+            if self._process:
                 self._process.wait()
         elif not self._process:
             with suppress(OSError):  # then this process compiles it all
@@ -49,12 +51,12 @@ def sampler_compiled_ahead(threads: int | None) -> Iterator[None]:
 
 
 @kernel
-def _alike(scores: np.ndarray, first: int, second: int) -> float:
+def _any_factor(scores: np.ndarray, first: int, second: int) -> float:
     return scores[first]
 
 
 def _end_with_parent() -> None:
-    """The pipe closes however the parent ends."""
+    """Exit when standard input closes, which happens however the parent ends."""
     os.read(0, 1)
     os._exit(0)
 
@@ -63,4 +65,4 @@ if __name__ == "__main__":
     from sameas.inference import Neighbours, sample_partition
 
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    sample_partition(_alike, np.ones(3), Neighbours(np.array([0, 1, 2, 2]), np.array([1, 2])), threads=1)
+    sample_partition(_any_factor, np.ones(3), Neighbours(np.array([0, 1, 2, 2]), np.array([1, 2])), threads=1)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from sameas.runtime import fingerprint
 from sameas.runtime.numba_patches import kernel_cache
 
 CALLEE = "from sameas.jit import kernel\n\n\n@kernel\ndef step(x):\n    return x + {}\n"
@@ -23,7 +24,7 @@ class Install:
         self.package.mkdir(parents=True)
         self.write("callee", CALLEE.format(1))
         self.write("caller", CALLER)
-        monkeypatch.setattr(kernel_cache, "_SOURCE_ROOT", self.package.parent)
+        monkeypatch.setattr(fingerprint, "_SOURCE_ROOT", self.package.parent)
         monkeypatch.setattr(kernel_cache, "cache_root", lambda: self.cache)
 
     def write(self, name, source):
@@ -42,8 +43,8 @@ class Install:
         """A process, in which `twice` is at hand."""
         script = (
             "import logging, pathlib, sys, sameas; logging.basicConfig(level='INFO');"
-            "from sameas.runtime.numba_patches import kernel_cache;"
-            "sameas.__path__.append(sys.argv[1]); kernel_cache._SOURCE_ROOT = pathlib.Path(sys.argv[1]).parent;"
+            "from sameas.runtime import fingerprint;"
+            "sameas.__path__.append(sys.argv[1]); fingerprint._SOURCE_ROOT = pathlib.Path(sys.argv[1]).parent;"
             f"from sameas.caller import twice; {statement}"
         )
         return subprocess.Popen(
@@ -55,7 +56,7 @@ class Install:
 
 
 def forget_sources():
-    for remembered in (kernel_cache._source, kernel_cache._imports, kernel_cache.source_fingerprint):
+    for remembered in (fingerprint.module_source, fingerprint._imports, fingerprint.source_fingerprint):
         remembered.cache_clear()
 
 
@@ -95,10 +96,10 @@ def test_a_change_behind_a_package_is_noticed(install):
     (install.package / "inner").mkdir()
     install.write("inner/__init__", "from sameas.callee import step\n")
     install.write("user", "from sameas.inner import step\n")
-    before = kernel_cache.source_fingerprint("sameas.user")
+    before = fingerprint.source_fingerprint("sameas.user")
     install.write("callee", CALLEE.format(5))
     forget_sources()
-    assert kernel_cache.source_fingerprint("sameas.user") != before
+    assert fingerprint.source_fingerprint("sameas.user") != before
 
 
 def test_other_versions_of_the_tools_do_not_share_code(install, monkeypatch):

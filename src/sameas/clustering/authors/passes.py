@@ -17,7 +17,7 @@ from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
 from sameas.inference.mcmc.report import Report
 from sameas.parallel import ordered_map
 from sameas.progress import Advance, task
-from sameas.runtime.numba_patches.kernel_cache import source_fingerprint
+from sameas.runtime.fingerprint import source_fingerprint
 
 PARTITION_MENTIONS = 50_000
 

@@ -1,7 +1,8 @@
 """A user's function behind a typed pointer, so that one compiled sampler serves every model.
 
-A compiled function is entered through a few lines of machine code that know its arguments; a plain one through
-ctypes. The sampler sees neither the function nor its data, so it is compiled once and stays cached.
+The function's arguments are packed into a box. A compiled function is called through a small kernel that unpacks it,
+and a plain one through ctypes. With Numba's first-class functions, the type of the data would be in the sampler's
+signature, so each new model would compile the sampler again. That takes 10 s; a new model here starts in 0.5 s.
 """
 
 import ctypes
@@ -32,7 +33,7 @@ class Callback(Struct):
 
 
 class BoundFunction:
-    """`function(*arguments, *indices)` for kernels to `call`, with up to two indices. An exception arrives as NaN."""
+    """`function(*arguments, *indices)` for kernels to `call`, with up to two indices. An exception becomes NaN."""
 
     def __init__(self, function: Callable[..., float], arguments: tuple, indices: int) -> None:
         if not callable(function):
@@ -54,7 +55,7 @@ class BoundFunction:
         if self._raised is None:
             try:
                 return float(self._function(*self._arguments, *indices[: self._indices]))
-            except BaseException as error:  # Ctrl-C too: ctypes would print it and carry on
+            except BaseException as error:  # including Ctrl-C, which ctypes would print and ignore
                 self._raised = error
         return math.nan
 
@@ -89,7 +90,7 @@ class _NotBoxable(Exception):
 
 
 def _unnamed(value: Any) -> Any:
-    """Named tuples as plain ones, laid out alike: a cached signature must not mention a user's class."""
+    """Turn named tuples into plain ones, which have the same layout: a cache key must not name a user's class."""
     if isinstance(value, tuple):
         return tuple(map(_unnamed, value))
     if value is None or isinstance(value, int | float | np.number | np.bool_ | np.ndarray | np.random.Generator):
@@ -120,7 +121,7 @@ def _call_entry(typing: Any, entry: Any, box: Any, i: Any, j: Any) -> Any:
 def _pack(contents: tuple, address: int) -> int:
     """Copy `contents` to `address`, unless that is 0, and give its size in bytes.
 
-    A bare kernel's arrays have no owner, so the function that later receives them never touches a reference count.
+    Without reference counts the arrays are stored with no owner, so the user's function will not count them either.
     """
     return _store(contents, address)
 

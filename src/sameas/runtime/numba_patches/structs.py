@@ -1,9 +1,10 @@
 """Mutable records that Python and kernels share by address.
 
-A chain has dozens of arrays. Handed from kernel to kernel as a tuple they are copied and reference-counted on every
-call, and take several times as long to compile. A `Struct` is one pointer. Inside a kernel its arrays are bare
-pointers: they can be indexed from 0, and have no length, slices or bounds checks. `NUMBA_DISABLE_JIT=1` runs the same
-kernels on the NumPy arrays themselves, which is how to look for an index out of range.
+A chain has dozens of arrays. Numba's `structref` can hold them, but counts references at each access: the partition
+sampler takes 1.6 to 1.9 times as long with it. A `Struct` is one pointer, and needs no reference counts.
+
+Inside a kernel its arrays are bare pointers: they can be indexed from 0, and have no length, slices or bounds checks.
+To look for an index out of range, set `NUMBA_DISABLE_JIT=1`, which runs the kernels on the NumPy arrays themselves.
 """
 
 from typing import Any, ClassVar, Self, dataclass_transform, get_args, get_type_hints

@@ -1,8 +1,11 @@
 """Functions that are compiled only as part of the kernels that call them.
 
 Numba optimises and emits machine code for every jitted function together with all that it calls, and does so again for
-each literal or width of integer passed to it. For a sampler made of many small layers that is most of the first run's
-wait. A subroutine is only translated; LLVM sees it once, inside the kernel that Python calls.
+each literal or width of integer passed to it. A subroutine is only translated to LLVM IR, and is optimised once,
+inside the kernel that Python calls. Its `int`, `float` and `bool` parameters always have one type, as annotated.
+
+A first `sameas cluster` takes 25 s this way, and 32 s if `njit` compiles each subroutine. With `register_jitable`, the
+sampler alone takes 19 s to compile instead of 10 s.
 """
 
 from collections.abc import Callable
@@ -45,7 +48,7 @@ def subroutine(function: Function) -> Function:
 
 
 def inlined_subroutine(function: Function) -> Function:
-    """A subroutine that is never left as a call, which would copy a large tuple of arrays each time."""
+    """A subroutine that is always inlined. Use it when an argument is a large tuple of arrays, which a call copies."""
     _INLINED.add(function)
     return subroutine(function)
 
@@ -58,6 +61,7 @@ def _translated(function: Callable[..., Any], arguments: tuple) -> Any:
     flags.forceinline = function in _INLINED
     target = cpu_target.target_context
     library = target.codegen().create_library(function.__qualname__)
+    # Skip the optimisation and code generation of this library. Its callers link it in, and do both.
     library._optimize_functions = lambda module: setattr(module, "data_layout", library.codegen._data_layout)
     library._optimize_final_module = lambda: None
     library._finalize_final_module = lambda: setattr(library, "_finalized", True)
