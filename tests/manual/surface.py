@@ -22,6 +22,8 @@ RETURNED = {
     *("AuthorClustering", "Change", "Clustering", "Evidence", "Explanation", "Linked", "NilClusters", "Update"),
     *("Alternatives", "Best", "CandidateGraph", "Marginals", "PartitionResult", "Posterior", "Report", "Stars"),
 }
+# The one attribute in which a public class keeps its inside, for other modules of the package to use.
+INTERNAL = {"FactorGraph.model"}
 _OPERATORS = ("__contains__", "__getitem__", "__iter__", "__len__")
 
 
@@ -58,6 +60,7 @@ def members(kind):
     for base in kind.__mro__:
         if base.__module__.startswith("sameas"):
             found |= {name: getattr(kind, name) for name in vars(base) if name not in found}
+    found = {name: member for name, member in found.items() if f"{kind.__name__}.{name}" not in INTERNAL}
     return {name: member for name, member in found.items() if not name.startswith("_") or name in _OPERATORS}
 
 

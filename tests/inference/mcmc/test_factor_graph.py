@@ -1,3 +1,4 @@
+import copy
 import itertools
 import math
 import subprocess
@@ -176,3 +177,10 @@ def test_the_example_cleans_its_picture(examples):
     noisy, *cleaned = (int(line.split()[-1]) for line in printed.stdout.splitlines() if "wrong pixels" in line)
     assert len(cleaned) == 3
     assert max(cleaned) < noisy / 3
+
+
+def test_a_copy_of_a_graph_does_not_point_into_the_original():
+    graph = FactorGraph([2, 3], [[0], [0, 1]], lambda data, values, f: values[f] / 2)
+    expected, copied = sample_marginals(graph, sweeps=50).probabilities, copy.deepcopy(graph)
+    graph.model.layout.domain[:] = 1
+    assert np.array_equal(sample_marginals(copied, sweeps=50).probabilities, expected)

@@ -272,7 +272,7 @@ def test_no_index_is_out_of_range():
     """Compiled, the sampler's arrays are bare pointers. Uncompiled, NumPy checks every index."""
     script = """
 import numpy as np
-from tests.inference.test_partition import *
+from tests.inference.mcmc.test_partition import *
 data, neighbours = planted([1, 2, 9, 25], far=2, noise=9.0)
 tags = tag_lists([[item % 17] for item in range(37)])
 for sampling in ESTIMATORS:
