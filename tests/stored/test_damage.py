@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 import zipfile
 
 import numpy as np
@@ -14,6 +15,7 @@ from sameas.clustering.decisions import Decisions
 from sameas.clustering.model.file import load_model as load_cluster_model
 from sameas.clustering.model.file import model_as_json
 from sameas.clustering.state import holding
+from sameas.formats.versions import checksum
 from sameas.linking.model_file import parse_model
 from tests.stored.make import CUSTOMERS, HERE
 
@@ -40,7 +42,7 @@ READERS = {
 
 
 @pytest.mark.parametrize("name", READERS)
-def test_cut_or_flipped_bytes_never_pass_unnoticed(name, copy_of, caplog):
+def test_cut_or_flipped_bytes_never_pass_unnoticed(name, copy_of):
     path, read, chance = copy_of(HERE / name), READERS[name], random.Random(0)
     path = path / "state.parquet" if path.is_dir() else path
     whole, expected, noticed = path.read_bytes(), read(path), 0
@@ -49,11 +51,8 @@ def test_cut_or_flipped_bytes_never_pass_unnoticed(name, copy_of, caplog):
     flipped = [whole[:at] + bytes([whole[at] ^ 1 << chance.randrange(8)]) + whole[at + 1 :] for at in places]
     for content in [*flipped, b"", bytes(len(whole)), *(whole[:at] for at in places[:20])]:
         path.write_bytes(content)
-        caplog.clear()
         try:
-            if read(path) != expected:  # only a model that people edit is read despite a change
-                assert name.endswith("model.json") and "has changed since it was saved" in caplog.text
-                noticed += 1
+            assert read(path) == expected
         except SameasError as error:
             assert path.name in str(error)
             noticed += 1
@@ -69,9 +68,17 @@ def test_a_state_without_its_file_is_not_taken_for_a_new_one(copy_of, sameas):
 @pytest.mark.parametrize("name", [name for name in READERS if name.endswith(".json")])
 def test_a_newer_version_is_refused(name, copy_of):
     path = copy_of(HERE / name)
-    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"version": 99}))
+    newer = json.loads(path.read_bytes()) | {"version": 99}
+    path.write_text(json.dumps(newer | {"checksum": checksum(newer)}))
     with pytest.raises(SameasError, match="format version 99.*Upgrade sameas"):
         READERS[name](path)
+
+
+def test_a_model_with_one_digit_changed_is_refused(copy_of, sameas):
+    path = copy_of(HERE / "cluster-model-2" / "model.json")
+    path.write_text(re.sub(r'"prior": -?', r"\g<0>1", path.read_text()))
+    outcome = sameas("cluster", CUSTOMERS, "--model", path)
+    assert (outcome.code, outcome.out) == (2, "") and 'If you edited it, delete its "checksum" line' in outcome.err
 
 
 def test_an_edited_model_without_its_checksum_is_read_quietly(copy_of, caplog):

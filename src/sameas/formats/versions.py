@@ -7,7 +7,6 @@ from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.files import StrPath, atomic_output, display_name, read_text
-from sameas.progress import notes
 
 Document = dict[str, Any]
 
@@ -65,7 +64,7 @@ def save_editable(document: Document, path: StrPath) -> None:
 
 
 def load_editable(path: StrPath) -> Any:
-    """Damage cannot be told from an edit, so a change is only a warning."""
+    """Damage cannot be told from an edit, so a changed file is refused until its checksum is deleted."""
     name = display_name(path)
     try:
         document = json.loads(read_text(path))
@@ -75,9 +74,9 @@ def load_editable(path: StrPath) -> Any:
         raise SameasError(f"{name}: this JSON is nested too deeply to be a model. Check the name.") from None
     if isinstance(document, dict):
         if is_altered(document):
-            notes.warning(
-                f'{name}: this has changed since it was saved. If you edited it, delete its "checksum" line. '
-                "If not, it is damaged: restore it from a copy."
+            raise SameasError(
+                f"{name}: this has changed since it was saved, and no longer matches its checksum. If you edited it, "
+                'delete its "checksum" line. If not, it is damaged: restore it from a copy.'
             )
         document.pop("checksum", None)
     return document
