@@ -7,7 +7,7 @@ import pytest
 from benchmarks.people import people
 from sameas import Clusterer, SameasError
 from sameas.clustering import state as state_format
-from sameas.clustering.revision import Change, inherit_ids
+from sameas.clustering.revision import Change, changes_between, inherit_ids
 from tests.clustering.tables import groups, table, with_ids
 
 HEADER = "id|first|last|born|street|town|postcode|phone|email"
@@ -121,9 +121,10 @@ def test_a_state_needs_ids(run, data, message):
 
 
 def test_ids_go_to_the_largest_heir():
-    ids, changes = inherit_ids(np.array([0, 1, 1, 1, 2]), np.array([7, 7, 7, 3, -1]), 9)
+    earlier = np.array([7, 7, 7, 3, -1])
+    ids = inherit_ids(np.array([0, 1, 1, 1, 2]), 9, earlier)
     assert ids.tolist() == [9, 7, 7, 7, 10]
-    assert changes == [Change((3, 7), (7,)), Change((7,), (7, 9))]
+    assert changes_between(earlier, ids) == [Change((3, 7), (7,)), Change((7,), (7, 9))]
 
 
 @pytest.mark.parametrize("share", [0.0, 0.1, 0.5, 0.97])

@@ -10,6 +10,8 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+import pyarrow as pa
+
 from sameas import AuthorClusterer, Clusterer, KnowledgeBase, Linker
 from sameas.clustering.decisions import Decision, Decisions
 from sameas.clustering.rows import gather_rows
@@ -108,6 +110,19 @@ def authors_state(folder, scratch):
     pack(scratch, folder / "state.tar.xz")
 
 
+def ledger(folder, scratch):
+    """The last rows came first, and have since been removed."""
+    customers, clusterer = read_table(CUSTOMERS), Clusterer()
+    for rows in (customers.slice(13), customers, customers.slice(0, 13)):
+        clusterer.run({"customers.csv": rows}, state=scratch / "records")
+    pack(scratch / "records", folder / "records.tar.xz")
+    AuthorClusterer().run(PAPERS, state=scratch / "authors")
+    AuthorClusterer().run(
+        pa.table({"id": ["x"], "name": ["Joris Velde"]}), state=scratch / "authors", allow_removals=True
+    )
+    pack(scratch / "authors", folder / "authors.tar.xz")
+
+
 def spacy_component(folder, scratch):
     import spacy
 
@@ -143,6 +158,7 @@ MAKERS = {
     versions.AUTHORS_MODEL: authors_model,
     versions.STATE: state,
     versions.AUTHORS_STATE: authors_state,
+    versions.LEDGER: ledger,
     versions.SPACY_COMPONENT: spacy_component,
     versions.DECISIONS: decisions,
     versions.REVIEW: review,

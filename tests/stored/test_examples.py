@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from sameas import KnowledgeBase, Linker
+from sameas import AuthorClusterer, KnowledgeBase, Linker
 from sameas.formats import versions
 from sameas.linking.calibration.confidence import NIL_FEATURES
 from sameas.linking.coherence.scoring import coherence_names, local_names
@@ -142,6 +142,18 @@ def test_a_state_with_a_first_model_learns_it_again_once(copy_of, sameas):
 def test_a_state_of_authors(example, copy_of, sameas):
     found = clusters(sameas("cluster", PAPERS, "--as", "authors", "--state", copy_of(example)))
     assert found["reef19#1"] == found["cache18#1"] != found["reef19#2"]  # which only its must-link pair can say
+
+
+@each(versions.LEDGER, "records.tar.xz")
+def test_a_ledger_of_removed_rows(example, copy_of, sameas):
+    found = clusters(sameas("cluster", CUSTOMERS, "--state", copy_of(example)))
+    assert [found[row] for row in ("c14", "c16", "c17", "c19")] == ["1", "3", "4", "5"]
+
+
+@each(versions.LEDGER, "authors.tar.xz")
+def test_a_ledger_of_removed_mentions(example, copy_of):
+    returned = AuthorClusterer().run(PAPERS, state=copy_of(example), allow_removals=True)
+    assert returned.clusters.tolist() == AuthorClusterer().run(PAPERS).clusters.tolist()
 
 
 @each(versions.SPACY_COMPONENT, "component.tar.xz")

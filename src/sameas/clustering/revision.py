@@ -48,33 +48,43 @@ def resample_around(
     return sample_clusters(problem, scorer, pairs, settings, chosen, initial)
 
 
-def inherit_ids(labels: np.ndarray, earlier: np.ndarray, next_id: int) -> tuple[np.ndarray, list[Change]]:
-    """An id for each row's cluster, and the merges and splits. `earlier` ids are negative for new rows.
+def inherit_ids(labels: np.ndarray, next_id: int, *claims: np.ndarray) -> np.ndarray:
+    """An id for each row's cluster. Each of `claims` has an id that each row once had, or a negative number.
 
-    An earlier id goes to the cluster that has most of its rows. New ids count up from `next_id` in order of rows.
+    An id goes to the cluster that has most of its rows. A later claim is only to what the former have left. New ids
+    count up from `next_id` in order of rows.
     """
     _, first_row, labels = np.unique(labels, return_index=True, return_inverse=True)
-    known = earlier >= 0
-    keys, shared = np.unique(labels[known] * next_id + earlier[known], return_counts=True)
-    label, old = np.divmod(keys, next_id)
-    tangled = (np.bincount(label, minlength=1)[label] > 1) | (np.bincount(old, minlength=1)[old] > 1)
     ids = np.full(len(first_row), -1)
-    ids[label[~tangled]] = old[~tangled]
-
-    overlaps = sorted(zip(-shared[tangled], old[tangled].tolist(), label[tangled].tolist(), strict=True))
-    taken = set()
-    for _, old_id, heir in overlaps:
-        if ids[heir] < 0 and old_id not in taken:
-            ids[heir] = old_id
-            taken.add(old_id)
+    for claim in claims:
+        is_open = (claim >= 0) & (ids[labels] < 0) & ~np.isin(claim, ids)
+        old, heir, shared, tangled = _overlaps(claim[is_open], labels[is_open])
+        ids[heir[~tangled]] = old[~tangled]
+        taken = set()
+        for _, old_id, label in sorted(zip(-shared[tangled], old[tangled], heir[tangled], strict=True)):
+            if ids[label] < 0 and old_id not in taken:
+                ids[label] = old_id
+                taken.add(old_id)
     fresh = np.flatnonzero(ids < 0)
     ids[fresh[np.argsort(first_row[fresh])]] = next_id + np.arange(len(fresh))
+    return ids[labels]
 
+
+def changes_between(earlier: np.ndarray, clusters: np.ndarray) -> list[Change]:
+    """The merges and then the splits. `earlier` ids are negative for new rows."""
+    old, new, _, tangled = _overlaps(earlier[earlier >= 0], clusters[earlier >= 0])
     sources: dict[int, list[int]] = {}
     heirs: dict[int, list[int]] = {}
-    for _, old_id, heir in overlaps:
-        sources.setdefault(int(ids[heir]), []).append(old_id)
-        heirs.setdefault(old_id, []).append(int(ids[heir]))
-    merges = [Change(tuple(sorted(olds)), (new,)) for new, olds in sorted(sources.items()) if len(olds) > 1]
-    splits = [Change((old_id,), tuple(sorted(news))) for old_id, news in sorted(heirs.items()) if len(news) > 1]
-    return ids[labels], merges + splits
+    for old_id, new_id in zip(old[tangled].tolist(), new[tangled].tolist(), strict=True):
+        sources.setdefault(new_id, []).append(old_id)
+        heirs.setdefault(old_id, []).append(new_id)
+    merges = [Change(tuple(olds), (new_id,)) for new_id, olds in sorted(sources.items()) if len(olds) > 1]
+    return merges + [Change((old_id,), tuple(news)) for old_id, news in heirs.items() if len(news) > 1]
+
+
+def _overlaps(before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, ...]:
+    """In order, each pair of labels that share rows; how many they share; and whether either is in another pair."""
+    span = int(after.max(initial=0)) + 1
+    pairs, shared = np.unique(before * span + after, return_counts=True)
+    old, new = np.divmod(pairs, span)
+    return old, new, shared, (np.bincount(old, minlength=1)[old] > 1) | (np.bincount(new, minlength=1)[new] > 1)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from sameas.errors import SameasError
 from sameas.formats.arrays import Column, from_numpy, string_array, to_numpy
 from sameas.formats.cells import object_parts, of_one_type, text_column
+from sameas.formats.formulas import guarded, unguarded
 from sameas.formats.layout import find_column, some_of
 
 _AMBIGUOUS = -1
@@ -111,8 +112,17 @@ class Rows:
 
     @cached_property
     def _row_by_name(self) -> dict[str, int]:
-        ids = self.ids.to_pylist()
-        qualified = map("{}:{}".format, self.files.to_pylist(), ids) if len(self.file_names) > 1 else ()
+        """An id is also known with and without the apostrophe that guards it in a CSV file, unless that is taken."""
+        found: dict[str, int] = {}
+        for spelt in (guarded, unguarded):
+            files, ids = spelt(self.files), spelt(self.ids)
+            if not (files.equals(self.files) and ids.equals(self.ids)):
+                found |= self._names(files, ids) | self._names(self.files, ids)
+        return found | self._names(self.files, self.ids)
+
+    def _names(self, files: Column, row_ids: Column) -> dict[str, int]:
+        ids = row_ids.to_pylist()
+        qualified = map("{}:{}".format, files.to_pylist(), ids) if len(self.file_names) > 1 else ()
         found: dict[str, int] = {}
         for names in (ids, qualified):
             for row, name in enumerate(names):

@@ -1,7 +1,5 @@
 """Clustering from nothing."""
 
-import numpy as np
-
 from sameas.clustering.job import Job
 from sameas.clustering.preparation import prepare
 from sameas.clustering.result import Clustering
@@ -14,5 +12,5 @@ def first_run(job: Job) -> Clustering:
     scorer = prepared.model.scorer(job.settings.strictness)
     pairs = prepared.problem.plausible_pairs(scorer, pairs)
     sampled = sample_clusters(prepared.problem, scorer, pairs, job.settings)
-    clusters, _ = inherit_ids(sampled.labels, np.full(len(job.rows), -1), 1)
+    clusters = inherit_ids(sampled.labels, 1)
     return Clustering(clusters, sampled.confidence, None, prepared, job.settings, sampled, job.original)

@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sameas.clustering.columns.kinds.kind import Trait
+from sameas.clustering.ledger import Identities, text_hashes
 from sameas.clustering.model.file import model_as_json, model_from_json
 from sameas.clustering.model.weights import Model
 from sameas.clustering.rows import Rows, is_filled
@@ -15,6 +17,7 @@ from sameas.clustering.state_file import locked, read_state, write_state
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, single_chunk, string_scalar, to_numpy
 from sameas.formats.files import StrPath
+from sameas.formats.formulas import unguarded
 from sameas.formats.versions import STATE, Document
 
 _INPUT_PREFIX = "input."
@@ -89,6 +92,13 @@ def require_ids(rows: Rows) -> None:
         raise SameasError(f"{file}: several rows have the id {row_id!r}. {need}: name unique ones with --id.")
 
 
+def identities_of(rows: Rows, model: Model) -> Identities:
+    """A row's id, and the cells that few entities share; or all of its evidence if it has no such cells."""
+    telling = [spec for spec in model.fields if spec.kind.traits & (Trait.OWN | Trait.FEW | Trait.NAMING)]
+    cells = {columns[0]: rows.text(*columns) for columns, _ in telling or model.fields}
+    return Identities(text_hashes(rows.ids), cells)
+
+
 def stored_row_of(rows: Rows, stored: Rows) -> np.ndarray:
     """[rows]: where each row is among the stored ones, or -1.
 
@@ -98,7 +108,7 @@ def stored_row_of(rows: Rows, stored: Rows) -> np.ndarray:
     by_file = _places(_qualified(rows), _qualified(stored))
     if rows.ids_repeat_across_files or stored.ids_repeat_across_files:
         return by_file
-    by_id = _places(rows.ids, stored.ids)
+    by_id = _places(unguarded(rows.ids), unguarded(stored.ids))
     moved = np.flatnonzero(by_id != by_file)
     now, before = rows.take(moved), stored.take(by_id[moved])
     same = compared = 0
@@ -119,7 +129,7 @@ def differ(rows: Rows, stored: Rows, stored_row: np.ndarray, columns: list[str])
 
 
 def _qualified(rows: Rows) -> pa.Array:
-    return pc.binary_join_element_wise(rows.files, rows.ids, string_scalar("\0"))
+    return pc.binary_join_element_wise(rows.files, unguarded(rows.ids), string_scalar("\0"))
 
 
 def _places(wanted: pa.Array, among: pa.Array) -> np.ndarray:

@@ -1,7 +1,9 @@
-"""A state's folder: a lock, and one Parquet file with a manifest and a checksum, which is replaced atomically."""
+"""A state's folder: a lock, and Parquet files that each have a manifest and a checksum, and are replaced atomically."""
 
 import io
 import json
+import os
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,13 +14,16 @@ import pyarrow as pa
 
 from sameas.errors import SameasError
 from sameas.formats.arrays import arrow_copy
+from sameas.formats.drafts import visible_names
 from sameas.formats.files import StrPath, atomic_output
 from sameas.formats.versions import Document, StoredFormat
 
 _FILE = "state.parquet"
+LEDGER_FILE = "state.ids.parquet"
 _LOCK = "state.lock"
 _MARK = "state.saved"
 """Tells a state whose file has been lost from a new one."""
+_PRIVATE_FOLDER, _PRIVATE_FILE = 0o700, 0o600
 # The footer has the whole file's CRC-32 after this, as eight hexadecimal digits that count as zeros.
 _CRC_LABEL, _NO_CRC = b"sameas file crc32 ", b"0" * 8
 
@@ -29,19 +34,31 @@ def locked(folder: StrPath) -> Iterator[None]:
     path = Path(folder)
     if path.exists() and not path.is_dir():
         raise SameasError(f"{folder}: this is a file. Give the state a folder of its own.")
-    path.mkdir(parents=True, exist_ok=True)
+    path.mkdir(_PRIVATE_FOLDER, parents=True, exist_ok=True)
     lock = filelock.FileLock(path / _LOCK)
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
         raise SameasError(f"{folder}: another run is using this state. Wait for it to end.") from None
     try:
+        if not (path / LEDGER_FILE).exists():  # only at first, so that modes which the owner sets later are kept
+            _make_private(path)
         yield
     finally:
         lock.release()
 
 
-def write_state(folder: StrPath, kind: StoredFormat, table: pa.Table, about: Document) -> None:
+def _make_private(folder: Path) -> None:
+    """A folder that holds other things too keeps its own mode."""
+    with suppress(OSError):  # a disk without permissions, or another owner's files
+        own = {_FILE, _LOCK, _MARK} & (names := visible_names(folder))
+        for name in own:
+            (folder / name).chmod(_PRIVATE_FILE)
+        if own == names:
+            folder.chmod(_PRIVATE_FOLDER)
+
+
+def write_state(folder: StrPath, kind: StoredFormat, table: pa.Table, about: Document, name: str = _FILE) -> None:
     import pyarrow.parquet as pq
 
     manifest, packed = json.dumps(kind.header | about).encode(), io.BytesIO()
@@ -51,10 +68,15 @@ def write_state(folder: StrPath, kind: StoredFormat, table: pa.Table, about: Doc
     content = bytearray(packed.getbuffer())
     place, crc = _crc(content)
     content[place] = crc
-    with atomic_output(Path(folder, _FILE)) as stream:
+    path = Path(folder, name)
+    with atomic_output(path) as stream:
+        if sys.platform != "win32" and not path.exists():
+            with suppress(OSError):  # a disk without permissions
+                os.fchmod(stream.fileno(), _PRIVATE_FILE)
         stream.write(content)
-    with suppress(OSError):
-        Path(folder, _MARK).touch()
+    if name == _FILE:
+        with suppress(OSError):
+            Path(folder, _MARK).touch(_PRIVATE_FILE)
 
 
 def _crc(content: bytes | bytearray) -> tuple[slice, bytes]:
@@ -64,12 +86,12 @@ def _crc(content: bytes | bytearray) -> tuple[slice, bytes]:
     return slice(start, stop), b"%08x" % zlib.crc32(view[stop:], zlib.crc32(_NO_CRC, zlib.crc32(view[:start])))
 
 
-def read_state(folder: StrPath, kind: StoredFormat) -> tuple[pa.Table, Document] | None:
+def read_state(folder: StrPath, kind: StoredFormat, name: str = _FILE) -> tuple[pa.Table, Document] | None:
     """The table and the manifest, or None if nothing has been saved there."""
     import pyarrow.parquet as pq
 
-    path = Path(folder, _FILE)
-    if not path.exists() and not Path(folder, _MARK).exists():
+    path = Path(folder, name)
+    if not path.exists() and not (name == _FILE and Path(folder, _MARK).exists()):
         return None
 
     def damaged(cause: str) -> SameasError:

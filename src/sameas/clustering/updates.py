@@ -8,15 +8,17 @@ import numpy as np
 
 from sameas.clustering.job import Job
 from sameas.clustering.labels import Given
+from sameas.clustering.ledger import Ledger
 from sameas.clustering.preparation import prepare
 from sameas.clustering.result import Clustering, Update
-from sameas.clustering.revision import inherit_ids, resample_around
+from sameas.clustering.revision import resample_around
 from sameas.clustering.rows import Rows, is_filled
 from sameas.clustering.runs import first_run
-from sameas.clustering.state import State, differ, holding, require_ids, save, stored_row_of
+from sameas.clustering.state import State, differ, holding, identities_of, require_ids, save, stored_row_of
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, string_table
 from sameas.formats.files import StrPath
+from sameas.formats.layout import counted, some_of
 from sameas.progress import notes
 
 _GROWTH_TO_RELEARN = 2
@@ -27,33 +29,64 @@ def run_with_state(job: Job, folder: StrPath, add: bool, allow_removals: bool) -
     """The new state is saved when the block ends well."""
     require_ids(job.rows)
     with holding(folder) as stored:
+        ledger = Ledger(folder, stored.next_cluster if stored else 1)
         if stored is None:
-            clustering, learnt_from = first_run(job), len(job.rows)
+            clustering, learnt_from, earlier = first_run(job), len(job.rows), np.full(len(job.rows), -1)
         else:
-            absent = np.setdiff1d(np.arange(len(stored.rows)), stored_row_of(job.rows, stored.rows))
-            if add:
-                job = replace(job, rows=stored.rows.take(absent) + job.rows)
-            elif 2 * len(absent) > len(stored.rows) and not allow_removals:
-                raise SameasError(
-                    f"{folder}: {len(absent):,} of its {len(stored.rows):,} rows are not in {job.rows.described}. "
-                    "Pass --add to keep them, or --allow-removals to remove them."
-                )
-            job = _with_stored_links(job, stored)
-            clustering, learnt_from = _later_run(job, stored)
-        yield clustering
-        next_cluster = max(stored.next_cluster if stored else 1, int(clustering.clusters.max(initial=0)) + 1)
-        given = {"must_link": job.must_link, "cannot_link": job.cannot_link}
-        state = State(
-            rows=job.rows,
-            clusters=clustering.clusters,
-            confidence=clustering.confidence,
-            next_cluster=next_cluster,
-            model=clustering._prepared.model,
-            learnt_from=learnt_from,
-            settings=job.fingerprint(),
-            links={name: [list(row) for row in pairs.rows()] for name, pairs in given.items() if pairs},
+            job = _with_stored_links(_with_stored_rows(job, stored, folder, add, allow_removals), stored)
+            stored_row = stored_row_of(job.rows, stored.rows)
+            clustering, learnt_from = _later_run(job, stored, stored_row)
+            earlier = _retire_absent(job.rows, stored, stored_row, ledger)
+        model = clustering._prepared.model
+        identities = identities_of(job.rows, model)
+        clusters, changes = ledger.number(identities, clustering.clusters, earlier)
+        update = clustering.update and replace(clustering.update, changes=changes)
+        with ledger.issuing(identities, clusters, earlier):
+            yield replace(clustering, clusters=clusters, update=update)
+            given = {"must_link": job.must_link, "cannot_link": job.cannot_link}
+            state = State(
+                rows=job.rows,
+                clusters=clusters,
+                confidence=clustering.confidence,
+                next_cluster=ledger.next_cluster,
+                model=model,
+                learnt_from=learnt_from,
+                settings=job.fingerprint(),
+                links={name: [list(row) for row in pairs.rows()] for name, pairs in given.items() if pairs},
+            )
+            save(state, folder)
+
+
+def _with_stored_rows(job: Job, stored: State, folder: StrPath, add: bool, allow_removals: bool) -> Job:
+    """Those that the input lacks are kept if `add`, and otherwise reported."""
+    absent = np.setdiff1d(np.arange(len(stored.rows)), stored_row_of(job.rows, stored.rows))
+    if add:
+        return replace(job, rows=stored.rows.take(absent) + job.rows)
+    if 2 * len(absent) > len(stored.rows) and not allow_removals:
+        raise SameasError(
+            f"{folder}: {len(absent):,} of its {len(stored.rows):,} rows are not in {job.rows.described}. "
+            "Pass --add to keep them, or --allow-removals to remove them."
         )
-        save(state, folder)
+    if len(absent):
+        notes.warning(
+            f"{folder}: removing {len(absent):,} of its {counted(len(stored.rows), 'row')}, not in "
+            f"{job.rows.described}: {some_of(stored.rows.ids.take(from_numpy(absent)).to_pylist())}. "
+            "Rows that return get their cluster ids back."
+        )
+    return job
+
+
+def _retire_absent(rows: Rows, stored: State, stored_row: np.ndarray, ledger: Ledger) -> np.ndarray:
+    """[rows]: each one's stored cluster, or -1. A row that is now about something else counts as absent, and as new."""
+    now, before = identities_of(rows, stored.model), identities_of(stored.rows, stored.model)
+    known = np.flatnonzero(stored_row >= 0)
+    edited = known[differ(rows, stored.rows, stored_row, list(now.cells))[known]]
+    known = np.setdiff1d(known, edited[now.take(edited).are_unlike(before.take(stored_row[edited]))])
+    absent = np.setdiff1d(np.arange(len(stored.rows)), stored_row[known])
+    ledger.retire(before.take(absent), stored.clusters[absent])
+    earlier = np.full(len(rows), -1)
+    earlier[known] = stored.clusters[stored_row[known]]
+    return earlier
 
 
 def _with_stored_links(job: Job, stored: State) -> Job:
@@ -80,9 +113,8 @@ def _with_stored_links(job: Job, stored: State) -> Job:
     )
 
 
-def _later_run(job: Job, stored: State) -> tuple[Clustering, int]:
-    """The clustering, and how many rows its model was made for."""
-    stored_row = stored_row_of(job.rows, stored.rows)
+def _later_run(job: Job, stored: State, stored_row: np.ndarray) -> tuple[Clustering, int]:
+    """The clustering, yet to be given its ids; and how many rows its model was made for."""
     known = stored_row >= 0
     earlier, confidence = np.full(len(job.rows), -1), np.ones(len(job.rows))
     earlier[known], confidence[known] = stored.clusters[stored_row[known]], stored.confidence[stored_row[known]]
@@ -95,7 +127,7 @@ def _later_run(job: Job, stored: State) -> tuple[Clustering, int]:
     if why := _why_start_again(job, stored):
         notes.info("Resampling every row, because %s. Cluster ids are kept.", why)
         clustering, learnt_from = first_run(job), len(job.rows)
-        labels, resampled = clustering.clusters, np.ones(len(job.rows), bool)
+        resampled = np.ones(len(job.rows), bool)
     else:
         prepared, _ = prepare(job, job.constraints(), stored.model)
         touched = changed | np.isin(earlier, np.append(stored.clusters[removed], earlier[changed & known]))
@@ -106,9 +138,8 @@ def _later_run(job: Job, stored: State) -> tuple[Clustering, int]:
         confidence = np.where(resampled, sampled.confidence, confidence)
         clustering = Clustering(labels, confidence, None, prepared, job.settings, sampled, job.original)
         learnt_from = stored.learnt_from
-    clusters, changes = inherit_ids(labels, earlier, stored.next_cluster)
-    update = Update(int((~known).sum()), int((changed & known).sum()), len(removed), int(resampled.sum()), changes)
-    return replace(clustering, clusters=clusters, update=update), learnt_from
+    update = Update(int((~known).sum()), int((changed & known).sum()), len(removed), int(resampled.sum()), [])
+    return replace(clustering, update=update), learnt_from
 
 
 def _why_start_again(job: Job, stored: State) -> str | None:

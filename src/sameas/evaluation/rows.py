@@ -9,13 +9,15 @@ from sameas.errors import SameasError
 from sameas.evaluation.causes import CLUSTER_CAUSES, cluster_errors
 from sameas.evaluation.clusters import b_cubed_by_row, numbered
 from sameas.evaluation.measures import Measure, Scoring, summed
+from sameas.formats.formulas import unguarded
 from sameas.formats.layout import find_column, some_of
 from sameas.formats.tables import text_column
 from sameas.progress import notes
 
 
 def _cells(table: pa.Table, column: str) -> list[str]:
-    return [cell.strip() for cell in text_column(table[column]).to_pylist()]
+    """Either table may be a CSV file that sameas wrote."""
+    return [cell.strip() for cell in unguarded(text_column(table[column])).to_pylist()]
 
 
 def _required(table: pa.Table, column: str, name: str, fix: str) -> str:

@@ -75,7 +75,7 @@ def checkpointing(path: StrPath | None) -> Iterator[Checkpoint | None]:
         return
     folder = Path(path)
     try:
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(0o700, exist_ok=True)
         if set(folder.iterdir()) - {*_own_files(folder), folder / _LOCK}:
             raise SameasError(f"{folder}: this folder holds other files. Give the checkpoint a folder of its own.")
         lock = FileLock(folder / _LOCK).acquire(timeout=0)

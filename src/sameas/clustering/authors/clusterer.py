@@ -126,12 +126,9 @@ class AuthorClusterer:
             passes = replace(self._passes(collection), checkpoint=kept)
             person, confidence, paper_notes = passes.run()
             found = _numbered(person)
-            clusters, update = _numbered(obeying(found, constraints)) if constraints else found, None
-            if revision:
-                clusters, update = revision.numbered(clusters)
-            yield AuthorClustering(clusters, confidence.round(3), update, found, collection, passes, paper_notes)
-            if revision:
-                revision.save(clusters, links)
+            people = _numbered(obeying(found, constraints)) if constraints else found
+            with revision.numbering(people, links) if revision else nullcontext((people, None)) as (clusters, update):
+                yield AuthorClustering(clusters, confidence.round(3), update, found, collection, passes, paper_notes)
 
     def _fit(self, sources: Any, labels: Given, options: ReadOptions | None = None) -> Self:
         from sameas.clustering.authors.training import train

@@ -24,6 +24,7 @@ from sameas.formats.bibliographies import is_bibliography
 from sameas.formats.bibliographies.entries import distinct_keys
 from sameas.formats.bibliographies.papers import PAPER_SCHEMA, read_papers
 from sameas.formats.files import StrPath, display_name
+from sameas.formats.formulas import unguarded
 from sameas.formats.layout import counted, find_column, some_of
 from sameas.formats.tables import ReadOptions, as_arrow, read_table
 from sameas.parallel import ordered_map
@@ -60,7 +61,8 @@ class Collection:
         """A few rows, among which are all that have these ids or FILE:IDs; and their places."""
         names = [name.strip() for name in names]
         ids = [*names, *(name[len(file) + 1 :] for name in names for file in self.rows.file_names if ":" in name)]
-        named = to_numpy(pc.is_in(self.rows.ids, string_array(ids))) | (np.arange(len(self.rows)) < 3)
+        named = to_numpy(pc.is_in(unguarded(self.rows.ids), unguarded(string_array(ids))))
+        named = named | (np.arange(len(self.rows)) < 3)
         mask = from_numpy(named)
         few = Rows(self.rows.table.filter(mask), self.rows.files.filter(mask), self.rows.ids.filter(mask), None)
         return replace(few, id_column=self.rows.id_column), np.flatnonzero(named)

@@ -3,6 +3,8 @@
 New papers change how rare each name is and who its coauthors are, so every mention is clustered again.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +14,8 @@ import pyarrow.compute as pc
 from sameas.clustering.authors.collection import Collection
 from sameas.clustering.authors.lists import encoded, looked_up, mixed, occurrence
 from sameas.clustering.authors.mentions import written_names
+from sameas.clustering.ledger import Identities, Ledger, text_hashes
 from sameas.clustering.result import Update
-from sameas.clustering.revision import inherit_ids
 from sameas.clustering.state import require_ids
 from sameas.clustering.state_file import read_state, write_state
 from sameas.errors import SameasError
@@ -38,7 +40,7 @@ class Revision:
     """[mentions] the stored cluster, or -1."""
     changed: int
     removed: int
-    next_cluster: int
+    ledger: Ledger
     links: dict[str, np.ndarray]
     """The stored pairs, as places among today's mentions, with -1 for one that has gone."""
 
@@ -50,7 +52,7 @@ class Revision:
         mentions = pa.table(dict(zip(_TEXTS, texts, strict=True)))
         earlier = np.full(len(mentions), -1)
         if (state := read_state(folder, AUTHORS_STATE)) is None:
-            return cls(folder, mentions, earlier, 0, 0, 1, {})
+            return cls(folder, mentions, earlier, 0, 0, Ledger(folder, 1), {})
         stored, manifest = state
         stored_row, changed = _recognised(mentions, stored)
         known = np.flatnonzero(stored_row >= 0)
@@ -60,11 +62,19 @@ class Revision:
                 f"{folder}: {removed:,} of its {len(stored):,} mentions are not in {rows.described}. "
                 "Give the earlier files too, or pass --allow-removals to forget them."
             )
+        if removed:
+            notes.warning(
+                f"{folder}: removing {removed:,} of its {counted(len(stored), 'mention')}, not in {rows.described}. "
+                "Mentions that return get their numbers back."
+            )
         earlier[known] = to_numpy(stored["cluster"])[stored_row[known]]
         place = np.full(len(stored), -1)
         place[stored_row[known]] = known
         links = {name: place[np.array(pairs, np.int64).reshape(-1, 2)] for name, pairs in manifest["links"].items()}
-        return cls(folder, mentions, earlier, changed, removed, manifest["next_cluster"], links)
+        ledger, absent = Ledger(folder, manifest["next_cluster"]), np.flatnonzero(place < 0)
+        if removed:
+            ledger.retire(_identities(stored).take(absent), to_numpy(stored["cluster"])[absent])
+        return cls(folder, mentions, earlier, changed, removed, ledger, links)
 
     def pairs(self, name: str) -> np.ndarray:
         """[pairs, 2] the stored "must_link" or "cannot_link" pairs whose mentions are still there."""
@@ -74,18 +84,27 @@ class Revision:
             notes.warning("%s: forgetting %s with a mention that is no longer in the input.", self.folder, lost)
         return pairs[(pairs >= 0).all(axis=1)]
 
-    def numbered(self, labels: np.ndarray) -> tuple[np.ndarray, Update | None]:
-        """The clusters under their earlier numbers, and what has changed if there was an earlier run."""
-        clusters, changes = inherit_ids(labels, self.earlier, self.next_cluster)
-        update = Update(int((self.earlier < 0).sum()), self.changed, self.removed, len(labels), changes)
-        return clusters, update if self.links else None
+    @contextmanager
+    def numbering(self, labels: np.ndarray, links: dict[str, np.ndarray]) -> Iterator[tuple[np.ndarray, Update | None]]:
+        """The clusters under their earlier numbers, and what has changed if there was an earlier run.
 
-    def save(self, clusters: np.ndarray, links: dict[str, np.ndarray]) -> None:
-        manifest = {
-            "next_cluster": max(self.next_cluster, int(clusters.max(initial=0)) + 1),
-            "links": {name: pairs.tolist() for name, pairs in links.items()},
-        }
-        write_state(self.folder, AUTHORS_STATE, self.mentions.append_column("cluster", from_numpy(clusters)), manifest)
+        The new state is saved when the block ends well.
+        """
+        identities = _identities(self.mentions)
+        clusters, changes = self.ledger.number(identities, labels, self.earlier)
+        update = Update(int((self.earlier < 0).sum()), self.changed, self.removed, len(labels), changes)
+        with self.ledger.issuing(identities, clusters, self.earlier):
+            yield clusters, update if self.links else None
+            pairs = {name: each.tolist() for name, each in links.items()}
+            table = self.mentions.append_column("cluster", from_numpy(clusters))
+            write_state(self.folder, AUTHORS_STATE, table, {"next_cluster": self.ledger.next_cluster, "links": pairs})
+
+
+def _identities(mentions: pa.Table) -> Identities:
+    """A mention that has been away is known by its name and title; or without a title, by its name and id."""
+    row_id, name, title = (text_hashes(mentions[column]) for column in _TEXTS)
+    keys = mixed(name, title, np.where(title == 0, row_id, 0))
+    return Identities(mixed(keys, occurrence(keys)))
 
 
 def _recognised(mentions: pa.Table, stored: pa.Table) -> tuple[np.ndarray, int]:
