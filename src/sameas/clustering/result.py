@@ -89,7 +89,7 @@ class Clustering:
         ids, cluster, sizes = np.unique(self.clusters, return_inverse=True, return_counts=True)
         lowest = np.ones(len(ids))
         np.minimum.at(lowest, cluster, self.confidence)
-        columns = merged_columns(self._prepared.rows, self.clusters, self._prepared.columns)
+        columns = merged_columns(self._prepared.rows, self.clusters, self._prepared.problem.specs)
         columns |= self._named(cluster=ids, rows=sizes, confidence=lowest)
         return like(self._original, formatted_like([self._prepared.rows.table], columns))
 

@@ -11,7 +11,8 @@ from sameas.clustering.authors.name_keys import block_of
 from sameas.clustering.authors.rarity import Counts
 from sameas.clustering.ragged import starts
 from sameas.clustering.rows import Rows
-from sameas.formats.arrays import from_numpy, string_scalar, to_numpy
+from sameas.formats.arrays import from_numpy, string_array, string_scalar, to_numpy
+from sameas.text.cells import PLACEHOLDERS, fold_cells
 
 _MOST_LISTED = {"spellings": 10, "venue": 3, "affiliation": 3, "orcid": 1, "ids": 200}  # a spreadsheet's cell is finite
 
@@ -37,9 +38,16 @@ def people_table(collection: Collection, clusters: np.ndarray, confidence: np.nd
         columns |= {"first_year": from_numpy(first, last > 0), "last_year": from_numpy(last, last > 0)}
     for role, header in (("venue", "venues"), ("affiliation", "affiliations"), ("orcid", "orcid")):
         if role in used:
-            columns[header] = _commonest(person, rows.text(used[role]), _MOST_LISTED[role])
+            columns[header] = _commonest(person, _without_placeholders(rows.text(used[role])), _MOST_LISTED[role])
     columns["confidence"] = from_numpy((np.bincount(person, confidence) / mentions).round(3))
     return pa.table(columns | {"ids": _first_ids(person, rows)})
+
+
+def _without_placeholders(texts: pa.Array) -> pa.Array:
+    numbers, distinct = encoded(texts)
+    cells = distinct.to_pylist()
+    kept = ["" if folded in PLACEHOLDERS else cell for cell, folded in zip(cells, fold_cells(cells), strict=True)]
+    return string_array(kept).take(from_numpy(numbers))
 
 
 def _first_ids(person: np.ndarray, rows: Rows) -> pa.Array:

@@ -33,9 +33,9 @@ class Column:
     """A column of text, before its kind is known."""
 
     def __init__(self, names: tuple[str, ...], texts: pa.Array) -> None:
-        distinct, self._cell_of_row = sorted_distinct(texts)
+        distinct, self.cell_of_row = sorted_distinct(texts)
         self.names = names
-        self.sample = Sample(distinct.to_pylist(), np.bincount(self._cell_of_row, minlength=len(distinct)))
+        self.sample = Sample(distinct.to_pylist(), np.bincount(self.cell_of_row, minlength=len(distinct)))
 
     def read_as(self, kind: Kind) -> Field:
         forms, ambiguity = kind.forms(self.sample.cells, self.sample.counts)
@@ -43,4 +43,4 @@ class Column:
             notes.warning('column "%s": %s', self.names[0], ambiguity)
         # The empty form sorts first, so dropping it leaves missing cells at -1.
         values, value_of_cell = sorted_distinct(string_array(["", *forms]).cast(pa.large_string()))
-        return Field(self.names, kind, values[1:], value_of_cell[1:][self._cell_of_row] - 1)
+        return Field(self.names, kind, values[1:], value_of_cell[1:][self.cell_of_row] - 1)

@@ -45,16 +45,24 @@ def header_meanings() -> dict[str, list[str]]:
     return kinds
 
 
-def header_kinds(header: str) -> list[str]:
-    """The kinds of column that a header names. The longest phrase comes first, and then the last."""
-    words = fold_cells([_WORD_BREAK.sub(" ", header[:_LONGEST_HEADER])])[0].split()
+def header_words(header: str) -> list[str]:
+    return fold_cells([_WORD_BREAK.sub(" ", header[:_LONGEST_HEADER])])[0].split()
+
+
+def header_phrases(header: str) -> list[str]:
+    """First the whole header, after "=". Then the longest phrase comes first, and then the last."""
+    words = header_words(header)
     phrases = (
         "".join(words[start : start + length])
         for length in range(min(_LONGEST_PHRASE, len(words)), 0, -1)
         for start in range(len(words) - length, -1, -1)
     )
-    known = header_meanings()
-    return [*known.get("=" + "".join(words), []), *(kind for phrase in phrases for kind in known.get(phrase, []))]
+    return ["=" + "".join(words), *phrases]
+
+
+def header_kinds(header: str) -> list[str]:
+    """The kinds of column that a header names, the likeliest first."""
+    return [kind for phrase in header_phrases(header) for kind in header_meanings().get(phrase, [])]
 
 
 @cache
