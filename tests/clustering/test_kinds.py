@@ -1,5 +1,6 @@
 import logging
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -204,3 +205,20 @@ def test_the_entity_and_kinds_can_be_given():
 def test_a_wrong_entity_or_kind_is_refused(options, message):
     with pytest.raises(SameasError, match=message):
         read("name", "Ana", **options)
+
+
+@pytest.mark.parametrize(
+    ("kind", "spellings"),
+    [
+        ("phone", ["+45 32 12 34 56", "0045 32123456", "32 12 34 56"]),
+        ("phone", ["+32 (0)2 123 45 67", "+32 2 123 45 67", "02 123 45 67"]),
+        ("phone", ["+33 1 42 68 53 00", "01 42 68 53 00"]),
+        ("phone", ["+44 20 7946 0112 ext. 4", "020 7946 0112", "2079460112.0"]),
+        ("key", ["978-0-306-40615-7", "0-306-40615-2", "306406152"]),
+        ("key", ["9780804429573", "0-8044-2957-X"]),
+        ("key", ["036000291452", "36000291452", "0036000291452"]),
+    ],
+)
+def test_the_spellings_of_a_phone_or_a_bar_code_have_one_form(kind, spellings):
+    (form,) = set(KINDS[kind].forms(spellings, np.ones(len(spellings)))[0])
+    assert form

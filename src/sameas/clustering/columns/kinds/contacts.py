@@ -1,6 +1,7 @@
 """Kinds that say how to reach someone."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 
@@ -13,6 +14,7 @@ _NO_EMAIL = re.compile(r"^(no|none|no.?e?mail|no.?reply|na|null|unknown|test|x+)
 _PHONE = re.compile(r"\+?(?:[\s().\-/]*\d){7,15}(?:\s*(?:x|ext\.?)\s*\d+)?")
 _DIALLING_MARKS = re.compile(r"^\+|\(\d+\)|\d[ .\-]\d{2,4}[ .\-]\d{2}|^\d{3}-\d{4}$|^0\d{2,4}[ /]\d{5}|^\d{9,12}\.0$")
 _EXTENSION = re.compile(r"\s*(?:x|ext\.?)\s*\d+\s*$", re.IGNORECASE)
+_FROM_ABROAD = re.compile(r"[\s(]*(\+|00) ?[2-9]")  # after +1 there are always ten digits
 _NO_PHONE = "12345678901"
 _WEBSITE = re.compile(r"(?:https?://)?(?:www\.)?((?:[\w-]+\.)+[a-z]{2,}(?:[/?#]\S*?)??)/?", re.IGNORECASE)
 
@@ -25,9 +27,22 @@ def _email_forms(cells: list[str], counts: np.ndarray) -> Forms:
     ], None
 
 
+def _national_digits(cell: str) -> str:
+    """At most the last nine, which are the same with or without a country code or a trunk zero."""
+    digits = re.sub(r"\D", "", _EXTENSION.sub("", without_zero_fraction(cell)))
+    dialled = digits.lstrip("0")
+    # Only in a short number can the last nine digits hold a part of the country code.
+    if len(dialled) < 12 and _FROM_ABROAD.match(cell):
+        import phonenumbers
+
+        with suppress(phonenumbers.NumberParseException):
+            if phonenumbers.is_possible_number(number := phonenumbers.parse(f"+{dialled}")):
+                dialled = str(number.national_number)
+    return dialled[-9:]
+
+
 def _phone_forms(cells: list[str], counts: np.ndarray) -> Forms:
-    """The last nine digits are the same with or without a country code or a trunk zero."""
-    phones = [re.sub(r"\D", "", _EXTENSION.sub("", without_zero_fraction(cell)))[-9:] for cell in cells]
+    phones = map(_national_digits, cells)
     return [phone if len(set(phone)) > 1 and phone not in _NO_PHONE else "" for phone in phones], None
 
 

@@ -15,6 +15,7 @@ from sameas.text.cells import fold_cells
 from sameas.text.numbers import parse_numbers, without_zero_fraction
 
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")
+_BAR_CODE = re.compile(r"[0-9]{12,14}|[1-9][0-9]{10}")  # a spreadsheet drops a leading zero
 _MEASURE = re.compile(r"[$€£¥%]|\d[.,]\d|^-\d")
 _LONG_WHOLE_NUMBER = re.compile(r"\d{7,}\.0")
 _LIST_MARKS = re.compile(r"[;|]|\*\*")
@@ -49,15 +50,24 @@ def _registered_key(cell: str) -> str:
     if doi := _DOI.search(unquote(cell)) if len(cell.split()) <= 2 else None:
         return doi[0].casefold().rstrip(".")
     digits = re.sub(r"[ -]", "", without_zero_fraction(cell))
-    if not re.fullmatch(r"[0-9]{11,14}", digits):
+    if not _BAR_CODE.fullmatch(digits):
         return ""
-    checked = sum(int(digit) * (3 if place % 2 else 1) for place, digit in enumerate(reversed(digits))) % 10 == 0
-    return digits.lstrip("0") if checked else ""
+    from stdnum import ean
+
+    return digits.lstrip("0") if ean.is_valid(digits.zfill(14)) else ""
 
 
 def _key_forms(cells: list[str], counts: np.ndarray) -> Forms:
     codes = code_forms(cells, counts)[0]
-    return [_registered_key(cell.strip()) or code for cell, code in zip(cells, codes, strict=True)], None
+    keys = [_registered_key(cell.strip()) or code for cell, code in zip(cells, codes, strict=True)]
+    if any(len(key) == 13 and key.startswith("978") for key in keys):  # the same books also have ISBNs of ten digits
+        from stdnum import isbn
+
+        padded = [key.zfill(10) if 7 <= len(key) <= 10 else "" for key in keys]
+        keys = [
+            isbn.to_isbn13(old) if old and isbn.is_valid(old) else key for key, old in zip(keys, padded, strict=True)
+        ]
+    return keys, None
 
 
 def _is_code(folded: str) -> bool:
