@@ -199,6 +199,7 @@ def test_a_saved_model_can_be_edited(sameas, examples, tmp_path):
     model, command = tmp_path / "model.json", ("cluster", examples / "papers.bib", *AUTHORS)
     sameas(*command, "--save-model", model)
     document = json.loads(model.read_text())
+    del document["checksum"]
     for weights, message in [
         ({"prior": -9}, "18 people"),
         ({"priar": 1}, "'priar' is unknown"),

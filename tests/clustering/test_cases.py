@@ -256,11 +256,10 @@ def test_rows_that_must_link_are_not_parted_by_an_initial():
 def test_values_come_back_as_typed(sameas, tmp_path, suffix):
     typed = table("id|surname|postcode", "007|Null|01234", "7|None|98765.0", "1e5|O'Neil|00501", "NA|=1+1|1.50")
     given, rows, kept = (tmp_path / f"{name}.{suffix}" for name in ("given", "rows", "kept"))
-    write_table(typed, given)
+    write_table(typed, given, guard_formulas=False)
     for _ in ("new", "from the state"):
-        ran = sameas(
-            "cluster", given, "-o", rows, "--merged", kept, "--state", tmp_path / "state", "--explain", "007", "NA"
-        )
+        options = ("--state", tmp_path / "state", "--explain", "007", "NA", "--verbatim")
+        ran = sameas("cluster", given, "-o", rows, "--merged", kept, *options)
         assert ran.out.startswith("007 and NA were kept apart")
         for output in (rows, kept):
             assert read_table(output).select(typed.column_names).to_pydict() == typed.to_pydict()

@@ -165,6 +165,7 @@ def edited(tmp_path):
 
     def run(edit):
         model = saved(Clusterer().run(data), path)
+        del model["checksum"]
         edit(model)
         path.write_text(json.dumps(model))
         return Clusterer(path).run(data)

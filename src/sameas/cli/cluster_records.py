@@ -11,7 +11,7 @@ from sameas.cli import cluster_view
 from sameas.cli.cluster_outputs import Outputs
 from sameas.cli.table_files import TableFiles
 from sameas.cli.terminal import wants_readable_view
-from sameas.clustering.merging import fullest_rows
+from sameas.clustering.representatives import fullest_rows
 from sameas.clustering.result import Clustering
 from sameas.formats.arrays import string_table
 from sameas.formats.tables import write_table

@@ -14,9 +14,9 @@ from sameas.clustering.columns.kinds.kind import Kind, Trait, folded_forms
 from sameas.clustering.columns.recognition import recognise
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.comparisons.sizes import SIZES
+from sameas.clustering.representatives import best_of_each
 from sameas.clustering.rows import Rows, is_filled
 from sameas.formats.arrays import from_numpy, sorted_distinct, string_array, to_numpy
-from sameas.text.cells import PLACEHOLDERS, fold_cells
 from sameas.text.languages import meanings
 
 _FILLER = re.compile(r"x{3,}|0{3,}|9{4,}|\d*(\d)\1{6,}|0?1234567890?")
@@ -41,27 +41,9 @@ class _Cells(NamedTuple):
     """Of the value as it is compared."""
 
 
-def _best_of_each(clusters: np.ndarray, *merits: np.ndarray) -> np.ndarray:
-    """For each cluster in order, its row with the highest merits; the first of them on a tie."""
-    order = np.lexsort([-merit for merit in reversed(merits)] + [clusters])
-    return order[np.unique(clusters[order], return_index=True)[1]]
-
-
 def _votes(clusters: np.ndarray, values: np.ndarray) -> np.ndarray:
     _, group, counts = np.unique(clusters.astype(np.int64) << 32 | values, return_inverse=True, return_counts=True)
     return counts[group]
-
-
-def fullest_rows(rows: Rows, clusters: np.ndarray) -> np.ndarray:
-    """For each cluster in order, the row with the most cells filled, and then the most text."""
-    filled, length = np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64)
-    for name in rows.table.column_names:
-        if name != rows.id_column:
-            texts = rows.text(name)
-            distinct, spelling = sorted_distinct(texts)
-            filled += np.array([text not in PLACEHOLDERS for text in fold_cells(distinct.to_pylist())], bool)[spelling]
-            length += to_numpy(pc.utf8_length(texts))
-    return _best_of_each(clusters, filled, length)
 
 
 def _says_nothing(folded: str, kind: Kind) -> bool:
@@ -120,11 +102,11 @@ def merged_columns(rows: Rows, clusters: np.ndarray, fields: Sequence[FieldSpec]
     composites = find_composites([Heading(c.name, c.kind, 2 * c.has_value.sum() < len(rows)) for c in columns])
     groups = [[columns[place] for place in group] for group in composites.groups]
     overall = [*_merits(columns, len(rows)), sum((column.length for column in columns), np.zeros(len(rows), np.int64))]
-    main = _best_of_each(clusters, *_merits(groups[0] if groups else [], len(rows)), *overall)
+    main = best_of_each(clusters, *_merits(groups[0] if groups else [], len(rows)), *overall)
     is_main = np.bincount(main, minlength=len(rows))
 
     def best_for(group: Sequence[_Cells]) -> np.ndarray:
-        return _best_of_each(clusters, *_merits(group, len(rows)), is_main, overall[0])
+        return best_of_each(clusters, *_merits(group, len(rows)), is_main, overall[0])
 
     chosen = {column.name: best_for([column]) for column in columns}
     could_be_filled = {column.name: column.has_value[chosen[column.name]] for column in columns}

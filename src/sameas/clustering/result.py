@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from sameas.clustering.explanation import Explanation, reason, weigh
-from sameas.clustering.merging import merged_columns
 from sameas.clustering.model.file import save_model
 from sameas.clustering.pairs import Scorer
 from sameas.clustering.preparation import Prepared
@@ -86,6 +85,8 @@ class Clustering:
 
     def merged(self) -> Any:
         """One record a cluster, with its number of `rows` and the lowest `confidence` among them."""
+        from sameas.clustering.merging import merged_columns  # most runs never need it
+
         ids, cluster, sizes = np.unique(self.clusters, return_inverse=True, return_counts=True)
         lowest = np.ones(len(ids))
         np.minimum.at(lowest, cluster, self.confidence)

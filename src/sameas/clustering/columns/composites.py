@@ -73,8 +73,7 @@ def find_composites(headings: Sequence[Heading]) -> Composites:
     for place in unread.intersection(places_of("address")):  # one part was found by its values, and the others not
         join(_run_around(place, filled), _Part("address", "other"))
     for whole in ("address", "citation"):  # such as a flat between a street and its town
-        own = places_of(whole)
-        for before, after in pairwise(own):
+        for before, after in pairwise(places_of(whole)):
             if vague.issuperset(between := range(before + 1, after)) and len(between) <= 2:
                 join(set(between), _Part(whole, "other"))
     for place in [place for place, part in parts.items() if part == _UNIT]:
