@@ -55,10 +55,10 @@ def _text(data: bytes) -> str:
 
 
 def table(name: str, data: bytes) -> None:
-    from sameas.formats.cells import object_parts, text_column
-    from sameas.formats.delimited import write_delimited
-    from sameas.formats.json_lines import write_json_lines
-    from sameas.formats.tables import read_table
+    from sameas.formats.tables.cells import object_parts, text_column
+    from sameas.formats.tables.delimited import write_delimited
+    from sameas.formats.tables.io import read_table
+    from sameas.formats.tables.json_lines import write_json_lines
 
     found = read_table(_saved(data, name)).slice(0, 100)
     found = found.select(range(min(found.num_columns, 20)))
@@ -81,7 +81,7 @@ def encodings(data: bytes) -> None:
 def number_format(data: bytes) -> None:
     from openpyxl.utils.datetime import from_excel
 
-    from sameas.formats.workbooks.number_formats import shown
+    from sameas.formats.tables.workbooks.number_formats import shown
 
     text, _, pattern = _text(data).partition("|")
     values: list[Any] = []
@@ -118,7 +118,7 @@ def bibliography(name: str, data: bytes) -> None:
 
 
 def latex(data: bytes) -> None:
-    from sameas.formats.bibliographies.bibtex import people
+    from sameas.formats.bibliographies.bibtex.entries import people
 
     people(_text(data))
 
@@ -128,7 +128,7 @@ def corpus(data: bytes) -> None:
     from sameas.formats.corpora.nif import nif_parts
     from sameas.formats.corpora.options import CorpusOptions
     from sameas.formats.corpora.tac_writing import link_lines
-    from sameas.formats.documents import read_documents
+    from sameas.formats.documents.io import read_documents
 
     path = _saved(data)
     list(read_documents(path, CorpusOptions(texts=False)))
@@ -139,7 +139,7 @@ def corpus(data: bytes) -> None:
 
 def tac_links(data: bytes) -> None:
     from sameas.formats.corpora.options import CorpusOptions
-    from sameas.formats.documents import read_documents
+    from sameas.formats.documents.io import read_documents
 
     list(read_documents(_saved(data), CorpusOptions(texts=False)))
 

@@ -63,7 +63,7 @@ def _widen_kernels() -> None:
     """Numba computes with a byte as with any integer, where NumPy would overflow."""
     import numpy as np
 
-    from sameas import jit
+    from sameas.runtime import jit
 
     class Wide(np.ndarray):
         def __getitem__(self, index):

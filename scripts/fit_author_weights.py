@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks import author_sets
+from benchmarks.authors import sets as author_sets
 from benchmarks.common import ROOT, argument_parser
-from sameas.clustering.authors.evidence import FEATURES
-from sameas.clustering.authors.model import BUILT_IN, save_weights
-from sameas.clustering.authors.partition import Settings, arrange
-from sameas.clustering.authors.training import Labelled, examples, fitted
+from sameas.clustering.domains.authors.evidence.model import BUILT_IN, save_weights
+from sameas.clustering.domains.authors.evidence.scoring import FEATURES
+from sameas.clustering.domains.authors.partition import Settings, arrange
+from sameas.clustering.domains.authors.training import Labelled, examples, fitted
 
 PENALTY, REPEATS = 3.0, 3
 LENIENCY = 0.2  # added to the prior: on the development halves, B³ peaks a little below even odds

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from benchmarks.serving import browser_page, server
+from benchmarks.server.serving import browser_page, server
 
 ROOT = Path(__file__).parent.parent
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.writing_commands import COMMANDS, contents, is_whole, litter, run, watching
+from benchmarks.running.writing_commands import COMMANDS, contents, is_whole, litter, run, watching
 from sameas import KnowledgeBase
-from sameas.formats import drafts
-from sameas.kb import segment
+from sameas.formats.storage import drafts
+from sameas.kb.store import segment
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import pytest
 
 from sameas import KnowledgeBase
 from sameas.__main__ import _with_wildcards_expanded
-from sameas.kb import segment
+from sameas.kb.store import segment
 
 
 @pytest.mark.parametrize("command", [[], ["link"], ["cluster"], ["kb", "build"], ["train", "cluster"]])

@@ -12,10 +12,10 @@ from random import Random
 import numpy as np
 
 from benchmarks.common import argument_parser, print_header, print_row
-from benchmarks.link_sets import SPLITS, LinkSet, score
 from benchmarks.linking.fit import use_fit_without
+from benchmarks.linking.trained_sets import SPLITS, LinkSet, score
 from sameas import Linker
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 SIZES = (20, 30, 50)
 

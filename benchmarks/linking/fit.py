@@ -20,7 +20,7 @@ from benchmarks.linking.tasks import Task, varied
 from benchmarks.linking.written_sets import FOLDS, written_tasks
 from sameas.linking import model
 from sameas.linking.calibration import decision
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 FITS = OUT / "linkers"
 SHIPPED = model.BUILT_IN, decision.BUILT_IN_DECISION

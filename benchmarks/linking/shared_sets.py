@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from random import Random
 
+from benchmarks.kb.wiki_development import english_paragraphs
 from benchmarks.linking.tasks import Document, Task, from_markup, relabelled, rows_of
 from benchmarks.linking.written_sets import bearers, parents
-from benchmarks.wiki_development import english_paragraphs
 from sameas import KnowledgeBase
-from sameas.formats.documents import read_documents
-from sameas.resolving.places import well_known_place
+from sameas.formats.documents.io import read_documents
+from sameas.nil.places import well_known_place
 from sameas.text.english import FUNCTION_WORDS
 from sameas.text.lexicon import lexicon
 from sameas.text.words import WORD, fold, stems

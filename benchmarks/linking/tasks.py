@@ -12,7 +12,7 @@ from random import Random
 
 from benchmarks.common import OUT
 from sameas import KnowledgeBase, SameasError
-from sameas.kb.fingerprint import INDEXING, code_fingerprint
+from sameas.kb.building.fingerprint import INDEXING, code_fingerprint
 
 Document = dict
 _MARKED = re.compile(r"\[([^\[\]|]+)\|([^\[\]]*)\]")

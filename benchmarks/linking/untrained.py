@@ -9,10 +9,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from benchmarks.common import argument_parser, print_header, print_row
-from benchmarks.link_sets import SPLITS, LinkSet, score
 from benchmarks.linking.fit import use_fit_without
 from benchmarks.linking.shared_sets import gazetteer_task
 from benchmarks.linking.tasks import Task
+from benchmarks.linking.trained_sets import SPLITS, LinkSet, score
 from benchmarks.linking.written_sets import written_tasks
 from sameas import Linker, evaluate
 

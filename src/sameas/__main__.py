@@ -6,8 +6,8 @@ import io
 import os
 import sys
 
-from sameas.formats.drafts import remove_own
-from sameas.interruption import stopping_promptly
+from sameas.formats.storage.drafts import remove_own
+from sameas.runtime.interruption import stopping_promptly
 
 
 def run() -> None:

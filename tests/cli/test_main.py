@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.writing_commands import PRINTING, run
+from benchmarks.running.writing_commands import PRINTING, run
 from sameas import KnowledgeBase
 from sameas.cli import terminal
 

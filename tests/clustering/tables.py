@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from benchmarks.people import people
+from benchmarks.clustering.people import people
 from sameas import Clusterer
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from benchmarks.people import people, variants
+from benchmarks.clustering.people import people, variants
 from sameas import Clusterer
-from sameas.clustering.problem import NEIGHBOURS, Problem
+from sameas.clustering.domains.records.problem import NEIGHBOURS, Problem
 from sameas.evaluation.clusters import b_cubed
-from sameas.formats.tables import read_table, write_table
+from sameas.formats.tables.io import read_table, write_table
 from sameas.text.given_names import GIVEN_NAMES
 from tests.clustering.tables import groups, merged, strangers, table, with_ids
 

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from benchmarks.people import people
+from benchmarks.clustering.people import people
 from sameas import Clusterer, SameasError
-from sameas.formats.tables import read_table
+from sameas.formats.tables.io import read_table
 from tests.clustering.tables import groups, merged, strangers, table
 
 FAULTS = Path(__file__).parent / "faults"

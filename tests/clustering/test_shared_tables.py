@@ -1,9 +1,9 @@
-"""A quick guard on real tables. The built-in prior has seen them; `benchmarks.cluster_accuracy` leaves them out."""
+"""A quick guard on real tables. The built-in prior has seen them; `benchmarks.clustering.accuracy` leaves them out."""
 
 import numpy as np
 import pytest
 
-from benchmarks.tables.sets import FIRST_ELEVEN, load
+from benchmarks.clustering.tables.sets import FIRST_ELEVEN, load
 from sameas import Clusterer
 from sameas.evaluation.clusters import b_cubed, pairwise
 

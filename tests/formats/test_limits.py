@@ -16,9 +16,9 @@ import pytest
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.documents import checked, read_documents
+from sameas.formats.documents.io import checked, read_documents
 from sameas.formats.limits import MB
-from sameas.formats.tables import read_table
+from sameas.formats.tables.io import read_table
 
 RDF = '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:e="http://example.org/">'
 LAUGHS = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sameas.errors import SameasError
-from sameas.formats.tables import read_table
+from sameas.formats.tables.io import read_table
 from sameas.formats.xml_elements import checked_xml, xml_elements
 from tests.formats.test_limits import RDF, workbook
 

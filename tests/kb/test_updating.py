@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from sameas import KnowledgeBase, Linker, SameasError
-from sameas.kb import graph
-from sameas.kb.ragged import span
+from sameas.kb.store import graph
+from sameas.runtime.ragged import span
 
 TOWNS = [
     {"id": "ma", "name": "Massachusetts", "type": "state", "popularity": 70},

@@ -1,7 +1,7 @@
 """Faults that users of other linkers have reported, one kind a test.
 
 Spark needs a session, so its offsets are tested in tests/spark/test_on_executors.py. Time, and a KB of a million
-entities, are measured by `python -m benchmarks.link_scaling`; here the work and the memory are counted.
+entities, are measured by `python -m benchmarks.linking.scaling`; here the work and the memory are counted.
 """
 
 import csv
@@ -22,8 +22,8 @@ import pytest
 from sameas import KnowledgeBase, Linker, SameasError, cluster_nil
 from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.writing import write_corpus
-from sameas.formats.documents import read_documents
-from sameas.formats.tables import read_table, write_table
+from sameas.formats.documents.io import read_documents
+from sameas.formats.tables.io import read_table, write_table
 from sameas.linking.pipeline import Pipeline
 
 COHERENCES = ["attention", "star", "single-link", "none"]

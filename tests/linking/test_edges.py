@@ -8,12 +8,13 @@ import pyarrow as pa
 import pytest
 
 from sameas import KnowledgeBase
-from sameas.kb.baseline import selective_context
-from sameas.kb.ragged import Bags, WordSet, flatten
+from sameas.kb.store.bags import Bags, WordSet
+from sameas.kb.store.baseline import selective_context
 from sameas.linking.coherence.edges import EDGE_FEATURES, PAPER_EDGE_FEATURES, find_edges
 from sameas.linking.coherence.scoring import derived_features
 from sameas.linking.features.cues import TABLE_SIZE, Crossing
 from sameas.linking.reader import Reader
+from sameas.runtime.ragged import flatten
 
 
 def edges_of(kb, text):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sameas import KnowledgeBase, evaluate
-from sameas.formats.tables import read_table
+from sameas.formats.tables.io import read_table
 
 
 def answers(path, key):

@@ -7,7 +7,7 @@ import re
 import openpyxl
 import pytest
 
-from benchmarks.serving import OFFLINE, find_chromium
+from benchmarks.server.serving import OFFLINE, find_chromium
 from sameas import KnowledgeBase, Linker
 from sameas.server import previews
 from sameas.server.access import Access

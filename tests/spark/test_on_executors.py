@@ -13,12 +13,12 @@ pytest.importorskip("pyspark")
 if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
     pytest.skip("Spark needs Java", allow_module_level=True)
 
-from benchmarks.people import people, variants
-from benchmarks.spark_common import two_executors
+from benchmarks.clustering.people import people, variants
+from benchmarks.spark.common import two_executors
 from sameas import Clusterer, KnowledgeBase, Linker, SameasError, spark
-from sameas.clustering.authors.clusterer import AuthorClusterer
+from sameas.clustering.domains.authors.clusterer import AuthorClusterer
 from sameas.evaluation.clusters import b_cubed
-from sameas.formats.tables import read_table
+from sameas.formats.tables.io import read_table
 from sameas.spark import frames, parts
 from sameas.spark.inputs import frame_input
 

@@ -8,8 +8,8 @@ import pytest
 
 pytest.importorskip("pyspark")
 
-from benchmarks.people import people
-from sameas.clustering.encoding import encode
+from benchmarks.clustering.people import people
+from sameas.clustering.domains.records.encoding import encode
 from sameas.clustering.rows import gather_rows
 from sameas.spark.frames import _pieces
 from sameas.spark.records.forms import choose_readings

@@ -13,10 +13,10 @@ from pathlib import Path
 import pyarrow as pa
 
 from sameas import AuthorClusterer, Clusterer, KnowledgeBase, Linker
-from sameas.clustering.decisions import Decision, Decisions
+from sameas.clustering.constraints.decisions import Decision, Decisions
 from sameas.clustering.rows import gather_rows
-from sameas.formats import versions
-from sameas.formats.tables import read_table
+from sameas.formats.storage import versions
+from sameas.formats.tables.io import read_table
 from tests.kb.sources.mediawiki.dumps import dump
 
 HERE = Path(__file__).parent

@@ -1,4 +1,4 @@
-"""A damaged file is refused with the cause, or still says just what it said. KBs are in tests/kb/test_folder.py."""
+"""A damaged file is refused with the cause, or still says just what it said. KBs have tests of their own."""
 
 import io
 import json
@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from sameas import SameasError
-from sameas.clustering.authors.model import load_weights
-from sameas.clustering.decisions import Decisions
+from sameas.clustering.constraints.decisions import Decisions
+from sameas.clustering.domains.authors.evidence.model import load_weights
 from sameas.clustering.model.file import load_model as load_cluster_model
 from sameas.clustering.model.file import model_as_json
-from sameas.clustering.state import holding
-from sameas.formats.versions import checksum
+from sameas.clustering.state.records import holding
+from sameas.formats.storage.versions import checksum
 from sameas.linking.model_file import parse_model
 from tests.stored.make import CUSTOMERS, HERE
 

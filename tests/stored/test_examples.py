@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from sameas import AuthorClusterer, KnowledgeBase, Linker
-from sameas.formats import versions
+from sameas.formats.storage import versions
 from sameas.linking.calibration.confidence import NIL_FEATURES
 from sameas.linking.coherence.scoring import coherence_names, local_names
 from sameas.linking.model import built_in

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 from numba.core import event
 
-from sameas.cache import cache_root
-from sameas.jit import kernel
-from sameas.parallel import thread_count
+from sameas.runtime.cache import cache_root
+from sameas.runtime.jit import kernel
+from sameas.runtime.parallel import thread_count
 
 
 class _Starter(event.Listener):

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from sameas.cli.corpus_options import EntityPrefix, OutputFormat, Sources
-from sameas.cli.table_options import Encoding
+from sameas.cli.options.corpora import EntityPrefix, OutputFormat, Sources
+from sameas.cli.options.tables import Encoding
 from sameas.cli.terminal import Quiet, reporting
 from sameas.errors import SameasError
 
@@ -37,8 +37,8 @@ def convert(
     """Write documents, with their mentions and labels, in another format."""
     from sameas.formats.corpora import writing
     from sameas.formats.corpora.options import CorpusOptions
-    from sameas.formats.documents import read_documents
-    from sameas.formats.files import format_suffix, refuse_overwrite
+    from sameas.formats.documents.io import read_documents
+    from sameas.formats.storage.files import format_suffix, refuse_overwrite
 
     refuse_overwrite(output, [*files, links, sources])
     kind = writing.output_format(output, output_format, entity_prefix)

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from sameas.cli.evaluate_view import report
-from sameas.cli.table_options import Encoding, GuardFormulas, HeaderRow, Separator, Sheet
+from sameas.cli.options.tables import Encoding, GuardFormulas, HeaderRow, Separator, Sheet
 from sameas.cli.terminal import Quiet, Seed, reporting, say
 from sameas.formats.options import ReadOptions
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 _ROW_COLUMNS = ("cause", "id", "gold", "predicted", "other")
 _MENTION_COLUMNS = ("cause", "document", "start", "end", "text", "gold", "predicted", "confidence", "other")
@@ -47,8 +47,8 @@ def evaluate(
 ) -> None:
     """Score links or clusters against the right answers."""
     from sameas.evaluation.evaluate import evaluate as score
-    from sameas.formats.files import refuse_overwrite
-    from sameas.formats.tables import check_writable
+    from sameas.formats.storage.files import refuse_overwrite
+    from sameas.formats.tables.io import check_writable
 
     is_piped = str(errors) == "-"
     if errors and not is_piped:
@@ -79,7 +79,7 @@ def evaluate(
 def _write_errors(errors: list[dict[str, Any]], columns: tuple[str, ...], path: Path | None, guard: bool) -> None:
     import pyarrow as pa
 
-    from sameas.formats.tables import write_table
+    from sameas.formats.tables.io import write_table
     from sameas.text.words import storable
 
     types = {"start": pa.int64(), "end": pa.int64(), "confidence": pa.float64()}

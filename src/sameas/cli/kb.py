@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from sameas.cli.table_options import Encoding, HeaderRow, Separator, Sheet
+from sameas.cli.options.tables import Encoding, HeaderRow, Separator, Sheet
 from sameas.cli.terminal import Quiet, Seed, Threads, printable, reporting, stdout, wants_readable_view
 from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 from sameas.views.entities import gloss
 
 kb = typer.Typer(no_args_is_help=True, help="Build, update and inspect knowledge bases.")
@@ -63,7 +63,7 @@ def build(
     quiet: Quiet = False,
 ) -> None:
     """Build a KB. A table with the columns id and name is enough. Run a stopped build again, and it goes on."""
-    from sameas.kb.store import KnowledgeBase
+    from sameas.kb.knowledge_base import KnowledgeBase
 
     if empty == bool(sources):
         raise SameasError("Give either the sources to build from, or --empty for a KB with no entities.")
@@ -107,7 +107,7 @@ def update(
     quiet: Quiet = False,
 ) -> None:
     """Add, change and remove entities, aliases, links and relations, all or nothing, without building again."""
-    from sameas.kb.store import KnowledgeBase
+    from sameas.kb.knowledge_base import KnowledgeBase
 
     if not (sources or remove or output):
         raise SameasError("There is nothing to do. Give a table of changes, or --remove ID.")
@@ -127,8 +127,8 @@ def update(
 @kb.command()
 def check(path: Kb, quiet: Quiet = False) -> None:
     """Read all of a KB's files, and compare them with their checksums."""
-    from sameas.kb.folder import open_folder
-    from sameas.kb.store import KnowledgeBase
+    from sameas.kb.knowledge_base import KnowledgeBase
+    from sameas.kb.store.folder import open_folder
 
     with reporting(quiet):
         open_folder(KnowledgeBase(path)._stored.folder, thorough=True)
@@ -138,7 +138,7 @@ def check(path: Kb, quiet: Quiet = False) -> None:
 @kb.command()
 def info(path: Kb, as_json: AsJson = False, quiet: Quiet = False) -> None:
     """Say what a KB holds."""
-    from sameas.kb.store import KnowledgeBase
+    from sameas.kb.knowledge_base import KnowledgeBase
 
     with reporting(quiet):
         facts = KnowledgeBase(path).info()
@@ -171,7 +171,7 @@ def lookup(
     from rich.table import Table
     from rich.text import Text
 
-    from sameas.kb.store import KnowledgeBase
+    from sameas.kb.knowledge_base import KnowledgeBase
 
     with reporting(quiet):
         kb = KnowledgeBase(path)

@@ -24,10 +24,10 @@ def coverage(
     from sameas.evaluation.coverage import coverage as measure
     from sameas.evaluation.sides import read_side
     from sameas.formats.corpora.options import CorpusOptions
-    from sameas.formats.documents import read_documents
-    from sameas.formats.files import display_name
-    from sameas.kb.store import KnowledgeBase
-    from sameas.resolving.reference import counterpart
+    from sameas.formats.documents.io import read_documents
+    from sameas.formats.storage.files import display_name
+    from sameas.kb.knowledge_base import KnowledgeBase
+    from sameas.linking.reference.answers import counterpart
 
     with reporting(quiet):
         kb = KnowledgeBase(path)

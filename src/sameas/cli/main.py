@@ -9,18 +9,18 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from sameas.cli.cluster import cluster
+from sameas.cli.clustering.cluster import cluster
+from sameas.cli.clustering.match import match
+from sameas.cli.clustering.train import train_cluster
 from sameas.cli.convert import convert
 from sameas.cli.evaluate import evaluate
 from sameas.cli.help import use_plain_help
 from sameas.cli.kb import kb
 from sameas.cli.kb_coverage import coverage
-from sameas.cli.link import link
-from sameas.cli.match import match
+from sameas.cli.linking.link import link
+from sameas.cli.linking.train import train_link
 from sameas.cli.serve import serve
 from sameas.cli.terminal import say
-from sameas.cli.train_cluster import train_cluster
-from sameas.cli.train_link import train_link
 from sameas.errors import SameasError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)

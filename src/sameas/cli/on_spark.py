@@ -9,10 +9,10 @@ import typer
 
 from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
-from sameas.progress import notes, task
+from sameas.runtime.progress import notes, task
 
 if TYPE_CHECKING:
-    from sameas.cli.cluster_outputs import Outputs
+    from sameas.cli.clustering.outputs import Outputs
     from sameas.linking.inputs import Inputs
 
 _PANEL = "Apache Spark"
@@ -70,7 +70,7 @@ def cluster_on_spark(
     outputs: "Outputs",
     settings: dict[str, Any],
 ) -> None:
-    from sameas.cli.table_files import named_files
+    from sameas.cli.options.table_files import named_files
     from sameas.spark.clustering import Options
     from sameas.spark.files.chunks import check_places
     from sameas.spark.files.tables import cluster_files

@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from sameas.cli.linker_options import LinkerKb, LinkerModel
+from sameas.cli.options.linking import LinkerKb, LinkerModel
 from sameas.cli.terminal import Quiet, Threads, reporting, say
 from sameas.errors import SameasError, import_extra
 from sameas.formats.limits import MB
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 from sameas.server.access import Access, stored_seed
 
 _ACCESS = "Access"
@@ -69,7 +69,7 @@ def serve(
         import_extra(module, "server", "sameas serve")
     from platformdirs import user_data_path
 
-    from sameas.formats.files import check_destination, read_bytes
+    from sameas.formats.storage.files import check_destination, read_bytes
     from sameas.server.app import listen, make_app, make_server
     from sameas.server.review.folder import Options
     from sameas.server.services import Services

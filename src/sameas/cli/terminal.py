@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from sameas import progress
+from sameas.runtime import progress
 
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print no progress or notes, only warnings and errors.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="Seed of the random numbers.")]

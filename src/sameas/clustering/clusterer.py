@@ -9,23 +9,23 @@ from typing import Any, Self
 from sameas.clustering.columns.entities import entity_called
 from sameas.clustering.columns.kinds.kind import Kind
 from sameas.clustering.columns.kinds.registry import kind_called
-from sameas.clustering.decisions import Decisions
-from sameas.clustering.explanation import Explanation
+from sameas.clustering.constraints.decisions import Decisions
+from sameas.clustering.constraints.labels import PairLabels, as_given, read_labels
+from sameas.clustering.domains.records.matching import Matches, match_tables
+from sameas.clustering.domains.records.preparation import prepare
+from sameas.clustering.domains.records.sampling import Settings
 from sameas.clustering.job import Job
-from sameas.clustering.labels import PairLabels, as_given, read_labels
-from sameas.clustering.matching import Matches, match_tables
 from sameas.clustering.model.file import load_model, save_model
 from sameas.clustering.model.prior import Prior
 from sameas.clustering.model.training import train, with_ordinary_pairs
 from sameas.clustering.model.weights import Model
-from sameas.clustering.preparation import prepare
-from sameas.clustering.result import Clustering
+from sameas.clustering.results.clustering import Clustering
+from sameas.clustering.results.explanation import Explanation
 from sameas.clustering.rows import gather_rows
 from sameas.clustering.runs import first_run
-from sameas.clustering.sampling import Settings
 from sameas.errors import SameasError
-from sameas.formats.files import StrPath
-from sameas.formats.tables import as_arrow, read_table
+from sameas.formats.storage.files import StrPath
+from sameas.formats.tables.io import as_arrow, read_table
 from sameas.inference.mcmc.estimators import Estimator
 
 
@@ -161,7 +161,7 @@ class Clusterer:
             links = Decisions.of(decisions).as_links(job.rows, job.must_link, job.cannot_link)
             job = replace(job, must_link=links, cannot_link=links)
         if state is not None:
-            from sameas.clustering.updates import run_with_state  # loads Parquet
+            from sameas.clustering.state.updates import run_with_state  # loads Parquet
 
             with run_with_state(job, state, add, allow_removals) as clustering:
                 yield clustering
@@ -221,7 +221,7 @@ def cluster(
     With `as_="authors"` the rows are author mentions, and the input and options are those of `AuthorClusterer`.
     """
     if as_ == "authors":
-        from sameas.clustering.authors.clusterer import AuthorClusterer
+        from sameas.clustering.domains.authors.clusterer import AuthorClusterer
 
         return AuthorClusterer(**options).run(tables, must_link=must_link, cannot_link=cannot_link).table
     if as_ != "records":

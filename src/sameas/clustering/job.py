@@ -10,14 +10,14 @@ from typing import Any
 from sameas.clustering.columns.entities import Entity
 from sameas.clustering.columns.kinds.general import KEY
 from sameas.clustering.columns.kinds.kind import Kind
-from sameas.clustering.constraints import Constraints, constrain
-from sameas.clustering.labels import Given, read_links
+from sameas.clustering.constraints.labels import Given, read_links
+from sameas.clustering.constraints.links import Constraints, constrain
+from sameas.clustering.domains.records.sampling import Settings
 from sameas.clustering.model.file import model_as_json
 from sameas.clustering.model.prior import Prior
 from sameas.clustering.model.weights import Model
 from sameas.clustering.rows import Rows
-from sameas.clustering.sampling import Settings
-from sameas.formats.layout import find_column
+from sameas.formats.tables.layout import find_column
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from sameas.errors import SameasError
 from sameas.formats.arrays import Column, from_numpy, string_array, to_numpy
-from sameas.formats.cells import object_parts, of_one_type, text_column
-from sameas.formats.formulas import guarded, unguarded
-from sameas.formats.layout import find_column, some_of
+from sameas.formats.tables.cells import object_parts, of_one_type, text_column
+from sameas.formats.tables.formulas import guarded, unguarded
+from sameas.formats.tables.layout import find_column
+from sameas.text.messages import some_of
 
 _AMBIGUOUS = -1
 

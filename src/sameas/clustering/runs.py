@@ -1,10 +1,10 @@
 """Clustering from nothing."""
 
+from sameas.clustering.domains.records.preparation import prepare
+from sameas.clustering.domains.records.sampling import sample_clusters
 from sameas.clustering.job import Job
-from sameas.clustering.preparation import prepare
-from sameas.clustering.result import Clustering
-from sameas.clustering.revision import inherit_ids
-from sameas.clustering.sampling import sample_clusters
+from sameas.clustering.results.clustering import Clustering
+from sameas.clustering.state.revision import inherit_ids
 
 
 def first_run(job: Job) -> Clustering:

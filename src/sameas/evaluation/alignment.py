@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from sameas.errors import SameasError
 from sameas.evaluation.sides import Annotated, Label, Side, Span
-from sameas.formats.layout import counted, some_of
-from sameas.progress import notes
+from sameas.runtime.progress import notes
+from sameas.text.messages import counted, some_of
 
 Place = Span | str
 """What a mention is matched by: its span, or the id of its TAC query."""

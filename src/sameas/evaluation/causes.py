@@ -10,7 +10,7 @@ import numpy as np
 from sameas.evaluation.alignment import Outcome
 from sameas.evaluation.links import group
 from sameas.evaluation.sides import Label
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 LINK_CAUSES = (
     "no candidate",

@@ -8,7 +8,7 @@ from typing import Any
 from sameas.errors import SameasError
 from sameas.evaluation.sides import Side
 from sameas.formats.corpora.iris import entity_id
-from sameas.kb.store import KnowledgeBase
+from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.text.words import fold
 
 

@@ -15,9 +15,9 @@ from sameas.evaluation.rows import score_rows
 from sameas.evaluation.sides import Side, read_side
 from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.recognition import corpus_kind
-from sameas.formats.documents import read_documents
-from sameas.formats.files import display_name, format_suffix, is_stream, open_binary
-from sameas.formats.tables import ReadOptions, as_arrow, read_table
+from sameas.formats.documents.io import read_documents
+from sameas.formats.storage.files import display_name, format_suffix, is_stream, open_binary
+from sameas.formats.tables.io import ReadOptions, as_arrow, read_table
 
 
 def _is_path(source: Any) -> bool:

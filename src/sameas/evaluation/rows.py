@@ -9,10 +9,11 @@ from sameas.errors import SameasError
 from sameas.evaluation.causes import CLUSTER_CAUSES, cluster_errors
 from sameas.evaluation.clusters import b_cubed_by_row, numbered
 from sameas.evaluation.measures import Measure, Scoring, summed
-from sameas.formats.formulas import unguarded
-from sameas.formats.layout import find_column, some_of
-from sameas.formats.tables import text_column
-from sameas.progress import notes
+from sameas.formats.tables.formulas import unguarded
+from sameas.formats.tables.io import text_column
+from sameas.formats.tables.layout import find_column
+from sameas.runtime.progress import notes
+from sameas.text.messages import some_of
 
 
 def _cells(table: pa.Table, column: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sameas.errors import SameasError
 from sameas.formats.encodings import encoding_of, line_count, utf8_pieces, xml_encoding
-from sameas.formats.files import StrPath, display_name, open_binary
+from sameas.formats.storage.files import StrPath, display_name, open_binary
 
 
 class Block(NamedTuple):

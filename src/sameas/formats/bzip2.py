@@ -13,7 +13,7 @@ import numpy as np
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel
 
 _BLOCK, _END = 0x314159265359, 0x177245385090
 _MARK_BITS, _CHECKSUM_BITS = 48, 32

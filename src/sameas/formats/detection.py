@@ -5,7 +5,7 @@ import re
 from enum import StrEnum
 
 from sameas.errors import SameasError
-from sameas.formats.files import StrPath, display_name, format_suffix, is_stream, open_binary
+from sameas.formats.storage.files import StrPath, display_name, format_suffix, is_stream, open_binary
 
 
 class Format(StrEnum):

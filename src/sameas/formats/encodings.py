@@ -8,7 +8,7 @@ from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 # What spreadsheets, editors and databases save. With rarer encodings among them, short files are misread more often.
 _CANDIDATES = (

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from sameas.lazy import on_first_use
+from sameas.runtime.lazy import on_first_use
 
 if TYPE_CHECKING:
     from sameas.inference.attention.single_link import single_link_beliefs

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sameas.jit import kernel
+from sameas.runtime.jit import kernel
 
 
 @kernel

@@ -160,8 +160,8 @@ class Component:
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """With copies of the KB and the model, so that the saved pipeline needs nothing else."""
-        from sameas.formats.files import atomic_output
-        from sameas.formats.versions import SPACY_COMPONENT
+        from sameas.formats.storage.files import atomic_output
+        from sameas.formats.storage.versions import SPACY_COMPONENT
 
         folder, linker = Path(path).resolve(), self.linker
         folder.mkdir(parents=True, exist_ok=True)
@@ -173,7 +173,7 @@ class Component:
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Component":
         """Use the KB and the model that `to_disk` saved."""
-        from sameas.formats.versions import SPACY_COMPONENT
+        from sameas.formats.storage.versions import SPACY_COMPONENT
 
         folder, marker = Path(path).resolve(), {}
         with suppress(OSError, ValueError):

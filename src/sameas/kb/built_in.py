@@ -3,10 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
-from sameas.cache import cache_root, mark_used, remove_unused
 from sameas.errors import SameasError
-from sameas.kb import folder
-from sameas.kb.fingerprint import INDEXING, code_fingerprint
+from sameas.kb.building.fingerprint import INDEXING, code_fingerprint
+from sameas.kb.store import folder
+from sameas.runtime.cache import cache_root, mark_used, remove_unused
 
 GAZETTEER = Path(__file__).with_name("gazetteer")
 
@@ -19,8 +19,8 @@ def cached_gazetteer() -> folder.Stored | None:
     mark_used(home)
     with suppress(SameasError):
         return folder.open_folder(home)
-    from sameas.kb.inputs import Inputs
-    from sameas.kb.pipeline import build
+    from sameas.kb.building.inputs import Inputs
+    from sameas.kb.building.pipeline import build
     from sameas.kb.sources import Options
 
     remove_unused(root)

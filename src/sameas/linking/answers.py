@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sameas.kb.graph import INDIRECT, LINKS, MENTIONS, OUTWARD
-from sameas.kb.store import KnowledgeBase
+from sameas.kb.knowledge_base import KnowledgeBase
+from sameas.kb.store.graph import INDIRECT, LINKS, MENTIONS, OUTWARD
 from sameas.linking.coherence.edges import SAME
 from sameas.linking.coherence.scoring import Scored, Shortlist
 from sameas.views.entities import gloss

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from sameas.errors import SameasError
-from sameas.formats.files import format_suffix
-from sameas.progress import notes
+from sameas.formats.storage.files import format_suffix
+from sameas.runtime.progress import notes
 
 _HIDDEN = (".", "~$")  # Word keeps a lock file, ~$name.docx, beside each document that is open
 _NAMES_SHOWN = 3

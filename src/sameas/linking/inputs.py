@@ -10,13 +10,13 @@ from typing import BinaryIO
 from sameas.errors import SameasError
 from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.recognition import HEAD_BYTES, corpus_kind, is_nif
-from sameas.formats.documents import Document, checked, corpus_documents, parse_documents
+from sameas.formats.documents.io import Document, checked, corpus_documents, parse_documents
+from sameas.formats.documents.visible_text import SUFFIXES, Markup, markup_of, visible_text
 from sameas.formats.encodings import decode
-from sameas.formats.files import StrPath, display_name, format_suffix, is_stream, open_binary
 from sameas.formats.options import ReadOptions
-from sameas.formats.visible_text import SUFFIXES, Markup, markup_of, visible_text
+from sameas.formats.storage.files import StrPath, display_name, format_suffix, is_stream, open_binary
 from sameas.linking.folders import files_in
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 _ONE_DOCUMENT = (".txt", ".md", *SUFFIXES)
 _DOCUMENTS = (".jsonl", ".ndjson", ".json")
@@ -112,7 +112,7 @@ def input_documents(
     """`id` is the column or key whose value becomes each document's `id`."""
     name, suffix = display_name(path), format_suffix(path)
     if text_columns:
-        from sameas.formats.tables import read_table
+        from sameas.formats.tables.io import read_table
         from sameas.linking.tabular import table_documents
 
         yield from table_documents(read_table(path, options), text_columns, name, id)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from sameas.errors import SameasError
-from sameas.formats.documents import Document, checked
-from sameas.kb.store import KnowledgeBase
+from sameas.formats.documents.io import Document, checked
+from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.answers import Answer, Answerer
 from sameas.linking.calibration.confidence import Confidence
 from sameas.linking.calibration.decision import built_in_decision
@@ -23,7 +23,7 @@ from sameas.linking.model import Model, built_in, vector
 from sameas.linking.model_file import load_model, parse_model, save_model
 from sameas.linking.pipeline import Pipeline
 from sameas.linking.reader import Reader
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 from sameas.views.links import Linked
 
 Source = str | os.PathLike[str]
@@ -139,7 +139,7 @@ class Linker:
 
         `id` is the column that identifies a row, if it is neither called id nor a first one like `ticket_id`.
         """
-        from sameas.formats.tables import as_arrow, like
+        from sameas.formats.tables.io import as_arrow, like
         from sameas.linking.tabular import mention_table, table_documents
 
         columns = list(map(str, text_column)) if isinstance(text_column, list | tuple) else str(text_column)

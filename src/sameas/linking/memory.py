@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from sameas.kb.baseline import word_odds
-from sameas.kb.names import Aliases, NameIndex
-from sameas.kb.ragged import Bags, flatten, gather, summed_pairs
-from sameas.kb.segment import Segment
+from sameas.kb.store.bags import Bags, summed_pairs
+from sameas.kb.store.baseline import word_odds
+from sameas.kb.store.names import Aliases, NameIndex
+from sameas.kb.store.segment import Segment
 from sameas.linking.passages import Passage
+from sameas.runtime.ragged import flatten, gather
 from sameas.text.words import storable
 
 NIL, UNLABELLED = -1, -2

@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 
 from sameas.errors import SameasError
-from sameas.formats.files import StrPath, atomic_output, read_bytes
-from sameas.formats.versions import LINK_MODEL
-from sameas.kb.ragged import Bags, frozen
+from sameas.formats.storage.files import StrPath, atomic_output, read_bytes
+from sameas.formats.storage.versions import LINK_MODEL
+from sameas.kb.store.bags import Bags, frozen
 from sameas.linking.features.cues import TABLE_SIZE
 from sameas.linking.memory import Memory
 from sameas.linking.model import TAGGER_SLOTS, Model, from_settings

@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sameas.kb.ragged import WordSet
+from sameas.kb.store.bags import WordSet
 from sameas.linking.mentions import Span
 from sameas.text.abbreviations import definitions, initials, looks_abbreviated
 from sameas.text.words import content_codes, fold

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sameas.kb.catalogues import BRAND_SOURCE, CODE_SOURCE
-from sameas.kb.store import KnowledgeBase
+from sameas.kb.knowledge_base import KnowledgeBase
+from sameas.kb.sources.tables.catalogues import BRAND_SOURCE, CODE_SOURCE
 from sameas.linking.calibration.evidence import EvidenceReader
 from sameas.linking.candidates.derived import DerivedNames
 from sameas.linking.candidates.finder import CandidateFinder

@@ -8,11 +8,11 @@ from typing import Any
 import pyarrow as pa
 
 from sameas.errors import SameasError
-from sameas.formats.cells import cell_text
-from sameas.formats.documents import Document
-from sameas.formats.layout import find_column
-from sameas.formats.tables import text_column
-from sameas.formats.visible_text.flow import BETWEEN_CELLS
+from sameas.formats.documents.io import Document
+from sameas.formats.documents.visible_text.flow import BETWEEN_CELLS
+from sameas.formats.tables.cells import cell_text
+from sameas.formats.tables.io import text_column
+from sameas.formats.tables.layout import find_column
 from sameas.text.words import storable
 
 _DOCUMENTS_A_PART = 5000

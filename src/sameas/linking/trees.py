@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel
 
 
 @dataclass(frozen=True)

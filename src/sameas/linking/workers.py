@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import chain, tee
 
 from sameas.errors import SameasError
-from sameas.formats.documents import Document
-from sameas.kb.processes import map_in_workers, process_pool
+from sameas.formats.documents.io import Document
 from sameas.linking.linker import Linker
-from sameas.parallel import thread_count
-from sameas.progress import notes
+from sameas.runtime.parallel import thread_count
+from sameas.runtime.processes import map_in_workers, process_pool
+from sameas.runtime.progress import notes
 
 # Workers take about a second to start, so a short job never starts them.
 SECONDS_ALONE = 3.0

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sameas.errors import SameasError
 from sameas.formats.limits import LARGEST_BODY, LARGEST_UPLOAD
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,}")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::[0-9]{1,5})?")

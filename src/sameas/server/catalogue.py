@@ -4,7 +4,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from sameas.kb.store import KnowledgeBase
+from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.server.messages import Refusal
 from sameas.text.words import fold
 from sameas.views.entities import gloss

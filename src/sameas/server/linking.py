@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from sameas.errors import SameasError
 from sameas.formats.corpora.nif import read_nif, write_nif
 from sameas.formats.encodings import decode
-from sameas.kb.store import KnowledgeBase
+from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.linker import Linker
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 from sameas.server import reconciling
 from sameas.server.catalogue import Catalogue
 from sameas.server.messages import Refusal, encode_json, parse_json

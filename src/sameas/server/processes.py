@@ -10,8 +10,8 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from typing import Any
 
-from sameas.kb.processes import process_pool
-from sameas.progress import notes
+from sameas.runtime.processes import process_pool
+from sameas.runtime.progress import notes
 from sameas.server.messages import Refusal
 
 SPAWN = multiprocessing.get_context("spawn")

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_validator
 
 from sameas.errors import SameasError
-from sameas.kb.store import KnowledgeBase
+from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.linker import Linker
 from sameas.server.messages import Refusal
 from sameas.text.words import fold

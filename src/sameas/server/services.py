@@ -10,7 +10,7 @@ from fastapi import Depends, Request
 
 from sameas.errors import SameasError
 from sameas.formats.corpora.iris import is_iri
-from sameas.parallel import thread_count
+from sameas.runtime.parallel import thread_count
 from sameas.server.access import Access
 from sameas.server.catalogue import Catalogue
 from sameas.server.linking import Latest

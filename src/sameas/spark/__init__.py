@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from sameas.errors import import_extra
-from sameas.lazy import on_first_use
+from sameas.runtime.lazy import on_first_use
 
 import_extra("pyspark", "spark", "Running on Spark")
 

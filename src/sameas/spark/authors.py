@@ -9,13 +9,13 @@ from pyspark import Broadcast
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as sql
 
-from sameas.clustering.authors.columns import Columns
-from sameas.clustering.authors.mentions import MENTION_SCHEMA, describe_rows
-from sameas.clustering.authors.partition import Settings, cluster_partition
-from sameas.clustering.authors.rarity import Counts
-from sameas.clustering.authors.statistics import TOPIC_PAPERS, Statistics, one_row_a_paper
+from sameas.clustering.domains.authors.encoding.columns import Columns
+from sameas.clustering.domains.authors.encoding.mentions import MENTION_SCHEMA, describe_rows
+from sameas.clustering.domains.authors.evidence.rarity import Counts
+from sameas.clustering.domains.authors.evidence.statistics import TOPIC_PAPERS, Statistics, one_row_a_paper
+from sameas.clustering.domains.authors.partition import Settings, cluster_partition
 from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
-from sameas.progress import notes, task
+from sameas.runtime.progress import notes, task
 from sameas.spark.frames import fitted, identity, in_pieces, kept, lowest
 from sameas.spark.inputs import Input
 from sameas.spark.parts import form_parts

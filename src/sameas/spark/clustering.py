@@ -10,7 +10,7 @@ from sameas.clustering.clusterer import Clusterer
 from sameas.clustering.model.file import save_model
 from sameas.clustering.rows import free_name
 from sameas.errors import SameasError
-from sameas.formats.files import StrPath, check_destination
+from sameas.formats.storage.files import StrPath, check_destination
 from sameas.inference.settings import require_count
 from sameas.spark.frames import by_position, check_frame, numbered, plain_errors
 from sameas.spark.inputs import Input, frame_input, numbered_clusters
@@ -57,7 +57,7 @@ class Options:
         if self.rows_are == "records":
             common |= {"key": self.key, "entity": self.entity, "kind": self.kind}
             return Clusterer(self.model, distinct_within=self.distinct_within, **common)
-        from sameas.clustering.authors.clusterer import AuthorClusterer
+        from sameas.clustering.domains.authors.clusterer import AuthorClusterer
 
         return AuthorClusterer(self.model, **common)
 
@@ -74,8 +74,8 @@ def _records(given: Input, options: Options) -> DataFrame:
 
 
 def _authors(given: Input, options: Options) -> DataFrame:
-    from sameas.clustering.authors.columns import find_columns
-    from sameas.clustering.authors.paper_tables import holds_papers
+    from sameas.clustering.domains.authors.encoding.columns import find_columns
+    from sameas.clustering.domains.authors.encoding.paper_tables import holds_papers
     from sameas.spark.authors import cluster_authors
 
     rows, clusterer = given.header.blank_rows(), options.clusterer()

@@ -9,8 +9,8 @@ from pyspark.sql import functions as sql
 from pyspark.sql.types import DataType, MapType, StructField, StructType, VariantType
 
 from sameas.clustering.rows import Rows, free_name, gather_rows
-from sameas.formats.cells import text_column
-from sameas.formats.layout import find_column
+from sameas.formats.tables.cells import text_column
+from sameas.formats.tables.layout import find_column
 from sameas.spark.frames import numbered
 
 

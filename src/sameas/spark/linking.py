@@ -9,13 +9,14 @@ from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import ArrayType, StringType, StructField, StructType
 
 from sameas.errors import SameasError
-from sameas.formats.documents import checked
-from sameas.formats.files import StrPath
-from sameas.formats.layout import find_column, some_of
-from sameas.kb.store import KnowledgeBase
+from sameas.formats.documents.io import checked
+from sameas.formats.storage.files import StrPath
+from sameas.formats.tables.layout import find_column
+from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.linker import _CLUSTER_KEYS, Linker
 from sameas.spark.frames import by_position, check_frame
 from sameas.spark.shipping import Shipped, received, ship
+from sameas.text.messages import some_of
 
 _SPAN = {"start": pa.int64(), "end": pa.int64(), "text": pa.string(), "entity": pa.string()}
 _ANSWER = _SPAN | {

@@ -6,9 +6,8 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sql
 
 from sameas.formats.arrays import to_numpy
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel, subroutine
 from sameas.spark.frames import carried, in_one_task, kept, lowest
-from sameas.subroutines import subroutine
 
 EDGES_A_ROW = 30
 """A task that can cluster one row can instead hold so many edges."""

@@ -8,10 +8,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sql
 
-from sameas.formats.layout import counted
-from sameas.progress import notes, task
+from sameas.runtime.progress import notes, task
 from sameas.spark.frames import Work, carried, in_pieces, kept
 from sameas.spark.parts import form_parts
+from sameas.text.messages import counted
 
 ASSIGNED = pa.schema({"item": pa.int64(), "part": pa.int64(), "cluster": pa.int64(), "confidence": pa.float64()})
 

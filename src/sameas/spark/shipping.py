@@ -12,10 +12,10 @@ from typing import Any
 
 from pyspark import SparkContext, SparkFiles
 
-from sameas.formats.files import atomic_output
-from sameas.kb.store import KnowledgeBase
+from sameas.formats.storage.files import atomic_output
+from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.linker import Linker
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 
 @dataclass(frozen=True)

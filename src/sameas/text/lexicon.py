@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import marisa_trie
 
-from sameas.cache import cached_bytes
+from sameas.runtime.cache import cached_bytes
 from sameas.text.words import fold_word
 
 _SOURCES = ("wordfreq", "simplemma", "faker", __name__, "sameas.text.words")

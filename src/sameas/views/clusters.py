@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sameas.formats.layout import counted
+from sameas.text.messages import counted
 from sameas.views.differences import differences, shortened
 from sameas.views.pages import as_text
 

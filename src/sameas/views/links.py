@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, Protocol
 
 from sameas.errors import SameasError
-from sameas.formats.files import StrPath
+from sameas.formats.storage.files import StrPath
 from sameas.views.entities import gloss
 from sameas.views.pages import as_text, fragment, save_page
 

@@ -6,7 +6,7 @@ from hashlib import sha256
 from html import escape
 from pathlib import Path
 
-from sameas.formats.files import StrPath, atomic_output
+from sameas.formats.storage.files import StrPath, atomic_output
 from sameas.text.words import storable
 
 STATIC = Path(__file__).with_name("static")

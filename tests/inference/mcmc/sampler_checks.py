@@ -13,8 +13,8 @@ from sameas.inference import Conflicts, Neighbours
 from sameas.inference.mcmc import acceptance, factor_chain, factor_graph
 from sameas.inference.mcmc.acceptance import _screen, begin
 from sameas.inference.mcmc.partitions import chain, proposals
+from sameas.runtime.jit import subroutine
 from sameas.runtime.numba_patches import subroutines
-from sameas.subroutines import subroutine
 
 LEAST_P = 1e-3
 """A right sampler's frequencies pass this; the broken ones fall far below it."""

@@ -16,7 +16,7 @@ from sameas import SameasError
 from sameas.inference import Conflicts, Moves, Neighbours, sample_partition
 from sameas.inference.mcmc.partitions.chain import SearchChain
 from sameas.inference.mcmc.partitions.problem import PartitionModel
-from sameas.progress import displayed_by
+from sameas.runtime.progress import displayed_by
 from tests.inference.mcmc.sampler_checks import (
     all_partitions,
     everyone,

@@ -12,7 +12,7 @@ import pytest
 from sameas.runtime import fingerprint
 from sameas.runtime.numba_patches import kernel_cache
 
-CALLEE = "from sameas.jit import kernel\n\n\n@kernel\ndef step(x):\n    return x + {}\n"
+CALLEE = "from sameas.runtime.jit import kernel\n\n\n@kernel\ndef step(x):\n    return x + {}\n"
 CALLER = "from sameas.callee import kernel, step\n\n\n@kernel\ndef twice(x):\n    return step(step(x))\n"
 
 

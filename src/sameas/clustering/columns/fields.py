@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from sameas.clustering.columns.kinds.kind import Kind, Sample, Trait
 from sameas.formats.arrays import sorted_distinct, string_array, to_numpy
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from sameas.clustering.columns.kinds.kind import Kind, Trait
 from sameas.clustering.columns.pairing import files_with, in_one_file_only, same_things
 from sameas.clustering.columns.recognition import recognise
 from sameas.clustering.rows import Rows
-from sameas.parallel import ordered_map
-from sameas.progress import task
+from sameas.runtime.parallel import ordered_map
+from sameas.runtime.progress import task
 
 
 class FieldSpec(NamedTuple):

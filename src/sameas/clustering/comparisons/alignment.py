@@ -5,9 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.clustering.comparisons.edits import FAR, NINE, common_prefix, edit_distance, is_contraction, jaro
-from sameas.clustering.records import MISSING, Records, is_swap
-from sameas.clustering.vocabulary import FIRST_NAME, FIRST_VARIANT, LETTERS, MIXED, NO_SYNONYMS, NUMERAL, Vocabulary
-from sameas.subroutines import inlined_subroutine
+from sameas.clustering.domains.records.records import MISSING, Records, is_swap
+from sameas.clustering.domains.records.vocabulary import (
+    FIRST_NAME,
+    FIRST_VARIANT,
+    LETTERS,
+    MIXED,
+    NO_SYNONYMS,
+    NUMERAL,
+    Vocabulary,
+)
+from sameas.runtime.jit import inlined_subroutine
 
 MAX_WORDS = 62
 """Words of a value that are paired off, one bit each. The whole-row comparison reads them all."""

@@ -5,7 +5,7 @@ A spelling is the stretch `letters[start:stop]` of one array of code points.
 
 import numpy as np
 
-from sameas.subroutines import inlined_subroutine
+from sameas.runtime.jit import inlined_subroutine
 
 FAR = 3
 """Edit distances are exact below this."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
-from sameas.subroutines import inlined_subroutine
+from sameas.runtime.jit import inlined_subroutine
 
 UNKNOWN, SAME = 0, 1
 MOST_LEVELS = 26

@@ -3,9 +3,9 @@
 from sameas.clustering.comparisons.alignment import Alignment, Side
 from sameas.clustering.comparisons.levels import SAME, Comparison
 from sameas.clustering.comparisons.words import INITIALLED, WORD_GARBLED, WORDS
-from sameas.clustering.records import Records, spelling_of
-from sameas.clustering.vocabulary import GENERATION, SEX
-from sameas.subroutines import inlined_subroutine
+from sameas.clustering.domains.records.records import Records, spelling_of
+from sameas.clustering.domains.records.vocabulary import GENERATION, SEX
+from sameas.runtime.jit import inlined_subroutine
 
 NAMES = Comparison("names", list(WORDS.levels))
 OTHER_GIVEN_NAME = NAMES.conflict("another given name", "partly alike")

@@ -3,9 +3,9 @@
 from sameas.clustering.comparisons.alignment import Alignment, Side
 from sameas.clustering.comparisons.levels import Comparison
 from sameas.clustering.comparisons.words import WORDS
-from sameas.clustering.records import Records
-from sameas.clustering.vocabulary import LEGAL_FORM
-from sameas.subroutines import inlined_subroutine
+from sameas.clustering.domains.records.records import Records
+from sameas.clustering.domains.records.vocabulary import LEGAL_FORM
+from sameas.runtime.jit import inlined_subroutine
 
 ORGANISATIONS = Comparison("organisations", list(WORDS.levels))
 FORM_OMITTED = ORGANISATIONS.similar("one leaves the legal form out", "one leaves a little out")

@@ -10,8 +10,8 @@ from sameas.clustering.comparisons.sizes import SIZES, size_level
 from sameas.clustering.comparisons.spellings import SPELLINGS, spelling_level
 from sameas.clustering.comparisons.words import WORDS, compare_words
 from sameas.clustering.comparisons.years import YEARS, year_level
-from sameas.clustering.records import MISSING, Records
-from sameas.subroutines import inlined_subroutine
+from sameas.clustering.domains.records.records import MISSING, Records
+from sameas.runtime.jit import inlined_subroutine
 
 COMPARISONS = (WORDS, NAMES, ORGANISATIONS, SPELLINGS, DATES, YEARS, SIZES, CHOICES)
 _WORDS, _NAMES, _ORGANISATIONS, _SPELLINGS, _DATES, _YEARS, _SIZES, _CHOICES = range(len(COMPARISONS))

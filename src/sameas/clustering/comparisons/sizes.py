@@ -1,7 +1,7 @@
 """Comparing two numbers by their ratio."""
 
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.subroutines import inlined_subroutine
+from sameas.runtime.jit import inlined_subroutine
 
 SIZES = Comparison("sizes")
 NEARLY = SIZES.similar("nearly the same")

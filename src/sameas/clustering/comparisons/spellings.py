@@ -2,8 +2,8 @@
 
 from sameas.clustering.comparisons.edits import common_prefix, edit_distance, model_number_letters, whole_number
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.clustering.records import Records, are_rival_values, spelling_of
-from sameas.subroutines import inlined_subroutine
+from sameas.clustering.domains.records.records import Records, are_rival_values, spelling_of
+from sameas.runtime.jit import inlined_subroutine
 
 SPELLINGS = Comparison("spellings")
 MISSPELT = SPELLINGS.similar("nearly the same")

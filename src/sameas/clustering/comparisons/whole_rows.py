@@ -3,8 +3,8 @@
 import numpy as np
 
 from sameas.clustering.comparisons.levels import SAME, STEPS, UNKNOWN, Comparison, Level, Sense, outcome
-from sameas.clustering.records import Records
-from sameas.subroutines import inlined_subroutine
+from sameas.clustering.domains.records.records import Records
+from sameas.runtime.jit import inlined_subroutine
 
 CODES = Comparison("codes")
 COMMON_CODE = CODES.similar("partly alike")

@@ -11,9 +11,9 @@ from sameas.clustering.comparisons.alignment import (
     are_spelt_alike,
 )
 from sameas.clustering.comparisons.levels import UNKNOWN, Comparison
-from sameas.clustering.records import MISSING, Records, are_rival_values
-from sameas.clustering.vocabulary import NUMERAL
-from sameas.subroutines import inlined_subroutine
+from sameas.clustering.domains.records.records import MISSING, Records, are_rival_values
+from sameas.clustering.domains.records.vocabulary import NUMERAL
+from sameas.runtime.jit import inlined_subroutine
 
 WORDS = Comparison("words")
 REARRANGED = WORDS.agreement("the same words", "nearly the same")

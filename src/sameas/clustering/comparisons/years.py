@@ -2,8 +2,8 @@
 
 from sameas.clustering.comparisons.edits import edit_distance, whole_number
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.clustering.records import Records, spelling_of
-from sameas.subroutines import inlined_subroutine
+from sameas.clustering.domains.records.records import Records, spelling_of
+from sameas.runtime.jit import inlined_subroutine
 
 YEARS = Comparison("years")
 ONE_APART = YEARS.similar("one year apart", "partly alike")

@@ -14,7 +14,7 @@ from sameas.clustering.comparisons.whole_rows import KNOTS
 from sameas.clustering.model.observed import Observed
 from sameas.clustering.model.rules import key_rules
 from sameas.clustering.model.weights import RARITY, WEIGHTS, Model
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel
 
 _ROUNDS = 4
 _HIGHEST_FIRST_CUT, _ROWS_LEFT_ALONE, _FIRST_SLOPE = 0.6, 0.2, 16.0

@@ -14,8 +14,8 @@ from sameas.clustering.comparisons.registry import COMPARISONS
 from sameas.clustering.comparisons.whole_rows import KNOTS, OVERLAP, WHOLE_ROW_COMPARISONS
 from sameas.clustering.model.weights import MOST_CONDITIONS, RARITY, WEIGHTS, Condition, Model, Rule
 from sameas.errors import SameasError
-from sameas.formats.files import StrPath, display_name
-from sameas.formats.versions import CLUSTER_MODEL, load_editable, save_editable
+from sameas.formats.storage.files import StrPath, display_name
+from sameas.formats.storage.versions import CLUSTER_MODEL, load_editable, save_editable
 
 _LARGEST = 1e6
 _WEIGHT_KEYS = ("weights", "rarity_weight", "typical_rarity")

@@ -15,7 +15,7 @@ from sameas.clustering.model.prior import Inputs, Prior, built_in, opinions
 from sameas.clustering.model.rules import with_exclusions
 from sameas.clustering.model.statistics import BORDERLINE, statistics
 from sameas.clustering.model.weights import RARITY, WEIGHTS, Model
-from sameas.progress import task
+from sameas.runtime.progress import task
 
 _CLUSTER_SIZES, _EM_SHARES = (2.5, 5), (0, 0.7)
 _EM_ROUNDS = 3

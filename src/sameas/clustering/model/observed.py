@@ -7,15 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
+from sameas.clustering.blocking.linkage import Linkage
 from sameas.clustering.columns.entities import Entity
 from sameas.clustering.columns.kinds.kind import Trait
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.comparisons.whole_rows import BY_RARITY, OVERLAP_STEPS, WHOLE_ROW_COMPARISONS
-from sameas.clustering.linkage import Linkage
+from sameas.clustering.domains.records.pairs import Pairs, compare_pairs
+from sameas.clustering.domains.records.records import IMAGINED_ROWS, MISSING, Records
+from sameas.clustering.domains.records.vocabulary import LETTERS
 from sameas.clustering.model.weights import comparisons_of, senses
-from sameas.clustering.pairs import Pairs, compare_pairs
-from sameas.clustering.records import IMAGINED_ROWS, MISSING, Records
-from sameas.clustering.vocabulary import LETTERS
 
 _RANDOM_PAIRS = 1000
 _FEW_ROWS = 15

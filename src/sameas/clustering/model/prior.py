@@ -1,7 +1,7 @@
 """The prior across tables: small networks that turn a table's features into the weights of its model.
 
 They give the weights, and never score a pair themselves, so a score stays a sum that a person can read.
-`python -m benchmarks.tables.fit` fits them, by running this same code on JAX arrays.
+`python -m benchmarks.clustering.tables.fit` fits them, by running this same code on JAX arrays.
 """
 
 from collections.abc import Mapping, Sequence

@@ -10,9 +10,9 @@ from sameas.clustering.columns.kinds.events import AMOUNT, EVENT_NUMBER
 from sameas.clustering.columns.kinds.general import KEY
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.comparisons.levels import SAME, STEPS
+from sameas.clustering.domains.records.pairs import Pairs
 from sameas.clustering.model.observed import Observed
 from sameas.clustering.model.weights import MOST_CONDITIONS, Condition, Model, Rule
-from sameas.clustering.pairs import Pairs
 
 _APART, _PROBABLY_APART = -60.0, -3.0
 _COMMON_PAIRS, _COMMON_SHARE = 40, 0.03

@@ -18,7 +18,7 @@ from sameas.clustering.comparisons.levels import (
 from sameas.clustering.model.em import level_shares, log_ratios, redundancy
 from sameas.clustering.model.observed import Observed, shares_above
 from sameas.clustering.model.weights import Model
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel
 
 GROUPS = 7
 MATCHED, UNMATCHED, NEAREST, RIVAL, BORDERLINE, REST_AGREES, RANDOM = range(GROUPS)

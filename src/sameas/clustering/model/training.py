@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from sameas.clustering.comparisons.levels import Sense
-from sameas.clustering.labels import ClusterLabels, PairLabels
+from sameas.clustering.constraints.labels import ClusterLabels, PairLabels
+from sameas.clustering.domains.records.pairs import Pairs, distinct_pairs
+from sameas.clustering.domains.records.problem import NEIGHBOURS, Problem
 from sameas.clustering.model.rules import borne_out
 from sameas.clustering.model.weights import Model, senses
-from sameas.clustering.pairs import Pairs, distinct_pairs
-from sameas.clustering.problem import NEIGHBOURS, Problem
 from sameas.errors import SameasError
-from sameas.progress import notes, task
+from sameas.runtime.progress import notes, task
 
 _PENALTY = 1.0
 _PRIOR_PENALTY = 0.05

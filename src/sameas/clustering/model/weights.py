@@ -10,7 +10,7 @@ from sameas.clustering.columns.entities import Entity
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.comparisons.levels import MOST_LEVELS, OUTCOMES, RARITY_STEP, STEPS, Comparison, Sense
 from sameas.clustering.comparisons.whole_rows import KNOTS, OVERLAP, WHOLE_ROW_COMPARISONS
-from sameas.clustering.pairs import Scorer
+from sameas.clustering.domains.records.pairs import Scorer
 
 RARITY = MOST_LEVELS
 WEIGHTS = MOST_LEVELS + 1

@@ -9,15 +9,15 @@ import pyarrow.compute as pc
 
 from sameas.errors import SameasError
 from sameas.formats.arrays import string_array
-from sameas.formats.bibliographies.bibtex_batches import bibtex_batches
+from sameas.formats.bibliographies.bibtex.batches import bibtex_batches
 from sameas.formats.bibliographies.entries import Entry
 from sameas.formats.bibliographies.paper_batches import PAPER_SCHEMA, batch_of
 from sameas.formats.bibliographies.reading import encoding_of, key_stem, no_entries, tagged_entries
 from sameas.formats.detection import BIBLIOGRAPHIES, Format, detect_format
 from sameas.formats.encodings import utf8_pieces
-from sameas.formats.files import StrPath, display_name, open_binary
 from sameas.formats.options import ReadOptions
-from sameas.parallel import ordered_streams
+from sameas.formats.storage.files import StrPath, display_name, open_binary
+from sameas.runtime.parallel import ordered_streams
 
 __all__ = ["PAPER_SCHEMA", "read_papers"]
 

@@ -9,17 +9,17 @@ import pyarrow as pa
 
 from sameas.errors import SameasError
 from sameas.formats.arrays import string_table
-from sameas.formats.bibliographies.bibtex import bibtex_entries
-from sameas.formats.bibliographies.bibtex_syntax import Block, split_blocks
+from sameas.formats.bibliographies.bibtex.entries import bibtex_entries
+from sameas.formats.bibliographies.bibtex.syntax import Block, split_blocks
 from sameas.formats.bibliographies.entries import COLUMNS, Entry, distinct_keys
 from sameas.formats.bibliographies.ris import pubmed_entries, ris_entries
 from sameas.formats.bibliographies.xml_records import xml_entries
 from sameas.formats.detection import BIBLIOGRAPHIES, Format, detect_format, file_format
 from sameas.formats.encodings import decode, xml_encoding
-from sameas.formats.files import StrPath
-from sameas.formats.layout import some_of
 from sameas.formats.options import ReadOptions
-from sameas.progress import notes
+from sameas.formats.storage.files import StrPath
+from sameas.runtime.progress import notes
+from sameas.text.messages import some_of
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from sameas.formats.bibliographies import names
 from sameas.formats.bibliographies.entries import Entry, first_of, joined_names, orcid_in, shared_out, split_names, tidy
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 Tags = dict[str, list[str]]
 Lines = dict[str, list[list[str]]]

@@ -6,17 +6,24 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from sameas.errors import SameasError
-from sameas.formats.bibliographies.bibtex import as_bibtex
-from sameas.formats.bibliographies.bibtex_syntax import Block, split_blocks
+from sameas.formats.bibliographies.bibtex.entries import as_bibtex
+from sameas.formats.bibliographies.bibtex.syntax import Block, split_blocks
 from sameas.formats.bibliographies.entries import Entry, distinct_keys
 from sameas.formats.bibliographies.merging import Edit, bibtex_gains, field_edits, merged_ris
 from sameas.formats.bibliographies.reading import Bibliography, parse_bibliography
 from sameas.formats.bibliographies.ris import as_ris, with_id
 from sameas.formats.detection import BIBLIOGRAPHIES, SUFFIXES, Format, file_format
-from sameas.formats.files import StrPath, atomic_output, check_destination, display_name, format_suffix, read_bytes
-from sameas.formats.layout import counted, some_of
 from sameas.formats.options import ReadOptions
-from sameas.progress import notes
+from sameas.formats.storage.files import (
+    StrPath,
+    atomic_output,
+    check_destination,
+    display_name,
+    format_suffix,
+    read_bytes,
+)
+from sameas.runtime.progress import notes
+from sameas.text.messages import counted, some_of
 
 Place = tuple[int, int]
 """A source's position among the sources, and an entry's position in it."""

@@ -7,7 +7,7 @@ from typing import Any
 from sameas.errors import SameasError
 from sameas.formats.corpora.iris import entity_id, is_iri
 from sameas.formats.corpora.labels import numbered_lines
-from sameas.formats.documents import Document
+from sameas.formats.documents.io import Document
 
 _START = re.compile(r"-DOCSTART-\s*(?:\((.*)\))?\s*")
 _UNTABBED = re.compile(r".([ ,;|])\s*B\1")

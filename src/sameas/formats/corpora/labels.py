@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from sameas.errors import SameasError
-from sameas.formats.documents import Document
-from sameas.progress import notes
+from sameas.formats.documents.io import Document
+from sameas.runtime.progress import notes
 
 TAC_TYPES, UNKNOWN_TYPE = ("PER", "ORG", "GPE", "LOC", "FAC"), "UKN"
 

@@ -18,8 +18,8 @@ from sameas.formats.corpora.labels import (
 )
 from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.sources import source_texts, without_markup
-from sameas.formats.documents import Document, checked
-from sameas.progress import notes
+from sameas.formats.documents.io import Document, checked
+from sameas.runtime.progress import notes
 
 
 def _label(cells: list[str]) -> dict[str, Any]:

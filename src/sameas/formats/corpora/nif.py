@@ -10,9 +10,9 @@ from sameas.errors import SameasError
 from sameas.formats.corpora import iris
 from sameas.formats.corpora.labels import cluster_of, identified, whole_characters
 from sameas.formats.corpora.offsets import Span, anchored
-from sameas.formats.documents import Document, checked
+from sameas.formats.documents.io import Document, checked
 from sameas.formats.rdf import BASE, statements
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 _NIF = "http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#"
 _ITS = "http://www.w3.org/2005/11/its/rdf#"

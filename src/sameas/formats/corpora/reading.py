@@ -9,10 +9,10 @@ from sameas.formats.corpora.nif import read_nif
 from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.recognition import HEAD_BYTES, Corpus
 from sameas.formats.corpora.tac import from_links, from_queries
-from sameas.formats.documents import Document
+from sameas.formats.documents.io import Document
 from sameas.formats.encodings import decode, xml_encoding
-from sameas.formats.files import StrPath, display_name
 from sameas.formats.rdf import syntax_of
+from sameas.formats.storage.files import StrPath, display_name
 
 
 def read_corpus(kind: Corpus, data: bytes, path: StrPath, options: CorpusOptions) -> Iterable[Document]:

@@ -11,8 +11,8 @@ from sameas.errors import SameasError
 from sameas.formats.blocks import head_text
 from sameas.formats.corpora.offsets import Span
 from sameas.formats.corpora.options import CorpusOptions
-from sameas.formats.files import open_binary, read_text
-from sameas.formats.layout import some_of
+from sameas.formats.storage.files import open_binary, read_text
+from sameas.text.messages import some_of
 
 _SUFFIXES = re.compile(r"(\.(sgml?|xml|txt|html?|nw|df))?(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 _CATALOGUE_NUMBER = re.compile(r"\.LDC\d{4}[A-Z]\d+$")

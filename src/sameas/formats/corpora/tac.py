@@ -15,11 +15,11 @@ from sameas.formats.corpora.recognition import Corpus, file_kind
 from sameas.formats.corpora.sources import source_texts
 from sameas.formats.corpora.tac_links import Links, read_links
 from sameas.formats.corpora.tac_queries import Locator, Query, read_queries, stated_spans
-from sameas.formats.documents import Document
+from sameas.formats.documents.io import Document
 from sameas.formats.encodings import decode, xml_encoding
-from sameas.formats.files import format_suffix, read_bytes, read_text, refuse_overwrite
-from sameas.formats.layout import some_of
-from sameas.progress import notes
+from sameas.formats.storage.files import format_suffix, read_bytes, read_text, refuse_overwrite
+from sameas.runtime.progress import notes
+from sameas.text.messages import some_of
 
 _PLACE = re.compile(r"(.+):(\d{1,18})-(\d{1,18})")
 _SUFFIXES = {Corpus.TAC_QUERIES: (".xml",), Corpus.TAC_LINKS: (".tab", ".tsv", ".txt")}

@@ -9,7 +9,7 @@ from sameas.errors import SameasError
 from sameas.formats.corpora.offsets import Span, anchored, frames
 from sameas.formats.corpora.sources import without_markup
 from sameas.formats.xml_elements import xml_elements
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 _LONGEST_PATTERN = 500
 

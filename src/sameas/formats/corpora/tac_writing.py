@@ -9,8 +9,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 from sameas.errors import SameasError
 from sameas.formats.corpora.labels import TAC_TYPES, UNKNOWN_TYPE, LinkWriter, cell, identified, whole_characters
-from sameas.formats.documents import Document
-from sameas.formats.files import atomic_folder
+from sameas.formats.documents.io import Document
+from sameas.formats.storage.files import atomic_folder
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from sameas.errors import SameasError
 from sameas.formats.corpora.iris import is_iri
-from sameas.formats.documents import Document, write_documents
-from sameas.formats.files import atomic_output, check_destination, check_folder, format_suffix, is_stream
+from sameas.formats.documents.io import Document, write_documents
+from sameas.formats.storage.files import atomic_output, check_destination, check_folder, format_suffix, is_stream
 
 
 def _is_tac_folder(path: Path, kind: str | None) -> bool:

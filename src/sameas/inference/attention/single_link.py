@@ -8,7 +8,7 @@ import numpy as np
 
 from sameas.inference.attention.star import CandidateGraph, checked_scores
 from sameas.inference.settings import require_count, require_number
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel
 
 
 def factor_messages(graph: CandidateGraph, local: np.ndarray, pairwise: np.ndarray, messages: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sameas.errors import SameasError
 from sameas.inference.attention.top_k import soft_top_k
 from sameas.inference.settings import whole_numbers
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel
 
 
 @dataclass(frozen=True)

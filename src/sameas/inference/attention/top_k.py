@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sameas.errors import SameasError
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel
 
 
 def soft_top_k(values: ArrayLike, k: int, beta: float = math.inf) -> tuple[np.ndarray, np.ndarray]:

@@ -19,8 +19,8 @@ import numpy as np
 
 from sameas.inference.mcmc.estimators import Confidence, Estimator, Exact, Screened, Sequential, Uniform
 from sameas.inference.mcmc.randomness import Random, below, stream, uniform
+from sameas.runtime.jit import subroutine
 from sameas.runtime.numba_patches.structs import PADDED, Float64s, Int64s, Struct
-from sameas.subroutines import subroutine
 
 EXACT, UNIFORM, CONFIDENCE, SCREENED, SEQUENTIAL = range(5)
 _KINDS = {Exact: EXACT, Uniform: UNIFORM, Confidence: CONFIDENCE, Screened: SCREENED, Sequential: SEQUENTIAL}

@@ -4,10 +4,9 @@ import math
 
 from sameas.inference.mcmc.acceptance import AcceptanceTest, begin, bounded, conclude, next_term, observe, tighten
 from sameas.inference.mcmc.randomness import Random, below
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel, subroutine
 from sameas.runtime.numba_patches.callbacks import Callback, call
 from sameas.runtime.numba_patches.structs import Float64s, Int32s, Int64s, Struct
-from sameas.subroutines import subroutine
 
 BAD_FACTOR, BAD_PROPOSED_FACTOR, BAD_RATIO, BAD_CHANGE = range(1, 5)
 

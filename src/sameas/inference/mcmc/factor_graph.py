@@ -23,10 +23,10 @@ from sameas.inference.mcmc.factor_chain import (
 from sameas.inference.mcmc.randomness import stream
 from sameas.inference.mcmc.report import Report
 from sameas.inference.settings import require_count, require_number, whole_numbers
-from sameas.parallel import spans
-from sameas.progress import task
 from sameas.runtime.numba_patches.callbacks import BoundFunction, Callback
 from sameas.runtime.numba_patches.structs import Float64s, Int32s, Int64s
+from sameas.runtime.parallel import spans
+from sameas.runtime.progress import task
 
 Factor = Callable[[Any, np.ndarray, int], float]
 """`factor(data, values, f)`: the score of factor f, which may read only the values in its scope."""

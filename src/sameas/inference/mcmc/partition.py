@@ -14,9 +14,9 @@ from sameas.inference.mcmc.partitions.problem import Conflicts, Moves, Neighbour
 from sameas.inference.mcmc.report import Report, combined
 from sameas.inference.mcmc.thread_pool import CancellablePool
 from sameas.inference.settings import require_count, require_number
-from sameas.parallel import thread_count
-from sameas.progress import task
 from sameas.runtime.numba_patches.structs import Float64s, Int32s, Int64s
+from sameas.runtime.parallel import thread_count
+from sameas.runtime.progress import task
 
 _BATCH_ITEMS = 2048  # small parts are batched into one chain, to keep the overhead of Python low
 _SEARCH_SHARE = 0.3  # of the progress bar

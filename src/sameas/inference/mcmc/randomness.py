@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sameas.runtime.jit import subroutine
 from sameas.runtime.numba_patches.structs import PADDED, Struct, UInt64s
-from sameas.subroutines import subroutine
 
 _STEP, _FIRST, _SECOND = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _11, _27, _30, _31 = np.uint64(11), np.uint64(27), np.uint64(30), np.uint64(31)

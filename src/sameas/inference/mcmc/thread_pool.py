@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 
-from sameas.parallel import Job, Result
+from sameas.runtime.parallel import Job, Result
 
 
 class CancellablePool:

@@ -15,7 +15,7 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 from sameas.errors import SameasError
-from sameas.progress import notes, task
+from sameas.runtime.progress import notes, task
 
 Result = TypeVar("Result")
 

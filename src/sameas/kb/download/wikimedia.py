@@ -17,12 +17,12 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
-from sameas.cache import chosen_folder
 from sameas.errors import SameasError
-from sameas.formats.files import atomic_output
+from sameas.formats.storage.files import atomic_output
 from sameas.kb.download.transfer import Client, Unreachable
-from sameas.kb.wiki_codes import database_name
-from sameas.progress import notes
+from sameas.kb.sources.wiki_codes import database_name
+from sameas.runtime.cache import chosen_folder
+from sameas.runtime.progress import notes
 
 WIKIMEDIA = "https://dumps.wikimedia.org"
 

@@ -5,11 +5,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, cast
 
-from sameas.formats.files import open_binary
 from sameas.formats.options import ReadOptions
+from sameas.formats.storage.files import open_binary
 
 if TYPE_CHECKING:
-    from sameas.kb.workspace import Workspace
+    from sameas.kb.building.workspace import Workspace
 
 KINDS = ("mediawiki", "tac", "obo", "rdf", "wikidata")
 """In the order in which they are tried on a file, and read. Tables are read before them all."""

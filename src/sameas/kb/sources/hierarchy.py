@@ -6,7 +6,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from sameas.errors import SameasError
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 
 def select_types(database: DuckDBPyConnection, types: Sequence[str], source: Path) -> None:

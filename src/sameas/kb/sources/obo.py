@@ -12,10 +12,10 @@ from pathlib import Path
 
 from sameas.errors import SameasError
 from sameas.formats.blocks import head_text, line_blocks
+from sameas.kb.building.workspace import Step, Workspace
 from sameas.kb.sources import Options
 from sameas.kb.sources.hierarchy import select_types
-from sameas.kb.workspace import Step, Workspace
-from sameas.progress import task
+from sameas.runtime.progress import task
 
 # Possessive, or each further line of a table of ids such as HP:1 would double the time.
 _START = re.compile(

@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element
 
 from sameas.formats.blocks import head_text, line_blocks
 from sameas.formats.xml_elements import has_root, xml_elements
+from sameas.kb.building.workspace import Step, Workspace
 from sameas.kb.sources import Options
-from sameas.kb.workspace import Step, Workspace
-from sameas.progress import task
+from sameas.runtime.progress import task
 
 _NAME_FACTS = re.compile(
     r"((full|birth|real|official|native|other|short|long|common|conventional_long|company|club|nick)_?)?names?"

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 
 from sameas.errors import SameasError
-from sameas.kb import checksums, folder
-from sameas.kb.inputs import Inputs
-from sameas.kb.overlay import Overlay
-from sameas.kb.replacing import check_copy
+from sameas.kb.building.inputs import Inputs
+from sameas.kb.building.replacing import check_copy
+from sameas.kb.building.workspace import Workspace
 from sameas.kb.sources import Options
+from sameas.kb.store import checksums, folder
+from sameas.kb.store.overlay import Overlay
 from sameas.kb.updating import edges, entities, names, words
 from sameas.kb.updating.changes import Changes, read_changes, without_strays
 from sameas.kb.updating.edit import Edit
-from sameas.kb.workspace import Workspace
-from sameas.parallel import thread_count
-from sameas.progress import task
+from sameas.runtime.parallel import thread_count
+from sameas.runtime.progress import task
 
 
 def update(

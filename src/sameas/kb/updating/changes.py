@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sameas.kb.indexing.entities import feature_columns
-from sameas.kb.inputs import Inputs
+from sameas.kb.building.indexing.entities import feature_columns
+from sameas.kb.building.inputs import Inputs
+from sameas.kb.building.workspace import ALIAS_SOURCE, SCHEMAS, Workspace
 from sameas.kb.sources import Options
-from sameas.kb.table_checks import check_repeats
-from sameas.kb.workspace import ALIAS_SOURCE, SCHEMAS, Workspace
-from sameas.progress import notes
+from sameas.kb.sources.tables.checks import check_repeats
+from sameas.runtime.progress import notes
 
 Row = dict[str, Any]
 

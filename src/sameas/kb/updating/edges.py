@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from sameas.kb.graph import INHERITED, INWARD, LINKS, MENTIONS, RELATIONS, Entries
-from sameas.kb.layers import places
-from sameas.kb.ragged import gather, offsets, span, summed_pairs
-from sameas.kb.segment import Segment
+from sameas.kb.store.bags import summed_pairs
+from sameas.kb.store.graph import INHERITED, INWARD, LINKS, MENTIONS, RELATIONS, Entries
+from sameas.kb.store.layers import places
+from sameas.kb.store.segment import Segment
 from sameas.kb.updating.changes import Changes, Row
 from sameas.kb.updating.edit import Edit, report_absent, with_entities
+from sameas.runtime.ragged import gather, offsets, span
 
 Counted = tuple[np.ndarray, ...]
 """Sources, targets and counts."""

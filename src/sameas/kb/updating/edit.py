@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from sameas.errors import SameasError
-from sameas.kb.overlay import Overlay
-from sameas.kb.ragged import Bags, Strings
-from sameas.kb.segment import Segment
+from sameas.kb.store.bags import Bags, Strings
+from sameas.kb.store.overlay import Overlay
+from sameas.kb.store.segment import Segment
 from sameas.kb.updating.changes import Row, place
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from sameas.errors import SameasError
-from sameas.kb.graph import LINKS
-from sameas.kb.indexing.entities import MOST_POPULAR
-from sameas.kb.ragged import gather
+from sameas.kb.building.indexing.entities import MOST_POPULAR
+from sameas.kb.store.graph import LINKS
 from sameas.kb.updating.changes import Changes, Row, place
 from sameas.kb.updating.edit import Edit, with_entities
-from sameas.progress import notes
+from sameas.runtime.progress import notes
+from sameas.runtime.ragged import gather
 from sameas.text.words import code, fold
 
 _STRINGS = ("name", "description", "wikidata")

@@ -4,16 +4,16 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from sameas.kb.catalogues import BRAND_SOURCE
-from sameas.kb.layers import Patched
-from sameas.kb.names import OWN_NAME, Postings, key_words, own_names, source_bits
-from sameas.kb.ragged import gather, offsets, sizes
-from sameas.kb.segment import Segment
-from sameas.kb.spelling import SpellingIndex
+from sameas.kb.sources.tables.catalogues import BRAND_SOURCE
+from sameas.kb.store.layers import Patched
+from sameas.kb.store.names import OWN_NAME, Postings, key_words, own_names, source_bits
+from sameas.kb.store.segment import Segment
+from sameas.kb.store.spelling import SpellingIndex
 from sameas.kb.updating.changes import Changes, place
 from sameas.kb.updating.edit import Edit, report_absent, with_entities
-from sameas.parallel import spans
-from sameas.progress import notes
+from sameas.runtime.parallel import spans
+from sameas.runtime.progress import notes
+from sameas.runtime.ragged import gather, offsets, sizes
 from sameas.text.words import fold, spelling_code
 
 Filed = dict[tuple[int, int], dict[int, tuple[float, int]]]

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from sameas.kb import entity_words
-from sameas.kb.graph import MENTIONS, Entries
-from sameas.kb.layers import places
-from sameas.kb.segment import Segment
+from sameas.kb.building import entity_words
+from sameas.kb.store.graph import MENTIONS, Entries
+from sameas.kb.store.layers import places
+from sameas.kb.store.segment import Segment
+from sameas.kb.store.vocabulary import Vocabulary
 from sameas.kb.updating import edges
 from sameas.kb.updating.changes import Changes
 from sameas.kb.updating.edit import Edit, with_entities
-from sameas.kb.vocabulary import Vocabulary
 
 
 def change(

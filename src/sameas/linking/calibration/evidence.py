@@ -6,9 +6,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from sameas.kb.ragged import span
-from sameas.kb.segment import Segment
-from sameas.kb.spotting import link_share
+from sameas.kb.store.segment import Segment
+from sameas.kb.store.spotting import link_share
 from sameas.linking.calibration.kinds import KINDS, kind_of_name, kind_of_type
 from sameas.linking.calibration.strangers import STRANGER_FEATURES, strange_words
 from sameas.linking.calibration.support import SUPPORT_FEATURES, edge_support, list_support
@@ -18,6 +17,7 @@ from sameas.linking.coherence.scoring import Scored, Shortlist
 from sameas.linking.features.local import COLUMN
 from sameas.linking.mentions import Span
 from sameas.linking.passages import Name, Passage
+from sameas.runtime.ragged import span
 from sameas.text.abbreviations import looks_abbreviated
 from sameas.text.legal_forms import bare_words
 from sameas.text.lexicon import lexicon

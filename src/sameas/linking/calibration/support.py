@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from sameas.kb.ragged import owners_of
 from sameas.linking.coherence.edges import EDGE_FEATURES, SAME
 from sameas.linking.coherence.scoring import Shortlist
 from sameas.linking.passages import Passage
+from sameas.runtime.ragged import owners_of
 from sameas.text.lexicon import lexicon
 
 _EDGES = ("relations", "links", "mentions", "inside", "inherited", "few_siblings", "cousins", "shared_share", "close")

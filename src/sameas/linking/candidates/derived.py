@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.kb.names import NameIndex
-from sameas.kb.ragged import sizes
+from sameas.kb.store.names import NameIndex
 from sameas.linking.candidates.holders import WordIndex
 from sameas.linking.candidates.routes import Route
+from sameas.runtime.ragged import sizes
 from sameas.text.english import FUNCTION_WORDS
 from sameas.text.given_names import SAME_NAMES
 from sameas.text.languages import speakers

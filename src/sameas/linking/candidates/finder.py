@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.kb.names import OWN_NAME, NameIndex
-from sameas.kb.ragged import flatten, gather, offsets, owners_of, ranks, starts_row
-from sameas.kb.segment import Segment
+from sameas.kb.store.names import OWN_NAME, NameIndex
+from sameas.kb.store.segment import Segment
 from sameas.linking.candidates.derived import DerivedNames, is_about
 from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.variants import Variants, is_slip
 from sameas.linking.passages import Name, Passage
+from sameas.runtime.ragged import flatten, gather, offsets, opens_run, owners_of, ranks
 from sameas.text.abbreviations import looks_abbreviated
 from sameas.text.english import IRREGULAR_ADJECTIVES, PEOPLE
 from sameas.text.model_numbers import has_model_number, spaced
@@ -273,7 +273,7 @@ class CandidateFinder:
             return np.zeros((size, 4)), Wording(nothing, nothing)
         order = np.lexsort((-closeness, row))
         is_closest = np.zeros(len(row), bool)
-        is_closest[order[starts_row(row[order])]] = True
+        is_closest[order[opens_run(row[order])]] = True
         in_any, in_closest = [], []
         for number, index in enumerate(self._indexes):
             chosen = (taught == number).nonzero()[0]

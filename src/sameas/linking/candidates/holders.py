@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.kb.layers import places
-from sameas.kb.names import NameIndex
-from sameas.kb.ragged import gather
+from sameas.kb.store.layers import places
+from sameas.kb.store.names import NameIndex
+from sameas.runtime.ragged import gather
 from sameas.text.lexicon import lexicon
 from sameas.text.model_numbers import spaced
 from sameas.text.words import code, letter_codes, stem

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from os.path import commonprefix
 
-from sameas.kb.segment import Segment
+from sameas.kb.store.segment import Segment
 from sameas.text.abbreviations import acronyms
 from sameas.text.english import ADJECTIVE_ENDINGS, FUNCTION_WORDS, IRREGULAR_ADJECTIVES, SHORT_WORDS
 from sameas.text.words import unslipped

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from sameas.jit import bare_kernel
-from sameas.kb.segment import Segment
+from sameas.kb.store.segment import Segment
 from sameas.linking.coherence.edges import EDGE_FEATURES
 from sameas.linking.coherence.scoring import Scored, Shortlist, local_names
 from sameas.linking.features.local import COLUMN
 from sameas.linking.passages import Name
 from sameas.linking.trees import Trees
+from sameas.runtime.jit import bare_kernel
 
 _POOLS = ("attended", "expected", "strongest")
 _COMPARED = (

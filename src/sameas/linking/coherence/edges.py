@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sameas.inference.attention.star import CandidateGraph
-from sameas.jit import bare_kernel
-from sameas.kb.graph import INDIRECT, LINKS, MENTIONS, OUTWARD, RELATIONS
-from sameas.kb.ragged import gather, offsets
-from sameas.kb.segment import Segment
+from sameas.kb.store.graph import INDIRECT, LINKS, MENTIONS, OUTWARD, RELATIONS
+from sameas.kb.store.segment import Segment
 from sameas.linking.features.local import Candidates, extra_words
 from sameas.linking.passages import Passage
+from sameas.runtime.jit import bare_kernel
+from sameas.runtime.ragged import gather, offsets
 
 EDGE_FEATURES = (
     "same",

@@ -8,12 +8,12 @@ import numpy as np
 
 from sameas.inference.attention.single_link import single_link_beliefs
 from sameas.inference.attention.star import CandidateGraph, Stars, star_scores
-from sameas.kb.ragged import ranks
-from sameas.kb.segment import Segment
+from sameas.kb.store.segment import Segment
 from sameas.linking.coherence.edges import EDGE_FEATURES, PAPER_EDGE_FEATURES, Edges, find_edges
 from sameas.linking.features.local import FEATURES, Candidates
 from sameas.linking.model import Coherence, vector
 from sameas.linking.passages import Passage
+from sameas.runtime.ragged import ranks
 
 COHERENCES = ("attention", "star", "single-link", "none")
 DERIVED_FEATURES = ("log_p", "log_not_p", "p_is_0", "p_is_1")

@@ -9,12 +9,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from sameas.jit import bare_kernel
-from sameas.kb.graph import OUTWARD
-from sameas.kb.ragged import flatten, gather, offsets, owners_of
-from sameas.kb.segment import Segment
+from sameas.kb.store.graph import OUTWARD
+from sameas.kb.store.segment import Segment
 from sameas.linking.candidates.finder import Matches
 from sameas.linking.passages import Name, Passage
+from sameas.runtime.jit import bare_kernel
+from sameas.runtime.ragged import flatten, gather, offsets, owners_of
 from sameas.text.english import FUNCTION_WORDS
 from sameas.text.words import code
 

@@ -5,14 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from sameas.kb.baseline import alias_prior, selective_context
-from sameas.kb.ragged import Bags, WordSet, flatten, frozen, gather, offsets, owners_of
-from sameas.kb.segment import Segment
+from sameas.kb.store.bags import Bags, WordSet, frozen
+from sameas.kb.store.baseline import alias_prior, selective_context
+from sameas.kb.store.segment import Segment
 from sameas.linking.candidates.finder import Matches
 from sameas.linking.candidates.routes import Route
 from sameas.linking.features.cues import CROSSINGS, Crossing, crossings
 from sameas.linking.memory import Recall
 from sameas.linking.passages import Name, Passage
+from sameas.runtime.ragged import flatten, gather, offsets, owners_of
 from sameas.text.words import code, content_codes, stems
 
 NAME_FEATURES = (

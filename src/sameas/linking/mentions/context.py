@@ -7,7 +7,7 @@ tells as much as Boston does.
 import re
 from collections.abc import Iterator
 
-from sameas.kb.spotting import spot
+from sameas.kb.store.spotting import spot
 from sameas.linking.mentions import Span, with_others
 from sameas.linking.mentions.rules import QUALIFIER, Rules
 from sameas.text.abbreviations import definitions

@@ -6,7 +6,7 @@ Capitals do not mark them, and many are no mentions. So they are only proposed, 
 import re
 from collections.abc import Iterator
 
-from sameas.kb.names import NameIndex
+from sameas.kb.store.names import NameIndex
 from sameas.linking.candidates.derived import DerivedNames
 from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.variants import Variants

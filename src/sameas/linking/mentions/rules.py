@@ -7,15 +7,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from sameas.kb.names import NameIndex
-from sameas.kb.ragged import gather
-from sameas.kb.segment import Segment
-from sameas.kb.spotting import spot
+from sameas.kb.store.names import NameIndex
+from sameas.kb.store.segment import Segment
+from sameas.kb.store.spotting import spot
 from sameas.linking.candidates.variants import Variants
 from sameas.linking.mentions import Span, windows, with_others
 from sameas.linking.mentions.capitals import Capitals, NameFinder
 from sameas.linking.mentions.models import is_correspondent, models, references
 from sameas.linking.mentions.phrases import Phrases
+from sameas.runtime.ragged import gather
 from sameas.text.abbreviations import definitions
 from sameas.text.english import IRREGULAR_ADJECTIVES, PEOPLE
 from sameas.text.words import WORD, fold

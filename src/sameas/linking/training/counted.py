@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from sameas.formats.documents import Document
-from sameas.kb.ragged import Bags
-from sameas.kb.store import KnowledgeBase
+from sameas.formats.documents.io import Document
+from sameas.kb.knowledge_base import KnowledgeBase
+from sameas.kb.store.bags import Bags
 from sameas.linking.coherence.scoring import Scored, Shortlist, local_names, local_only
 from sameas.linking.memory import NIL, Labelled, Memory
 from sameas.linking.model import Model, built_in, named, vector
@@ -20,7 +20,7 @@ from sameas.linking.training.examples import Case, Example, labelled_passages, w
 from sameas.linking.training.local_model import fit_cues, fit_local
 from sameas.linking.training.shrinkage import starting_calibration
 from sameas.linking.training.trainer import Trainer
-from sameas.progress import task
+from sameas.runtime.progress import task
 
 _K, _BETA = 6, math.inf
 _HEAVIEST_NIL = 20

@@ -9,15 +9,15 @@ from functools import cached_property
 import numpy as np
 
 from sameas.errors import SameasError
-from sameas.formats.documents import Document
-from sameas.kb.store import KnowledgeBase
+from sameas.formats.documents.io import Document
+from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.coherence.scoring import Shortlist
 from sameas.linking.features.cues import Crossing
 from sameas.linking.features.local import Candidates
 from sameas.linking.memory import NIL, Labelled
 from sameas.linking.passages import Passage
 from sameas.linking.reader import Reader
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 from sameas.text.words import storable
 
 

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sameas.formats.documents import Document
+from sameas.formats.documents.io import Document
 from sameas.inference.segments import span_probabilities
-from sameas.jit import bare_kernel
 from sameas.linking.mentions import Span, windows, with_others
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.mentions.tagger.decoding import likeliest
@@ -18,7 +17,8 @@ from sameas.linking.mentions.tagger.offers import RULED
 from sameas.linking.mentions.tagger.tokens import LONGEST
 from sameas.linking.model import TAGGER_SLOTS
 from sameas.linking.training.folds import FOLDS
-from sameas.progress import notes, task
+from sameas.runtime.jit import bare_kernel
+from sameas.runtime.progress import notes, task
 from sameas.text.words import storable
 
 _EPOCHS, _RATE, _DAMPING, _DROPOUT = 8, 0.2, 5.0, 0.2

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sameas.errors import SameasError
-from sameas.formats.documents import Document, checked, read_documents
-from sameas.formats.files import display_name
-from sameas.kb.store import KnowledgeBase
+from sameas.formats.documents.io import Document, checked, read_documents
+from sameas.formats.storage.files import display_name
+from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.coherence.boosted import starting_scores, tree_feature_names, tree_features, type_numbers
 from sameas.linking.coherence.scoring import (
     DERIVED_FEATURES,
@@ -36,8 +36,8 @@ from sameas.linking.training.local_model import fit_cues, fit_local
 from sameas.linking.training.shrinkage import firmness, is_gain, local_firmness, starting_calibration, starting_weights
 from sameas.linking.training.tagging import train_tagger
 from sameas.linking.trees import Trees
-from sameas.parallel import ordered_map, thread_count
-from sameas.progress import notes, task
+from sameas.runtime.parallel import ordered_map, thread_count
+from sameas.runtime.progress import notes, task
 
 Documents = str | os.PathLike[str] | Iterable[Document]
 

@@ -18,9 +18,9 @@ from numba import types
 from numba.extending import intrinsic, is_jitted, overload
 
 from sameas.errors import SameasError
-from sameas.progress import notes
 from sameas.runtime.numba_patches.kernel_cache import cached_njit
 from sameas.runtime.numba_patches.structs import Struct
+from sameas.runtime.progress import notes
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 

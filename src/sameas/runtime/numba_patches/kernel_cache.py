@@ -21,9 +21,9 @@ import numpy as np
 from numba.core import caching, compiler, serialize, sigutils
 from numba.core.runtime import rtsys
 
-from sameas.cache import cache_root, mark_used, remove_unused
-from sameas.progress import notes
+from sameas.runtime.cache import cache_root, mark_used, remove_unused
 from sameas.runtime.fingerprint import module_source, source_fingerprint
+from sameas.runtime.progress import notes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

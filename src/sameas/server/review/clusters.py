@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.constraints import NO_SOURCE
-from sameas.clustering.decisions import Decision, settle
-from sameas.clustering.problem import PLAUSIBLE
-from sameas.clustering.result import DOUBTFUL, Clustering
+from sameas.clustering.constraints.decisions import Decision, settle
+from sameas.clustering.constraints.links import NO_SOURCE
+from sameas.clustering.domains.records.problem import PLAUSIBLE
+from sameas.clustering.results.clustering import DOUBTFUL, Clustering
 from sameas.clustering.rows import is_filled
 from sameas.errors import SameasError
 from sameas.formats.arrays import string_scalar, to_numpy

@@ -14,7 +14,7 @@ from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.options import SeveralSheetsError
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 from sameas.server.messages import Refusal
 from sameas.server.processes import Processes
 from sameas.server.review.folder import Folder, Options

@@ -11,9 +11,9 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
 from sameas.formats.detection import SUFFIXES
-from sameas.formats.files import atomic_output, format_suffix
 from sameas.formats.options import ReadOptions
-from sameas.formats.versions import REVIEW, checksum, is_altered
+from sameas.formats.storage.files import atomic_output, format_suffix
+from sameas.formats.storage.versions import REVIEW, checksum, is_altered
 from sameas.server.messages import Refusal
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class Folder:
         self.make_private()
 
     def read_table(self, options: Options) -> "pa.Table":
-        from sameas.formats.tables import read_table
+        from sameas.formats.tables.io import read_table
 
         return read_table(self.table_file(options), options.reading)
 

@@ -16,13 +16,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sameas.clustering.clusterer import Clusterer
-from sameas.clustering.decisions import Decision, Decisions
+from sameas.clustering.constraints.decisions import Decision, Decisions
 from sameas.clustering.rows import free_name, gather_rows, is_filled
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy
 from sameas.formats.encodings import decode
-from sameas.formats.tables import with_columns, write_table
-from sameas.progress import displayed_by, notes, task
+from sameas.formats.tables.io import with_columns, write_table
+from sameas.runtime.progress import displayed_by, notes, task
 from sameas.server.messages import Refusal
 from sameas.server.review import showing
 from sameas.server.review.clusters import ReviewedClusters

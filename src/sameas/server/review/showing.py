@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sameas.clustering.result import DOUBTFUL
+from sameas.clustering.results.clustering import DOUBTFUL
 from sameas.server.review.clusters import ReviewedClusters
 from sameas.views.differences import differences, shortened
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sameas.progress import Advance
+from sameas.runtime.progress import Advance
 from sameas.server.processes import SPAWN
 
 _BYTES = 100

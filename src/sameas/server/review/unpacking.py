@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from sameas.errors import SameasError
 from sameas.formats.detection import Format, file_format
-from sameas.formats.files import open_binary
 from sameas.formats.limits import MB
-from sameas.formats.parquet import unpacked_size
+from sameas.formats.storage.files import open_binary
+from sameas.formats.tables.parquet import unpacked_size
 from sameas.server.messages import Refusal
 
 

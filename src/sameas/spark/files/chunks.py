@@ -7,7 +7,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from sameas.errors import SameasError
-from sameas.formats.files import atomic_folder, check_folder, format_suffix, is_stream, open_binary
+from sameas.formats.storage.files import atomic_folder, check_folder, format_suffix, is_stream, open_binary
 from sameas.spark.frames import kept
 
 CHUNK = "file int, chunk int, rows long, data binary, head binary"

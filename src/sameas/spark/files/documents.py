@@ -11,11 +11,11 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from sameas.formats.documents import Document, write_documents
+from sameas.formats.documents.io import Document, write_documents
 from sameas.linking.inputs import Inputs
 from sameas.linking.linker import Linker
 from sameas.linking.workers import batches_of
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 from sameas.spark.files.chunks import Chunk, in_order, read_chunks, spread, write_parts
 from sameas.spark.shipping import received, ship
 

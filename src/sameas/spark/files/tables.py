@@ -16,14 +16,15 @@ from sameas.clustering.rows import Rows, gather_rows, is_filled
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, single_chunk, string_scalar, to_numpy
 from sameas.formats.bibliographies import is_bibliography
-from sameas.formats.cells import text_column
-from sameas.formats.layout import counted, find_column, some_of
-from sameas.formats.tables import ReadOptions, as_arrow, read_table, with_columns, write_table, write_tables
-from sameas.progress import notes, task
+from sameas.formats.tables.cells import text_column
+from sameas.formats.tables.io import ReadOptions, as_arrow, read_table, with_columns, write_table, write_tables
+from sameas.formats.tables.layout import find_column
+from sameas.runtime.progress import notes, task
 from sameas.spark.clustering import Options, assign
 from sameas.spark.files.chunks import Chunk, in_order, is_folder_of_parts, read_chunks, spread, write_parts
 from sameas.spark.frames import kept
 from sameas.spark.inputs import Header, Input
+from sameas.text.messages import counted, some_of
 
 _ROWS_A_CHUNK = 50_000
 _PAPER = "paper"
@@ -42,7 +43,7 @@ def _unpacked(data: bytes) -> pa.Table:
 
 def _tables(path: Path, options: ReadOptions, as_mentions: bool) -> Iterator[pa.Table]:
     if as_mentions:
-        from sameas.clustering.authors.collection import mention_rows_of
+        from sameas.clustering.domains.authors.encoding.collection import mention_rows_of
 
         yield from mention_rows_of(path, options, _ROWS_A_CHUNK // 3)
         return

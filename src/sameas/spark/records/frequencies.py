@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sameas.clustering.authors.lists import mixed
+from sameas.clustering.blocking.neighbours import AFFIX, affix_lengths
 from sameas.clustering.columns.fields import Field
-from sameas.clustering.encoding import first_values
-from sameas.clustering.neighbours import AFFIX, affix_lengths
-from sameas.clustering.ragged import gather
-from sameas.clustering.records import MISSING, Counts, Records, count, rated
+from sameas.clustering.domains.authors.arrays import mixed
+from sameas.clustering.domains.records.encoding import first_values
+from sameas.clustering.domains.records.records import MISSING, Counts, Records, count, rated
+from sameas.runtime.ragged import gather
 from sameas.spark.records.hashing import salted, span_hashes, text_hashes
 
 _VALUE, _ENTRY, _WORD, _BEGINNING, _ENDING, _FILLED = range(6)
@@ -78,7 +78,7 @@ class Terms:
     def entries_of_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each word of each cell: its row, its field and its entry."""
         rows, fields = np.nonzero(self.records.cells != MISSING)
-        entries, cell = gather(self.records.value_start, self.records.cells[rows, fields])
+        cell, entries = gather(self.records.value_start, self.records.cells[rows, fields])
         return rows[cell], fields[cell], entries
 
 

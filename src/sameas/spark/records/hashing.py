@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from sameas.clustering.authors.lists import mixed
-from sameas.jit import bare_kernel
+from sameas.clustering.domains.authors.arrays import mixed
+from sameas.runtime.jit import bare_kernel
 
 _OFFSET, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.clustering.authors.lists import mixed, opens_run, place_in_run
-from sameas.clustering.pairs import distinct_pairs
-from sameas.clustering.ragged import starts
-from sameas.clustering.records import MISSING, Records
+from sameas.clustering.domains.authors.arrays import mixed
+from sameas.clustering.domains.records.pairs import distinct_pairs
+from sameas.clustering.domains.records.records import MISSING, Records
+from sameas.runtime.ragged import ranks, starts
 from sameas.spark.records.frequencies import Frequencies, Terms
 
 KEYS = 8
@@ -32,7 +32,7 @@ class Postings(NamedTuple):
 
 def _ranks(groups: np.ndarray) -> np.ndarray:
     """Each item's position in its run of equal numbers."""
-    return place_in_run(opens_run(groups))
+    return ranks(groups)
 
 
 def _all_keys(terms: Terms, frequencies: Frequencies) -> tuple[np.ndarray, ...]:

@@ -16,7 +16,7 @@ from sameas.clustering.job import Job
 from sameas.clustering.model.file import model_from_json
 from sameas.clustering.model.weights import Model
 from sameas.formats.arrays import string_scalar, to_numpy
-from sameas.progress import notes, task
+from sameas.runtime.progress import notes, task
 from sameas.spark.frames import chance, fitted, in_pieces, kept, lowest
 from sameas.spark.inputs import Input
 from sameas.spark.parts import form_parts

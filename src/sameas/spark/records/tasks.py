@@ -7,17 +7,17 @@ import numpy as np
 import pyarrow as pa
 
 from sameas.clustering.columns.fields import Field
-from sameas.clustering.constraints import NO_SOURCE, Constraints
-from sameas.clustering.encoding import encode
+from sameas.clustering.constraints.links import NO_SOURCE, Constraints
+from sameas.clustering.domains.records.encoding import encode
+from sameas.clustering.domains.records.pairs import compare_pairs
+from sameas.clustering.domains.records.problem import PLAUSIBLE, Problem
+from sameas.clustering.domains.records.sampling import Settings, sample_clusters
 from sameas.clustering.model.file import model_as_json
 from sameas.clustering.model.learning import learn
 from sameas.clustering.model.weights import Model
-from sameas.clustering.pairs import compare_pairs
-from sameas.clustering.problem import PLAUSIBLE, Problem
-from sameas.clustering.ragged import starts
 from sameas.clustering.rows import is_filled
-from sameas.clustering.sampling import Settings, sample_clusters
 from sameas.formats.arrays import from_numpy, single_chunk, sorted_distinct, to_numpy
+from sameas.runtime.ragged import starts
 from sameas.spark.reconciling import named_by_least
 from sameas.spark.records.forms import Readings
 from sameas.spark.records.frequencies import Frequencies, Terms

@@ -6,11 +6,11 @@ import pyarrow as pa
 import pytest
 
 from sameas.errors import SameasError
+from sameas.kb.building.workspace import SCHEMAS, Workspace
 from sameas.kb.sources import Options, kind_of, mediawiki
 from sameas.kb.sources.mediawiki import dump as dumps
 from sameas.kb.sources.mediawiki import extraction
 from sameas.kb.sources.mediawiki.tokens import tokenise
-from sameas.kb.workspace import SCHEMAS, Workspace
 from sameas.text.words import WORD, content_codes, fold_word
 from tests.kb.sources.mediawiki.dumps import dump
 

@@ -19,8 +19,8 @@ from sameas.inference.mcmc.partitions.search import new_worklist, search_sweep, 
 from sameas.inference.mcmc.partitions.sketch import blank_sketch, finish_sketch, sketch_inside
 from sameas.inference.mcmc.partitions.sweeps import Sweep
 from sameas.inference.mcmc.report import Report
-from sameas.parallel import spans
 from sameas.runtime.numba_patches.structs import Float64s, Int32s
+from sameas.runtime.parallel import spans
 
 # Small proposals are faster to score in full. Large ones are subsampled, so their cost does not grow with the clusters.
 _AUTO_SEARCH = Sequential(errors_to_accept=8.0, errors_to_reject=2.0, minimum=1, exact_up_to=16)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sameas.runtime.jit import subroutine
 from sameas.runtime.numba_patches.structs import Int32s, Int64s, Struct
-from sameas.subroutines import subroutine
 
 _ROOM = 6  # entries of `members` per item; the spare ones make repacking rare
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sameas.inference.mcmc.partitions.clusters import Clusters, member
+from sameas.runtime.jit import subroutine
 from sameas.runtime.numba_patches.structs import Int32s, Int64s, Struct
-from sameas.subroutines import subroutine
 
 NO_ITEM, SEVERAL = -1, -2
 

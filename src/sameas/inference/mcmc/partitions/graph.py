@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from sameas.jit import bare_kernel
-from sameas.parallel import ordered_map
+from sameas.runtime.jit import bare_kernel, subroutine
 from sameas.runtime.numba_patches.structs import Float32s, Int32s, Int64s, Struct
-from sameas.subroutines import subroutine
+from sameas.runtime.parallel import ordered_map
 
 
 class Graph(Struct):

@@ -15,9 +15,8 @@ from sameas.inference.mcmc.partitions.proposals import (
 )
 from sameas.inference.mcmc.partitions.sketch import baseline
 from sameas.inference.mcmc.randomness import below, uniform
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel, subroutine
 from sameas.runtime.numba_patches.structs import Float32s, Float64s, Int32s, Struct
-from sameas.subroutines import subroutine
 
 _LEAVE = 0.4  # the probability that a neighbour move proposes a new cluster
 _LEAST_WEIGHT = 0.02  # so that every neighbour can be proposed

@@ -6,10 +6,9 @@ import numpy as np
 
 from sameas.inference.mcmc.acceptance import bounded
 from sameas.inference.mcmc.partitions.graph import Graph
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel, subroutine
 from sameas.runtime.numba_patches.callbacks import Callback, call
 from sameas.runtime.numba_patches.structs import Float32s, Int32s, Int64s, Struct
-from sameas.subroutines import subroutine
 
 _PROBES = 8
 _SPARE_SLOTS, _MOST_SPARE = 1 << 19, 96  # slots for pairs that are not neighbours: per chain, and per item

@@ -21,8 +21,8 @@ from sameas.inference.mcmc.partitions.graph import Graph, are_neighbours
 from sameas.inference.mcmc.partitions.pairs import Pairs, pair_score
 from sameas.inference.mcmc.partitions.sketch import Sketch, baseline, scale
 from sameas.inference.mcmc.randomness import Random, stream
+from sameas.runtime.jit import subroutine
 from sameas.runtime.numba_patches.structs import PADDED, Float64s, Int64s, Struct
-from sameas.subroutines import subroutine
 
 
 class State(Struct):

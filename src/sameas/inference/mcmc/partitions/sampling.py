@@ -11,7 +11,7 @@ from sameas.inference.mcmc.partitions.moves import (
 from sameas.inference.mcmc.partitions.proposals import State
 from sameas.inference.mcmc.partitions.sweeps import Sweep, must_return, renew_budget
 from sameas.inference.mcmc.randomness import below, uniform
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel
 from sameas.runtime.numba_patches.structs import Float64s, Int32s, Int64s, Struct
 
 _WINDOW = 16  # items are drawn at random from a window that slides along, to stay in the CPU's cache

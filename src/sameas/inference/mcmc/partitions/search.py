@@ -20,9 +20,8 @@ from sameas.inference.mcmc.partitions.proposals import (
 )
 from sameas.inference.mcmc.partitions.sweeps import Sweep, must_return, renew_budget
 from sameas.inference.mcmc.randomness import below
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel, subroutine
 from sameas.runtime.numba_patches.structs import Bytes, Float64s, Int32s, Int64s, Struct
-from sameas.subroutines import subroutine
 
 _CHOICES = 8  # the most clusters that one item or cluster tries in a sweep
 _SPLIT_PROBES = 12  # members to score when looking for a pair with a negative factor

@@ -11,9 +11,8 @@ from sameas.inference.mcmc.partitions.clusters import Clusters, member
 from sameas.inference.mcmc.partitions.graph import Graph, are_neighbours
 from sameas.inference.mcmc.partitions.pairs import Pairs, pair_score
 from sameas.inference.mcmc.randomness import Random, below
-from sameas.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel, subroutine
 from sameas.runtime.numba_patches.structs import Float32s, Int32s, Struct
-from sameas.subroutines import subroutine
 
 _INSIDE_SCORES, _INSIDE_LOOKS = 3, 12  # per item: the most members to score, and the most to consider
 _BETWEEN_SCORES = 256

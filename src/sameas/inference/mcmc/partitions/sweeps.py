@@ -1,8 +1,8 @@
 """A sweep's progress. Kernels return to Python after a budget of work, so that Ctrl-C can interrupt them."""
 
 from sameas.inference.mcmc.partitions.proposals import State
+from sameas.runtime.jit import subroutine
 from sameas.runtime.numba_patches.structs import Struct
-from sameas.subroutines import subroutine
 
 _WORK_PER_CALL = 4_000_000  # in units of some tens of nanoseconds
 

@@ -10,7 +10,7 @@ from sameas.kb.sources import Options
 from sameas.kb.sources.mediawiki.dump import is_dump
 
 if TYPE_CHECKING:
-    from sameas.kb.workspace import Workspace
+    from sameas.kb.building.workspace import Workspace
 
 
 def recognises(head: bytes) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.formats.limits import DEEPEST_WIKITEXT
 from sameas.kb.sources.mediawiki.lexicon import ASIDE, LITERAL, PAIRED_TAG, TAG, meaning
-from sameas.subroutines import inlined_subroutine, subroutine
+from sameas.runtime.jit import inlined_subroutine, subroutine
 
 NEWLINE, SPACE, BANG, HASH, PERCENT, AMPERSAND, QUOTE, STAR, DASH, DOT, SLASH = b"\n !#%&'*-./"
 COLON, SEMICOLON, LESS, EQUALS, MORE, OPEN, CLOSE, UNDERSCORE, BRACE, PIPE, END_BRACE, PLUS = b":;<=>[]_{|}+"

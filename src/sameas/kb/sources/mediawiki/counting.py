@@ -3,11 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from sameas.jit import bare_kernel
-from sameas.kb.ragged import offsets, owners_of
 from sameas.kb.sources.mediawiki.phrases import find_phrases
 from sameas.kb.sources.mediawiki.tokens import Tokens, tokenise
 from sameas.kb.sources.mediawiki.wikitext import ASIDE
+from sameas.runtime.jit import bare_kernel
+from sameas.runtime.ragged import offsets, owners_of
 
 _PAGE_WORDS = 600
 """An entity is described by this many words from the top of its page."""

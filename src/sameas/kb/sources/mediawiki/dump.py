@@ -15,7 +15,7 @@ from sameas.formats import limits
 from sameas.formats.blocks import head_text
 from sameas.formats.bzip2 import read_blocks
 from sameas.formats.encodings import encoding_of, xml_encoding
-from sameas.formats.files import open_binary
+from sameas.formats.storage.files import open_binary
 from sameas.formats.xml_elements import has_root
 
 STRETCH_BYTES = 16 << 20

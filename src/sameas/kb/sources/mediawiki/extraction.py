@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from sameas.errors import SameasError
 from sameas.formats.blocks import line_blocks
+from sameas.kb.building.workspace import Workspace
 from sameas.kb.sources.mediawiki import dump
 from sameas.kb.sources.mediawiki.counting import count_pages
 from sameas.kb.sources.mediawiki.dump import Stretch
@@ -18,8 +19,7 @@ from sameas.kb.sources.mediawiki.phrases import ALIAS, PREFIX, TITLE, phrases_of
 from sameas.kb.sources.mediawiki.resolving import BASE_TITLE, resolve_links, resolve_outward, resolve_titles
 from sameas.kb.sources.mediawiki.tables import kb_queries, write_counts
 from sameas.kb.sources.mediawiki.tokens import tokenise
-from sameas.kb.workspace import Workspace
-from sameas.progress import notes, task
+from sameas.runtime.progress import notes, task
 
 _LEAST_MEMORY = 1 << 30
 _ROWS = 100_000

@@ -7,7 +7,7 @@ from html.entities import html5
 
 import numpy as np
 
-from sameas.subroutines import subroutine
+from sameas.runtime.jit import subroutine
 
 NAMESPACE, TAG, ENTITY, EXTENSION, SCHEME, PAIRED_TAG = range(1, 7)
 """Kinds of word. Each starts the hash, so that one table holds them all. Each tag whose end is looked for is also a

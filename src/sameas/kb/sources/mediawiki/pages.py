@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
+from sameas.kb.building.workspace import Step
 from sameas.kb.sources.mediawiki.dump import Page, Site, Stretch, read_pages
 from sameas.kb.sources.mediawiki.lexicon import lexicon
 from sameas.kb.sources.mediawiki.wikitext import scan
-from sameas.kb.workspace import Step
 
 _TEMPLATES = 10
 _BATCH_CHARACTERS, _BATCH_PAGES = 2 << 20, 5000

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sameas.jit import bare_kernel
 from sameas.kb.sources.mediawiki.tokens import Tokens
-from sameas.subroutines import inlined_subroutine
+from sameas.runtime.jit import bare_kernel, inlined_subroutine
 
 LONGEST = 12
 """Words. Longer aliases are not looked for."""

@@ -2,8 +2,8 @@
 
 import duckdb
 
+from sameas.kb.building.workspace import Step
 from sameas.kb.sources.mediawiki.wikitext import ASIDE, ENTRY
-from sameas.kb.workspace import Step
 
 _DOUBLINGS = 6
 """Chains of up to 64 redirects are followed."""

@@ -1,8 +1,8 @@
 """The KB's tables as queries over what the passes counted, with or without some of the pages."""
 
+from sameas.kb.building.workspace import Workspace
 from sameas.kb.sources.mediawiki.resolving import BASE_TITLE
 from sameas.kb.sources.mediawiki.wikitext import ASIDE
-from sameas.kb.workspace import Workspace
 
 _CONTEXTS = 300
 """About this many of the links to an entity lend it their words."""

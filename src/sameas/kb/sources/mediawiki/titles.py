@@ -24,7 +24,7 @@ from sameas.kb.sources.mediawiki.brackets import (
     is_letter,
 )
 from sameas.kb.sources.mediawiki.lexicon import ELSEWHERE, ENTITY, EXTENSION, INVISIBLE, NAMESPACE, meaning
-from sameas.subroutines import inlined_subroutine, subroutine
+from sameas.runtime.jit import inlined_subroutine, subroutine
 
 ARTICLE, BROKEN = 0, 3
 """With INVISIBLE and ELSEWHERE, the kinds of link."""

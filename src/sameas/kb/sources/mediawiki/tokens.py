@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sameas.jit import bare_kernel
-from sameas.kb.ragged import gather
+from sameas.runtime.jit import bare_kernel
+from sameas.runtime.ragged import gather
 from sameas.text.english import FUNCTION_WORDS
 from sameas.text.words import WORD, code, fold_word, stem
 

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 
 from sameas.formats.limits import DEEPEST_WIKITEXT
-from sameas.jit import bare_kernel
 from sameas.kb.sources.mediawiki.brackets import (
     AMPERSAND,
     BANG,
@@ -38,7 +37,7 @@ from sameas.kb.sources.mediawiki.brackets import (
 )
 from sameas.kb.sources.mediawiki.lexicon import BLOCK, INVISIBLE, LITERAL, OPAQUE, SCHEME, meaning, trail_letters
 from sameas.kb.sources.mediawiki.titles import ARTICLE, BROKEN, put_character, put_title, read_entity, read_link
-from sameas.subroutines import inlined_subroutine, subroutine
+from sameas.runtime.jit import bare_kernel, inlined_subroutine, subroutine
 
 PROSE, ENTRY, ITEM, CELL, ASIDE = range(5)
 """Where a link stands: in a paragraph, at the head of a list's item, later in one, in a table, or outside the text."""

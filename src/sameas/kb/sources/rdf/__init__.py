@@ -10,11 +10,11 @@ import pyarrow as pa
 from sameas.errors import import_extra
 from sameas.formats.blocks import head_text, line_blocks
 from sameas.formats.rdf import BASE, statements, syntax_of
+from sameas.kb.building.workspace import Workspace
 from sameas.kb.sources import Options, head_of
 from sameas.kb.sources.rdf.entities import write_entities
 from sameas.kb.sources.rdf.vocabulary import ROLES
-from sameas.kb.workspace import Workspace
-from sameas.progress import task
+from sameas.runtime.progress import task
 
 _TEXT = pa.string()
 _STATEMENTS = pa.schema(

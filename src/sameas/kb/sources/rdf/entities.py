@@ -4,11 +4,11 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from sameas.kb.building.workspace import Step
 from sameas.kb.sources import Options
 from sameas.kb.sources.hierarchy import select_types
 from sameas.kb.sources.rdf.vocabulary import CONCEPT, GENERIC_CLASSES, STRUCTURAL_CLASSES
-from sameas.kb.workspace import Step
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 _DEFINITIONS = r"""
 CREATE MACRO last_part(iri) AS regexp_extract(iri, '[^/#]*$');

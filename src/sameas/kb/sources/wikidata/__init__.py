@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from sameas.errors import SameasError
 from sameas.formats.blocks import Block, head_text
+from sameas.kb.building.workspace import Step, Workspace
 from sameas.kb.sources import Options, head_of
+from sameas.kb.sources.wiki_codes import database_name, language_codes
 from sameas.kb.sources.wikidata.entities import write_entities
 from sameas.kb.sources.wikidata.items import SCHEMAS, entity_blocks, read_block
 from sameas.kb.sources.wikidata.page_props import is_page_props, read_page_props
-from sameas.kb.wiki_codes import database_name, language_codes
-from sameas.kb.workspace import Step, Workspace
-from sameas.progress import task
+from sameas.runtime.progress import task
 
 _ENTITY = re.compile(r'"mainsnak"\s*:|"(labels|descriptions)"\s*:\s*\{\s*"[\w-]+"\s*:\s*\{\s*"(language|value)"')
 _BLOCK_BYTES = 8 << 20

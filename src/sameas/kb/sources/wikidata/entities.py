@@ -6,9 +6,9 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from sameas.errors import SameasError
+from sameas.kb.building.workspace import Step
 from sameas.kb.sources.hierarchy import members_of, select_types
-from sameas.kb.workspace import Step
-from sameas.progress import notes
+from sameas.runtime.progress import notes
 
 # Classes of pages that stand for nothing in the world. Their subclasses are found in the dump, but a subset may lack
 # those, so the common ones are listed too. Their root, "Wikimedia internal item", has had real things below it.

@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from sameas.errors import SameasError
-from sameas.formats.files import open_binary
-from sameas.kb.workspace import Step
+from sameas.formats.storage.files import open_binary
+from sameas.kb.building.workspace import Step
 
 _TABLE = re.compile(rb"^(CREATE TABLE|INSERT INTO) `page_props`", re.MULTILINE)
 _DATABASE = re.compile(rb"^-- Host: .*Database: (\w+)", re.MULTILINE)

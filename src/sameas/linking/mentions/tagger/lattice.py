@@ -6,13 +6,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from sameas.kb.ragged import flatten
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.mentions.tagger.offers import Offers
 from sameas.linking.mentions.tagger.tokens import CACHED, LONGEST, Stretch, Tokens, feature_code, kind, shape
 from sameas.linking.model import TAGGER_SLOTS
+from sameas.runtime.ragged import flatten
 from sameas.text.words import code, fold_word, stem
 
 ANY_SPAN = feature_code("any span")

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.kb.ragged import flatten
-from sameas.kb.spotting import LONGEST_KEY, link_share
+from sameas.kb.store.spotting import LONGEST_KEY, link_share
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
 from sameas.linking.mentions.rules import CLIPPED, Rules
 from sameas.linking.mentions.tagger.relatedness import relatedness
 from sameas.linking.mentions.tagger.tokens import CACHED, Stretch, Tokens, feature_code, kind, shape
+from sameas.runtime.ragged import flatten
 from sameas.text.abbreviations import definitions
 from sameas.text.words import fold, fold_word
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sameas.kb.graph import INDIRECT
-from sameas.kb.ragged import gather, owners_of
-from sameas.kb.segment import Segment
+from sameas.kb.store.graph import INDIRECT
+from sameas.kb.store.segment import Segment
+from sameas.runtime.ragged import gather, owners_of
 
 _NEIGHBOURS = 3
 # A neighbour with more neighbours than this says less.

@@ -1,0 +1,1 @@
+"""Benchmarks of clustering records, and fitting its prior."""

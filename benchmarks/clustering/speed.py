@@ -1,0 +1,84 @@
+"""Whole-process time and peak memory of `sameas cluster`: beside Splink, and from 100,000 rows to a million.
+
+Needs a POSIX system, and for the peer: pip install "splink>=5,<6" pandas. Exits 1 if a floor is missed.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pyarrow as pa
+
+from benchmarks.clustering.people import people, variants
+from benchmarks.clustering.tables.sets import load
+from benchmarks.common import ROOT, argument_parser
+from benchmarks.measuring import Cost, measure, run_sameas
+from sameas.evaluation.clusters import b_cubed
+from sameas.formats.tables.io import read_table, write_table
+
+VARIANTS = 30
+
+
+def beside_splink(data: Path, peer_python: str, repeats: int, output: Path) -> bool:
+    passed = True
+    for name in ("historical_50k", "musicbrainz_20k"):
+        records, labelled = data / "records" / name / "records.csv.gz", load(data, name)
+        runs: dict[str, list[Cost]] = {"sameas": [], "Splink": []}
+        scores = {}
+        for _ in range(repeats):
+            for tool, found in runs.items():
+                peer = (peer_python, data.parent / "peers" / "splink_peer.py", records, output)
+                found.append(
+                    run_sameas("cluster", records, "-o", output) if tool == "sameas" else measure(*peer, silent=True)
+                )
+                written = read_table(output)
+                cluster = dict(zip(written["id"].to_pylist(), written["cluster"].to_pylist(), strict=True))
+                scores[tool] = b_cubed(
+                    labelled.gold, np.array([cluster[row] for row in labelled.table["id"].to_pylist()])
+                ).f1
+        seconds = {tool: median(run.seconds for run in found) for tool, found in runs.items()}
+        for tool, found in runs.items():
+            print(
+                f"{name:16} {tool:7} {seconds[tool]:6.2f} s  {max(run.gigabytes for run in found):.2f} GB",
+                f" B³ F1 {scores[tool]:.3f}",
+            )
+        print(f"{name:16} sameas is {seconds['Splink'] / seconds['sameas']:.1f} times as fast")
+        passed &= seconds["sameas"] <= seconds["Splink"]
+    return passed
+
+
+def at_scale(output: Path) -> bool:
+    runs, whole = [], True
+    for rows in (100_000, 1_000_000):
+        table, person = people(rows - VARIANTS)
+        write_table(pa.concat_tables([table, variants(VARIANTS)]), output.with_name("people.csv"))
+        runs.append(run_sameas("cluster", output.with_name("people.csv"), "-o", output))
+        clusters = np.array(read_table(output)["cluster"].to_pylist(), int)
+        score, pieces = b_cubed(person, clusters[:-VARIANTS]).f1, len(set(clusters[-VARIANTS:]))
+        whole &= pieces == 1 and clusters[-1] not in clusters[:-VARIANTS]
+        print(f"{rows:9,} people {runs[-1].seconds:6.1f} s  {runs[-1].gigabytes:.2f} GB  B³ F1 {score:.4f}", end="  ")
+        print(f"clusters for {VARIANTS} variants of one person: {pieces}")
+    print(f"ten times the rows take {runs[1].seconds / runs[0].seconds:.1f} times as long")
+    return whole and runs[1].gigabytes <= 4 and runs[1].seconds <= 15 * runs[0].seconds
+
+
+def main() -> None:
+    arguments = argument_parser(__doc__)
+    arguments.add_argument("part", choices=["splink", "scale"])
+    arguments.add_argument("--peer-python", default=sys.executable, help="a Python that has Splink")
+    arguments.add_argument("--repeats", type=int, default=3)
+    options = arguments.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "out.csv")
+        run_sameas("cluster", ROOT / "examples" / "customers.csv")  # compiling is not timed
+        if options.part == "splink":
+            passed = beside_splink(options.data, options.peer_python, options.repeats, output)
+        else:
+            passed = at_scale(output)
+    sys.exit(0 if passed else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Benchmarks of building KBs, and of a wiki's own linker."""

@@ -1,0 +1,78 @@
+"""Reading and counting real English wikitext on one core, beside mwparserfromhell's `parse` and `strip_code`.
+
+Times are of the CPU, and the best of a few runs. Each of our runs starts with empty caches of words.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+
+import mwparserfromhell
+import pyarrow as pa
+
+from benchmarks.common import argument_parser, print_header, print_row
+from sameas.formats.storage.files import read_bytes
+from sameas.kb.building.workspace import Workspace
+from sameas.kb.sources import Options, mediawiki
+from sameas.kb.sources.mediawiki import dump, tokens
+from sameas.kb.sources.mediawiki.counting import count_pages
+from sameas.kb.sources.mediawiki.extraction import phrase_table
+from sameas.kb.sources.mediawiki.lexicon import lexicon
+from sameas.kb.sources.mediawiki.pages import page_table
+from sameas.text import words
+
+DUMP = "formats/mediawiki/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+
+
+def seconds(work, runs):
+    spent = []
+    for _ in range(runs):
+        tokens._known.clear()
+        for cached in vars(words).values():
+            getattr(cached, "cache_clear", lambda: None)()
+        started = time.process_time()
+        work()
+        spent.append(time.process_time() - started)
+    return min(spent)
+
+
+def main():
+    packed = argument_parser(__doc__).parse_args().data / DUMP
+    pa.set_cpu_count(1)
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder, "dump.xml")
+        plain.write_bytes(read_bytes(packed))
+        site = dump.read_site(plain)
+
+        def read(path):
+            pages = (page for part in dump.stretches(path, "", site) for page in dump.read_pages(part, print))
+            return [page for page in pages if page.namespace == 0]
+
+        def extract():
+            mediawiki.extract([packed], workspace := Workspace(Path(tempfile.mkdtemp(dir=folder))), Options())
+            return workspace
+
+        def scan(pages):
+            return page_table(pages, site, lexicon(site.namespaces), 0)
+
+        def count(pages):
+            return [count_pages(batch, phrases) for batch in scan(pages).to_batches()]
+
+        pages, phrases = read(plain), phrase_table(extract())
+        megabytes = sum(len(page.text.encode()) for page in pages) / 1e6
+        peer = seconds(lambda: [mwparserfromhell.parse(page.text).strip_code() for page in pages], 2)
+        print(f"{len(pages)} pages, {megabytes:.1f} MB of wikitext")
+        print_header("work", "MB/s", "times mwparserfromhell's speed")
+        print_row(f"mwparserfromhell {mwparserfromhell.__version__}", f"{megabytes / peer:.1f}", 1)
+        for name, work in {
+            "wikitext to prose and links": lambda: scan(pages),
+            "and counting words, aliases and contexts": lambda: count(pages),
+            "and reading the XML": lambda: count(read(plain)),
+            "from bzip2 to the KB's finished tables": extract,
+        }.items():
+            spent = seconds(work, 4)
+            print_row(name, f"{megabytes / spent:.1f}", f"{peer / spent:.1f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Benchmarks of every command: start-up, scaling, Ctrl-C, kills and full disks."""

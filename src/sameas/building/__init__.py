@@ -1,5 +1,0 @@
-"""A KB that is built from linked text trains its own linker."""
-
-from sameas.building.own_linker import train_own_linker
-
-__all__ = ["train_own_linker"]

@@ -1,0 +1,1 @@
+"""`sameas cluster`, `match` and `train cluster`."""

@@ -1,0 +1,164 @@
+"""`sameas cluster`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sameas.cli.on_spark import PartitionSize, SampleSize, SparkConf, SparkMaster, cluster_on_spark, refuse
+from sameas.cli.options.clustering import (
+    KNOWLEDGE,
+    As,
+    DistinctWithin,
+    Entity,
+    EntityChoice,
+    Files,
+    IdColumn,
+    Ignore,
+    Key,
+    Kinds,
+    ModelFile,
+    RowsAre,
+    Sampling,
+    Strictness,
+    refuse_options,
+)
+from sameas.cli.options.table_files import TableFiles
+from sameas.cli.options.tables import Encoding, GuardFormulas, HeaderRow, Separator, Sheets
+from sameas.cli.terminal import Quiet, Seed, Threads, reporting
+from sameas.errors import SameasError
+
+_RESULTS = "More results"
+_OVER_TIME = "Over time"
+
+
+def _file(panel: str | None, help: str, *names: str) -> typer.models.OptionInfo:
+    return typer.Option(*names, metavar="FILE", help=help, rich_help_panel=panel)
+
+
+def cluster(
+    files: Files,
+    output: Annotated[
+        Path | None,
+        _file(
+            None, "Write the rows as .csv, .tsv, .xlsx, .parquet or .jsonl; or a clean .bib or .ris.", "--output", "-o"
+        ),
+    ] = None,
+    rows_are: As = RowsAre.RECORDS,
+    strictness: Strictness = 0.0,
+    id_column: IdColumn = None,
+    ignore: Ignore = None,
+    key: Key = None,
+    entity: Entity = EntityChoice.AUTO,
+    kinds: Kinds = None,
+    distinct_within: DistinctWithin = None,
+    must_link: Annotated[Path | None, _file(KNOWLEDGE, "Pairs of ids that are one entity, in two columns.")] = None,
+    cannot_link: Annotated[Path | None, _file(KNOWLEDGE, "Pairs of ids that are not.")] = None,
+    decisions: Annotated[Path | None, _file(KNOWLEDGE, "Decisions from the Review view of `sameas serve`.")] = None,
+    model: ModelFile = None,
+    explain: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="ID ID", help="Show why two rows were or were not joined.", rich_help_panel=_RESULTS),
+    ] = None,
+    merged: Annotated[Path | None, _file(_RESULTS, "Write one row for each cluster, or person.")] = None,
+    doubtful: Annotated[Path | None, _file(_RESULTS, "Write the doubtful clusters, the most doubtful first.")] = None,
+    summary: Annotated[Path | None, _file(_RESULTS, "Write a summary of the clusters as one HTML page.")] = None,
+    key_map: Annotated[
+        Path | None, _file(_RESULTS, "For a .bib or .ris output, where to map old keys to kept ones: OUT.keys.csv.")
+    ] = None,
+    save_model: Annotated[Path | None, _file(_RESULTS, "Write the model as JSON, to edit and pass to --model.")] = None,
+    report: Annotated[Path | None, _file(_RESULTS, "Write the summary, changes and sampler's counts as JSON.")] = None,
+    guard_formulas: GuardFormulas = True,
+    state: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Remember the clusters here, so that later runs keep their ids.",
+            rich_help_panel=_OVER_TIME,
+        ),
+    ] = None,
+    add: Annotated[
+        bool, typer.Option("--add", help="Keep the stored rows that the input lacks.", rich_help_panel=_OVER_TIME)
+    ] = False,
+    allow_removals: Annotated[
+        bool, typer.Option("--allow-removals", help="Let over half of the stored rows go.", rich_help_panel=_OVER_TIME)
+    ] = False,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="For authors: keep finished work here, so that an interrupted run resumes.",
+            show_default="OUT.checkpoint",
+            rich_help_panel=_OVER_TIME,
+        ),
+    ] = None,
+    spark_master: SparkMaster = None,
+    spark_conf: SparkConf = None,
+    partition_size: PartitionSize = None,
+    sample_size: SampleSize = None,
+    sheets: Sheets = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    header_row: HeaderRow = None,
+    sampling: Annotated[Sampling, typer.Option(help="How the sampler scores a move.")] = Sampling.AUTO,
+    seed: Seed = 0,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Find the rows that are the same thing. Writes every row, with its cluster and a confidence."""
+    from sameas.cli.clustering.outputs import Outputs
+    from sameas.formats.tables.io import ReadOptions, check_writable, read_table
+
+    inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
+    outputs = Outputs(output, merged, doubtful, key_map, save_model, report, summary, guard_formulas)
+    if rows_are is RowsAre.AUTHORS:
+        refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds, decisions=decisions, summary=summary)
+        if add:
+            raise SameasError("--add does not apply with --as authors. Give the earlier files too, and leave it out.")
+        check_writable(output)
+    else:
+        refuse_options(rows_are, checkpoint=checkpoint)
+    outputs.check(files, [must_link, cannot_link, decisions, model], state, add)
+    settings: dict[str, Any] = {"model": model, "id": id_column, "ignore": ignore or [], "seed": seed}
+    settings |= {"distinct_within": distinct_within, "strictness": strictness, "sampling": sampling.value}
+    if spark_master:
+        refuse(True, must_link=must_link, cannot_link=cannot_link, decisions=decisions, explain=explain, merged=merged)
+        refuse(True, doubtful=doubtful, summary=summary, report=report, state=state, add=add, checkpoint=checkpoint)
+        refuse(True, allow_removals=allow_removals)
+        settings |= {
+            "rows_are": rows_are.value,
+            "key": key,
+            "entity": entity.value,
+            "kind": kinds or [],
+            "partition_size": partition_size,
+            "sample_size": sample_size,
+        }
+        with reporting(quiet):
+            cluster_on_spark(spark_master, spark_conf, files, inputs.shared_options, outputs, settings)
+        return
+    refuse(False, spark_conf=spark_conf, partition_size=partition_size, sample_size=sample_size)
+    with reporting(quiet):
+        tables = inputs.read() if rows_are is RowsAre.RECORDS else {}
+
+        from sameas.clustering.constraints.labels import Given
+
+        same, different = (path and Given(str(path), read_table(path)) for path in (must_link, cannot_link))
+        if rows_are is RowsAre.AUTHORS:
+            from sameas.cli.clustering.authors import checkpoint_beside, cluster_authors
+            from sameas.cli.compiling import sampler_compiled_ahead
+            from sameas.clustering.domains.authors.clusterer import AuthorClusterer
+
+            authors, checkpoint = AuthorClusterer(**settings, threads=threads), checkpoint or checkpoint_beside(output)
+            run = authors._running(files, same, different, state, allow_removals, checkpoint, inputs.shared_options)
+            with sampler_compiled_ahead(threads):
+                cluster_authors(run, outputs, explain, quiet)
+            return
+
+        from sameas.cli.clustering.records import cluster_records
+        from sameas.cli.compiling import sampler_compiled_ahead
+        from sameas.clustering.clusterer import Clusterer
+
+        clusterer = Clusterer(**settings, key=key or (), entity=entity, kind=kinds or (), threads=threads)
+        running = clusterer._running(tables, same, different, state, add, allow_removals, decisions)
+        with sampler_compiled_ahead(threads):
+            cluster_records(running, inputs, outputs, explain, quiet)

@@ -1,0 +1,87 @@
+"""The files that `sameas cluster` writes."""
+
+import json
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sameas.errors import SameasError
+from sameas.formats.storage.files import atomic_output, check_destination, format_suffix, refuse_overwrite
+from sameas.formats.tables.io import check_writable, write_table
+from sameas.runtime.progress import task
+
+if TYPE_CHECKING:
+    from sameas.clustering.domains.authors.result import AuthorClustering
+    from sameas.clustering.results.clustering import Clustering
+
+
+@dataclass
+class Outputs:
+    rows: Path | None
+    merged: Path | None
+    doubtful: Path | None
+    key_map: Path | None
+    model: Path | None
+    report: Path | None
+    summary: Path | None
+    guard_formulas: bool
+
+    def __post_init__(self) -> None:
+        self.bibliography = self.rows if self.rows and format_suffix(self.rows) in (".bib", ".ris") else None
+        if self.bibliography:
+            self.rows, self.key_map = None, self.key_map or self.bibliography.with_suffix(".keys.csv")
+        elif self.key_map:
+            raise SameasError("--key-map goes with a de-duplicated bibliography. Add -o clean.bib or -o clean.ris.")
+
+    @property
+    def paths(self) -> list[Path]:
+        paths = (self.rows, self.bibliography, self.key_map, self.merged, self.doubtful, self.model, self.report)
+        return [path for path in (*paths, self.summary) if path]
+
+    def check(self, files: list[Path], other_inputs: list[Path | None], state: Path | None, add: bool) -> None:
+        """Fail before the long work."""
+        if self.bibliography and add:
+            raise SameasError(
+                f"{self.bibliography}: entries are copied from the input files, so give them all and leave out --add."
+            )
+        for position, path in enumerate(self.paths):
+            check_destination(path)
+            refuse_overwrite(path, [*files, *other_inputs])
+            if state and _is_of_state(path, state):
+                raise SameasError(f"{path}: that file is part of the state. Choose another name.")
+            if _folded(path) in map(_folded, self.paths[:position]):
+                raise SameasError(f"{path}: two results would be written there. Give each its own file.")
+        for table in (self.rows, self.merged, self.doubtful, self.key_map):
+            check_writable(table)
+        if self.bibliography:
+            from sameas.formats.bibliographies import check_bibliography_writable
+
+            check_bibliography_writable(files, self.bibliography)
+
+    def write(
+        self, clustering: "Clustering | AuthorClustering", report: Callable[[], dict[str, Any]], rows_to_stdout: bool
+    ) -> None:
+        """The results that records and authors have in common."""
+        if self.rows or rows_to_stdout:
+            with task("Writing") if self.rows else nullcontext():
+                write_table(clustering.table, self.rows, self.guard_formulas)
+        if self.merged:
+            write_table(clustering.merged(), self.merged, self.guard_formulas)
+        if self.doubtful:
+            write_table(clustering.doubtful(), self.doubtful, self.guard_formulas)
+        if self.model:
+            clustering.save_model(self.model)
+        if self.report:
+            with atomic_output(self.report) as stream:
+                stream.write(json.dumps(report(), indent=2, ensure_ascii=False).encode() + b"\n")
+
+
+def _folded(path: Path) -> Path:
+    """Many disks do not tell upper from lower case."""
+    return Path(str(path.resolve()).casefold())
+
+
+def _is_of_state(path: Path, state: Path) -> bool:
+    return _folded(path).parent == _folded(state) and _folded(path).name.startswith("state.")

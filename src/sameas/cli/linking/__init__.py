@@ -1,0 +1,1 @@
+"""`sameas link` and `train link`."""

@@ -1,0 +1,1 @@
+"""Blocking: finding the few pairs of records that are worth scoring."""

@@ -1,0 +1,79 @@
+"""Must-link and cannot-link pairs of mentions.
+
+The sampler sees one block of names at a time and joins only compatible ones, while a must-link may join Bill to
+William. So the sampler is told whom to keep apart, and must-links join the people that it has found.
+"""
+
+from collections import defaultdict
+from itertools import product
+
+import numpy as np
+import pyarrow as pa
+
+from sameas.clustering.constraints.labels import Given, read_links
+from sameas.clustering.constraints.links import Constraints
+from sameas.clustering.domains.authors.arrays import list_column
+from sameas.clustering.domains.authors.encoding.collection import Collection
+from sameas.clustering.domains.authors.encoding.mentions import APART
+from sameas.formats.arrays import to_numpy
+from sameas.runtime.ragged import Lists
+
+_MOST_TOLD = 30  # of the mentions must-linked to one end of a cannot-link; `obeying` parts the rest
+
+
+def read_pairs(given: Given, collection: Collection, together: bool) -> np.ndarray:
+    """[pairs, 2] mentions."""
+    few, places = collection.rows_named([*given.table.column_names, *(cell for row in given.rows() for cell in row)])
+    return places[read_links(given, few, together)]
+
+
+def with_cannot_links(mentions: pa.Table, constraints: Constraints) -> pa.Table:
+    """With the APART column. What is must-linked to one end of a pair is kept from the other end too."""
+    if not len(constraints.cannot_link):
+        return mentions
+    block, leader = to_numpy(mentions["block"]), constraints.leader
+    linked = defaultdict(list)
+    for row in np.unique(constraints.must_link).tolist():
+        linked[leader[row]].append(row)
+    pairs = {
+        (min(one, other), max(one, other))
+        for a, b in constraints.cannot_link.tolist()
+        for one, other in product([a, *linked[leader[a]][:_MOST_TOLD]], [b, *linked[leader[b]][:_MOST_TOLD]])
+        if block[one] == block[other]
+    }
+    ends = np.array(sorted(pairs), np.int64).ravel()
+    order = np.argsort(ends, kind="stable")
+    return mentions.append_column(APART, list_column(Lists.from_owners(ends[order], order // 2, len(mentions))))
+
+
+def obeying(people: np.ndarray, constraints: Constraints) -> np.ndarray:
+    """A label for each mention, from people numbered from 1, such that every pair is obeyed.
+
+    A person joins those must-linked to it. Where that, or an ORCID, would break a cannot-link, the mention that the
+    pair names leaves the person.
+    """
+    named = np.unique(np.append(constraints.must_link, constraints.cannot_link))
+    if not len(named):
+        return people
+    leaders = constraints.leader[named].tolist()
+    head = {leader: leader for leader in leaders}
+    members = {leader: [leader] for leader in leaders}
+    rivals: dict[int, set[int]] = {leader: set() for leader in leaders}
+    for a, b in constraints.leader[constraints.cannot_link].tolist():
+        rivals[a].add(b)
+        rivals[b].add(a)
+
+    first: dict[int, int] = {}
+    for person, leader in zip(people[named].tolist(), leaders, strict=True):
+        small, large = sorted((head[first.setdefault(person, leader)], head[leader]), key=lambda one: len(members[one]))
+        if small != large and rivals[large].isdisjoint(members[small]):
+            head |= dict.fromkeys(members[small], large)
+            members[large] += members.pop(small)
+            rivals[large] |= rivals.pop(small)
+
+    unused = int(people.max()) + 1
+    label_of_person = np.arange(unused)
+    label_of_person[list(first)] = [unused + head[leader] for leader in first.values()]
+    labels = label_of_person[people]
+    labels[named] = [unused + head[leader] for leader in leaders]
+    return labels

@@ -1,0 +1,1 @@
+"""From bibliographies and tables to author mentions as rows of numbers."""

@@ -1,0 +1,1 @@
+"""What groups of author mentions have in common, and what that weighs."""

@@ -1,0 +1,55 @@
+"""What the first pass tells the second about each author of a paper: who they are, and whom they mostly write with.
+
+A note is a list: the author's name key, their person, and the name keys of their circle.
+"""
+
+import numpy as np
+import pyarrow as pa
+
+from sameas.clustering.domains.authors.arrays import encoded, flattened, list_column, lists_of
+from sameas.clustering.domains.authors.encoding.mentions import MOST_COAUTHORS
+from sameas.clustering.domains.authors.encoding.name_keys import block_of
+from sameas.clustering.domains.authors.evidence.rarity import Counts, NameRarity
+from sameas.formats.arrays import Column, from_numpy, to_numpy
+from sameas.runtime.ragged import Lists, gather, ranks, starts
+
+_CIRCLE = 8
+
+
+def write_notes(
+    mentions: pa.Table, labels: np.ndarray, person: np.ndarray, is_first_copy: np.ndarray, rarity: NameRarity
+) -> pa.Array:
+    coauthors = lists_of(mentions["coauthors"])
+    numbers, distinct = encoded(from_numpy(coauthors.values))
+    names = to_numpy(distinct)
+    pairs, counts = Counts.of(labels[coauthors.owners].astype(np.int64) << 32 | numbers)
+    owner, name = pairs >> 32, pairs & 0xFFFFFFFF
+    order = np.lexsort((names[name], -np.sqrt(counts) * rarity.surprise(names)[name], owner))
+    several = np.bincount(labels) > 1  # one paper's authors are known without a note
+    order = order[(ranks(owner[order]) < _CIRCLE) & several[owner[order]]]
+    circles = Lists.from_owners(owner[order], names[name[order]], len(several))
+
+    # Every author of a paper gets every note, so the longest lists would cost the square of their length.
+    telling = is_first_copy & (coauthors.lengths > 0) & (coauthors.lengths < MOST_COAUTHORS - 10)
+    telling &= (to_numpy(mentions["paper"]) != 0) & (to_numpy(mentions["block"]) != 0)
+    circle = circles.take(labels[telling])
+    start = starts(telling * (2 + circles.lengths[labels]))
+    values, first = np.empty(start[-1], np.int64), start[:-1][telling]
+    values[first], values[first + 1] = to_numpy(mentions["name_key"])[telling], person[telling]
+    values[np.arange(len(circle.values)) + 2 * (circle.owners + 1)] = circle.values
+    return list_column(Lists(start, values), telling)
+
+
+def read_notes(notes: Column, block: np.ndarray) -> tuple[Lists, Lists]:
+    """For each mention: its coauthors as people, and the names of them and their circles."""
+    of_mentions, flat = flattened(notes)
+    start, values = lists_of(flat)
+    mention = np.repeat(np.arange(len(block)), np.diff(of_mentions))
+    others = np.flatnonzero(np.diff(start) > 0)
+    others = others[block_of(values[start[others]]) != block[mention[others]]]
+    others = others[np.lexsort((values[start[others] + 1], mention[others]))]  # notes may come in any order
+    note, places = gather(start, others)
+    names, owners = values[places], mention[others][note]
+    kept = (places != start[others][note] + 1) & (block_of(names) != block[owners])
+    people = Lists.from_owners(mention[others], values[start[others] + 1], len(block))
+    return people, Lists.from_owners(owners[kept], names[kept], len(block))

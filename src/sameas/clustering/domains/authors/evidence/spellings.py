@@ -1,0 +1,58 @@
+"""The distinct names of a partition, and which of them can be one person's."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from sameas.clustering.domains.authors.encoding.name_keys import block_of, name_from_text
+from sameas.clustering.domains.authors.evidence.rarity import NameRarity
+from sameas.runtime.ragged import Lists, distinct, opens_run
+from sameas.text.person_names import PersonName, compatible, namesake_keys
+
+
+class Spellings(NamedTuple):
+    """Each array has an entry for each name."""
+
+    fits: Lists
+    """The compatible names, itself included, in order."""
+    share: np.ndarray
+    """Of other people who would write it."""
+    has_first: np.ndarray
+    has_middle: np.ndarray
+    detail: np.ndarray
+    """Higher for a name that says more."""
+
+
+def read_spellings(texts: pa.Array, keys: np.ndarray, rarity: NameRarity) -> Spellings:
+    """The names of a block are next to each other."""
+    written, count = texts.to_pylist(), len(keys)
+    edges = np.append(np.flatnonzero(opens_run(block_of(keys))), count)
+    pairs: list[tuple[int, int]] = []
+    for block in np.flatnonzero(np.diff(edges) > 1).tolist():
+        numbers = range(edges[block], edges[block + 1])
+        pairs += _compatible_pairs({number: name_from_text(written[number]) for number in numbers})
+    first, second = np.array(pairs, np.int64).reshape(-1, 2).T
+    itself = np.flatnonzero(keys)
+    links = distinct(np.concatenate([first * count + second, second * count + first, itself * (count + 1)]))
+    has_first = keys != block_of(keys)
+    return Spellings(
+        fits=Lists.from_owners(links // count, links % count, count),
+        share=rarity.share(keys),
+        has_first=has_first,
+        has_middle=np.array([" " in text for text in written], bool),
+        detail=np.minimum(np.fromiter(map(len, written), np.int64, count), 127) + 128 * has_first,
+    )
+
+
+def _compatible_pairs(names: dict[int, PersonName]) -> list[tuple[int, int]]:
+    """Full first names are compared only where they are alike, so a block of thousands of names stays cheap."""
+    abbreviated = [number for number, name in names.items() if not name.first]
+    alike: dict[str | int, list[int]] = {}
+    for number, name in names.items():
+        for key in namesake_keys(name) if name.first else ():
+            alike.setdefault(key, []).append(number)
+    pairs = {pair for numbers in alike.values() if len(numbers) > 1 for pair in combinations(numbers, 2)}
+    pairs.update((one, other) for one in abbreviated for other in names if other > one or names[other].first)
+    return [(one, other) for one, other in pairs if compatible(names[one], names[other])]

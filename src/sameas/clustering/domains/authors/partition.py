@@ -1,0 +1,111 @@
+"""Clustering one partition: the mentions of some whole blocks. The same on a thread and on a Spark executor."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sameas.clustering.domains.authors.arrays import encoded, list_hashes, lists_of, mixed
+from sameas.clustering.domains.authors.encoding.mentions import APART, MENTION_SCHEMA, SOURCE
+from sameas.clustering.domains.authors.evidence.circles import write_notes
+from sameas.clustering.domains.authors.evidence.groups import Groups, single_mentions
+from sameas.clustering.domains.authors.evidence.statistics import Statistics
+from sameas.clustering.domains.authors.rounds import Settings, merge_in_rounds, sample_confidence, silently
+from sameas.formats.arrays import Column, from_numpy, to_numpy
+from sameas.inference.mcmc.report import Report
+from sameas.runtime.ragged import occurrence
+
+__all__ = ["RESULT_SCHEMA", "Arranged", "Settings", "arrange", "cluster_partition"]
+
+RESULT_SCHEMA = pa.schema({"person": pa.int64(), "confidence": pa.float64(), "note": pa.list_(pa.int64())})
+
+
+@dataclass(frozen=True)
+class Arranged:
+    """A partition in an order that its content alone decides."""
+
+    order: np.ndarray
+    """The input row at each place."""
+    mentions: pa.Table
+    identity: np.ndarray
+    """A hash that no other mention has."""
+    is_first_copy: np.ndarray
+    groups: Groups
+    """Single mentions, but for copies of one and those known to be one person."""
+
+
+def arrange(
+    mentions: pa.Table, statistics: Statistics, notes: Column | None = None, start: Column | None = None
+) -> Arranged:
+    has_sources = SOURCE in mentions.column_names
+    table = mentions.select(MENTION_SCHEMA.names + [SOURCE] * has_sources + [APART] * (APART in mentions.column_names))
+    numbers, texts = encoded(table["name"])
+    name = to_numpy(pc.rank(texts)).astype(np.int64)[numbers]
+    block, key, paper, namesake, orcid, year, venue = (
+        to_numpy(table[column]) for column in ("block", "name_key", "paper", "namesake", "orcid", "year", "venue")
+    )
+    content = mixed(key, paper, namesake, orcid, year, venue, list_hashes(lists_of(table["affiliation"])))
+    if has_sources:
+        content = mixed(content, to_numpy(table[SOURCE]))
+    order = np.lexsort((content, name, block))
+    table, identity = table.take(from_numpy(order)), mixed(content[order], occurrence(content[order]))
+    groups = single_mentions(table, statistics, None if notes is None else notes.take(from_numpy(order)))
+
+    copy = np.where((paper != 0) & (key != 0), mixed(paper, name, namesake), np.arange(len(name)))[order]
+    if has_sources:  # a source has no copies
+        source = to_numpy(table[SOURCE])
+        copy = mixed(copy, occurrence(mixed(copy, source)) * (source != 0))
+    labels = encoded(from_numpy(copy))[0]
+    is_first_copy = occurrence(labels) == 0
+    # An ORCID on any copy is the mention's; copies that disagree take the highest.
+    known = np.zeros(len(labels), np.int64)
+    np.maximum.at(known, labels, orcid[order])
+    known = np.where(known[labels] != 0, mixed(block[order], known[labels]), copy)
+    if start is not None:
+        given = mixed(block, to_numpy(start))[order]
+        known = given[np.unique(known, return_index=True)[1]][np.unique(known, return_inverse=True)[1]]
+    return Arranged(order, table, identity, is_first_copy, groups.merged(encoded(from_numpy(known))[0]))
+
+
+def cluster_partition(
+    mentions: pa.Table,
+    statistics: Statistics,
+    settings: Settings | None = None,
+    notes: Column | None = None,
+    start: Column | np.ndarray | None = None,
+    final: bool = True,
+    reports: list[Report] | None = None,
+) -> pa.Table:
+    """RESULT_SCHEMA for each row of MENTION_SCHEMA. `person` is a hash, unique across partitions.
+
+    notes: for each row, the first pass's notes on all authors of its paper, in any order.
+    start: for each row, a number. Rows of a block that share one begin as one group.
+    final: the last pass gives `confidence`, and an earlier one each row's `note`.
+    reports: where to append the sampler's reports.
+    """
+    if not len(mentions):
+        return RESULT_SCHEMA.empty_table()
+    settings = settings or Settings()
+    arranged = arrange(mentions, statistics, notes, from_numpy(start) if isinstance(start, np.ndarray) else start)
+    with silently():
+        merged = merge_in_rounds(arranged.groups, settings)
+        confidence = np.ones(len(mentions))
+        if final:
+            confidence, report = sample_confidence(merged, settings)
+            merged.reports.append(replace(report, converged=True))  # it only samples, so no search was cut short
+    if reports is not None:
+        reports += merged.reports
+
+    people, labels = merged.people, merged.people.of_mention
+    person = np.full(len(people), np.iinfo(np.int64).max)
+    np.minimum.at(person, labels, arranged.identity)
+    orcid = people.of_any_mention(people.mentions.orcid)
+    person = np.where(orcid != 0, mixed(orcid), person)[labels]  # so an ORCID joins blocks too
+    note = (
+        pa.nulls(len(person), RESULT_SCHEMA.field("note").type)
+        if final
+        else write_notes(arranged.mentions, labels, person, arranged.is_first_copy, statistics.rarity)
+    )
+    result = pa.Table.from_arrays([from_numpy(person), from_numpy(confidence), note], schema=RESULT_SCHEMA)
+    return result.take(from_numpy(np.argsort(arranged.order)))

@@ -1,0 +1,141 @@
+"""Clustering a whole collection on one machine: partition by partition, twice over."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from sameas.clustering.domains.authors.arrays import lists_of, mixed
+from sameas.clustering.domains.authors.checkpoint import Checkpoint
+from sameas.clustering.domains.authors.evidence.statistics import Statistics
+from sameas.clustering.domains.authors.partition import Settings, cluster_partition
+from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
+from sameas.inference.mcmc.report import Report
+from sameas.runtime.fingerprint import source_fingerprint
+from sameas.runtime.parallel import ordered_map
+from sameas.runtime.progress import Advance, task
+from sameas.runtime.ragged import gather, grouped, starts
+
+PARTITION_MENTIONS = 50_000
+
+
+class PaperNotes:
+    """The first pass's notes, by paper."""
+
+    def __init__(self, papers: np.ndarray, notes: pa.Array) -> None:
+        order = np.argsort(papers, kind="stable")
+        self._papers, self._rows, self._notes = papers[order], order, notes
+
+    def of(self, papers: np.ndarray) -> pa.Array:
+        order = np.argsort(papers)  # searching in order stays in the cache
+        edges = np.empty((len(papers), 2), np.int64)
+        for column, side in enumerate(("left", "right")):
+            edges[order, column] = np.searchsorted(self._papers, papers[order], side)  # type: ignore[call-overload]
+        places = gather(edges.ravel(), 2 * np.arange(len(papers)))[1]
+        offsets = from_numpy(starts(edges[:, 1] - edges[:, 0]).astype(np.int32))
+        return pa.ListArray.from_arrays(offsets, self._notes.take(from_numpy(self._rows[places])))
+
+
+@dataclass
+class Passes:
+    mentions: pa.Table
+    """MENTION_SCHEMA, each column in one chunk."""
+    statistics: Statistics
+    settings: Settings
+    threads: int | None = None
+    checkpoint: Checkpoint | None = None
+    reports: list[Report] = field(default_factory=list)
+    """The sampler's, for the partitions that were not taken from the checkpoint."""
+
+    def run(self) -> tuple[np.ndarray, np.ndarray, PaperNotes | None]:
+        """Each mention's person, as a hash, and confidence; and the notes that went into them."""
+        if self.checkpoint:
+            self.checkpoint.begin(self._fingerprint())
+        everything = np.arange(len(self.mentions))
+        person, confidence = np.zeros(len(everything), np.int64), np.ones(len(everything))
+        with task("Telling authors apart", len(everything) * (1.6 if self._has_coauthors else 1)) as advance:
+            notes = self.resolve_coauthors(everything, lambda done: advance(0.6 * done))
+
+            def keep(rows: np.ndarray, result: pa.Table) -> None:
+                person[rows], confidence[rows] = to_numpy(result["person"]), to_numpy(result["confidence"])
+                advance(len(rows))
+
+            self._pass(2, everything, notes, keep)
+        return person, confidence, notes
+
+    def blocks_of(self, chosen: np.ndarray) -> tuple[np.ndarray, PaperNotes | None]:
+        """The rows of the blocks that hold a chosen mention, and the notes that their second pass needs."""
+        block, paper = (to_numpy(self.mentions[column]) for column in ("block", "paper"))
+        rows = np.flatnonzero(np.isin(block, block[chosen]))
+        around = np.flatnonzero(np.isin(block, block[np.isin(paper, paper[rows]) & (paper != 0)]))
+        with task("Resolving coauthors", len(around)) as advance:
+            return rows, self.resolve_coauthors(around, advance)
+
+    def resolve_coauthors(self, rows: np.ndarray, advance: Advance) -> PaperNotes | None:
+        """The first pass, over rows that make up whole blocks. It is of no use where no two rows share a paper."""
+        if not self._has_coauthors or not len(rows):
+            return None
+        papers, notes, paper = [], [], to_numpy(self.mentions["paper"])
+
+        def keep(rows: np.ndarray, result: pa.Table) -> None:
+            given = result["note"].is_valid()
+            papers.append(paper[rows[to_numpy(given)]])
+            notes.append(single_chunk(result["note"].filter(given)))
+            advance(len(rows))
+
+        self._pass(1, rows, None, keep)
+        return PaperNotes(np.concatenate(papers), pa.concat_arrays(notes))
+
+    def partitions(self, rows: np.ndarray) -> list[np.ndarray]:
+        """Decided by the blocks' hashes, so that neither the order of the rows nor the threads matter."""
+        count = len(rows) // PARTITION_MENTIONS + 1
+        start, order = grouped(mixed(to_numpy(self.mentions["block"])[rows]) % count, count)
+        return [part for part in np.split(rows[order], start[1:-1]) if len(part)]
+
+    def _pass(
+        self, number: int, rows: np.ndarray, notes: PaperNotes | None, keep: Callable[[np.ndarray, pa.Table], None]
+    ) -> None:
+        def work(job: tuple[int, np.ndarray]) -> tuple[np.ndarray, pa.Table]:
+            partition, rows = job
+            mentions = self.mentions.take(from_numpy(rows))
+            saved = self.checkpoint.load(number, partition) if self.checkpoint else None
+            if saved is not None:
+                return rows, saved
+            given = notes.of(to_numpy(mentions["paper"])) if notes else None
+            result = cluster_partition(mentions, self.statistics, self.settings, given, None, number == 2, self.reports)
+            if self.checkpoint:
+                self.checkpoint.save(number, partition, result)
+            return rows, result
+
+        _ = self.statistics.rarity  # once, before the threads all want it
+        for done, result in ordered_map(work, enumerate(self.partitions(rows)), self.threads):
+            keep(done, result)
+
+    @cached_property
+    def _has_coauthors(self) -> bool:
+        paper = to_numpy(self.mentions["paper"])
+        ordered = np.sort(paper[paper != 0])
+        return bool((ordered[1:] == ordered[:-1]).any())
+
+    def _fingerprint(self) -> str:
+        """Of the code, the settings and every mention in its place."""
+        digest = hashlib.sha256(f"{source_fingerprint(__name__)} {self.settings}".encode())
+        for column in self.mentions.columns:
+            if pa.types.is_list(column.type):
+                arrays = [*lists_of(column)]
+            elif pa.types.is_string(column.type):
+                arrays = [*lists_of(_as_byte_lists(single_chunk(column)))]
+            else:
+                arrays = [to_numpy(column)]
+            for array in arrays:
+                digest.update(array.data)
+        return digest.hexdigest()
+
+
+def _as_byte_lists(texts: pa.Array) -> pa.Array:
+    _, offsets, data = texts.buffers()
+    letters = pa.Array.from_buffers(pa.uint8(), data.size, [None, data])
+    return pa.Array.from_buffers(pa.list_(pa.uint8()), len(texts), [None, offsets], 0, texts.offset, [letters])

@@ -1,0 +1,197 @@
+"""For two tables: each row of the first gets its best match in the second, or none."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sameas.clustering.constraints.labels import Given
+from sameas.clustering.constraints.links import Constraints
+from sameas.clustering.domains.records.pairs import Scorer
+from sameas.clustering.domains.records.preparation import Prepared, prepare
+from sameas.clustering.domains.records.problem import Problem
+from sameas.clustering.domains.records.sampling import sample_clusters
+from sameas.clustering.job import Job
+from sameas.clustering.results.explanation import Explanation, weigh
+from sameas.clustering.rows import free_name
+from sameas.clustering.runs import first_run
+from sameas.errors import SameasError
+from sameas.formats.arrays import from_numpy, sorted_distinct, string_array
+from sameas.formats.tables.io import with_columns
+from sameas.formats.tables.layout import find_column
+
+NO_MATCH = -1
+
+_TIE = 0.5  # log-odds
+_CLOSE = 4.0  # a rival that is further behind than this takes little of the probability
+_LEAST_ALTERNATIVE, _MOST_ALTERNATIVES = 0.05, 10
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    """Pairs of a left row and a right one."""
+
+    left: np.ndarray
+    right: np.ndarray
+    scores: np.ndarray
+
+
+@dataclass(frozen=True)
+class Matches:
+    prepared: Prepared
+    """The left rows, then the right ones."""
+    rows: np.ndarray  # [left rows]: a row of `prepared`, or NO_MATCH
+    confidence: np.ndarray  # [left rows]
+    is_tie: np.ndarray  # [left rows]: different right rows fit equally well, so none was chosen
+    alternatives: dict[int, dict[int, float]]
+    """For some left rows, the other right rows that they may be and their probabilities, the likeliest first."""
+    _scorer: Scorer
+    _added: pa.Table
+
+    def added_to(self, left: Any) -> Any:
+        """The left table, of the same kind, with the answers."""
+        result = with_columns(left, dict(zip(self._added.column_names, self._added.columns, strict=True)))
+        if not isinstance(left, pa.Table):
+            return result
+        # The fields' metadata holds a workbook's number formats.
+        schema = pa.schema([*left.schema, *self._added.schema], left.schema.metadata)
+        return pa.Table.from_arrays(result.columns, schema=schema)
+
+    def explain(self, left_id: object, right_id: object) -> Explanation:
+        rows = self.prepared.rows
+        row, other = self._find(left_id, range(len(self.rows))), self._find(right_id, range(len(self.rows), len(rows)))
+        evidence, score = weigh(rows, self.prepared.problem, self._scorer, row, other)
+        match, others = int(self.rows[row]), self.alternatives.get(row, {})
+        probability = others.get(other, min(float(_probability(score)), _LEAST_ALTERNATIVE))
+        if match == other:
+            probability, reason = float(self.confidence[row]), "the evidence favours it"
+        elif score <= 0:
+            reason = "the evidence is against it"
+        elif self.is_tie[row] and other in others:
+            reason = f"it is a tie with {', '.join(rows.name_of(rival) for rival in others if rival != other)}"
+        elif match != NO_MATCH:
+            reason = f"{rows.name_of(match)} is the better match"
+        elif len(winners := np.flatnonzero(self.rows == other)):
+            reason = f"{rows.name_of(winners[0])} is the better match for {rows.name_of(other)}"
+        else:
+            reason = "they are alike, but other rows fit as well or better"
+        return Explanation(rows.name_of(row), rows.name_of(other), match == other, probability, score, evidence, reason)
+
+    def _find(self, row_id: object, among: range) -> int:
+        ids = self.prepared.rows.ids[among.start : among.stop].to_pylist()
+        if str(row_id) not in ids:
+            side = "right" if among.start else "left"
+            raise SameasError(
+                f"Cannot explain: the {side} table has no id {row_id!r}. Give a left id, then a right one."
+            )
+        return among[ids.index(str(row_id))]
+
+
+def match_tables(job: Job, left: Given, right: Given, one_to_one: bool) -> Matches:
+    """The job's rows are those of the two tables. The sampler pairs them one to one, so that rivals compete."""
+    no_pairs, left_rows = np.zeros((0, 2), np.int64), len(left.table)
+    constraints = Constraints(sorted_distinct(job.rows.files)[1].astype(np.int64), no_pairs, no_pairs)
+    prepared, pairs = prepare(job, constraints, job.model)
+    problem, scorer = prepared.problem, prepared.model.scorer(job.settings.strictness)
+    pairs = problem.plausible_pairs(scorer, pairs)
+    labels = sample_clusters(problem, scorer, pairs, job.settings).labels
+
+    row_of_record = problem.per_record(np.arange(len(job.rows)))
+    ends = np.sort([row_of_record[pairs.first], row_of_record[pairs.second]], axis=0)
+    candidates = _Candidates(ends[0], ends[1], pairs.scores(scorer))
+    paired = labels[candidates.left] == labels[candidates.right]
+    rows, confidence, is_tie, probabilities = _decide(job, candidates, paired, left_rows, one_to_one)
+    if not one_to_one:
+        rows, confidence = _shared_with_duplicates(problem, scorer, candidates, rows, confidence, is_tie)
+    alternatives = _alternatives(candidates, probabilities, rows)
+    columns = _match_columns(left.table, right.table, job.rows.id_column, rows, confidence)
+    listed = ["; ".join(job.rows.ids[other].as_py() for other in alternatives.get(row, ())) for row in range(left_rows)]
+    name = free_name("alternatives", [*left.table.column_names, *columns.column_names])
+    return Matches(
+        prepared, rows, confidence, is_tie, alternatives, scorer, columns.append_column(name, string_array(listed))
+    )
+
+
+def _probability(log_odds: Any) -> Any:
+    return (1 + np.tanh(log_odds / 2)) / 2
+
+
+def _decide(
+    job: Job, candidates: _Candidates, paired: np.ndarray, left_rows: int, one_to_one: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """For each left row: its match, that answer's probability, and whether it ties. Last, each candidate's chance."""
+    left, right, scores = candidates.left, candidates.right, candidates.scores
+    matches, own_score = np.full(left_rows, NO_MATCH), np.full(len(job.rows), -np.inf)
+    matches[left[paired]] = right[paired]
+    own_score[left[paired]] = own_score[right[paired]] = scores[paired]
+
+    # Given all other answers, a row may be its match, any row that has no better claimant, or none.
+    is_open, has_match = scores > own_score[right] - _TIE, matches[left] != NO_MATCH
+    entity = np.arange(len(job.rows))
+    if (is_open & has_match & ~paired & (scores > own_score[left] - _CLOSE)).any():
+        # Duplicates within the right table are one answer, not rivals.
+        alone = replace(job, rows=job.rows.take(entity[left_rows:]), model=None)
+        entity[left_rows:] = left_rows + first_run(alone).clusters
+    is_answer = has_match & (entity[right] == entity[matches[left]])
+    is_tie = np.bincount(left, is_open & has_match & ~is_answer & (scores > own_score[left] - _TIE), left_rows) > 0
+
+    odds = np.exp(np.minimum(scores, 50), dtype=float)
+    suitors = np.bincount(right, odds * ~has_match * one_to_one, len(job.rows))
+    choices = 1 + np.bincount(left, odds * is_open + suitors[right] * paired, left_rows)
+    probabilities = odds * is_open / choices[left]
+    matches[is_tie] = NO_MATCH
+    confidence = np.where(matches == NO_MATCH, 1 / choices, np.bincount(left, probabilities * is_answer, left_rows))
+    return matches, confidence, is_tie, np.where(is_answer & ~is_tie[left], 0, probabilities)
+
+
+def _shared_with_duplicates(
+    problem: Problem,
+    scorer: Scorer,
+    candidates: _Candidates,
+    matches: np.ndarray,
+    confidence: np.ndarray,
+    is_tie: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A left row that lost its best match gets it too if it is a duplicate of the winner."""
+    left, right, scores = candidates.left, candidates.right, candidates.scores
+    winner, matches, confidence = np.full(len(problem.record_of_row), NO_MATCH), matches.copy(), confidence.copy()
+    winner[matches[matches != NO_MATCH]] = np.flatnonzero(matches != NO_MATCH)
+    lost = np.flatnonzero((matches[left] == NO_MATCH) & ~is_tie[left] & (winner[right] != NO_MATCH) & (scores > 0))
+    as_duplicates = problem.compare(problem.record_of_row[left[lost]], problem.record_of_row[winner[right[lost]]])
+    support = np.minimum(scores[lost], as_duplicates.scores(scorer))
+    for place in np.argsort(support)[np.sort(support) > 0]:  # the best is written last
+        row = left[lost[place]]
+        matches[row], confidence[row] = right[lost[place]], _probability(support[place])
+    return matches, confidence
+
+
+def _alternatives(
+    candidates: _Candidates, probabilities: np.ndarray, matches: np.ndarray
+) -> dict[int, dict[int, float]]:
+    listed = np.flatnonzero((probabilities >= _LEAST_ALTERNATIVE) & (candidates.right != matches[candidates.left]))
+    alternatives: dict[int, dict[int, float]] = {}
+    for pair in listed[np.lexsort((candidates.right[listed], -probabilities[listed]))].tolist():
+        if len(others := alternatives.setdefault(int(candidates.left[pair]), {})) < _MOST_ALTERNATIVES:
+            others[int(candidates.right[pair])] = float(probabilities[pair])
+    return alternatives
+
+
+def _match_columns(
+    left: pa.Table, right: pa.Table, id_column: str | None, matches: np.ndarray, confidence: np.ndarray
+) -> pa.Table:
+    """What to add to the left table: the match's id or row number, the confidence, and the match's other columns."""
+    found = matches != NO_MATCH
+    places = np.where(found, matches - len(left), 0)
+    matched = right.take(from_numpy(places, found))
+    if right_id := find_column(right.column_names, id_column or "id"):
+        added, matched = matched.select([right_id]), matched.drop_columns([right_id])
+    else:
+        added = pa.table({"match": from_numpy(places + 1, found)})
+    added = added.append_column("confidence", from_numpy(confidence.round(3)))
+    names = ["match", "confidence", *(f"match_{name}" for name in matched.column_names)]
+    fields = zip([*added.schema, *matched.schema], names, strict=True)
+    schema = pa.schema(
+        [field.with_name(free_name(name, left.column_names)).with_nullable(True) for field, name in fields]
+    )
+    return pa.Table.from_arrays([*added.columns, *matched.columns], schema=schema)

@@ -1,0 +1,115 @@
+"""Pairs of records: comparing many at once, and scoring them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.clustering.comparisons.registry import compare_field
+from sameas.clustering.comparisons.whole_rows import WHOLE_ROW_COMPARISONS, compare_whole
+from sameas.clustering.domains.records.records import Records
+from sameas.runtime.jit import bare_kernel, inlined_subroutine
+from sameas.runtime.parallel import ordered_map, spans
+from sameas.runtime.progress import task
+from sameas.runtime.ragged import distinct
+
+_PAIRS_A_JOB = 16_384
+
+
+class Scorer(NamedTuple):
+    """A model as look-up tables over C comparisons. A pair scores its summed weights, within its K rules."""
+
+    prior: float
+    weights: np.ndarray  # float32 [C, OUTCOMES]
+    meets: np.ndarray  # int64 [C, OUTCOMES]: a bit for each condition that the outcome meets
+    needs: np.ndarray  # int64 [K]: the bits of a rule's conditions
+    limits: np.ndarray  # float64 [K]
+
+
+@dataclass(frozen=True)
+class Pairs:
+    first: np.ndarray  # int32 [P] records
+    second: np.ndarray  # int32 [P]
+    outcomes: np.ndarray  # uint16 [P, C]
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, chosen: np.ndarray) -> "Pairs":
+        return Pairs(self.first[chosen], self.second[chosen], self.outcomes[chosen])
+
+    def joined_with(self, other: "Pairs") -> "Pairs":
+        """The pairs of both, each once."""
+        both = Pairs(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        return both[np.unique(both.first.astype(np.int64) << 32 | both.second, return_index=True)[1]]
+
+    def scores(self, scorer: Scorer) -> np.ndarray:
+        """float32 [P]: the log-odds that each pair is one entity."""
+        scores = np.empty(len(self), np.float32)
+        _score_outcomes(scorer, self.outcomes, scores)
+        return scores
+
+
+def distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each unordered pair once, in order. The arrays broadcast, and a negative number is nobody."""
+    low, high = np.minimum(first, second).ravel(), np.maximum(first, second).ravel()
+    keys = distinct((low.astype(np.int64) << 32 | high)[low >= 0])
+    return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
+
+
+def compare_pairs(records: Records, first: np.ndarray, second: np.ndarray, threads: int | None = 1) -> Pairs:
+    outcomes = np.empty((len(first), records.cells.shape[1] + len(WHOLE_ROW_COMPARISONS)), np.uint16)
+    pairs = Pairs(np.array(first, np.int32), np.array(second, np.int32), outcomes)
+
+    def compare(span: tuple[int, int]) -> int:
+        job = slice(*span)
+        _compare(records, pairs.first[job], pairs.second[job], outcomes[job])
+        return span[1] - span[0]
+
+    with task("Comparing rows", len(first)) as advance:
+        for done in ordered_map(compare, spans(len(first), _PAIRS_A_JOB), threads):
+            advance(done)
+    return pairs
+
+
+@bare_kernel
+def _compare(records: Records, first: np.ndarray, second: np.ndarray, outcomes: np.ndarray) -> None:
+    for pair in range(len(first)):
+        a, b = first[pair], second[pair]
+        for field in range(records.cells.shape[1]):
+            outcomes[pair, field] = compare_field(records, field, a, b)
+        whole = compare_whole(records, a, b)
+        for place in range(len(whole)):
+            outcomes[pair, records.cells.shape[1] + place] = whole[place]
+
+
+@inlined_subroutine
+def _within_rules(scorer: Scorer, total: float, met: int) -> float:
+    for rule in range(len(scorer.needs) if met else 0):
+        if met & scorer.needs[rule] == scorer.needs[rule]:
+            total = min(total, scorer.limits[rule])
+    return float(np.float32(total))
+
+
+@bare_kernel
+def _score_outcomes(scorer: Scorer, outcomes: np.ndarray, scores: np.ndarray) -> None:
+    for pair in range(len(scores)):
+        total, met = scorer.prior, 0
+        for column in range(outcomes.shape[1]):
+            total += scorer.weights[column, outcomes[pair, column]]
+            met |= scorer.meets[column, outcomes[pair, column]]
+        scores[pair] = _within_rules(scorer, total, met)
+
+
+@inlined_subroutine
+def score_pair(records: Records, scorer: Scorer, a: int, b: int) -> float:
+    """What `Pairs.scores` gives, for one pair and with nothing stored."""
+    total, met = scorer.prior, 0
+    for field in range(records.cells.shape[1]):
+        outcome = compare_field(records, field, a, b)
+        total += scorer.weights[field, outcome]
+        met |= scorer.meets[field, outcome]
+    whole = compare_whole(records, a, b)
+    for place in range(len(whole)):
+        total += scorer.weights[records.cells.shape[1] + place, whole[place]]
+    return _within_rules(scorer, total, met)

@@ -1,0 +1,1 @@
+"""What a run gives: clusters, explanations, merged records and a summary."""

@@ -1,0 +1,1 @@
+"""Documents to link, in every format."""

@@ -1,0 +1,1 @@
+"""Tables in every format. `io` reads and writes them all."""

@@ -1,0 +1,144 @@
+"""Which row of a grid of cells names the columns, if any does."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from sameas.errors import SameasError
+from sameas.runtime.progress import notes
+from sameas.text.languages import header_kinds
+from sameas.text.messages import some_of
+
+SAMPLE_ROWS = 200
+
+_MOST_TITLE_ROWS = 30
+_MOST_COLUMNS = 50
+_GENERAL_TITLE = re.compile(r"(name|text|alias|entity|label|cluster)e?s?$", re.IGNORECASE)
+_VALUE = re.compile(r"(?!(19|20)\d\d$)[-+($€£]?\d[\d\s.,/:%)-]*|[^@\s]+@[^@\s]+\.\w+")
+
+
+class Row(NamedTuple):
+    number: int
+    """Counted from 1, as the user's editor or spreadsheet does."""
+    cells: list[str]
+
+    def filled(self) -> set[int]:
+        return {position for position, cell in enumerate(self.cells) if cell.strip()}
+
+
+def _looks_like_names(row: Row) -> bool:
+    return not any(_VALUE.fullmatch(cell.strip()) for cell in row.cells)
+
+
+def guess_header(sample: Sequence[Row]) -> Row | None:
+    """The first row with a value, unless it and others are clearly titles above a row that names the columns."""
+    rows = [(row, filled) for row in sample if (filled := row.filled())]
+    data = [filled for _, filled in rows[len(rows) // 2 :]]
+    widest_title = 0
+    after_gap = False
+    for position, (row, filled) in enumerate(rows[:_MOST_TITLE_ROWS]):
+        # An index column often has no name.
+        names_the_data = sum(cells <= filled | {0} for cells in data) >= len(data) / 2
+        if position:
+            after_gap |= row.number > rows[position - 1][0].number + 1
+        stands_out = len(filled) >= 2 * widest_title or (after_gap and len(filled) > widest_title)
+        if names_the_data and stands_out and (not position or _looks_like_names(row)):
+            return row
+        widest_title = max(widest_title, len(filled))
+    return rows[0][0] if rows else None
+
+
+def choose_header(sample: Sequence[Row], header_row: int | None, name: str) -> Row:
+    """The header that the user named, or else a guess. The data are the rows with a higher number than it has."""
+    if header_row == 0:
+        return Row(0, [])
+    if header_row is not None:
+        header = next((row for row in sample if row.number == header_row and row.filled()), None)
+        if header is None:
+            raise SameasError(f"{name}: row {header_row} holds no column names. Give another --header-row.")
+        return header
+    if (header := guess_header(sample)) is None:
+        raise SameasError(f"{name}: there are no values in it. Check that it was saved or exported in full.")
+    below = [row for row in sample if row.number > header.number and row.filled()]
+    if titles := [row.cells[min(row.filled())] for row in sample if row.number < header.number and row.filled()]:
+        notes.warning(
+            f"{name}: the column names were taken from row {header.number}, and the rows above left out as titles "
+            f"({some_of(titles)}). --header-row names another row."
+        )
+    elif (votes := _Votes.of(header, below)).for_data > votes.for_names == 0:
+        notes.warning(
+            f"{name}: row {header.number} holds data ({some_of(header.cells, 4)}), so the columns were numbered. "
+            f"If it does name them, give --header-row {header.number}."
+        )
+        return Row(0, [])
+    elif votes.for_data >= votes.for_names and (not _looks_like_names(header) or _has_usual_shape(header, below)):
+        notes.warning(
+            f"{name}: row {header.number} was taken for the column names, but looks like data "
+            f"({some_of(header.cells, 4)}). If the columns have no names, give --header-row 0."
+        )
+    if len(below) > 2 and _is_second_header(labels := below[0], below[1:]):
+        # Names of groups of columns leave gaps.
+        kept, other = (labels, header) if len(labels.filled()) > len(header.filled()) else (header, labels)
+        notes.warning(
+            f"{name}: row {other.number} was left out as a second row of column names ({some_of(other.cells, 4)}). "
+            f"If row {labels.number} is data, give --header-row {header.number}."
+        )
+        return Row(labels.number, kept.cells)
+    return header
+
+
+class _Votes(NamedTuple):
+    """How many of a row's cells speak for its being names, and how many for its being data."""
+
+    for_names: int
+    for_data: int
+
+    @classmethod
+    def of(cls, row: Row, below: Sequence[Row]) -> "_Votes":
+        if row.cells == [str(at) for at in range(len(row.cells))]:  # as pandas names columns
+            return cls(len(row.cells), 0)
+        for_names = for_data = 0
+        for cell, column in _columns(row, below):
+            holds_values = 2 * sum(bool(_VALUE.fullmatch(other)) for other in column) > len(column)
+            if holds_values and _VALUE.fullmatch(cell):
+                for_data += _shape(cell) in map(_shape, column)
+            elif holds_values or (_is_title(cell) and not any(map(_is_title, set(column[:20]) - {cell}))):
+                for_names += 1
+            else:
+                for_data += cell in column and _shape(cell) in map(_shape, set(column) - {cell})
+        return cls(for_names, for_data)
+
+
+def _columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
+    """Each of the row's values, with those below it."""
+    rows = [other.cells for other in below if other.cells]
+    return [
+        (row.cells[at].strip(), [cell for cells in rows if at < len(cells) and (cell := cells[at].strip())])
+        for at in sorted(row.filled())[:_MOST_COLUMNS]
+    ]
+
+
+def _is_title(cell: str) -> bool:
+    return bool(header_kinds(cell) or _GENERAL_TITLE.search(cell))
+
+
+def _shape(cell: str) -> str:
+    """Such as "Aa Aa" for "Ann Lee", and "0-0-0" for a date."""
+    marks = (
+        "A" if sign.isupper() else "a" if sign.isalpha() else "0" if sign.isdigit() else sign for sign in cell[:60]
+    )
+    return "@" if "@" in cell else "".join(mark for mark, _ in groupby(marks))
+
+
+def _has_usual_shape(row: Row, below: Sequence[Row]) -> bool:
+    usual = [(_shape(cell), Counter(map(_shape, column)).most_common(1)) for cell, column in _columns(row, below)]
+    return all(commonest and shape == commonest[0][0] for shape, commonest in usual)
+
+
+def _is_second_header(row: Row, below: Sequence[Row]) -> bool:
+    """Surveys and statistics packages put a row of labels under the names."""
+    named = sum(_is_title(cell) for cell, _ in _columns(row, below))
+    votes = _Votes.of(row, below)
+    return _looks_like_names(row) and not votes.for_data and min(named, votes.for_names) > max(1, len(row.filled()) / 2)

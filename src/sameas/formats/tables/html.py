@@ -1,0 +1,54 @@
+"""The table in a web page. Many programs export one under the name of a workbook."""
+
+import re
+
+import pyarrow as pa
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sameas.errors import SameasError
+from sameas.formats import limits
+from sameas.formats.encodings import decode
+from sameas.formats.options import ReadOptions, SeveralSheetsError
+from sameas.formats.tables.headers import SAMPLE_ROWS, Row, choose_header
+from sameas.formats.tables.layout import assemble, gather_columns
+
+
+def read_html_table(data: bytes, name: str, options: ReadOptions) -> pa.Table:
+    page = LexborHTMLParser(decode(data, name, options.encoding))
+    for line_break in page.css("br, p, div, li"):
+        line_break.insert_before(" ")
+    page.strip_tags(["script", "style"])
+    # A table around other tables only lays out the page.
+    grids = [_rows(table, name, len(data)) for table in page.css("table:not(:has(table))")]
+    tables = {str(number): rows for number, rows in enumerate((rows for rows in grids if len(rows) > 1), 1)}
+    if not tables:
+        raise SameasError(f"{name}: this is a web page with no table in it. Export the data as xlsx or CSV.")
+    if (rows := tables.get(str(options.sheet) if len(tables) > 1 else "1")) is None:
+        message = f"{name}: this web page has {len(tables)} tables. Choose one by its number with --sheet."
+        raise SeveralSheetsError(message, list(tables))
+    header = choose_header(rows[: SAMPLE_ROWS + (options.header_row or 0)], options.header_row, name)
+    body = (row.cells for row in rows if row.number > header.number)
+    return assemble(header.cells, gather_columns(body, len(header.cells), name, len(data)), name)
+
+
+def _span(cell: LexborNode, attribute: str) -> int:
+    given = re.match(r"\s*(\d{1,3})", cell.attributes.get(attribute) or "")
+    return max(1, int(given[1])) if given else 1
+
+
+def _rows(table: LexborNode, name: str, size: int) -> list[Row]:
+    """As in a workbook, a merged cell gives its value in its first place."""
+    rows, padding = [], limits.padding(name, size)
+    covered_until: dict[int, int] = {}
+    for number, row in enumerate(table.css("tr"), 1):
+        cells: list[str] = []
+        for cell in row.css("th, td"):
+            while covered_until.get(len(cells), 0) > number:
+                cells.append("")
+            places = range(len(cells), len(cells) + _span(cell, "colspan"))
+            covered_until |= dict.fromkeys(places, number + _span(cell, "rowspan"))
+            cells += [" ".join(cell.text().split()), *[""] * (len(places) - 1)]
+            limits.check_columns(len(cells), name)
+        padding.add(len(cells))
+        rows.append(Row(number, cells))
+    return rows

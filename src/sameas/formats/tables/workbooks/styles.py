@@ -1,0 +1,86 @@
+"""What calamine does not tell of an xlsx sheet: number formats, what is hidden, and formulas with no result."""
+
+import posixpath
+import re
+import zipfile
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from sameas.errors import SameasError
+from sameas.formats import limits
+from sameas.formats.encodings import decode
+from sameas.formats.tables.workbooks.number_formats import BUILT_IN
+from sameas.formats.xml_elements import xml_records
+
+_TAG = r"<(?:\w+:)?"
+_HIDDEN = r"""(?=[^<>]*\shidden=["'](?:1|true))"""
+_HIDDEN_ROW = re.compile(rf"""{_TAG}row{_HIDDEN}[^<>]*\sr=["'](\d{{1,7}})""".encode())
+_HIDDEN_COLUMNS = re.compile(rf"""{_TAG}col{_HIDDEN}(?=[^<>]*min=.(\d{{1,5}}))[^<>]*max=.(\d{{1,5}})""".encode())
+_NO_RESULT = re.compile(rf"""{_TAG}c(?![^<>]*t=.str)\s[^<>]*>{_TAG}f[^<]*(<[^<>]*f>)?({_TAG}v[\s/]*>)?</""".encode())
+
+
+@dataclass
+class Styles:
+    """Rows count from 1, and columns from 0."""
+
+    number_formats: dict[int, dict[int, str]] = field(default_factory=dict)
+    """By row and column, where a cell has one."""
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: list[range] = field(default_factory=list)
+    lacks_results: bool = False
+
+
+def _read(archive: zipfile.ZipFile, part: str) -> bytes:
+    if (xml := archive.read(part)).find(b"<!DOCTYPE", 0, 4096) >= 0:
+        raise zipfile.BadZipFile(f"its part {part} has a DOCTYPE, which no workbook does")
+    return xml
+
+
+def _attributes(archive: zipfile.ZipFile, part: str, parent: str) -> list[dict[str, str]]:
+    """Of each child of that element, without their prefixes."""
+    if part not in archive.namelist():
+        return []
+    place, xml = f"{archive.filename}, {part}", _read(archive, part)
+    if xml.count(b"<") - xml.count(b"</") > limits.MOST_ELEMENTS:
+        raise SameasError(f"{place}: there are over {limits.MOST_ELEMENTS:,} XML elements. Remove most of them.")
+    children = xml_records([decode(xml, place)], place, lambda path: len(path) > 1 and _local(path[-2]) == parent)
+    return [{_local(key): value for key, value in child.items()} for _, child in children]
+
+
+def _local(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
+def _sheet_part(archive: zipfile.ZipFile, title: str) -> str | None:
+    ids = [sheet.get("id") for sheet in _attributes(archive, "xl/workbook.xml", "sheets") if sheet.get("name") == title]
+    relations = _attributes(archive, "xl/_rels/workbook.xml.rels", "Relationships")
+    parts = (posixpath.join("/xl", relation["Target"])[1:] for relation in relations if relation["Id"] in ids)
+    return next((part for part in parts if part in archive.namelist()), None)
+
+
+def _formats_of_styles(archive: zipfile.ZipFile) -> dict[bytes, str]:
+    own = {one["numFmtId"]: one["formatCode"] for one in _attributes(archive, "xl/styles.xml", "numFmts")}
+    styles = enumerate(_attributes(archive, "xl/styles.xml", "cellXfs"))
+    codes = {b"%d" % number: (BUILT_IN | own).get(style.get("numFmtId", "")) for number, style in styles}
+    return {style: code for style, code in codes.items() if code and code not in ("General", "@")}
+
+
+def _column(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters))) - 1
+
+
+def sheet_styles(archive: zipfile.ZipFile, title: str) -> Styles:
+    """The sheet is searched rather than parsed, since a second parse would take several times as long as calamine's."""
+    if (part := _sheet_part(archive, title)) is None:
+        return Styles()
+    xml, formats = _read(archive, part), defaultdict[int, dict[int, str]](dict)
+    if codes := _formats_of_styles(archive):
+        styled = rf"""{_TAG}c(?=[^<>]*\ss=["'](\d+))[^<>]*\sr=["']([A-Z]{{1,3}})(\d{{1,7}})[^<>]*(?<!/)>"""
+        for style, letters, row in re.findall(styled.encode(), xml):
+            if style in codes:
+                formats[int(row)][_column(letters)] = codes[style]
+    styles = Styles(formats, lacks_results=bool(re.search(rb"[<:]f[ >]", xml) and _NO_RESULT.search(xml)))
+    if b"hidden=" in xml:
+        styles.hidden_rows = set(map(int, _HIDDEN_ROW.findall(xml)))
+        styles.hidden_columns = [range(int(first) - 1, int(last)) for first, last in _HIDDEN_COLUMNS.findall(xml)]
+    return styles

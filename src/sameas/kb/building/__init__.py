@@ -1,0 +1,1 @@
+"""Building a KB from its sources. `pipeline` calls the stages."""

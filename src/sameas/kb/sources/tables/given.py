@@ -1,0 +1,111 @@
+"""The tables that a KB is built from: finding them, telling their kinds, and reading them in parts."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from sameas.errors import SameasError
+from sameas.formats.storage.files import display_name, format_suffix
+from sameas.formats.tables.io import ReadOptions, as_arrow
+from sameas.formats.tables.json_lines import read_json_lines
+from sameas.kb.building.workspace import Workspace
+from sameas.kb.sources import Options
+from sameas.kb.sources.tables.parts import frame_parts, table_parts
+from sameas.kb.sources.tables.rows import REQUIRED, TableRows, column_titles
+from sameas.runtime.progress import task
+
+_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
+
+
+@dataclass(frozen=True)
+class GivenTable:
+    source: Any
+    """A path, a table in memory, or a list of dicts."""
+    name: str
+    kind: str | None = None
+    """Where the file's name says it."""
+
+    def parts(self, options: Options) -> Iterator[pa.Table]:
+        if isinstance(self.source, str | os.PathLike):
+            return table_parts(self.source, options.reading)
+        if isinstance(self.source, list) and all(isinstance(row, dict) for row in self.source):
+            lines = json.dumps(self.source, default=str).encode()
+            return iter([read_json_lines(lines, self.name, ReadOptions())])
+        return frame_parts(as_arrow(self.source))
+
+
+def given_table(source: Any, number: int) -> GivenTable:
+    if isinstance(source, dict) and isinstance(source.get("id", source.get("source")), str | int):
+        source = [source]
+    if not isinstance(source, str | os.PathLike):
+        return GivenTable(source, f"table {number}")
+    stem = Path(source).name.lower().partition(".")[0]
+    return GivenTable(source, display_name(source), stem if stem in REQUIRED else None)
+
+
+def table_in_folder(path: Path) -> GivenTable | None:
+    kind = next((kind for kind in REQUIRED if path.name.lower().startswith(kind)), None)
+    return GivenTable(path, str(path), kind) if kind and format_suffix(path) in _SUFFIXES else None
+
+
+def may_be_table(path: Path) -> bool:
+    return format_suffix(path) in _SUFFIXES or path.name.lower().startswith(tuple(REQUIRED))
+
+
+def extract_tables(
+    tables: Sequence[GivenTable], workspace: Workspace, options: Options, alone: bool = True, updating: bool = False
+) -> None:
+    """One step for each. They are `alone` if nothing else gives entities.
+
+    An update's rows may lack a name, and those whose action is to remove go to `removed_entities` and so on.
+    """
+    has_entities, undecided = not alone, []
+    for number, given in enumerate(tables):
+        if workspace.is_done(name := f"{number:05}"):
+            has_entities |= workspace.facts(name)["kind"] == "entities"
+            continue
+        parts = given.parts(options)
+        first = next(parts)
+        kinds, parts = _kinds(first, given, updating), chain([first], parts)
+        # The columns id, name and alias fit two kinds, and aliases are no use without entities.
+        if kinds[:2] == ["aliases", "entities"] and "name" in column_titles(first):
+            undecided.append((name, given, parts))
+        else:
+            has_entities |= kinds[0] == "entities"
+            _extract(workspace, name, replace(given, kind=kinds[0]), parts, options, updating)
+    for name, given, parts in undecided:
+        _extract(
+            workspace, name, replace(given, kind="aliases" if has_entities else "entities"), parts, options, updating
+        )
+
+
+def _kinds(table: pa.Table, given: GivenTable, updating: bool) -> list[str]:
+    required = dict(REQUIRED)
+    if updating and not {"source", "target"} <= column_titles(table).keys():
+        required["entities"] = ("id",)
+    wanted = [given.kind] if given.kind else list(required)
+    if fitting := [kind for kind in wanted if set(required[kind]) <= column_titles(table).keys()]:
+        return fitting
+    needs = "; ".join(f"{kind} need {', '.join(required[kind])}" for kind in wanted)
+    raise SameasError(
+        f"{given.name}: its columns are {', '.join(table.column_names)}, but {needs}. Rename the columns."
+    )
+
+
+def _extract(
+    workspace: Workspace, name: str, given: GivenTable, parts: Iterable[pa.Table], options: Options, updating: bool
+) -> None:
+    assert given.kind
+    done, said = 0, set[str]()
+    with workspace.step(name) as step, task(f"Reading {Path(given.name).name}"):
+        step.facts["kind"] = given.kind
+        for part in parts:
+            table = TableRows(part, given.name, given.kind, done, said)
+            table.write(step, options, table.removals() if updating else None)
+            done += len(part)

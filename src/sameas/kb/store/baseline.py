@@ -1,0 +1,55 @@
+"""The paper's local model, p(c) ∝ p(c | m) p(b | c), as far as a KB alone can give it."""
+
+import numpy as np
+
+from sameas.kb.store.bags import Bags, WordSet, summed_pairs
+from sameas.kb.store.segment import Segment
+from sameas.runtime.ragged import gather, opens_run
+
+# Popularity counts as this many uses of an alias, shared among its entities.
+_PRIOR_USES = 1.0
+# How much of an entity's word distribution is its own; the rest is the language's.
+_OWN_WORDS = 0.02
+# An entity's text is weighed as if it had this many more words, all idle, so that a short one claims less.
+_IDLE_WORDS = 20
+
+
+def alias_prior(mention: np.ndarray, counts: np.ndarray, popularity: np.ndarray) -> np.ndarray:
+    """p(c | m) for candidates of these mentions, from alias counts smoothed by popularity."""
+    share = (popularity + 1.0) / np.bincount(mention, popularity + 1.0)[mention]
+    return (counts + _PRIOR_USES * share) / (np.bincount(mention, counts)[mention] + _PRIOR_USES)
+
+
+def word_odds(rows: int, owner: np.ndarray, word: np.ndarray, uses: np.ndarray, keep: int) -> Bags:
+    """p(word | owner) / p(word), given how often each owner uses each word."""
+    _, which = np.unique(word, return_inverse=True)
+    return Bags.of(rows, owner, word, odds_against(owner, uses, np.bincount(which, uses)[which], uses.sum()), keep)
+
+
+def odds_against(owner: np.ndarray, uses: np.ndarray, uses_by_all: np.ndarray, words: float) -> np.ndarray:
+    """The same odds for some owners of a collection that has this many `words`."""
+    # Half a use in 20,000 words is granted to every word, so that a small collection makes none seem common or unique.
+    return uses / (np.bincount(owner, uses)[owner] + _IDLE_WORDS) / ((uses_by_all + 0.5) / (words + 20_000))
+
+
+def selective_context(odds: np.ndarray, words: int) -> np.ndarray:
+    """log p(b | c) up to a constant, given the sum over the context's `words` of p(word | c) / p(word).
+
+    One word, chosen uniformly, comes from the entity and the others from the language. So the likelihood is a mean
+    over words where naive Bayes has a product, and one telling word outweighs any number of idle ones.
+    """
+    return np.log(1 - _OWN_WORDS + _OWN_WORDS * odds / max(words, 1))
+
+
+def best_of_each(mention: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The position of each mention's highest score, given sorted mentions."""
+    return np.lexsort((-scores, mention))[opens_run(mention)]
+
+
+def resolve(kb: Segment, keys: np.ndarray, words: WordSet) -> np.ndarray:
+    """The likeliest entity for each of these keys in a text with these words."""
+    which, position = gather(kb.names.first, keys, 50)
+    mention, entity, counts = summed_pairs(which, kb.names.entity[position], kb.names.count[position])
+    prior = alias_prior(mention, counts, kb.popularity[entity])
+    context = selective_context(kb.text_odds.overlap(entity, words), len(words.words))
+    return entity[best_of_each(mention, np.log(prior) + context)]

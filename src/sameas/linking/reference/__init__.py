@@ -1,0 +1,1 @@
+"""Linking against a large KB, and answering in the ids of a smaller one."""

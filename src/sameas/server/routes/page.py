@@ -1,0 +1,36 @@
+"""The page, its files and the routes that only it calls. None of them is public: they change with the page."""
+
+import mimetypes
+
+from fastapi import APIRouter, Request, Response
+from fastapi.staticfiles import StaticFiles
+
+from sameas.server import schemas
+from sameas.server.linking import Linking
+from sameas.server.messages import Json
+from sameas.server.routes.link import Chosen
+from sameas.server.services import Using
+
+routes = APIRouter()
+
+files = StaticFiles(packages=[("sameas.server", "static"), ("sameas.views", "static")])
+# Windows' registry may call it plain text, which browsers refuse to run.
+mimetypes.add_type("text/javascript", ".js")
+
+
+@routes.get("/", include_in_schema=False)
+async def page(request: Request) -> Response:
+    return await files.get_response("index.html", request.scope)
+
+
+@routes.get("/page/about")
+def about(services: Using) -> Json:
+    """The KB's name (null for the built-in gazetteer) and size, and the limits in bytes."""
+    limits = {"body": services.access.body_bytes, "upload": services.access.upload_bytes}
+    return Json({"kb": services.kb_name, "entities": len(services.catalogue), "limits": limits})
+
+
+@routes.post("/page/link", openapi_extra=schemas.body(schemas.DOCUMENT, "application/json"))
+async def link_and_describe(request: Request, services: Using, choices: Chosen) -> Json:
+    """As /api/link, with a few words for each candidate that tell it from its namesakes."""
+    return Json(await services.link(Linking.described, await request.body(), choices))
