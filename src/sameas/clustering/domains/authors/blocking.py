@@ -8,7 +8,7 @@ from sameas.clustering.domains.authors.evidence.groups import SIZE, Groups
 from sameas.clustering.domains.authors.evidence.scoring import INCOMPATIBLE, Profiles, log_odds, names_fit
 from sameas.clustering.domains.authors.evidence.tokens import Holdings, Postings
 from sameas.runtime.jit import inlined_subroutine, kernel
-from sameas.runtime.ragged import Lists, gather
+from sameas.runtime.ragged import Lists, gather, ranks
 
 _WINDOW = 6  # holders looked at on each side in a token's list, where groups of one name are next to each other
 _BY_TOKENS = 8  # the groups that share most
