@@ -77,7 +77,7 @@ def main() -> None:
         start_up(entities)
         return
     kb = KnowledgeBase()
-    names = sorted({kb._segment.name[entity] for entity in range(len(kb))})
+    names = sorted({kb.snapshot.segment.name[entity] for entity in range(len(kb))})
     random.Random(0).shuffle(names)
     names, previous = names[: SIZES[-1]], None
     texts = [document(names[:size]) for size in SIZES]

@@ -109,7 +109,7 @@ def contents(folder: Path) -> dict[str, object]:
     found: dict[str, object] = {}
     for entry in folder.iterdir():
         if entry.suffix == ".kb":
-            kb = KnowledgeBase._of(open_folder(entry, thorough=True))
+            kb = KnowledgeBase(open_folder(entry, thorough=True))
             found[entry.name] = kb.info() | {"updates": None}, {id: kb[id] for id in kb}
         elif entry.name == "state":
             found[entry.name] = _digest(entry / "state.parquet")

@@ -60,7 +60,7 @@ def test_mentions_in_an_entitys_text_become_edges_as_the_local_model_resolves_th
             ],
             columns=["id", "name", "text", "popularity"],
         )
-    )._segment
+    ).snapshot.segment
     start, stop = kb.graph.first[kb.ids["probe"] :][:2]
     assert kb.graph.neighbour[start:stop].tolist() == [kb.ids["planet"]]
     assert kb.graph.counts[start, MENTIONS] == 2

@@ -39,7 +39,7 @@ def removing(rows):
 
 def contents(kb):
     """All that does not depend on the weights of words, by id."""
-    segment, found = kb._segment, {"keys": {}}
+    segment, found = kb.snapshot.segment, {"keys": {}}
     ids, names, edges = segment.ids, segment.names, segment.graph
     for id in kb:
         n, row = ids[id], span(edges.first, ids[id])
@@ -99,7 +99,7 @@ def test_any_series_of_updates_gives_what_a_build_would(seed, monkeypatch):
         unwanted = tables({}, dict.fromkeys(lost[0]), *lost[1:])
         kb.update(*tables(new, *added), *map(removing, unwanted), remove=gone)
     assert contents(kb) == contents(KnowledgeBase.build(*tables(entities, aliases, relations, links)))
-    edges, numbers = kb._segment.graph, [kb._segment.ids[id] for id in kb]
+    edges, numbers = kb.snapshot.segment.graph, [kb.snapshot.segment.ids[id] for id in kb]
     rows = {n: edges.neighbour[span(edges.first, n)].tolist() for n in numbers}
     seen = {frozenset((n, other)) for n, row in rows.items() for other in row[: edges.searched[n]]}
     assert seen == {frozenset((n, other)) for n, row in rows.items() for other in row}

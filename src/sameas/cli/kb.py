@@ -108,6 +108,7 @@ def update(
 ) -> None:
     """Add, change and remove entities, aliases, links and relations, all or nothing, without building again."""
     from sameas.kb.knowledge_base import KnowledgeBase
+    from sameas.kb.updating import update as write_changes
 
     if not (sources or remove or output):
         raise SameasError("There is nothing to do. Give a table of changes, or --remove ID.")
@@ -117,7 +118,9 @@ def update(
             ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row),
         )
         if output:
-            done = opened._write_changes(output, sources or (), remove or (), languages or (), options, replace)
+            done = write_changes(
+                opened.snapshot.folder, output, sources or (), remove or (), languages or (), options, replace
+            )
         else:
             done = opened.update(*sources or (), remove=remove or (), languages=languages or (), read_options=options)
         counts = ", ".join(f"{what.replace('_', ' ')} {count:,}" for what, count in done.items())
@@ -131,7 +134,7 @@ def check(path: Kb, quiet: Quiet = False) -> None:
     from sameas.kb.store.folder import open_folder
 
     with reporting(quiet):
-        open_folder(KnowledgeBase(path)._stored.folder, thorough=True)
+        open_folder(KnowledgeBase(path).snapshot.folder, thorough=True)
         notes.info(f"{path} is sound.")
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 from sameas.errors import SameasError
 from sameas.kb.building.fingerprint import INDEXING, code_fingerprint
 from sameas.kb.store import folder
+from sameas.kb.store.snapshot import Snapshot
 from sameas.runtime.cache import cache_root, mark_used, remove_unused
 
 GAZETTEER = Path(__file__).with_name("gazetteer")
 
 
-def cached_gazetteer() -> folder.Stored | None:
+def cached_gazetteer() -> Snapshot | None:
     """None if the cache has no room for it."""
     if not (root := cache_root()):
         return None

@@ -4,54 +4,33 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
 from sameas.formats.storage.files import StrPath
 from sameas.kb.built_in import GAZETTEER, cached_gazetteer
 from sameas.kb.store import folder
-from sameas.kb.store.baseline import alias_prior
-from sameas.kb.store.segment import Segment
+from sameas.kb.store.snapshot import Snapshot
 from sameas.runtime.parallel import thread_count
 from sameas.runtime.progress import notes
-from sameas.runtime.ragged import span
-from sameas.text.words import fold, stems, storable, unslipped
-
-_SIMILAR_KEYS, _LEAST_SIMILAR = 5, 0.4
 
 
 class KnowledgeBase:
     """Entities with their names and connections. It is memory-mapped, so it opens at once and threads may share it."""
 
-    _stored: folder.Stored
-    _is_built_in = False
-
-    def __init__(self, path: StrPath | None = None) -> None:
+    def __init__(self, path: StrPath | Snapshot | None = None) -> None:
         """Open a built KB; or, with no path or "gazetteer", the built-in one."""
-        if path is None or (os.fspath(path) == GAZETTEER.name and not Path(path, "manifest.json").exists()):
-            self._stored, self._is_built_in = _gazetteer()._stored, True
+        if isinstance(path, Snapshot):
+            self.snapshot = path
+        elif path is None or (os.fspath(path) == GAZETTEER.name and not Path(path, "manifest.json").exists()):
+            self.snapshot = replace(_gazetteer().snapshot, is_built_in=True)
         else:
-            self._stored = folder.open_folder(Path(path))
-
-    @classmethod
-    def _of(cls, stored: folder.Stored) -> "KnowledgeBase":
-        kb = cls.__new__(cls)
-        kb._stored = stored
-        return kb
-
-    @property
-    def _segment(self) -> Segment:
-        return self._stored.segment
-
-    @property
-    def _facts(self) -> dict[str, Any]:
-        return self._stored.manifest
+            self.snapshot = folder.open_folder(Path(path))
 
     @classmethod
     def build(
@@ -85,9 +64,9 @@ class KnowledgeBase:
         from sameas.kb.building.pipeline import build
         from sameas.kb.building.replacing import Recipe, check_build
         from sameas.kb.download.wikimedia import download_wiki, names_a_wiki
-        from sameas.kb.sources import Options
+        from sameas.kb.sources import Options, several
 
-        chosen = Options(_several(languages), _several(types), seed, read_options or ReadOptions())
+        chosen = Options(several(languages), several(types), seed, read_options or ReadOptions())
         size, cores = memory_bytes(memory), thread_count(threads)
 
         def write(target: Path) -> None:
@@ -102,11 +81,12 @@ class KnowledgeBase:
 
     @classmethod
     def _written(cls, write: Callable[[Path], object], path: StrPath | None) -> "KnowledgeBase":
-        kb, target = cls.__new__(cls), Path(tempfile.mkdtemp(prefix="sameas-kb-") if path is None else path)
+        target = Path(tempfile.mkdtemp(prefix="sameas-kb-") if path is None else path)
+        kb = cls.__new__(cls)
         if path is None:
             weakref.finalize(kb, _remove_if_owner, target, os.getpid())
         write(target)
-        kb._stored = folder.open_folder(target)
+        kb.snapshot = folder.open_folder(target)
         return kb
 
     def update(
@@ -122,12 +102,15 @@ class KnowledgeBase:
         are the entities whose ids are in `remove`. This object sees the change. Other open KBs, and linkers that
         were made before, keep the KB as it was.
         """
-        if self._is_built_in:
+        from sameas.kb.updating import update
+
+        if self.snapshot.is_built_in:
             raise SameasError(
                 'The built-in gazetteer cannot be changed. Change a copy: give -o my.kb, or call .copy("my.kb").'
             )
-        done = self._write_changes(self._stored.folder, sources, remove, languages, read_options)
-        self._stored = folder.open_folder(self._stored.folder)
+        path = self.snapshot.folder
+        done = update(path, path, sources, remove, languages, read_options)
+        self.snapshot = folder.open_folder(path)
         return done
 
     def copy(self, path: StrPath | None = None, *, replace: bool = False) -> "KnowledgeBase":
@@ -135,97 +118,34 @@ class KnowledgeBase:
 
         Only with `replace` does it write over a different KB, or one with updates.
         """
-        return self._written(partial(self._write_changes, replace=replace), path)
-
-    def _write_changes(
-        self,
-        target: Path,
-        sources: Sequence[Any] = (),
-        remove: str | Iterable[str] = (),
-        languages: str | Iterable[str] = (),
-        read_options: ReadOptions | None = None,
-        replace: bool = False,
-    ) -> dict[str, int]:
-        from sameas.kb.sources import Options
         from sameas.kb.updating import update
 
-        chosen = Options(_several(languages), reading=read_options or ReadOptions(), updating=True)
-        return update(self._stored.folder, target, sources, _several(remove), chosen, replace)
+        return self._written(partial(update, self.snapshot.folder, replace=replace), path)
 
     def __iter__(self) -> Iterator[str]:
         """The ids, in no particular order."""
-        return self._segment.ids.iterkeys()
+        return iter(self.snapshot)
 
     def __len__(self) -> int:
-        return self._facts["counts"]["entities"]
+        return len(self.snapshot)
 
     def __contains__(self, id: object) -> bool:
-        return isinstance(id, str) and storable(id) in self._segment.ids
+        return id in self.snapshot
 
     def __getitem__(self, id: str) -> dict[str, Any]:
         """An entity's id, name, type, description, popularity, Wikidata id and relations."""
-        if id not in self:
-            raise KeyError(id)
-        return self._describe(self._segment.ids[id])
+        return self.snapshot[id]
 
     def __repr__(self) -> str:
         return f"<KnowledgeBase of {len(self):,} entities>"
 
     def info(self) -> dict[str, Any]:
         """How much the KB holds, and of what."""
-        kb = self._segment
-        uses = np.bincount(np.asarray(kb.type))
-        types = {kb.type_names[number]: int(uses[number]) for number in np.argsort(-uses, kind="stable")[:21]}
-        return {
-            "format_version": self._facts["version"],
-            **self._facts["counts"],
-            "types": {name: count for name, count in types.items() if name and count},
-            "alias_sources": self._facts["alias_sources"],
-            "numeric_columns": self._facts["numeric_columns"],
-            "updates": self._facts["updates"],
-            **{name: self._facts[name] for name in ("skipped", "linker") if self._facts[name]},
-        }
+        return self.snapshot.info()
 
     def lookup(self, name: str, *, limit: int = 10) -> list[dict[str, Any]]:
         """The entities of this name, the likeliest first; or, if there is none, those of names spelt like it."""
-        kb, key = self._segment, fold(name)
-        if key in kb.names.keys:
-            keys = [(kb.names.keys[key], 1.0)]
-        else:
-            query = kb.names.spellings.query([" ".join(stems(key))])
-            _, found, cosines = kb.names.spellings.nearest(query, _SIMILAR_KEYS, _LEAST_SIMILAR)
-            keys = [(kb.names.keys[other], 1 - 1 / len(key)) for other in unslipped(key) if other in kb.names.keys]
-            keys += zip(found.tolist(), cosines.tolist(), strict=True)
-        matches: dict[int, dict[str, Any]] = {}
-        for number, cosine in keys:
-            entities, counts = kb.names.bearers(number)
-            prior = alias_prior(np.zeros_like(entities), counts, kb.popularity[entities])
-            match = {"alias": kb.names.keys.restore_key(number), "similarity": round(cosine, 3)}
-            for best in np.argsort(-prior, kind="stable")[:limit]:
-                matches.setdefault(int(entities[best]), match | {"prior": round(float(prior[best]), 4)})
-        return [self._describe(entity) | match for entity, match in list(matches.items())[:limit]]
-
-    def _describe(self, entity: int) -> dict[str, Any]:
-        kb = self._segment
-        stated = span(kb.relations.first, entity)
-        pairs = zip(kb.relations.relation[stated].tolist(), kb.relations.target[stated].tolist(), strict=True)
-        relations = [
-            {"relation": kb.relation_names[relation], "target": kb.ids.restore_key(target), "name": kb.name[target]}
-            for relation, target in pairs
-        ]
-        return {
-            "id": kb.ids.restore_key(entity),
-            "name": kb.name[entity],
-            "type": kb.type_names[kb.type[entity]] or None,
-            "description": kb.description[entity] or None,
-            "popularity": float(kb.popularity[entity]) if kb.rated[entity] else None,
-            "wikidata": kb.wikidata[entity] or None,
-            "relations": sorted(relations, key=lambda relation: relation["relation"]),
-        }
-
-
-def _several(given: str | Iterable[str]) -> tuple[str, ...]:
-    return tuple(storable(str(item)).strip() for item in ([given] if isinstance(given, str | int) else given))
+        return self.snapshot.lookup(name, limit)
 
 
 def _remove_if_owner(path: Path, owner: int) -> None:
@@ -236,7 +156,7 @@ def _remove_if_owner(path: Path, owner: int) -> None:
 
 @cache
 def _gazetteer() -> KnowledgeBase:
-    if stored := cached_gazetteer():
-        return KnowledgeBase._of(stored)
+    if snapshot := cached_gazetteer():
+        return KnowledgeBase(snapshot)
     notes.warning("The cache cannot keep the gazetteer, so each run indexes it. Make room, or set SAMEAS_CACHE_DIR.")
     return KnowledgeBase.build(GAZETTEER, threads=1)

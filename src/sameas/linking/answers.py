@@ -24,8 +24,8 @@ def _rounded_down(probabilities: np.ndarray) -> list[float]:
 
 class Answerer:
     def __init__(self, store: KnowledgeBase, nil_threshold: float, shown: int) -> None:
-        kb = store._segment
-        self._gloss = lru_cache(1 << 16)(partial(gloss, KnowledgeBase._of(store._stored)))
+        kb = store.snapshot.segment
+        self._gloss = lru_cache(1 << 16)(partial(gloss, KnowledgeBase(store.snapshot)))
         self._kb, self._nil_threshold, self._shown = kb, nil_threshold, shown
         self._label = lru_cache(1 << 16)(lambda entity: (kb.ids.restore_key(entity), kb.name[entity]))
         self._direct = lru_cache(1 << 16)(self._describe_direct)

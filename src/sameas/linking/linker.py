@@ -181,8 +181,8 @@ class Linker:
         rules, weights = self._reader.rules, self._model.tagger
         if mentions == "rules" or weights is None:
             return rules
-        built, now = len(self.kb._stored.overlay.base.names.keys), len(rules.kb.names.keys)
-        has_grown = bool(self.kb._stored.overlay.parts) and now != self._model.training.get("kb_names")
+        built, now = len(self.kb.snapshot.overlay.base.names.keys), len(rules.kb.names.keys)
+        has_grown = bool(self.kb.snapshot.overlay.parts) and now != self._model.training.get("kb_names")
         return Tagger(rules, weights, built if has_grown else None)
 
     def _scorer(self, coherence: str) -> Any:
@@ -204,7 +204,7 @@ class Linker:
 
     def _check_fit(self) -> None:
         """Say where the KB lacks what the model was trained with."""
-        model, recall, facts = self._model, self._reader.recall, self.kb._facts
+        model, recall, facts = self._model, self._reader.recall, self.kb.snapshot.manifest
         if recall and recall.missing:
             report = notes.warning if 2 * recall.missing > len(recall.memory.ids) else notes.info
             report(
@@ -224,7 +224,7 @@ def _chosen_model(kb: KnowledgeBase, model: Source | Model | None) -> Model:
     if isinstance(model, Model):
         return model
     if model is None:
-        return parse_model(kb._stored.model, kb._stored.folder) if kb._stored.model else built_in()
+        return parse_model(kb.snapshot.model, kb.snapshot.folder) if kb.snapshot.model else built_in()
     return built_in() if str(model) == "built-in" and not Path(model).exists() else load_model(model)
 
 
@@ -236,7 +236,7 @@ def _as_mentions(spans: Sequence[Span]) -> list[dict[str, Any]]:
 
 
 def _source_bit(kb: KnowledgeBase, source: str | None) -> int:
-    sources = kb._facts["alias_sources"]
+    sources = kb.snapshot.manifest["alias_sources"]
     if source is not None and source not in sources:
         raise SameasError(f"The KB has no alias source {source!r}. Its sources are {', '.join(sources)}.")
     return 0 if source is None else 1 << sources.index(source)

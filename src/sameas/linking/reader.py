@@ -34,14 +34,14 @@ class Reader:
         derives: bool = True,
     ) -> None:
         """A model that has no weights for derived names is not offered them."""
-        self.kb, self._paper = kb._segment, paper
+        self.kb, self._paper = kb.snapshot.segment, paper
         self.recall = Recall(memory, self.kb) if memory else None
         self.unknown = self.recall.unknown if self.recall else {}
         self.variants = variants or Variants(self.kb)
-        sources = kb._facts["alias_sources"]
+        sources = kb.snapshot.manifest["alias_sources"]
         has_products = BRAND_SOURCE in sources or CODE_SOURCE in sources
-        proper_names = kb._facts["proper_names"]
-        columns = kb._facts["numeric_columns"]
+        proper_names = kb.snapshot.manifest["proper_names"]
+        columns = kb.snapshot.manifest["numeric_columns"]
         self._numeric = [columns.index(name) if name in columns else -1 for name in numeric_columns]
         taught = self.recall.names if self.recall else None
         self._indexes = [self.kb.names, taught] if taught else [self.kb.names]

@@ -56,7 +56,9 @@ def batches_of(documents: Iterable[Document], characters: int) -> Iterator[list[
 
 
 def _sources(linker: Linker) -> _Sources:
-    return None if linker.kb._is_built_in else linker.kb._facts["checksum"], linker._model.file_checksum
+    return None if linker.kb.snapshot.is_built_in else linker.kb.snapshot.manifest[
+        "checksum"
+    ], linker._model.file_checksum
 
 
 def _start(make: Callable[[], Linker], sources: _Sources) -> None:

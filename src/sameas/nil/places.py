@@ -27,14 +27,14 @@ class Place(NamedTuple):
 @cache
 def _gazetteer() -> tuple[KnowledgeBase, Variants]:
     kb = KnowledgeBase()
-    return kb, Variants(kb._segment)
+    return kb, Variants(kb.snapshot.segment)
 
 
 @lru_cache(1 << 15)
 def well_known_place(text: str) -> Place | None:
     """The region or large town that a name would usually mean, if it means a place."""
     kb, variants = _gazetteer()
-    key, keys = fold(text), kb._segment.names.keys
+    key, keys = fold(text), kb.snapshot.segment.names.keys
     if key in keys and (place := _place(key, True)) and (place.key == key or place.is_region):
         # The states' postal codes are more often other things' initials.
         return None if len(key) == 2 and place.type != "country" else place

@@ -36,10 +36,10 @@ def _outgoing(name: str) -> Path:
 
 
 def _ship_kb(context: SparkContext, kb: KnowledgeBase) -> str:
-    folder, manifest = kb._stored.folder, json.dumps(kb._stored.manifest, indent=2)
+    folder, manifest = kb.snapshot.folder, json.dumps(kb.snapshot.manifest, indent=2)
     archive = _outgoing(f"sameas-kb-{hashlib.sha256(manifest.encode()).hexdigest()[:16]}.zip")
     if not archive.exists():
-        layers = [folder / name for layer in ("base", "overlay") if (name := kb._stored.manifest[layer])]
+        layers = [folder / name for layer in ("base", "overlay") if (name := kb.snapshot.manifest[layer])]
         with atomic_output(archive) as stream, zipfile.ZipFile(stream, "w", strict_timestamps=False) as packed:
             packed.writestr("manifest.json", manifest)
             for path in (path for layer in layers for path in (layer, *layer.rglob("*"))):
@@ -61,7 +61,7 @@ def _ship_model(context: SparkContext, linker: Linker) -> str:
 
 def ship(context: SparkContext, linker: Linker, options: dict[str, Any]) -> Shipped:
     """Files are named by their content, so a session sends each KB and model once, however often it links."""
-    kb = None if linker.kb._is_built_in else _ship_kb(context, linker.kb)
+    kb = None if linker.kb.snapshot.is_built_in else _ship_kb(context, linker.kb)
     return Shipped(kb, _ship_model(context, linker), tuple(options.items()))
 
 

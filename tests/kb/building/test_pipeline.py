@@ -142,7 +142,7 @@ def test_a_source_gives_counts_of_its_own_and_trains_a_linker_before_the_kb_is_p
     monkeypatch.setattr(pipeline, "import_module", lambda name: SimpleNamespace(train_own_linker=train_own_linker))
     (tmp_path / "dump").touch()
     kb = KnowledgeBase.build(tmp_path / "dump", path=tmp_path / "kb")
-    segment, facts = kb._segment, kb.info()
+    segment, facts = kb.snapshot.segment, kb.info()
     assert (sorted(kb), facts["text_mentions"], facts["linker"]) == (["Mars", "Venus"], 5, {"accuracy": 0.9})
     assert facts["alias_sources"] == ["names", "mediawiki"]
     mars = segment.names.keys["mars"]
@@ -150,7 +150,7 @@ def test_a_source_gives_counts_of_its_own_and_trains_a_linker_before_the_kb_is_p
     assert content_codes("rust")[0] in segment.text_words.word
     assert "1 bad page or record:\n  page 7: it has no title" in caplog.text
     kb.update(remove="Venus")
-    assert kb.copy(tmp_path / "copy")._stored.model == b"weights"
+    assert kb.copy(tmp_path / "copy").snapshot.model == b"weights"
 
 
 def test_types_filter_a_table(sameas, tmp_path):

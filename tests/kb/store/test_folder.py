@@ -139,7 +139,7 @@ def test_a_copy_does_not_replace_updates(sound, path):
 
 def test_a_temporary_kb_leaves_nothing_behind(sound):
     kb = KnowledgeBase(sound).copy()
-    home = kb._stored.folder
+    home = kb.snapshot.folder
     assert home.exists() and "lima" in kb
     del kb
     assert not home.exists()

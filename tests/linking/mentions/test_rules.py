@@ -74,7 +74,7 @@ def test_scripts_without_spaces(linker_of, expected):
 
 def test_link_probability_decides_what_capitals_cannot(linker_of):
     counts = {"oxygen": (60, 100), "thing": (1, 100), "Help": (5, 100), "水": (9, 10)}
-    names = linker_of(*counts).kb._segment.names
+    names = linker_of(*counts).kb.snapshot.segment.names
     linked, occurrences = np.array([counts[name] for name in sorted(counts, key=lambda n: names.keys[fold(n)])]).T
     text = "Help me: oxygen is a thing, as Help says. 喝水"
 

@@ -20,6 +20,7 @@ from sameas.kb.sources.tables.checks import check_references, check_repeats
 from sameas.kb.store import folder, segment
 from sameas.kb.store.overlay import Overlay
 from sameas.kb.store.segment import Segment
+from sameas.kb.store.snapshot import Snapshot
 from sameas.runtime.progress import notes, task
 
 # Training stands above the KB, so it plugs in by name.
@@ -35,7 +36,7 @@ def build(
     threads: int,
     train: bool,
     recipe: Recipe | None = None,
-    former: folder.Stored | None = None,
+    former: Snapshot | None = None,
 ) -> None:
     """Only the `sole_writer` may call this. The work is done inside `path`, and kept there if the build is stopped.
 
@@ -109,4 +110,4 @@ def draft_kb(workspace: Workspace, **replaced: str) -> KnowledgeBase:
 
 def _opened(arrays: Path, facts: dict[str, Any]) -> KnowledgeBase:
     base = segment.load(Segment, arrays)
-    return KnowledgeBase._of(folder.Stored(arrays, facts, Overlay(base, {}), base))
+    return KnowledgeBase(Snapshot(arrays, facts, Overlay(base, {}), base))

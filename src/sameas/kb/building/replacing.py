@@ -15,6 +15,7 @@ from sameas.kb.building.workspace import Workspace
 from sameas.kb.download.wikimedia import names_a_wiki
 from sameas.kb.sources import Options
 from sameas.kb.store import folder
+from sameas.kb.store.snapshot import Snapshot
 
 _UNNAMED = "(a table from memory or a pipe)"
 _QUICKLY_READ = 32 << 20
@@ -70,7 +71,7 @@ def _place(source: Any, path: Path) -> str:
     return Path(os.path.relpath(place, home) if place.drive == home.drive else place).as_posix()
 
 
-def check_build(path: Path, recipe: Recipe, sources: Sequence[Any], train: bool) -> folder.Stored | None:
+def check_build(path: Path, recipe: Recipe, sources: Sequence[Any], train: bool) -> Snapshot | None:
     """Fail unless this build repeats the one that made the KB at `path`.
 
     Where the recipes cannot tell, this gives the old KB, for `check_nothing_lost` once the sources are read.
@@ -97,7 +98,7 @@ def _size(source: Any) -> int:
     return sum(file.stat().st_size for file in files if file.is_file())
 
 
-def check_nothing_lost(path: Path, old: folder.Stored, workspace: Workspace) -> None:
+def check_nothing_lost(path: Path, old: Snapshot, workspace: Workspace) -> None:
     """Fail unless the workspace has each of the old KB's entities under its name, and each kind of its other rows."""
     ids, numbers = zip(*old.segment.ids.iteritems(), strict=True)
     names = [old.segment.name[number] for number in numbers]

@@ -1,5 +1,6 @@
 """The kinds of source that a KB is built from, other than tables. Each is a module here that fits `Source`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol, cast
 
 from sameas.formats.options import ReadOptions
 from sameas.formats.storage.files import open_binary
+from sameas.text.words import storable
 
 if TYPE_CHECKING:
     from sameas.kb.building.workspace import Workspace
@@ -27,6 +29,11 @@ class Options:
     reading: ReadOptions = field(default_factory=ReadOptions)
     updating: bool = False
     """Whether the rows go to a KB that exists, whose entities they may refer to."""
+
+
+def several(given: str | Iterable[str]) -> tuple[str, ...]:
+    """An option that takes one value or many."""
+    return tuple(storable(str(item)).strip() for item in ([given] if isinstance(given, str | int) else given))
 
 
 class Source(Protocol):

@@ -6,7 +6,6 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from sameas.formats.storage.files import atomic_output
 from sameas.kb.store import checksums, segment
 from sameas.kb.store.overlay import Overlay
 from sameas.kb.store.segment import Segment
+from sameas.kb.store.snapshot import Snapshot
 from sameas.runtime.progress import notes
 
 MODEL = "linker.model"
@@ -28,18 +28,6 @@ _MANIFEST, _LOCK = "manifest.json", ".sameas-lock"
 _OWN_PREFIXES = (".sameas-", f".{_MANIFEST}.", f".{checksums.CHECKED}.")
 _LAYERS = ("base", "overlay")
 _LAYER = re.compile(r"(base|overlay)-[0-9a-f]{12}")
-
-
-@dataclass(frozen=True)
-class Stored:
-    """One state of a KB. It stays usable whatever happens to the folder."""
-
-    folder: Path
-    manifest: dict[str, Any]
-    overlay: Overlay
-    segment: Segment
-    model: bytes | None = None
-    """The file of the linker that the KB trained from its own links, if it did."""
 
 
 class Damaged(SameasError):
@@ -93,7 +81,7 @@ def _files(manifest: dict[str, Any], *layers: str) -> checksums.Listing:
     return {f"{manifest[layer]}/{name}": sums for layer in layers for name, sums in manifest["files"][layer].items()}
 
 
-def open_folder(folder: Path, thorough: bool = False) -> Stored:
+def open_folder(folder: Path, thorough: bool = False) -> Snapshot:
     manifest = _checked_manifest(folder)
     try:
         if not (cause := checksums.damage(folder, _files(manifest, *_LAYERS), thorough)):
@@ -101,7 +89,7 @@ def open_folder(folder: Path, thorough: bool = False) -> Stored:
             parts = {name: segment.load_part(folder / manifest["overlay"], name) for name in names}
             overlay = Overlay(segment.load(Segment, folder / manifest["base"]), parts)
             model = (folder / manifest["base"] / MODEL).read_bytes() if manifest.get("linker") else None
-            return Stored(folder.absolute(), manifest, overlay, overlay.segment(), model)
+            return Snapshot(folder.absolute(), manifest, overlay, overlay.segment(), model)
     except PermissionError as error:
         raise SameasError(f"{folder}: cannot read {error.filename}. Check its permissions.") from error
     except (OSError, ValueError, RuntimeError, EOFError) as error:

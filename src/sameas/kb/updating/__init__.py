@@ -3,19 +3,21 @@
 import copy
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sameas.errors import SameasError
+from sameas.formats.options import ReadOptions
 from sameas.kb.building.inputs import Inputs
 from sameas.kb.building.replacing import check_copy
 from sameas.kb.building.workspace import Workspace
-from sameas.kb.sources import Options
+from sameas.kb.sources import Options, several
 from sameas.kb.store import checksums, folder
 from sameas.kb.store.overlay import Overlay
+from sameas.kb.store.snapshot import Snapshot
 from sameas.kb.updating import edges, entities, names, words
 from sameas.kb.updating.changes import Changes, read_changes, without_strays
 from sameas.kb.updating.edit import Edit
@@ -24,16 +26,24 @@ from sameas.runtime.progress import task
 
 
 def update(
-    source: Path, target: Path, sources: Sequence[Any], remove: Sequence[str], options: Options, replace: bool
+    source: Path,
+    target: Path,
+    sources: Sequence[Any] = (),
+    remove: str | Iterable[str] = (),
+    languages: str | Iterable[str] = (),
+    read_options: ReadOptions | None = None,
+    replace: bool = False,
 ) -> dict[str, int]:
     """Write the KB in `source`, as changed, to `target`, which may be the same folder. Says how much changed."""
+    options = Options(several(languages), reading=read_options or ReadOptions(), updating=True)
     in_place = target.exists() and source.exists() and target.samefile(source)
     with folder.sole_writer(target):
         work = target / folder.UPDATE
         shutil.rmtree(work, ignore_errors=True)
         (work / "overlay").mkdir(parents=True)
         try:
-            changes = read_changes(Inputs.of(sources), remove, Workspace(work, threads=thread_count(None)), options)
+            workspace = Workspace(work, threads=thread_count(None))
+            changes = read_changes(Inputs.of(sources), several(remove), workspace, options)
             # Opened under the lock, so that no other writer's update is lost.
             stored = folder.open_folder(source)
             edit = Edit(Overlay(stored.overlay.base, stored.overlay.parts), copy.deepcopy(stored.manifest), Counter())
@@ -56,7 +66,7 @@ def update(
     return {what: int(count) for what, count in edit.done.items() if count}
 
 
-def _copy_base(stored: folder.Stored, target: Path) -> Path:
+def _copy_base(stored: Snapshot, target: Path) -> Path:
     target.mkdir()
     with task("Copying the KB"):
         for name in stored.manifest["files"]["base"]:

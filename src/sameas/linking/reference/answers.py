@@ -50,7 +50,11 @@ def counterpart(id: str, reference: KnowledgeBase) -> str | None:
     """The entity with this id, or the one whose Wikipedia title it is, typed exactly: "Red Hat" is not "Red hat"."""
     if id in reference:
         return id
-    segment, sources, title = reference._segment, reference._facts["alias_sources"], id.replace("_", " ")
+    segment, sources, title = (
+        reference.snapshot.segment,
+        reference.snapshot.manifest["alias_sources"],
+        id.replace("_", " "),
+    )
     key = segment.names.keys.get(fold(title))
     if key is None or _TITLE_SOURCE not in sources:
         return None

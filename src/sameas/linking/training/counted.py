@@ -35,9 +35,9 @@ Made = TypeVar("Made")
 
 def memory_of(kb: KnowledgeBase, unknown: dict[str, int]) -> Memory:
     """One that holds only how often each key was NIL."""
-    none, names = np.zeros(0, np.int64), kb._segment.names
+    none, names = np.zeros(0, np.int64), kb.snapshot.segment.names
     empty, borne = Bags.of(0, none, none, none, 0), (key for key in unknown if key in names.keys)
-    rejected = {key: kb._segment.id_code[names.bearers(names.keys[key])[0]].tolist() for key in borne}
+    rejected = {key: kb.snapshot.segment.id_code[names.bearers(names.keys[key])[0]].tolist() for key in borne}
     return Memory([], none, [], unknown, empty, empty, rejected)
 
 
@@ -55,7 +55,7 @@ def train_counted(
     `counted` are other documents, which the KB may have counted. They teach only the cues. Each stage learns from as
     many passages as fit in `room` bytes.
     """
-    columns = kb._facts["numeric_columns"]
+    columns = kb.snapshot.manifest["numeric_columns"]
     reader, names = Reader(kb, memory_of(kb, unknown), columns), local_names(columns)
     cue_weights = _learn_cues(reader, counted, room, seed)
     labelled = [part for parts in labelled_passages(kb, reader, documents, "The linked text") for part in parts]

@@ -120,7 +120,7 @@ class Trial(NamedTuple):
 class Trainer:
     def __init__(self, kb: KnowledgeBase, paper: bool, seed: int, threads: int) -> None:
         self._kb, self._paper, self._seed, self._threads = kb, paper, seed, threads
-        self._columns = [] if paper else kb._facts["numeric_columns"]
+        self._columns = [] if paper else kb.snapshot.manifest["numeric_columns"]
         self._plain = Reader(kb, paper=paper)
 
     def _read(self, documents: Documents, role: str) -> list[list[Labelled]]:
@@ -176,7 +176,7 @@ class Trainer:
                 "No mention is labelled NIL, so the model will seldom answer NIL for a name that has candidates."
             )
         facts = {"documents": len(labelled), "mentions": mentions, "nil_mentions": nil_mentions, "seed": self._seed}
-        parts = [part for part in ("links", "relations", "texts") if self._kb._facts["counts"][part]]
+        parts = [part for part in ("links", "relations", "texts") if self._kb.snapshot.manifest["counts"][part]]
         model = replace(
             built_in(),
             local=named(local, names),

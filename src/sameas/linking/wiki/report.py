@@ -14,7 +14,7 @@ from sameas.text.words import fold
 
 def commonest_sense(kb: KnowledgeBase, name: str) -> tuple[str | None, int]:
     """The entity that the name most often means, if it is an alias, and how many it can mean."""
-    segment = kb._segment
+    segment = kb.snapshot.segment
     if (key := segment.names.keys.get(fold(name))) is None:
         return None, 0
     entities, counts = segment.names.bearers(key)

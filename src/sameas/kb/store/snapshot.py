@@ -1,0 +1,109 @@
+"""One state of a KB, and the queries on it. `KnowledgeBase` is its public face."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sameas.kb.store.baseline import alias_prior
+from sameas.kb.store.overlay import Overlay
+from sameas.kb.store.segment import Segment
+from sameas.runtime.ragged import span
+from sameas.text.words import fold, stems, storable, unslipped
+
+_SIMILAR_KEYS, _LEAST_SIMILAR = 5, 0.4
+# A short prefix starts a great many keys, so completion reads only so many, and ranks the entities of the best.
+_KEYS_READ, _KEYS_RANKED = 5000, 200
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Snapshot:
+    """It stays usable, and the same, whatever happens to the folder."""
+
+    folder: Path
+    manifest: dict[str, Any]
+    overlay: Overlay
+    segment: Segment
+    model: bytes | None = None
+    """The file of the linker that the KB trained from its own links, if it did."""
+    is_built_in: bool = False
+
+    def __iter__(self) -> Iterator[str]:
+        return self.segment.ids.iterkeys()
+
+    def __len__(self) -> int:
+        return self.manifest["counts"]["entities"]
+
+    def __contains__(self, id: object) -> bool:
+        return isinstance(id, str) and storable(id) in self.segment.ids
+
+    def __getitem__(self, id: str) -> dict[str, Any]:
+        if id not in self:
+            raise KeyError(id)
+        return self._describe(self.segment.ids[id])
+
+    def info(self) -> dict[str, Any]:
+        kb = self.segment
+        uses = np.bincount(np.asarray(kb.type))
+        types = {kb.type_names[number]: int(uses[number]) for number in np.argsort(-uses, kind="stable")[:21]}
+        return {
+            "format_version": self.manifest["version"],
+            **self.manifest["counts"],
+            "types": {name: count for name, count in types.items() if name and count},
+            "alias_sources": self.manifest["alias_sources"],
+            "numeric_columns": self.manifest["numeric_columns"],
+            "updates": self.manifest["updates"],
+            **{name: self.manifest[name] for name in ("skipped", "linker") if self.manifest[name]},
+        }
+
+    def lookup(self, name: str, limit: int = 10) -> list[dict[str, Any]]:
+        kb, key = self.segment, fold(name)
+        if key in kb.names.keys:
+            keys = [(kb.names.keys[key], 1.0)]
+        else:
+            query = kb.names.spellings.query([" ".join(stems(key))])
+            _, found, cosines = kb.names.spellings.nearest(query, _SIMILAR_KEYS, _LEAST_SIMILAR)
+            keys = [(kb.names.keys[other], 1 - 1 / len(key)) for other in unslipped(key) if other in kb.names.keys]
+            keys += zip(found.tolist(), cosines.tolist(), strict=True)
+        matches: dict[int, dict[str, Any]] = {}
+        for number, cosine in keys:
+            entities, counts = kb.names.bearers(number)
+            prior = alias_prior(np.zeros_like(entities), counts, kb.popularity[entities])
+            match = {"alias": kb.names.keys.restore_key(number), "similarity": round(cosine, 3)}
+            for best in np.argsort(-prior, kind="stable")[:limit]:
+                matches.setdefault(int(entities[best]), match | {"prior": round(float(prior[best]), 4)})
+        return [self._describe(entity) | match for entity, match in list(matches.items())[:limit]]
+
+    def ids_starting_with(self, prefix: str, limit: int) -> list[str]:
+        return list(islice(self.segment.ids.iterkeys(prefix), limit))
+
+    def completions(self, text: str, limit: int) -> list[dict[str, Any]]:
+        """The most popular entities with a name that starts with `text`. Main names rank above aliases."""
+        kb, prefix = self.segment, fold(text)
+        keys = [number for _, number in islice(kb.names.keys.iteritems(prefix), _KEYS_READ)]
+        best = sorted(keys, key=lambda key: -kb.names.standing[key])[:_KEYS_RANKED]
+        entities = {entity for key in best for entity in kb.names.bearers(key)[0].tolist()}
+        ranked = sorted(entities, key=lambda entity: (-kb.popularity[entity], entity))
+        ranked.sort(key=lambda entity: not fold(kb.name[entity]).startswith(prefix))
+        return [self._describe(entity) for entity in ranked[:limit]]
+
+    def _describe(self, entity: int) -> dict[str, Any]:
+        kb = self.segment
+        stated = span(kb.relations.first, entity)
+        pairs = zip(kb.relations.relation[stated].tolist(), kb.relations.target[stated].tolist(), strict=True)
+        relations = [
+            {"relation": kb.relation_names[relation], "target": kb.ids.restore_key(target), "name": kb.name[target]}
+            for relation, target in pairs
+        ]
+        return {
+            "id": kb.ids.restore_key(entity),
+            "name": kb.name[entity],
+            "type": kb.type_names[kb.type[entity]] or None,
+            "description": kb.description[entity] or None,
+            "popularity": float(kb.popularity[entity]) if kb.rated[entity] else None,
+            "wikidata": kb.wikidata[entity] or None,
+            "relations": sorted(relations, key=lambda relation: relation["relation"]),
+        }
