@@ -56,7 +56,7 @@ def _text(data: bytes) -> str:
 
 def table(name: str, data: bytes) -> None:
     from sameas.formats.tables.cells import object_parts, text_column
-    from sameas.formats.tables.delimited import write_delimited
+    from sameas.formats.tables.delimited.writing import write_delimited
     from sameas.formats.tables.io import read_table
     from sameas.formats.tables.json_lines import write_json_lines
 
@@ -100,7 +100,7 @@ def number_format(data: bytes) -> None:
 def bzip2(data: bytes) -> None:
     import bz2
 
-    from sameas.formats.bzip2 import read_blocks
+    from sameas.formats.storage.bzip2 import read_blocks
 
     path = _saved(data)
     whole = b"".join(content for _, content in read_blocks(path))
@@ -127,8 +127,8 @@ def corpus(data: bytes) -> None:
     from sameas.formats.corpora.neleval import neleval_lines
     from sameas.formats.corpora.nif import nif_parts
     from sameas.formats.corpora.options import CorpusOptions
-    from sameas.formats.corpora.tac_writing import link_lines
-    from sameas.formats.documents.io import read_documents
+    from sameas.formats.corpora.reading import read_documents
+    from sameas.formats.corpora.tac.writing import link_lines
 
     path = _saved(data)
     list(read_documents(path, CorpusOptions(texts=False)))
@@ -139,7 +139,7 @@ def corpus(data: bytes) -> None:
 
 def tac_links(data: bytes) -> None:
     from sameas.formats.corpora.options import CorpusOptions
-    from sameas.formats.documents.io import read_documents
+    from sameas.formats.corpora.reading import read_documents
 
     list(read_documents(_saved(data), CorpusOptions(texts=False)))
 

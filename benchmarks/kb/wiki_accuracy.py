@@ -7,7 +7,7 @@ from benchmarks.common import OUT, argument_parser, print_header, print_row
 from benchmarks.kb.wiki_development import english_paragraphs, labeller, reuters
 from benchmarks.kb.wiki_memory import DUMP
 from sameas import KnowledgeBase, Linker
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 from sameas.linking.wiki.report import compare
 
 

@@ -6,7 +6,7 @@ Unlike a wiki's own pages, they name much that its KB lacks. Reuters also has he
 import zlib
 from pathlib import Path
 
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 from sameas.kb.sources.mediawiki import dump
 from sameas.kb.sources.mediawiki.lexicon import lexicon
 from sameas.kb.sources.mediawiki.wikitext import PROSE, scan

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.common import OUT, argument_parser, print_header, print_row
 from benchmarks.linking.trained_sets import LinkSet, score
 from sameas import Linker
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 from sameas.formats.tables.io import read_table
 from sameas.linking.model import Model
 from sameas.linking.training.examples import accuracy

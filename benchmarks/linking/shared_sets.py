@@ -11,7 +11,7 @@ from benchmarks.kb.wiki_development import english_paragraphs
 from benchmarks.linking.tasks import Document, Task, from_markup, relabelled, rows_of
 from benchmarks.linking.written_sets import bearers, parents
 from sameas import KnowledgeBase
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 from sameas.nil.places import well_known_place
 from sameas.text.english import FUNCTION_WORDS
 from sameas.text.lexicon import lexicon

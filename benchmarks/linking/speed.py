@@ -26,7 +26,7 @@ from spacy.training import Example
 from benchmarks.common import argument_parser, print_header, print_row
 from benchmarks.linking.trained_sets import LinkSet, score, unlabelled
 from sameas import KnowledgeBase, Linker
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 from sameas.formats.tables.io import read_table
 from sameas.linking.features import cues
 from sameas.text import words

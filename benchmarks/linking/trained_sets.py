@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.common import OUT
 from sameas import KnowledgeBase, Linker, evaluate
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 
 SPLITS = {"aida": ("testa", "testb"), "places": (None, "test"), "diseases": ("dev", "test")}
 

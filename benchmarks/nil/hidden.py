@@ -11,7 +11,7 @@ from benchmarks.common import argument_parser, print_header, print_row
 from benchmarks.linking.trained_sets import LinkSet, unlabelled
 from benchmarks.nil.sets import FIFTHS, is_hidden, kb_without
 from sameas import KnowledgeBase, Linker, cluster_nil, evaluate
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 
 
 def relabelled(documents: list[dict], label: Callable[[dict], dict]) -> list[dict]:

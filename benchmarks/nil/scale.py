@@ -12,7 +12,8 @@ from collections.abc import Iterator
 from benchmarks.common import OUT, print_header, print_row
 from benchmarks.measuring import run_sameas
 from sameas import KnowledgeBase
-from sameas.formats.documents.io import read_documents, write_documents
+from sameas.formats.corpora.reading import read_documents
+from sameas.formats.documents.io import write_documents
 from sameas.text.given_names import GIVEN_NAMES
 
 _GIVEN = sorted(name.title() for name in GIVEN_NAMES)

@@ -26,7 +26,8 @@ from benchmarks.common import OUT, argument_parser, print_header, print_row
 from benchmarks.kb import scale as kb_scale
 from benchmarks.linking.trained_sets import SPLITS, LinkSet
 from benchmarks.measuring import measure, run_sameas
-from sameas.formats.documents.io import read_documents, write_documents
+from sameas.formats.corpora.reading import read_documents
+from sameas.formats.documents.io import write_documents
 from sameas.formats.tables.io import write_table
 
 TINY = 20

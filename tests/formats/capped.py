@@ -27,7 +27,7 @@ def run(arguments):
 if __name__ == "__main__":
     # Compiling is no part of a refusal.
     from sameas.formats.bibliographies.papers import read_papers
-    from sameas.formats.bzip2 import read_blocks
+    from sameas.formats.storage.bzip2 import read_blocks
 
     list(read_papers([sys.argv[1]]))
     list(read_blocks(Path(sys.argv[1])))

@@ -16,7 +16,8 @@ import pytest
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.documents.io import checked, read_documents
+from sameas.formats.corpora.reading import read_documents
+from sameas.formats.documents.io import checked
 from sameas.formats.limits import MB
 from sameas.formats.tables.io import read_table
 

@@ -21,8 +21,8 @@ import pytest
 
 from sameas import KnowledgeBase, Linker, SameasError, cluster_nil
 from sameas.formats.corpora.options import CorpusOptions
+from sameas.formats.corpora.reading import read_documents
 from sameas.formats.corpora.writing import write_corpus
-from sameas.formats.documents.io import read_documents
 from sameas.formats.tables.io import read_table, write_table
 from sameas.linking.pipeline import Pipeline
 

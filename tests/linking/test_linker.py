@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from sameas import KnowledgeBase, Linker, SameasError, evaluate
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 
 COHERENCES = ["attention", "star", "single-link", "none"]
 BOSTON = "Cambridge lies across the river from Boston, Massachusetts"

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sameas import KnowledgeBase, Linker, SameasError, evaluate
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 from sameas.linking.coherence.scoring import StarModel
 from sameas.linking.model import built_in
 from sameas.linking.training.boosting import as_arrays

@@ -9,8 +9,8 @@ import pytest
 
 from benchmarks.server.serving import OFFLINE, find_chromium
 from sameas import KnowledgeBase, Linker
-from sameas.server import previews
 from sameas.server.access import Access
+from sameas.server.routes import previews
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect

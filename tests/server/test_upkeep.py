@@ -8,18 +8,18 @@ import pytest
 from sameas import KnowledgeBase, SameasError
 from sameas.linking.model import built_in
 from sameas.linking.model_file import save_model
-from sameas.server.linking import Choices, Latest
-from sameas.server.review.desk import Desk
+from sameas.server.linking import Choices, Reloader
 from sameas.server.review.folder import Options
+from sameas.server.review.manager import ReviewManager
 
 
 def test_a_replaced_model_is_served_and_a_damaged_one_is_not(examples, tmp_path, caplog):
     def answer():
-        return latest.get().one(b'{"text": "Mercury is a toxic liquid metal."}', Choices(coherence="none"))
+        return reloader.get().one(b'{"text": "Mercury is a toxic liquid metal."}', Choices(coherence="none"))
 
     KnowledgeBase.build(examples / "mercury" / "kb", path=(kb := tmp_path / "kb"), threads=1)
     save_model(built_in(), model := tmp_path / "my.model")
-    latest = Latest(kb, model)
+    reloader = Reloader(kb, model)
     first = answer()
     save_model(replace(built_in(), local={name: -weight for name, weight in built_in().local.items()}), model)
     second = answer()
@@ -37,5 +37,5 @@ def test_an_upload_removes_the_drafts_of_a_killed_server_and_spares_those_in_pro
     for path in (stale, other):
         os.utime(path, (10**9, 10**9))
     with pytest.raises(SameasError, match="the file is empty"):
-        Desk(tmp_path, threads=1).add_file(b"", Options())
+        ReviewManager(tmp_path, threads=1).add_file(b"", Options())
     assert set(tmp_path.iterdir()) == {live, other}

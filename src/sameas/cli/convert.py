@@ -37,7 +37,7 @@ def convert(
     """Write documents, with their mentions and labels, in another format."""
     from sameas.formats.corpora import writing
     from sameas.formats.corpora.options import CorpusOptions
-    from sameas.formats.documents.io import read_documents
+    from sameas.formats.corpora.reading import read_documents
     from sameas.formats.storage.files import format_suffix, refuse_overwrite
 
     refuse_overwrite(output, [*files, links, sources])

@@ -21,17 +21,17 @@ def coverage(
     quiet: Quiet = False,
 ) -> None:
     """Say how many labelled mentions a KB's aliases cover, and how ambiguous they are."""
+    from sameas.evaluation.annotations import read_annotations
     from sameas.evaluation.coverage import coverage as measure
-    from sameas.evaluation.sides import read_side
     from sameas.formats.corpora.options import CorpusOptions
-    from sameas.formats.documents.io import read_documents
+    from sameas.formats.corpora.reading import read_documents
     from sameas.formats.storage.files import display_name
     from sameas.kb.knowledge_base import KnowledgeBase
     from sameas.linking.reference.answers import counterpart
 
     with reporting(quiet):
         kb = KnowledgeBase(path)
-        labels = read_side(read_documents(gold, CorpusOptions(texts=False)), display_name(gold))
+        labels = read_annotations(read_documents(gold, CorpusOptions(texts=False)), display_name(gold))
         if reference_kb is None:
             figures = measure(kb, labels)
         else:

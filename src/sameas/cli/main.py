@@ -13,7 +13,7 @@ from sameas.cli.clustering.cluster import cluster
 from sameas.cli.clustering.match import match
 from sameas.cli.clustering.train import train_cluster
 from sameas.cli.convert import convert
-from sameas.cli.evaluate import evaluate
+from sameas.cli.evaluation.evaluate import evaluate
 from sameas.cli.help import use_plain_help
 from sameas.cli.kb import kb
 from sameas.cli.kb_coverage import coverage

@@ -92,9 +92,9 @@ def serve(
         services = Services(kb, model, entity_prefix, data, access, threads)
 
         def announce() -> None:
-            review = table and services.desk.add_file(content, Options(name=table.name))
+            review = table and services.reviews.add_file(content, Options(name=table.name))
             view = f"#review/{review}" if review else ""
-            _announce(access, listener.getsockname()[1], view, services.desk.home, has_own_kb=kb is not None)
+            _announce(access, listener.getsockname()[1], view, services.reviews.home, has_own_kb=kb is not None)
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it, too, ends in an orderly way
         make_server(make_app(services, announce)).run([listener])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sameas.errors import SameasError
-from sameas.evaluation.sides import Annotated, Label, Side, Span
+from sameas.evaluation.annotations import AnnotatedDocument, Annotations, Label, Span
 from sameas.runtime.progress import notes
 from sameas.text.messages import counted, some_of
 
@@ -49,7 +49,9 @@ def _placed(labels: list[Label], by_query: bool, where: str) -> dict[Place, Labe
     return placed
 
 
-def _check_documents(labelled: dict[tuple[str, int], Annotated], gold: Side, predicted: Side) -> None:
+def _check_documents(
+    labelled: dict[tuple[str, int], AnnotatedDocument], gold: Annotations, predicted: Annotations
+) -> None:
     answers = predicted.documents
     wanted = [key for key, document in labelled.items() if document.labels]
     if missing := [key[0] for key in wanted if key not in answers]:
@@ -94,7 +96,7 @@ def _shift(outcomes: list[Outcome]) -> tuple[str, int]:
     return max(counts.items(), key=lambda item: item[1])
 
 
-def _check_spans(outcomes: list[Outcome], gold: Side, predicted: Side) -> None:
+def _check_spans(outcomes: list[Outcome], gold: Annotations, predicted: Annotations) -> None:
     unanswered = [one for one in outcomes if one.predicted is None]
     if not unanswered:
         return
@@ -114,7 +116,7 @@ def _check_spans(outcomes: list[Outcome], gold: Side, predicted: Side) -> None:
         notes.info(f"{mismatch} It found its own spans, so see the end-to-end scores.")
 
 
-def _check_nil_in_words(side: Side) -> None:
+def _check_nil_in_words(side: Annotations) -> None:
     ids = [label.entity for _, label in side.labels() if label.entity is not None]
     if words := list(filter(_NIL_IN_WORDS.fullmatch, ids)):
         notes.warning(
@@ -127,7 +129,7 @@ def _respelt(entity: str) -> str:
     return unicodedata.normalize("NFC", unquote(entity)).replace(" ", "_")
 
 
-def _check_entities(outcomes: list[Outcome], gold: Side) -> None:
+def _check_entities(outcomes: list[Outcome], gold: Annotations) -> None:
     pairs = [
         (one.gold.entity, one.predicted.entity)
         for one in outcomes
@@ -146,7 +148,7 @@ def _check_entities(outcomes: list[Outcome], gold: Side) -> None:
         )
 
 
-def _is_by_query(gold: Side, predicted: Side) -> bool:
+def _is_by_query(gold: Annotations, predicted: Annotations) -> bool:
     """Spans match if both have them, unless both answer the same queries: a name's place may have been in doubt."""
     asked, answered = ({(name, label.query) for name, label in side.labels()} for side in (gold, predicted))
     have_queries = all(query for _, query in asked | answered)
@@ -167,7 +169,9 @@ def _outcome(unit: int, document: str, place: Place, label: Label, answer: Label
     return Outcome(unit, document, place, label, answer)
 
 
-def _by_query(labelled: dict[tuple[str, int], Annotated], gold: Side, predicted: Side) -> Iterator[Outcome]:
+def _by_query(
+    labelled: dict[tuple[str, int], AnnotatedDocument], gold: Annotations, predicted: Annotations
+) -> Iterator[Outcome]:
     asked, answers = (_placed([label for _, label in side.labels()], True, side.name) for side in (gold, predicted))
     if missing := [query for query in asked if query not in answers]:
         raise SameasError(
@@ -184,7 +188,9 @@ def _by_query(labelled: dict[tuple[str, int], Annotated], gold: Side, predicted:
             yield _outcome(unit, key[0], query, label, answers[query])
 
 
-def _by_span(labelled: dict[tuple[str, int], Annotated], gold: Side, predicted: Side) -> Iterator[Outcome]:
+def _by_span(
+    labelled: dict[tuple[str, int], AnnotatedDocument], gold: Annotations, predicted: Annotations
+) -> Iterator[Outcome]:
     _check_documents(labelled, gold, predicted)
     for unit, (key, truth) in enumerate(labelled.items()):
         given = predicted.documents[key].labels if key in predicted.documents else []
@@ -196,7 +202,7 @@ def _by_span(labelled: dict[tuple[str, int], Annotated], gold: Side, predicted: 
                 yield Outcome(unit, key[0], span, None, answer)
 
 
-def _check_clusters(outcomes: list[Outcome], gold: Side, predicted: Side) -> None:
+def _check_clusters(outcomes: list[Outcome], gold: Annotations, predicted: Annotations) -> None:
     nil = [one.gold for one in outcomes if one.gold and one.gold.entity is None]
     if not (grouped := sum(label.cluster is not None for label in nil)):
         return
@@ -212,7 +218,7 @@ def _check_clusters(outcomes: list[Outcome], gold: Side, predicted: Side) -> Non
         )
 
 
-def align(gold: Side, predicted: Side) -> list[Outcome]:
+def align(gold: Annotations, predicted: Annotations) -> list[Outcome]:
     """Each labelled mention with its answer, and each answer at another span of a labelled document."""
     if not any(document.labels for document in gold.documents.values()):
         raise SameasError(f'{gold.name}: no mention has an "entity", so there is nothing to score. Label some.')

@@ -39,7 +39,7 @@ def interval(measure: Measure, resamples: int, seed: int) -> list[float] | None:
     rows, times = _distinct(measure.counts)
     if times.sum() < 2 or not resamples:
         return None
-    return _middle(measure.headline(_resampled(rows, times, resamples, np.random.default_rng(seed))))
+    return _middle(measure.score(_resampled(rows, times, resamples, np.random.default_rng(seed))))
 
 
 def difference(first: Measure, second: Measure, resamples: int, seed: int) -> dict[str, Any]:
@@ -49,7 +49,7 @@ def difference(first: Measure, second: Measure, resamples: int, seed: int) -> di
     rows, times = _distinct(paired)
 
     def lead(sums: np.ndarray) -> np.ndarray:
-        return first.headline(sums[..., :width]) - first.headline(sums[..., width:])
+        return first.score(sums[..., :width]) - first.score(sums[..., width:])
 
     total = times @ rows
     result = {"difference": float(lead(total)), "interval": None, "p_value": None}

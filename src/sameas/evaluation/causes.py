@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from sameas.evaluation.alignment import Outcome
+from sameas.evaluation.annotations import Label
 from sameas.evaluation.links import group
-from sameas.evaluation.sides import Label
 from sameas.runtime.progress import notes
 
 LINK_CAUSES = (

@@ -6,13 +6,15 @@ from functools import cache
 from typing import Any
 
 from sameas.errors import SameasError
-from sameas.evaluation.sides import Side
+from sameas.evaluation.annotations import Annotations
 from sameas.formats.corpora.iris import entity_id
 from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.text.words import fold
 
 
-def coverage(kb: KnowledgeBase, gold: Side, in_gold_ids: Callable[[str], str | None] = entity_id) -> dict[str, Any]:
+def coverage(
+    kb: KnowledgeBase, gold: Annotations, in_gold_ids: Callable[[str], str | None] = entity_id
+) -> dict[str, Any]:
     """Over the mentions that have an entity. A name's candidates are the entities with that alias, once folded."""
     labels = [label for _, label in gold.labels() if label.entity is not None]
     if not labels:

@@ -7,15 +7,15 @@ from typing import Any
 
 from sameas.errors import SameasError
 from sameas.evaluation.alignment import align
+from sameas.evaluation.annotations import Annotations, read_annotations
 from sameas.evaluation.bootstrap import difference, interval
 from sameas.evaluation.causes import CLUSTER_CAUSES, LINK_CAUSES, link_errors, report_unsure_causes
-from sameas.evaluation.links import link_facts, link_measures
+from sameas.evaluation.links import link_measures, link_totals
 from sameas.evaluation.measures import Scoring
 from sameas.evaluation.rows import score_rows
-from sameas.evaluation.sides import Side, read_side
 from sameas.formats.corpora.options import CorpusOptions
+from sameas.formats.corpora.reading import read_documents
 from sameas.formats.corpora.recognition import corpus_kind
-from sameas.formats.documents.io import read_documents
 from sameas.formats.storage.files import display_name, format_suffix, is_stream, open_binary
 from sameas.formats.tables.io import ReadOptions, as_arrow, read_table
 
@@ -42,10 +42,10 @@ def _holds_documents(source: Any) -> bool | None:
 
 
 def _score_documents(sources: list[Any], names: list[str], encoding: str | None) -> list[Scoring]:
-    def side(number: int) -> Side:
+    def side(number: int) -> Annotations:
         source, others = sources[number], sources[:number] + sources[number + 1 :]
         options = CorpusOptions(texts=False, not_links=tuple(map(Path, filter(_is_path, others))), encoding=encoding)
-        return read_side(read_documents(source, options) if _is_path(source) else source, names[number])
+        return read_annotations(read_documents(source, options) if _is_path(source) else source, names[number])
 
     gold, scorings = side(0), []
     for number in range(1, len(sources)):
@@ -53,7 +53,7 @@ def _score_documents(sources: list[Any], names: list[str], encoding: str | None)
         report_unsure_causes(outcomes, names[number])
         measures = link_measures(outcomes)
         causes = LINK_CAUSES + CLUSTER_CAUSES * bool(measures["nil_b_cubed"].counts.size)
-        scorings.append(Scoring(link_facts(outcomes), measures, causes, link_errors(outcomes)))
+        scorings.append(Scoring(link_totals(outcomes), measures, causes, link_errors(outcomes)))
     return scorings
 
 
@@ -83,7 +83,7 @@ def _report(scoring: Scoring, list_errors: bool, resamples: int, seed: int) -> d
     errors = sorted(scoring.errors, key=lambda error: order[error["cause"]]) if list_errors else scoring.errors
     counts = Counter(error["cause"] for error in errors)
     return {
-        **scoring.facts,
+        **scoring.totals,
         **{name: measure.value() for name, measure in scoring.measures.items()},
         "intervals": {name: interval(measure, resamples, seed) for name, measure in scoring.measures.items()},
         "causes": {cause: counts[cause] for cause in scoring.causes},

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from sameas.evaluation.alignment import Outcome
+from sameas.evaluation.annotations import Label
 from sameas.evaluation.clusters import b_cubed_by_row, numbered
 from sameas.evaluation.measures import Measure, summed
-from sameas.evaluation.sides import Label
 
 _BINS = 10
 
@@ -89,7 +89,7 @@ def _calibration_error(outcomes: list[Outcome]) -> float | None:
     return sum(map(abs, excess)) / len(answered)
 
 
-def link_facts(outcomes: list[Outcome]) -> dict[str, Any]:
+def link_totals(outcomes: list[Outcome]) -> dict[str, Any]:
     """What is reported beside the measures."""
     gold = [one.gold for one in outcomes if one.gold]
     return {

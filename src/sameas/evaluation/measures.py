@@ -9,14 +9,14 @@ import numpy as np
 class Measure(NamedTuple):
     counts: np.ndarray
     """Shape (units, 2): right, and all. Or (units, 4): those for precision, then those for recall."""
-    of_nothing: float = 0.0
+    if_empty: float = 0.0
     """The share when there is nothing to take a share of."""
 
     def shares(self, sums: np.ndarray) -> np.ndarray:
         right, total = sums[..., ::2], sums[..., 1::2]
-        return np.divide(right, total, out=np.full(right.shape, self.of_nothing), where=total > 0)
+        return np.divide(right, total, out=np.full(right.shape, self.if_empty), where=total > 0)
 
-    def headline(self, sums: np.ndarray) -> np.ndarray:
+    def score(self, sums: np.ndarray) -> np.ndarray:
         """The accuracy or F1 of each row of sums."""
         shares = self.shares(sums)
         if shares.shape[-1] == 1:
@@ -26,18 +26,18 @@ class Measure(NamedTuple):
     def value(self) -> float | dict[str, float] | None:
         """None if neither side has anything to score."""
         sums = self.counts.sum(0)
-        if not sums[1::2].any() and not self.of_nothing:
+        if not sums[1::2].any() and not self.if_empty:
             return None
         if len(sums) == 2:
-            return float(self.headline(sums))
+            return float(self.score(sums))
         precision, recall = self.shares(sums).tolist()
-        return {"precision": precision, "recall": recall, "f1": float(self.headline(sums))}
+        return {"precision": precision, "recall": recall, "f1": float(self.score(sums))}
 
 
 class Scoring(NamedTuple):
     """All that is known of one system."""
 
-    facts: dict[str, Any]
+    totals: dict[str, Any]
     measures: dict[str, Measure]
     causes: tuple[str, ...]
     errors: Iterable[dict[str, Any]]

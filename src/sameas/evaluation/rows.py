@@ -96,7 +96,7 @@ def _measures(gold: np.ndarray, predicted: np.ndarray) -> dict[str, Measure]:
     right, rows = np.rint(recall * true) - 1, np.ones(len(gold))
     return {
         "b_cubed": Measure(summed(gold, gold.max() + 1, precision, rows, recall, rows)),
-        "pairwise": Measure(summed(gold, gold.max() + 1, right, claimed - 1, right, true - 1), of_nothing=1.0),
+        "pairwise": Measure(summed(gold, gold.max() + 1, right, claimed - 1, right, true - 1), if_empty=1.0),
     }
 
 
@@ -116,7 +116,7 @@ def score_rows(gold: pa.Table, predicted: pa.Table, names: tuple[str, str], id_c
                 f"{name}: {noise:,} rows are in the cluster -1, and are scored as one cluster. If that marks lone "
                 "rows, as in DBSCAN's output, give each a cluster of its own."
             )
-    facts = {
+    totals = {
         "rows": len(labels),
         "unlabelled_rows": len(predicted) - len(labels),
         "gold_clusters": len(set(truth)),
@@ -126,4 +126,4 @@ def score_rows(gold: pa.Table, predicted: pa.Table, names: tuple[str, str], id_c
         {"cause": cause, "id": ids[row], "gold": truth[row], "predicted": answers[row], "other": ids[other]}
         for cause, row, other in cluster_errors(truth, answers)
     )
-    return Scoring(facts, _measures(numbered(truth), numbered(answers)), CLUSTER_CAUSES, errors)
+    return Scoring(totals, _measures(numbered(truth), numbered(answers)), CLUSTER_CAUSES, errors)

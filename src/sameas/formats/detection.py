@@ -21,9 +21,10 @@ class Format(StrEnum):
 
 
 BIBLIOGRAPHIES = (Format.BIBTEX, Format.RIS, Format.PUBMED, Format.ENDNOTE)
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = {
     **dict.fromkeys([".csv", ".tsv", ".tab"], Format.DELIMITED),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], Format.JSON_LINES),
+    **dict.fromkeys(JSON_SUFFIXES, Format.JSON_LINES),
     **dict.fromkeys([".parquet", ".pq"], Format.PARQUET),
     **dict.fromkeys([".bib", ".bibtex"], Format.BIBTEX),
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], Format.WORKBOOK),

@@ -46,6 +46,11 @@ def encoding_of(data: bytes) -> str | None:
     return max(guesses, key=_with_prior)["encoding"]
 
 
+def head_text(head: bytes) -> str:
+    """The start of a file, read well enough to tell its format."""
+    return head.decode(encoding_of(head) or "utf-8", "replace").removeprefix("\ufeff")
+
+
 def _with_prior(guess: Any) -> float:
     """cp1252 is by far the commonest, so it wins a near tie."""
     return guess["confidence"] * (1.2 if guess["encoding"] == "cp1252" else 1)

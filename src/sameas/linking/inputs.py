@@ -9,8 +9,9 @@ from typing import BinaryIO
 
 from sameas.errors import SameasError
 from sameas.formats.corpora.options import CorpusOptions
+from sameas.formats.corpora.reading import corpus_documents
 from sameas.formats.corpora.recognition import HEAD_BYTES, corpus_kind, is_nif
-from sameas.formats.documents.io import Document, checked, corpus_documents, parse_documents
+from sameas.formats.documents.io import Document, checked, parse_documents
 from sameas.formats.documents.visible_text import SUFFIXES, Markup, markup_of, visible_text
 from sameas.formats.encodings import decode
 from sameas.formats.options import ReadOptions

@@ -12,13 +12,13 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from sameas.errors import SameasError
-from sameas.server import schemas
 from sameas.server.guard import Guard
 from sameas.server.messages import Json, Refusal, error_response
 from sameas.server.routes import link as link_routes
 from sameas.server.routes import page as page_routes
 from sameas.server.routes import reconcile as reconcile_routes
 from sameas.server.routes import review as review_routes
+from sameas.server.routes import schemas
 from sameas.server.services import Services
 
 PUBLIC_ROUTERS = (link_routes.routes, reconcile_routes.routes)

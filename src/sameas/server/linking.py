@@ -73,7 +73,7 @@ class Linking:
         return self._linker(choices).link(document)
 
 
-class Latest:
+class Reloader:
     """The `Linking` of the KB and the model as they are now. Their files cost little to watch."""
 
     def __init__(self, kb: Path | None, model: Path | None) -> None:

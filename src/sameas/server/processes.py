@@ -19,7 +19,7 @@ SPAWN = multiprocessing.get_context("spawn")
 _served: Any
 
 
-class Processes:
+class WorkerPool:
     """Up to `count` processes, started as they are needed. Each calls `make` once, and serves what that returns."""
 
     def __init__(self, count: int, make: Callable[[], Any]) -> None:

@@ -13,9 +13,9 @@ from sameas.formats.corpora.iris import is_iri
 from sameas.runtime.parallel import thread_count
 from sameas.server.access import Access
 from sameas.server.catalogue import Catalogue
-from sameas.server.linking import Latest
-from sameas.server.processes import Processes
-from sameas.server.review.desk import Desk
+from sameas.server.linking import Reloader
+from sameas.server.processes import WorkerPool
+from sameas.server.review.manager import ReviewManager
 
 _GEONAMES = "https://sws.geonames.org/"
 
@@ -35,29 +35,29 @@ class Services:
         self.access = access
         self.entity_prefix = entity_prefix or (None if kb else _GEONAMES)
         self.kb_name = kb and kb.resolve().name
-        self._latest = Latest(kb, model)
+        self._reloader = Reloader(kb, model)
         count = thread_count(threads)
-        self._workers = Processes(count, partial(Latest, kb, model)) if count > 1 else None
-        self.desk = Desk(data, threads)
+        self._workers = WorkerPool(count, partial(Reloader, kb, model)) if count > 1 else None
+        self.reviews = ReviewManager(data, threads)
         self._turn = asyncio.Lock()
         self._first_worker: asyncio.Future[None] | None = None
 
     @property
     def catalogue(self) -> Catalogue:
         """It may have to open the KB again, so ask for it off the thread that answers requests."""
-        return self._latest.get().catalogue
+        return self._reloader.get().catalogue
 
     async def link(self, method: Callable[..., bytes], *arguments: Any) -> bytes:
         """Call a method of `Linking`, off the thread that answers requests. No request waits for a worker to start."""
         if self._workers:
             self._first_worker = self._first_worker or asyncio.ensure_future(self._workers.wait_for_one())
             if self._first_worker.done():
-                return await self._workers.call(Latest.call, method, *arguments)
+                return await self._workers.call(Reloader.call, method, *arguments)
         async with self._turn:
-            return await asyncio.to_thread(self._latest.call, method, *arguments)
+            return await asyncio.to_thread(self._reloader.call, method, *arguments)
 
     def close(self) -> None:
-        self.desk.close()
+        self.reviews.close()
         if self._workers:
             self._workers.close()
 
@@ -66,4 +66,4 @@ async def _services(request: Request) -> Services:
     return request.app.state.services
 
 
-Using = Annotated[Services, Depends(_services)]
+ServicesDep = Annotated[Services, Depends(_services)]

@@ -8,7 +8,7 @@ import pytest
 from sameas import SameasError
 from sameas.formats import limits
 from sameas.formats.bibliographies import papers
-from sameas.formats.bibliographies.bibtex.latex import plain_text
+from sameas.formats.bibliographies.latex import plain_text
 from sameas.formats.bibliographies.papers import read_papers
 from sameas.formats.tables.io import read_table
 

@@ -5,8 +5,8 @@ import pytest
 
 from sameas import SameasError
 from sameas.formats.bibliographies import write_deduplicated
-from sameas.formats.bibliographies.bibtex.latex import as_latex, plain_text
 from sameas.formats.bibliographies.bibtex.syntax import split_blocks
+from sameas.formats.bibliographies.latex import as_latex, plain_text
 from sameas.formats.bibliographies.papers import read_papers
 from sameas.formats.tables.io import read_table
 

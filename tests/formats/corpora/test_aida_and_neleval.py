@@ -5,8 +5,8 @@ import pytest
 
 from sameas import SameasError
 from sameas.formats.corpora.options import CorpusOptions
+from sameas.formats.corpora.reading import read_documents
 from sameas.formats.corpora.recognition import corpus_kind
-from sameas.formats.documents.io import read_documents
 
 AIDA = """-DOCSTART- (1 Ferry)
 "

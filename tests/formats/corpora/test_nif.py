@@ -5,7 +5,7 @@ import pytest
 
 from sameas import SameasError, evaluate
 from sameas.formats.corpora.nif import read_nif, write_nif
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 from sameas.formats.options import ReadOptions
 from sameas.linking.inputs import input_documents
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from sameas import evaluate
 from sameas.formats.corpora.options import CorpusOptions
+from sameas.formats.corpora.reading import read_documents
 from sameas.formats.corpora.writing import write_corpus
-from sameas.formats.documents.io import read_documents
 
 
 def document(key, text, *labels):

@@ -2,7 +2,7 @@ import pytest
 
 from sameas import SameasError, evaluate
 from sameas.formats.corpora.options import CorpusOptions
-from sameas.formats.documents.io import read_documents
+from sameas.formats.corpora.reading import read_documents
 
 SOURCE = """<DOC>
 <DOCID> Lima_01.LDC2009T13 </DOCID>

@@ -4,7 +4,8 @@ import json
 import pytest
 
 from sameas import SameasError
-from sameas.formats.documents.io import read_documents, write_documents
+from sameas.formats.corpora.reading import read_documents
+from sameas.formats.documents.io import write_documents
 
 DOCUMENTS = [
     {"id": "a", "text": "Zürich \u2028 & <b>\r\n", "mentions": [{"start": 0, "end": 6, "entity": "007"}], "kept": [1]},

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sameas import SameasError
-from sameas.formats.tables.delimited import read_delimited, write_delimited
+from sameas.formats.tables.delimited.reading import read_delimited
+from sameas.formats.tables.delimited.writing import write_delimited
 from sameas.formats.tables.formulas import guarded, unguarded
 from sameas.formats.tables.io import ReadOptions
 

@@ -13,8 +13,9 @@ from sameas.formats.bibliographies.entries import Entry, tidy
 from sameas.formats.bibliographies.papers import read_papers
 from sameas.formats.bibliographies.ris import as_ris
 from sameas.formats.corpora.options import CorpusOptions
+from sameas.formats.corpora.reading import read_documents
 from sameas.formats.corpora.writing import write_corpus
-from sameas.formats.documents.io import read_documents, write_documents
+from sameas.formats.documents.io import write_documents
 from sameas.formats.tables.io import read_table, write_table
 
 seeded = settings(derandomize=True, deadline=None, max_examples=25)

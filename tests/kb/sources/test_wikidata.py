@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sameas.formats.blocks import Block
+from sameas.formats.storage.blocks import Block
 from sameas.kb.sources import wikidata
 from sameas.kb.sources.wikidata.items import entity_blocks, read_block
 

@@ -48,7 +48,7 @@ def train_link(
     """Learn to link from labelled documents."""
     # LightGBM's threads would spin while they wait, which takes several times as long when any core is busy.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
-    from sameas.formats.documents.io import read_documents
+    from sameas.formats.corpora.reading import read_documents
     from sameas.formats.storage.files import check_destination, refuse_inside, refuse_overwrite
 
     refuse_overwrite(output, [*documents, dev])

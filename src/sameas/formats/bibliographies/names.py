@@ -7,7 +7,7 @@ BibTeX has "Family, Suffix, Given".
 import re
 from collections.abc import Container
 
-from sameas.formats.bibliographies.bibtex.latex import as_latex, plain_words, split_outside_braces
+from sameas.formats.bibliographies.latex import as_latex, plain_words, split_outside_braces
 
 _SUFFIX = re.compile(r"(?:[JS]n?r|II|III|IV|2nd|3rd|[4-9]th)\.?")
 _INITIALS = re.compile(r"(.+?) ([A-Z]{1,4})(?: (\S+))?")

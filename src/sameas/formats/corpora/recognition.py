@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from pathlib import Path
 
-from sameas.formats.blocks import head_text
+from sameas.formats.encodings import head_text
 from sameas.formats.rdf import syntax_of
 from sameas.formats.storage.files import open_binary
 from sameas.formats.xml_elements import has_root

@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sameas.errors import SameasError
-from sameas.formats.blocks import head_text
 from sameas.formats.corpora.offsets import Span
 from sameas.formats.corpora.options import CorpusOptions
+from sameas.formats.encodings import head_text
 from sameas.formats.storage.files import open_binary, read_text
 from sameas.text.messages import some_of
 

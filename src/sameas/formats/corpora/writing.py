@@ -45,13 +45,13 @@ def with_types(documents: Iterable[Document], type_of: Callable[[str], str | Non
 def write_corpus(documents: Iterable[Document], path: Path | None, kind: str | None, prefix: str | None = None) -> None:
     """`kind` is "nif", "neleval" or "tac"; any other is JSON Lines. No `path` is standard output."""
     if path is not None and _is_tac_folder(path, kind):
-        from sameas.formats.corpora.tac_writing import write_folder
+        from sameas.formats.corpora.tac.writing import write_folder
 
         write_folder(documents, path)
     elif kind in ("nif", "neleval", "tac"):
         from sameas.formats.corpora.neleval import neleval_lines
         from sameas.formats.corpora.nif import nif_parts
-        from sameas.formats.corpora.tac_writing import link_lines
+        from sameas.formats.corpora.tac.writing import link_lines
 
         lines = link_lines if kind == "tac" else neleval_lines
         with atomic_output(path) as stream:

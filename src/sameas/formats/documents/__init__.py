@@ -1,1 +1,1 @@
-"""Documents to link, in every format."""
+"""Documents to link: JSON Lines, and the text of web pages, PDFs and Word files."""

@@ -1,4 +1,4 @@
-"""Documents in and out: JSON Lines here, and the other formats by way of `corpora`."""
+"""What a document must hold, and documents as JSON Lines. `formats.corpora` reads and writes the other formats."""
 
 import codecs
 import io
@@ -10,43 +10,13 @@ from typing import Any, BinaryIO
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.blocks import head_text
-from sameas.formats.corpora.options import CorpusOptions
-from sameas.formats.corpora.recognition import HEAD_BYTES, corpus_kind, is_nif
 from sameas.formats.encodings import decode
 from sameas.formats.json_values import SPACE, is_too_deep, json_values
-from sameas.formats.storage.files import StrPath, atomic_output, display_name, format_suffix, open_binary
+from sameas.formats.storage.files import StrPath, atomic_output
 
 Document = dict[str, Any]
 
 _EXAMPLE = '{"id": "d1", "text": "Cambridge faces Boston."}'
-
-
-def read_documents(path: StrPath, options: CorpusOptions | None = None) -> Iterator[Document]:
-    """Checked documents in any format. JSON Lines are read as they are asked for."""
-    options = options or CorpusOptions()
-    with open_binary(path) as stream:
-        head = stream.peek(1)  # type: ignore[attr-defined]
-        if head.removeprefix(codecs.BOM_UTF8).startswith(b"{") and not is_nif(head):
-            yield from parse_documents(stream, display_name(path), options.encoding, options.labels)
-            return
-        data = stream.read()
-    corpus, start = corpus_documents(data, path, options), head_text(data[:HEAD_BYTES]).lstrip()
-    if corpus is None and start[:1] not in "[{" and format_suffix(path) not in (".jsonl", ".ndjson", ".json"):
-        raise SameasError(
-            f"{display_name(path)}: no format of documents starts with {start.splitlines()[0][:60]!r}. Give JSON "
-            "Lines, NIF or TAC queries; or AIDA, neleval or TAC links, with tabs and no title or quoting."
-        )
-    yield from corpus or parse_documents(io.BytesIO(data), display_name(path), options.encoding, options.labels)
-
-
-def corpus_documents(data: bytes, path: StrPath, options: CorpusOptions) -> Iterator[Document] | None:
-    """None unless the file, whose bytes are `data`, is AIDA, NIF, TAC or neleval."""
-    if (kind := corpus_kind(data)) is None:
-        return None
-    from sameas.formats.corpora.reading import read_corpus  # whose readers build on this module
-
-    return iter(read_corpus(kind, data, path, options))
 
 
 def parse_documents(

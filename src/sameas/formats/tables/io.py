@@ -17,7 +17,8 @@ from sameas.formats.storage.files import (
     read_bytes,
 )
 from sameas.formats.tables.cells import text_column
-from sameas.formats.tables.delimited import read_delimited, write_delimited
+from sameas.formats.tables.delimited.reading import read_delimited
+from sameas.formats.tables.delimited.writing import write_delimited
 from sameas.formats.tables.frames import as_arrow, like, with_columns
 from sameas.formats.tables.json_lines import read_json_lines, write_json_lines
 

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sameas.errors import SameasError
-from sameas.formats.blocks import head_text, line_blocks
+from sameas.formats.encodings import head_text
+from sameas.formats.storage.blocks import line_blocks
 from sameas.kb.building.workspace import Step, Workspace
 from sameas.kb.sources import Options
 from sameas.kb.sources.hierarchy import select_types

@@ -5,7 +5,8 @@ from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from sameas.formats.blocks import head_text, line_blocks
+from sameas.formats.encodings import head_text
+from sameas.formats.storage.blocks import line_blocks
 from sameas.formats.xml_elements import has_root, xml_elements
 from sameas.kb.building.workspace import Step, Workspace
 from sameas.kb.sources import Options

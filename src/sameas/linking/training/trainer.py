@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sameas.errors import SameasError
-from sameas.formats.documents.io import Document, checked, read_documents
+from sameas.formats.corpora.reading import read_documents
+from sameas.formats.documents.io import Document, checked
 from sameas.formats.storage.files import display_name
 from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.coherence.boosted import starting_scores, tree_feature_names, tree_features, type_numbers

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
-from sameas.server import schemas
 from sameas.server.linking import MOST_DOCUMENTS, Choices, Linking
 from sameas.server.messages import Json
-from sameas.server.services import Using
+from sameas.server.routes import schemas
+from sameas.server.services import ServicesDep
 
 routes = APIRouter(tags=["Linking"])
 
@@ -35,7 +35,7 @@ async def _choices(
     return Choices(coherence, nil_threshold, candidates)
 
 
-Chosen = Annotated[Choices, Depends(_choices)]
+ChoicesDep = Annotated[Choices, Depends(_choices)]
 
 
 @routes.get("/api/health", response_model=schemas.Health)
@@ -47,7 +47,7 @@ async def health() -> Json:
 @routes.post(
     "/api/link", response_model=schemas.Linked, openapi_extra=schemas.body(schemas.DOCUMENT, "application/json")
 )
-async def link(request: Request, services: Using, choices: Chosen) -> Json:
+async def link(request: Request, services: ServicesDep, choices: ChoicesDep) -> Json:
     """Link the names of one document."""
     return Json(await services.link(Linking.one, await request.body(), choices))
 
@@ -55,14 +55,14 @@ async def link(request: Request, services: Using, choices: Chosen) -> Json:
 @routes.post(
     "/api/link/batch", response_model=schemas.LinkedBatch, openapi_extra=schemas.body(_BATCH, "application/json")
 )
-async def link_batch(request: Request, services: Using, choices: Chosen) -> Json:
+async def link_batch(request: Request, services: ServicesDep, choices: ChoicesDep) -> Json:
     """Link several texts or documents, each on its own. The answers keep their order."""
     return Json(await services.link(Linking.batch, await request.body(), choices))
 
 
 @routes.get("/api/entities", response_model=schemas.Entities)
 def find_entities(
-    services: Using,
+    services: ServicesDep,
     name: Annotated[str, Query(max_length=1000, description="A name, its start, a near spelling, or an id.")],
     limit: Annotated[int, Query(ge=1, le=100)] = 10,
 ) -> Json:
@@ -71,7 +71,7 @@ def find_entities(
 
 
 @routes.get("/api/entities/{entity:path}", response_model=schemas.Entity)
-def entity(services: Using, entity: Annotated[str, Path(examples=["4931972"])]) -> Json:
+def entity(services: ServicesDep, entity: Annotated[str, Path(examples=["4931972"])]) -> Json:
     """One entity, by its id."""
     return Json(services.catalogue.entity(entity))
 
@@ -82,7 +82,7 @@ def entity(services: Using, entity: Annotated[str, Path(examples=["4931972"])]) 
     responses={200: {"content": {_TURTLE: {}}}},
     openapi_extra=schemas.body({"type": "string", "examples": [schemas.NIF_EXAMPLE]}, _TURTLE),
 )
-async def nif(request: Request, services: Using, choices: Chosen) -> Response:
+async def nif(request: Request, services: ServicesDep, choices: ChoicesDep) -> Response:
     """Link NIF in Turtle, as GERBIL sends it. Marked strings are answered; without any, names are found."""
     turtle = await services.link(Linking.nif, await request.body(), choices, services.entity_prefix)
     return Response(turtle, media_type=f"{_TURTLE}; charset=utf-8")

@@ -5,11 +5,11 @@ import mimetypes
 from fastapi import APIRouter, Request, Response
 from fastapi.staticfiles import StaticFiles
 
-from sameas.server import schemas
 from sameas.server.linking import Linking
 from sameas.server.messages import Json
-from sameas.server.routes.link import Chosen
-from sameas.server.services import Using
+from sameas.server.routes import schemas
+from sameas.server.routes.link import ChoicesDep
+from sameas.server.services import ServicesDep
 
 routes = APIRouter()
 
@@ -24,13 +24,13 @@ async def page(request: Request) -> Response:
 
 
 @routes.get("/page/about")
-def about(services: Using) -> Json:
+def about(services: ServicesDep) -> Json:
     """The KB's name (null for the built-in gazetteer) and size, and the limits in bytes."""
     limits = {"body": services.access.body_bytes, "upload": services.access.upload_bytes}
     return Json({"kb": services.kb_name, "entities": len(services.catalogue), "limits": limits})
 
 
 @routes.post("/page/link", openapi_extra=schemas.body(schemas.DOCUMENT, "application/json"))
-async def link_and_describe(request: Request, services: Using, choices: Chosen) -> Json:
+async def link_and_describe(request: Request, services: ServicesDep, choices: ChoicesDep) -> Json:
     """As /api/link, with a few words for each candidate that tell it from its namesakes."""
     return Json(await services.link(Linking.described, await request.body(), choices))

@@ -8,12 +8,12 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from sameas.errors import SameasError
-from sameas.server import previews, schemas
 from sameas.server.linking import Linking
 from sameas.server.messages import Json
 from sameas.server.reconciling import ANY_TYPE, BATCH_SIZE, CONTEXT, types_of
+from sameas.server.routes import previews, schemas
 from sameas.server.routes.link import VERSION
-from sameas.server.services import Services, Using
+from sameas.server.services import Services, ServicesDep
 
 routes = APIRouter(prefix="/reconcile", tags=["Reconciliation"])
 
@@ -57,7 +57,7 @@ def _manifest(request: Request, services: Services) -> dict[str, Any]:
 
 @routes.get("/", include_in_schema=False)
 @routes.get("")
-async def manifest(request: Request, services: Using, queries: str | None = None) -> Json:
+async def manifest(request: Request, services: ServicesDep, queries: str | None = None) -> Json:
     """The service manifest; or with `queries`, their candidates."""
     if queries is None:
         return Json(await asyncio.to_thread(_manifest, request, services))
@@ -66,7 +66,7 @@ async def manifest(request: Request, services: Using, queries: str | None = None
 
 @routes.post("/", include_in_schema=False)
 @routes.post("", openapi_extra=schemas.body(_FORM, "application/x-www-form-urlencoded"))
-async def reconcile(request: Request, services: Using) -> Json:
+async def reconcile(request: Request, services: ServicesDep) -> Json:
     """The candidates for each query of a batch."""
     try:
         form = parse_qs((await request.body()).decode(), errors="strict")
@@ -78,7 +78,7 @@ async def reconcile(request: Request, services: Using) -> Json:
 
 
 @routes.get("/suggest/entity")
-def suggest_entities(services: Using, prefix: Prefix = "", cursor: Cursor = 0) -> Json:
+def suggest_entities(services: ServicesDep, prefix: Prefix = "", cursor: Cursor = 0) -> Json:
     entities = services.catalogue.search(prefix, cursor + _SUGGESTIONS)[cursor:]
     return Json(
         {
@@ -96,18 +96,18 @@ def suggest_entities(services: Using, prefix: Prefix = "", cursor: Cursor = 0) -
 
 
 @routes.get("/suggest/type")
-def suggest_types(services: Using, prefix: Prefix = "", cursor: Cursor = 0) -> Json:
+def suggest_types(services: ServicesDep, prefix: Prefix = "", cursor: Cursor = 0) -> Json:
     return Json({"result": _fitting([*_named(services.catalogue.types), ANY_TYPE], prefix)[cursor:][:_SUGGESTIONS]})
 
 
 @routes.get("/suggest/property")
-def suggest_properties(services: Using, prefix: Prefix = "", cursor: Cursor = 0) -> Json:
+def suggest_properties(services: ServicesDep, prefix: Prefix = "", cursor: Cursor = 0) -> Json:
     """The KB's relations, and "context", which fits any column."""
     return Json({"result": [*_fitting(_named(services.catalogue.relations), prefix), CONTEXT][cursor:][:_SUGGESTIONS]})
 
 
 @routes.get("/preview", response_class=HTMLResponse)
-def preview(request: Request, services: Using, id: str) -> HTMLResponse:
+def preview(request: Request, services: ServicesDep, id: str) -> HTMLResponse:
     # OpenRefine leaves an id's "&" and "+" as they are, so the whole query string is tried before the form's field.
     catalogue, whole = services.catalogue, unquote(request.scope["query_string"].removeprefix(b"id="))
     is_whole = whole in catalogue or catalogue.fragments(whole, 1)

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from sameas.errors import SameasError
-from sameas.formats import bzip2
+from sameas.formats.storage import bzip2
 from sameas.kb.sources.mediawiki import dump as dumps
 from tests.kb.sources.mediawiki.dumps import dump
 

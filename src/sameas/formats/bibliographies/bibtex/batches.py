@@ -11,10 +11,10 @@ from sameas.formats import limits
 from sameas.formats.arrays import from_numpy, string_array, string_scalar, to_numpy
 from sameas.formats.bibliographies.bibtex import scanner as at
 from sameas.formats.bibliographies.bibtex.entries import SOURCES, Macros, people
-from sameas.formats.bibliographies.bibtex.latex import plain_words
 from sameas.formats.bibliographies.bibtex.scanner import Scan, scan
 from sameas.formats.bibliographies.bibtex.syntax import NOT_ENTRIES
 from sameas.formats.bibliographies.entries import NAME_SEPARATOR, orcid_in, shared_out, year_in
+from sameas.formats.bibliographies.latex import plain_words
 from sameas.formats.bibliographies.paper_batches import PAPER_SCHEMA, string_lists
 from sameas.formats.encodings import line_count
 from sameas.runtime.jit import bare_kernel

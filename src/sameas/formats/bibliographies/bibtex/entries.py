@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from sameas.errors import SameasError
 from sameas.formats import limits
 from sameas.formats.bibliographies import names
-from sameas.formats.bibliographies.bibtex.latex import as_latex, plain_text, split_outside_braces
 from sameas.formats.bibliographies.bibtex.syntax import Block
 from sameas.formats.bibliographies.entries import Entry, first_of, joined_names, split_names, tidy
+from sameas.formats.bibliographies.latex import as_latex, plain_text, split_outside_braces
 from sameas.runtime.progress import notes
 from sameas.text.messages import some_of
 

@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 
-from sameas.formats.blocks import head_text
+from sameas.formats.encodings import head_text
 
 
 class Markup(StrEnum):

@@ -12,9 +12,8 @@ from xml.etree import ElementTree
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.blocks import head_text
-from sameas.formats.bzip2 import read_blocks
-from sameas.formats.encodings import encoding_of, xml_encoding
+from sameas.formats.encodings import encoding_of, head_text, xml_encoding
+from sameas.formats.storage.bzip2 import read_blocks
 from sameas.formats.storage.files import open_binary
 from sameas.formats.xml_elements import has_root
 

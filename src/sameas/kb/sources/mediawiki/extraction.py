@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sameas.errors import SameasError
-from sameas.formats.blocks import line_blocks
+from sameas.formats.storage.blocks import line_blocks
 from sameas.kb.building.workspace import Workspace
 from sameas.kb.sources.mediawiki import dump
 from sameas.kb.sources.mediawiki.counting import count_pages

@@ -8,8 +8,9 @@ from typing import Any
 import pyarrow as pa
 
 from sameas.errors import import_extra
-from sameas.formats.blocks import head_text, line_blocks
+from sameas.formats.encodings import head_text
 from sameas.formats.rdf import BASE, statements, syntax_of
+from sameas.formats.storage.blocks import line_blocks
 from sameas.kb.building.workspace import Workspace
 from sameas.kb.sources import Options, head_of
 from sameas.kb.sources.rdf.entities import write_entities

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sameas.formats.blocks import Block, line_blocks
 from sameas.formats.detection import Format, file_format
 from sameas.formats.encodings import line_count
+from sameas.formats.storage.blocks import Block, line_blocks
 from sameas.formats.storage.files import StrPath, open_binary
-from sameas.formats.tables.delimited import read_delimited
+from sameas.formats.tables.delimited.reading import read_delimited
 from sameas.formats.tables.io import ReadOptions, as_arrow, read_table
 from sameas.formats.tables.json_lines import read_json_lines
 from sameas.formats.tables.parquet import checked_parquet

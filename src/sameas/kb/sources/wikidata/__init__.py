@@ -9,7 +9,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from sameas.errors import SameasError
-from sameas.formats.blocks import Block, head_text
+from sameas.formats.encodings import head_text
+from sameas.formats.storage.blocks import Block
 from sameas.kb.building.workspace import Step, Workspace
 from sameas.kb.sources import Options, head_of
 from sameas.kb.sources.wiki_codes import database_name, language_codes

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.blocks import Block, line_blocks
+from sameas.formats.storage.blocks import Block, line_blocks
 
 ANY_LANGUAGE = "mul"
 """Holds the names that are the same in most languages, which then have none of their own."""

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, count
 
-from sameas.formats.bibliographies.annotations import annotations_of, as_fields, as_tags, lacking, separator
 from sameas.formats.bibliographies.bibtex.entries import field_value
-from sameas.formats.bibliographies.bibtex.latex import balanced, split_outside_braces
 from sameas.formats.bibliographies.bibtex.syntax import Block
 from sameas.formats.bibliographies.entries import Entry
+from sameas.formats.bibliographies.latex import balanced, split_outside_braces
 from sameas.formats.bibliographies.ris import tag_of, with_tags
+from sameas.formats.bibliographies.writing.annotations import annotations_of, as_fields, as_tags, lacking, separator
 
 Edit = tuple[int, int, str]
 """A span of a text, and what replaces it."""

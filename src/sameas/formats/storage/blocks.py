@@ -7,18 +7,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from sameas.errors import SameasError
-from sameas.formats.encodings import encoding_of, line_count, utf8_pieces, xml_encoding
+from sameas.formats.encodings import line_count, utf8_pieces, xml_encoding
 from sameas.formats.storage.files import StrPath, display_name, open_binary
 
 
 class Block(NamedTuple):
     first_line: int
     data: bytes
-
-
-def head_text(head: bytes) -> str:
-    """The start of a file, read well enough to tell its format."""
-    return head.decode(encoding_of(head) or "utf-8", "replace").removeprefix("\ufeff")
 
 
 def line_blocks(path: StrPath, size: int = 4 << 20, encoding: str | None = None) -> Iterator[Block]:

@@ -9,9 +9,9 @@ from sameas.errors import SameasError
 from sameas.formats.bibliographies.bibtex.entries import as_bibtex
 from sameas.formats.bibliographies.bibtex.syntax import Block, split_blocks
 from sameas.formats.bibliographies.entries import Entry, distinct_keys
-from sameas.formats.bibliographies.merging import Edit, bibtex_gains, field_edits, merged_ris
 from sameas.formats.bibliographies.reading import Bibliography, parse_bibliography
 from sameas.formats.bibliographies.ris import as_ris, with_id
+from sameas.formats.bibliographies.writing.merging import Edit, bibtex_gains, field_edits, merged_ris
 from sameas.formats.detection import BIBLIOGRAPHIES, SUFFIXES, Format, file_format
 from sameas.formats.options import ReadOptions
 from sameas.formats.storage.files import (

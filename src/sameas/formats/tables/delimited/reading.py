@@ -1,10 +1,9 @@
-"""CSV and TSV. PyArrow reads a regular file; any other is split in Python, and what was odd is reported."""
+"""Reading CSV and TSV. PyArrow reads a well-formed file. Any other is split in Python, with warnings."""
 
 import codecs
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +12,10 @@ import pyarrow.csv
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.arrays import Column, arrow_copy, string_array, string_scalar, to_numpy
+from sameas.formats.arrays import Column, arrow_copy, to_numpy
 from sameas.formats.encodings import decode, line_count
 from sameas.formats.options import ReadOptions
-from sameas.formats.tables.cells import written_text
-from sameas.formats.tables.dialects import Dialect, Splitter, find_dialect, named_separator
-from sameas.formats.tables.formulas import guarded
+from sameas.formats.tables.delimited.dialects import Dialect, Splitter, find_dialect, named_separator
 from sameas.formats.tables.headers import SAMPLE_ROWS, Row, choose_header
 from sameas.formats.tables.layout import assemble, gather_columns
 from sameas.runtime.progress import notes
@@ -27,7 +24,6 @@ from sameas.text.messages import counted, some_of
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _CODE_FENCE = re.compile(rb"```\w*(?=[\r\n])(.*[\r\n])```\s*", re.DOTALL)
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|\Z)")
-_ROWS_AT_ONCE = 50_000
 
 
 def _quotes_are_regular(text: pa.Buffer, separator: str) -> bool:
@@ -157,25 +153,3 @@ def read_delimited(data: bytes, name: str, options: ReadOptions) -> pa.Table:
 def _report_unsplit(data: bytes, name: str) -> None:
     if re.search(rb'(?m)^[^"\r\n]*[,;|\t]', data[: 1 << 16]):
         notes.warning(f"{name}: each line was read as one value. If the file has columns, give their --separator.")
-
-
-def _quoted(cells: pa.Array, needs_quotes: str) -> pa.Array:
-    needed = pc.match_substring_regex(cells, needs_quotes)
-    if not pc.any(needed).as_py():
-        return cells
-    quote, escaped = string_scalar('"'), pc.replace_substring(cells, '"', '""')
-    return pc.if_else(needed, pc.binary_join_element_wise(quote, escaped, quote, string_scalar("")), cells)
-
-
-def write_delimited(
-    table: pa.Table, stream: BinaryIO, separator: str, guard_formulas: bool, headed: bool = True
-) -> None:
-    """UTF-8 with line feeds, and quotes only where they are needed."""
-    # With one column, nothing else shows a reader that punctuation separates nothing, or that a row is there.
-    needs_quotes = rf'["\r\n{separator}]' if table.num_columns > 1 else r'["\r\n,;|\t]|^$'
-    header = [string_array([name]) for name in table.column_names]
-    for columns in chain([header] * headed, (batch.columns for batch in table.to_batches(_ROWS_AT_ONCE))):
-        texts = [written_text(column) for column in columns]
-        cells = [_quoted(guarded(text) if guard_formulas else text, needs_quotes) for text in texts]
-        lines = pc.binary_join_element_wise(*cells, string_scalar(separator)).to_pylist() if cells else []
-        stream.write("\n".join([*lines, ""]).encode())

@@ -28,7 +28,7 @@ class Label(NamedTuple):
     """Other ids of the entity."""
 
 
-class Annotated(NamedTuple):
+class AnnotatedDocument(NamedTuple):
     text_hash: int | None
     """None in the formats that hold no text, and so cannot list a document without mentions."""
     labels: list[Label]
@@ -41,9 +41,9 @@ class Annotated(NamedTuple):
         return bool(self.labels) or (self.lists_mentions and not self.unlabelled)
 
 
-class Side(NamedTuple):
+class Annotations(NamedTuple):
     name: str
-    documents: dict[tuple[str, int], Annotated]
+    documents: dict[tuple[str, int], AnnotatedDocument]
     """Keyed by id and occurrence, so that documents with the same id are matched in order."""
 
     def labels(self) -> list[tuple[str, Label]]:
@@ -71,9 +71,9 @@ def _ids(listed: Any) -> tuple[str, ...] | None:
     return tuple(_id(one.get("entity") if isinstance(one, dict) else one) for one in listed)
 
 
-def _annotated(document: dict[str, Any], where: str) -> Annotated:
+def _annotated(document: dict[str, Any], where: str) -> AnnotatedDocument:
     text = document["text"] if isinstance(document.get("text"), str) else None
-    annotated = Annotated(None if text is None else hash(text.rstrip()), [], set(), "mentions" in document)
+    annotated = AnnotatedDocument(None if text is None else hash(text.rstrip()), [], set(), "mentions" in document)
     for mention in document.get("mentions") or ():
         span, query = _place(mention, where)
         if "entity" not in mention:
@@ -94,7 +94,7 @@ def _annotated(document: dict[str, Any], where: str) -> Annotated:
     return annotated
 
 
-def read_side(documents: Iterable[dict[str, Any]], name: str) -> Side:
+def read_annotations(documents: Iterable[dict[str, Any]], name: str) -> Annotations:
     annotated = {}
     seen: Counter[str] = Counter()
     for number, document in enumerate(documents, 1):
@@ -103,4 +103,4 @@ def read_side(documents: Iterable[dict[str, Any]], name: str) -> Side:
         key = str(document.get("id", number))
         seen[key] += 1
         annotated[key, seen[key]] = _annotated(document, f"{name}, document {key!r}")
-    return Side(name, annotated)
+    return Annotations(name, annotated)

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sameas.formats.bibliographies import attachments
-from sameas.formats.bibliographies.bibtex.latex import as_latex, balanced, plain_text, split_outside_braces
 from sameas.formats.bibliographies.entries import Entry
+from sameas.formats.bibliographies.latex import as_latex, balanced, plain_text, split_outside_braces
+from sameas.formats.bibliographies.writing import attachments
 
 _NOTE, _FILE, _KEYWORD, _BIBDESK_FILE = "note", "file", "keyword", "bdsk-file"
 _KINDS = {

@@ -2,7 +2,7 @@ import bibtexparser
 import pytest
 
 from sameas.formats.bibliographies import write_deduplicated
-from sameas.formats.bibliographies.attachments import as_record, path_in_record
+from sameas.formats.bibliographies.writing.attachments import as_record, path_in_record
 from sameas.formats.tables.io import read_table
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sameas.cli.evaluate_view import report
+from sameas.cli.evaluation.view import report
 from sameas.cli.options.tables import Encoding, GuardFormulas, HeaderRow, Separator, Sheet
 from sameas.cli.terminal import Quiet, Seed, reporting, say
 from sameas.formats.options import ReadOptions

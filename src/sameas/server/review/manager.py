@@ -16,7 +16,7 @@ from sameas.errors import SameasError
 from sameas.formats.options import SeveralSheetsError
 from sameas.runtime.progress import notes
 from sameas.server.messages import Refusal
-from sameas.server.processes import Processes
+from sameas.server.processes import WorkerPool
 from sameas.server.review.folder import Folder, Options
 from sameas.server.review.stage import Stage
 from sameas.server.review.unpacking import check_unpacked_size
@@ -39,11 +39,11 @@ def _sync(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-class _Open:
+class _OpenReview:
     def __init__(self, folder: Folder, options: Options | None, threads: int | None) -> None:
         self.folder, self.stage = folder, Stage()
         self.name = (options or folder.load_run().options).name
-        self.process = Processes(1, partial(_start_session, folder, self.stage, threads))
+        self.process = WorkerPool(1, partial(_start_session, folder, self.stage, threads))
         self.has_clusters = self.is_closed = False
         self.sheets: list[str] = []
         self.start(methodcaller("open", options))
@@ -78,10 +78,10 @@ class _Open:
                 shutil.rmtree(self.folder.path, ignore_errors=True)
 
 
-class Desk:
+class ReviewManager:
     def __init__(self, home: Path, threads: int | None) -> None:
         self.home, self._threads = home.resolve(), threads
-        self._open: dict[str, _Open] = {}
+        self._open: dict[str, _OpenReview] = {}
 
     def listing(self) -> list[dict[str, Any]]:
         """The last to be changed first."""
@@ -130,11 +130,11 @@ class Desk:
             has_decisions = review.folder.decisions_file.exists()
             return known | {"state": "failed", "has_decisions": has_decisions, "sheets": review.sheets}
         review.error = None
-        return known | {"state": "ready"} | await self.ask(id, methodcaller("summary"))
+        return known | {"state": "ready"} | await self.call(id, methodcaller("summary"))
 
-    async def ask(self, id: str, question: Callable[[Any], Any]) -> Any:
+    async def call(self, id: str, method: Callable[[Any], Any]) -> Any:
         try:
-            return await self._ready(id).process.call(question)
+            return await self._ready(id).process.call(method)
         except Refusal as refusal:
             if refusal.status == 503:
                 self._close(id)
@@ -145,7 +145,7 @@ class Desk:
         if name == (stored := self._folder(id).decisions_file).name:
             with suppress(OSError):
                 return stored.read_bytes()
-        return await self.ask(id, methodcaller("download", name))
+        return await self.call(id, methodcaller("download", name))
 
     def name(self, id: str) -> str:
         with suppress(Refusal, OSError):
@@ -197,15 +197,17 @@ class Desk:
         draft.replace(folder.table_file(options))
         self._opened(id, options)
 
-    def _opened(self, id: str, options: Options | None = None) -> _Open:
-        self._open[id] = self._open.pop(id) if id in self._open else _Open(self._folder(id), options, self._threads)
+    def _opened(self, id: str, options: Options | None = None) -> _OpenReview:
+        self._open[id] = (
+            self._open.pop(id) if id in self._open else _OpenReview(self._folder(id), options, self._threads)
+        )
         # Idle reviews make way first, from the one that was used longest ago.
         others = sorted(list(self._open)[:-1], key=lambda other: not self._open[other].work.done())
         for other in others[: max(0, len(self._open) - MOST_OPEN)]:
             self._close(other)
         return self._open[id]
 
-    def _ready(self, id: str) -> _Open:
+    def _ready(self, id: str) -> _OpenReview:
         review = self._opened(id)
         if not review.work.done() or not review.has_clusters:
             raise Refusal(409, review.error or "The table is being clustered. Wait until its state is ready.")

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from sameas.formats.bibliographies.bibtex.latex import as_latex, is_balanced, plain_text
+from sameas.formats.bibliographies.latex import as_latex, is_balanced, plain_text
 
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 # The colon of a drive or a URL is often left unescaped.

@@ -13,8 +13,8 @@ from sameas.errors import SameasError
 from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.recognition import Corpus, file_kind
 from sameas.formats.corpora.sources import source_texts
-from sameas.formats.corpora.tac_links import Links, read_links
-from sameas.formats.corpora.tac_queries import Locator, Query, read_queries, stated_spans
+from sameas.formats.corpora.tac.links import Links, read_links
+from sameas.formats.corpora.tac.queries import Locator, Query, read_queries, stated_spans
 from sameas.formats.documents.io import Document
 from sameas.formats.encodings import decode, xml_encoding
 from sameas.formats.storage.files import format_suffix, read_bytes, read_text, refuse_overwrite

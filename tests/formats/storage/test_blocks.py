@@ -4,7 +4,8 @@ import pytest
 
 from sameas import SameasError
 from sameas.formats import limits
-from sameas.formats.blocks import head_text, line_blocks
+from sameas.formats.encodings import head_text
+from sameas.formats.storage.blocks import line_blocks
 
 LINES = [f"Zoë from Málaga, line {number}" for number in range(1, 2001)]
 

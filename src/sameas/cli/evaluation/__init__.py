@@ -1,0 +1,1 @@
+"""`sameas evaluate`."""

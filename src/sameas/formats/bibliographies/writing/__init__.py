@@ -1,0 +1,1 @@
+"""Writing bibliographies without their duplicates, and without losing what users added to those."""

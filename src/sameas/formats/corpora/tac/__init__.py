@@ -1,0 +1,1 @@
+"""TAC KBP entity linking: queries, source documents and link files."""
