@@ -12,14 +12,18 @@ import spacy
 from benchmarks.linking.tasks import Document, Task
 from sameas.linking.calibration.confidence import gap_features
 from sameas.linking.calibration.decision import Decision
-from sameas.linking.calibration.evidence import EVIDENCE
-from sameas.linking.calibration.strangers import STRANGER_FEATURES
-from sameas.linking.coherence.scoring import Shortlist, StarModel
-from sameas.linking.features.local import FEATURES
-from sameas.linking.mentions import Span
-from sameas.linking.model import Model, vector
-from sameas.linking.reader import Reader
+from sameas.linking.calibration.evidence import EVIDENCE, EvidenceReader
+from sameas.linking.calibration.mismatch import MISMATCH_FEATURES
+from sameas.linking.coherence.scoring import StarModel
+from sameas.linking.feature_sets import RICH
+from sameas.linking.features.table import FEATURES
+from sameas.linking.mentions import Mentions
+from sameas.linking.mentions.rules import Rules
+from sameas.linking.model.weights import Model, vector
+from sameas.linking.retrieval import Retriever
+from sameas.linking.shortlist import LocalModel
 from sameas.linking.training.boosting import as_arrays
+from sameas.linking.training.labels import spans_of
 
 BEST, OTHER, NIL = range(3)
 """The best candidate is right, another is, or none."""
@@ -46,7 +50,7 @@ AGAINST = (
         "fame_gap",
         "misdescribed",
         "listed_with_unknown",
-        *STRANGER_FEATURES,
+        *MISMATCH_FEATURES,
         "is_loose",
         "replaced",
         "modifies",
@@ -88,34 +92,33 @@ def _outcome(truth: str | None, best: str, listed: list[str]) -> int:
     return BEST if truth == best else OTHER if truth in listed else NIL
 
 
-def _readings(task: Task, reader: Reader) -> Iterator[tuple[Document, list[Span], dict[Span, str], float]]:
-    """Each document with spans, their types and their weight: as the rules find them, as given, and from spaCy."""
+def _readings(task: Task, rules: Rules) -> Iterator[tuple[Document, Mentions, float]]:
+    """Each document with mentions and their weight: as the rules find them, as given, and from spaCy."""
     for number, document in enumerate(task.documents):
         text = document["text"]
-        yield document, reader.rules(text).without((), len(text)), {}, 1.0
-        yield document, [(mention["start"], mention["end"]) for mention in document["mentions"]], {}, GIVEN_WEIGHT
+        yield document, rules(text), 1.0
+        yield document, Mentions(spans_of(document)), GIVEN_WEIGHT
         if number % RECOGNISED == 0:
             labels = {(entity.start_char, entity.end_char): entity.label_ for entity in _spacy()(text).ents}
-            yield document, list(labels), labels, 1.0
+            yield document, Mentions(list(labels), types=labels), 1.0
 
 
 def rows_of(task: Task, rankings: dict[str, Model]) -> dict[str, Rows]:
     """Under each ranking. They share the search for candidates, which takes longest."""
-    reader, found = Reader(task.kb), {fit: [] for fit in rankings}
-    weights = {fit: (vector(m.local, FEATURES), StarModel.of(m.attention, False, [])) for fit, m in rankings.items()}
-    for document, spans, labels, weight in _readings(task, reader):
-        for passage in reader.passages(document["text"], spans):
-            candidates = reader.candidates(passage)[0]
+    retriever, found = Retriever(task.kb), {fit: [] for fit in rankings}
+    read_evidence = EvidenceReader(retriever.matcher)
+    weights = {fit: (vector(m.local, FEATURES), StarModel.of(m.attention, RICH)) for fit, m in rankings.items()}
+    for document, mentions, weight in _readings(task, retriever.rules):
+        for passage in retriever.passages(document["text"], mentions):
+            candidates = retriever.features(passage, retriever.find_candidates(passage))
             for fit, (local, attention) in weights.items() if len(candidates.entity) else ():
-                shortlist = Shortlist.of(
-                    reader.kb, passage, candidates, (candidates.features @ local).astype(float), False
-                )
+                shortlist = LocalModel(retriever.kb, local)(passage, candidates)
                 scored, kept, gaps = attention(shortlist), shortlist.candidates, rankings[fit].calibrations["attention"]
                 shares = np.exp(kept.log_softmax(gap_features(shortlist, scored) @ [gaps.scale, gaps.bend]))
-                ids, judged = [reader.kb.ids.restore_key(entity) for entity in kept.entity.tolist()], []
+                ids, judged = [retriever.kb.ids.restore_key(entity) for entity in kept.entity.tolist()], []
                 for row, best in enumerate(kept.best(scored.scores).tolist()):
                     name, listed = passage.names[kept.owner[best]], ids[slice(*kept.first[kept.owner[best] :][:2])]
-                    truths = [task.truth(document, *span, ids[best]) for span in name.spans if span in spans]
+                    truths = [task.truth(document, *span, ids[best]) for span in name.spans if span in mentions.spans]
                     votes = Counter(_outcome(truth, ids[best], listed) for truth in truths if truth is not False)
                     lead = np.log(shares[best] / max(1 - shares[best], 1e-9))
                     # Repeats of a name teach less than as many different ones.
@@ -123,7 +126,7 @@ def rows_of(task: Task, rankings: dict[str, Model]) -> dict[str, Rows]:
                         (row, kind, weight * count / votes.total() ** 0.75, lead) for kind, count in votes.items()
                     ]
                 if judged:
-                    evidence = reader.evidence(shortlist, scored, labels)
+                    evidence = read_evidence(shortlist, scored, mentions.types)
                     found[fit] += [(evidence[row], *rest) for row, *rest in judged]
     return {fit: Rows(*map(np.array, zip(*rows, strict=True))) for fit, rows in found.items() if rows}
 
@@ -141,10 +144,10 @@ def fit_decision(parts: list[tuple[Rows, float]]) -> Decision:
         return as_arrays(lightgbm.train(SETTINGS | settings, data, rounds).dump_model())
 
     is_listed, lead = np.isin(outcome, (BEST, OTHER)), np.concatenate([rows.lead for rows, _ in parts])
-    is_contested = (
+    is_ambiguous = (
         is_listed & (evidence[:, EVIDENCE.index("candidates")] > 1) & (evidence[:, EVIDENCE.index("named")] > 0)
     )
     return Decision(
         trees(np.ones(len(outcome), bool), NIL, 600, monotone_constraints=directions),
-        trees(is_contested, BEST, 60, lead[is_contested], num_leaves=10),
+        trees(is_ambiguous, BEST, 60, lead[is_ambiguous], num_leaves=10),
     )

@@ -50,7 +50,7 @@ def main() -> None:
         print_row(data.name, "none", *(f"{value:.1f}" for value in untrained))
         for size in SIZES:
             draws = (Random(size + draw).sample(training, size) for draw in range(options.draws))
-            models = (Linker.train(draw, data.kb, threads=1)._model for draw in draws)
+            models = (Linker.train(draw, data.kb, threads=1).pipeline.model for draw in draws)
             gains = np.array([accuracies(data, scored, model) - untrained for model in models])
             print_row(data.name, size, *(f"{column.mean():+.1f} ({column.min():+.1f})" for column in gains.T))
 

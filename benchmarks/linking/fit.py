@@ -18,12 +18,12 @@ from benchmarks.linking import deciding, ranking, shared_sets
 from benchmarks.linking.generated_sets import generated_tasks
 from benchmarks.linking.tasks import Task, varied
 from benchmarks.linking.written_sets import FOLDS, written_tasks
-from sameas.linking import model
 from sameas.linking.calibration import decision
+from sameas.linking.model import weights
 from sameas.runtime.progress import notes
 
 FITS = OUT / "linkers"
-SHIPPED = model.BUILT_IN, decision.BUILT_IN_DECISION
+SHIPPED = weights.BUILT_IN, decision.BUILT_IN_DECISION
 SHARES = {"places": 0.14, "aida": 0.16, "wikipedia": 0.08, "diseases": 0.1, "phenotypes": 0.07, "generated": 0.1}
 SHARES |= {f"written {fold}": 0.6 / FOLDS for fold in range(FOLDS)}
 # Each of the shared sets is left out together with a fold of the written ones, which saves three fits.
@@ -61,8 +61,8 @@ def use_fit_without(family: str | None) -> None:
     paths = [FITS / f"without-{family}" / path.name for path in SHIPPED] if family else SHIPPED
     if not all(path.exists() for path in paths):
         raise SystemExit(f"There is no fit without {family}. Run python -m benchmarks.linking.fit")
-    model.BUILT_IN, decision.BUILT_IN_DECISION = paths
-    model.built_in.cache_clear()
+    weights.BUILT_IN, decision.BUILT_IN_DECISION = paths
+    weights.built_in.cache_clear()
     decision.built_in_decision.cache_clear()
 
 
@@ -72,17 +72,17 @@ def _kept(family: str) -> dict[int, float]:
     return dict(zip(numbers, shares_of([_tasks[number] for number in numbers]), strict=True))
 
 
-def _ranking(family: str) -> model.Model:
+def _ranking(family: str) -> weights.Model:
     return ranking.fit_ranking([(*_examples[number], share) for number, share in _kept(family).items()])
 
 
-def _rows(number: int, rankings: dict[str, model.Model]) -> dict[str, deciding.Rows]:
+def _rows(number: int, rankings: dict[str, weights.Model]) -> dict[str, deciding.Rows]:
     return deciding.rows_of(_tasks[number], {fit: one for fit, one in rankings.items() if number in _kept(fit)})
 
 
-def _decide(family: str, weights: model.Model, parts: list[tuple[deciding.Rows, float]]) -> None:
+def _decide(family: str, fitted: weights.Model, parts: list[tuple[deciding.Rows, float]]) -> None:
     (folder := FITS / f"without-{family}").mkdir(parents=True, exist_ok=True)
-    settings = {name: weights.settings()[name] for name in ("local", "attention", "calibrations")}
+    settings = {name: fitted.settings()[name] for name in ("local", "attention", "calibrations")}
     (folder / SHIPPED[0].name).write_text(json.dumps(settings, indent=1) + "\n")
     deciding.fit_decision(parts).save(folder / SHIPPED[1].name)
     print(f"Without {family}: {len(parts)} tasks, {sum(len(rows.weight) for rows, _ in parts):,} names.", flush=True)

@@ -17,8 +17,9 @@ from benchmarks.linking.trained_sets import LinkSet, score
 from sameas import Linker
 from sameas.formats.corpora.reading import read_documents
 from sameas.formats.tables.io import read_table
-from sameas.linking.model import Model
-from sameas.linking.training.examples import accuracy
+from sameas.linking.feature_sets import PAPER, RICH, FeatureSet
+from sameas.linking.model.weights import Model
+from sameas.linking.training.hinge import Setting
 from sameas.linking.training.trainer import Trainer
 from sameas.runtime.parallel import ordered_map, thread_count
 
@@ -57,16 +58,16 @@ def table_1(data: LinkSet) -> None:
         print_row(label, *figures)
 
 
-def train_and_vary_k(data: LinkSet, paper: bool) -> tuple[Model, float, list[float]]:
+def train_and_vary_k(data: LinkSet, features: FeatureSet) -> tuple[Model, float, list[float]]:
     """The model, its local accuracy on test-a, and the accuracy there of weights trained anew for each K."""
-    trainer = Trainer(data.kb, paper, seed=0, threads=thread_count(None))
+    trainer = Trainer(data.kb, features, seed=0, threads=thread_count(None))
     prepared = trainer.prepare(data.file("train"), data.dev)
     model = trainer.finish(prepared, use_trees=False)
     chosen = model.training["trials"][0]
 
     def at(k: int | None) -> float:
-        scorer = trainer.fit_star(prepared.cases, k, model.attention.sharpness, chosen["fix_labelled"])
-        return 100 * accuracy(prepared.dev, (scorer(case.shortlist).scores for case in prepared.dev))
+        scorer = trainer.fit_star(prepared.cases, Setting(k, model.attention.sharpness, chosen["fix_labelled"]))
+        return 100 * prepared.accuracy(scorer)
 
     return model, 100 * model.training["held_out_accuracy"]["none"], list(ordered_map(at, KS, None))
 
@@ -114,7 +115,7 @@ def main() -> None:
     data = LinkSet(options.data, "aida")
     print(__doc__.split("\n\n")[-1])
     table_1(data)
-    runs = {"paper's features": train_and_vary_k(data, True), "rich features": train_and_vary_k(data, False)}
+    runs = {"paper's features": train_and_vary_k(data, PAPER), "rich features": train_and_vary_k(data, RICH)}
     table_3(data, {label: model for label, (model, _, _) in runs.items()})
     figure_3({label: (alone, curve) for label, (_, alone, curve) in runs.items()}, options.plot)
 

@@ -1,19 +1,21 @@
 """Fitting the built-in weights that rank a name's candidates. Nothing is learnt about any name, word or entity."""
 
-from dataclasses import replace
 from random import Random
 
 import numpy as np
 
 from benchmarks.linking.tasks import Task
-from sameas.linking.coherence.scoring import Shortlist, StarModel, coherence_names
-from sameas.linking.features.local import FEATURES, NAME_FEATURES
-from sameas.linking.model import Calibration, Coherence, Model, named, vector
-from sameas.linking.reader import Reader
+from sameas.linking.coherence.scoring import StarModel
+from sameas.linking.feature_sets import RICH
+from sameas.linking.features.table import BUILT_IN_GROUPS, FEATURES
+from sameas.linking.model.weights import Calibration, Coherence, Model, named, vector
+from sameas.linking.retrieval import Retriever
+from sameas.linking.shortlist import LocalModel
 from sameas.linking.training.calibration import fit_gaps
-from sameas.linking.training.examples import Case, Example, labelled_passages
+from sameas.linking.training.examples import Example, PrunedExample
 from sameas.linking.training.hinge import fit_hinge
-from sameas.linking.training.local_model import contested_rows
+from sameas.linking.training.labels import labelled_passages
+from sameas.linking.training.local_model import ambiguous_rows
 from sameas.linking.training.regression import fit_softmax_above
 
 K = 4
@@ -39,27 +41,28 @@ AGAINST += (
     "rival_selective",
 )
 # These count again beside the edges, so that related names seldom outvote an exact one.
-FIRM = ("named", "own_name", "reworded", "bare", "said")
+EXACT = ("named", "own_name", "reworded", "bare", "said")
 EITHER_WAY = ("similar", "derived")
 # The decision takes an entity that is not among the candidates for NIL, so little is left for that case.
 NIL_WITHOUT_CANDIDATES, MISSED = 0.98, -5.0
 
-Set = tuple[Reader, list[Example], float]
+Set = tuple[Retriever, list[Example], float]
 """A task's examples, and its share of the fit."""
 
 
-def examples_of(task: Task) -> tuple[Reader, list[Example]]:
-    reader = Reader(task.kb)
+def examples_of(task: Task) -> tuple[Retriever, list[Example]]:
+    retriever = Retriever(task.kb)
     if not any(mention.get("entity") for document in task.documents for mention in document["mentions"]):
-        return reader, []
-    labelled = labelled_passages(task.kb, reader, task.documents, task.name)
-    return reader, [Example(part, reader.candidates(part.passage)[0], [], {}) for parts in labelled for part in parts]
+        return retriever, []
+    labelled = labelled_passages(retriever, task.documents, task.name)
+    return retriever, [Example.of(retriever, part) for parts in labelled for part in parts]
 
 
 def fit_local(sets: list[Set]) -> np.ndarray:
-    used = np.array([name in NAME_FEATURES and name not in (*LEFT_OUT, WITH_COHERENCE) for name in FEATURES])
-    parts = [(*contested_rows(examples), share) for _, examples, share in sets if examples]
-    # A task with few contested names is not made to count for many.
+    fitted = {name for group in BUILT_IN_GROUPS for name in group.names} - {*LEFT_OUT, WITH_COHERENCE}
+    used = np.array([name in fitted for name in FEATURES])
+    parts = [(*ambiguous_rows(examples), share) for _, examples, share in sets if examples]
+    # A task with few ambiguous names is not made to count for many.
     balanced = [
         (rows, sizes, votes * min(VOTES * share / max(votes.sum(), 1), 1)) for rows, sizes, votes, share in parts
     ]
@@ -71,15 +74,13 @@ def fit_local(sets: list[Set]) -> np.ndarray:
     return (weights * signs).astype(np.float32)
 
 
-def cases_of(reader: Reader, examples: list[Example], share: float, local: np.ndarray) -> list[Case]:
+def cases_of(retriever: Retriever, examples: list[Example], share: float, local: np.ndarray) -> list[PrunedExample]:
     """As many as have the task's share of the labelled names."""
     cases, names = [], 0
     for example in Random(0).sample(examples, len(examples)) * 2:
         if names >= NAMES_FOR_EDGES * share:
             break
-        scores = (example.candidates.features @ local).astype(float)
-        shortlist = Shortlist.of(reader.kb, example.labelled.passage, example.candidates, scores, paper=False)
-        cases.append(Case(example.labelled, shortlist, {}, 0))
+        cases.append(example.pruned(LocalModel(retriever.kb, local)))
         names += np.count_nonzero(example.gold >= 0)
     return cases
 
@@ -87,14 +88,13 @@ def cases_of(reader: Reader, examples: list[Example], share: float, local: np.nd
 def fit_ranking(sets: list[Set]) -> Model:
     local = fit_local(sets)
     cases = [case for one in sets for case in cases_of(*one, local)]
-    local_names, edge_names = coherence_names(False, [])
-    limits = [(0, np.inf if name in ("log_p", WITH_COHERENCE, *FIRM) else 0) for name in local_names]
+    local_names, edge_names = RICH.local_names([]), RICH.edge_names
+    limits = [(0, np.inf if name in ("log_p", WITH_COHERENCE, *EXACT) else 0) for name in local_names]
     limits += [(-np.inf, 0) if name in AGAINST else (LEAST_EDGE_WEIGHTS.get(name, 0), np.inf) for name in edge_names]
-    start = StarModel.of(Coherence({"log_p": 0.4, WITH_COHERENCE: 1.5}, {}, K, None), False, [])
+    start = StarModel.of(Coherence({"log_p": 0.4, WITH_COHERENCE: 1.5}, {}, K, None), RICH)
     attention = fit_hinge(start, cases, False, 0, tuple(np.array(limits).T))
-    answers = [replace(attention(case.shortlist), stars=None, pairwise=None) for case in cases]
+    answers = [attention(case.shortlist).without_edges() for case in cases]
     scale, bend, _ = fit_gaps(cases, answers, np.array([1.0, 0.0]))
     outcomes = {"built_in_nil": 1.0}, {"bias": MISSED}
     calibration = Calibration(round(scale, 4), round(bend, 4), *outcomes, NIL_WITHOUT_CANDIDATES, lead=1.0)
-    coherence = Coherence(named(attention.local, local_names), named(attention.edges, edge_names), K, None)
-    return Model(named(local, FEATURES), coherence, {"attention": calibration})
+    return Model(named(local, FEATURES), attention.named(RICH), {"attention": calibration})

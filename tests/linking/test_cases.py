@@ -24,7 +24,7 @@ from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.reading import read_documents
 from sameas.formats.corpora.writing import write_corpus
 from sameas.formats.tables.io import read_table, write_table
-from sameas.linking.pipeline import Pipeline
+from sameas.linking.shortlist import LocalModel
 
 COHERENCES = ["attention", "star", "single-link", "none"]
 SIGNS = 'Marks & Spencer, AT&amp;T and "Lima"'
@@ -223,13 +223,13 @@ def test_a_long_text_is_linked_to_its_end(gazetteer):
 def test_the_work_grows_linearly_with_the_distinct_names_of_a_text(monkeypatch):
     """The model is quadratic in the names that it decides together."""
     linker, work = Linker(), []
-    towns, decide = sorted({linker.kb[id]["name"] for id in sorted(linker.kb)[:3000]}), Pipeline.shortlist
+    towns, decide = sorted({linker.kb[id]["name"] for id in sorted(linker.kb)[:3000]}), LocalModel.__call__
 
-    def counted(pipeline, passage):
+    def counted(local_model, passage, candidates):
         work[-1] += len(passage.names) ** 2
-        return decide(pipeline, passage)
+        return decide(local_model, passage, candidates)
 
-    monkeypatch.setattr(Pipeline, "shortlist", counted)
+    monkeypatch.setattr(LocalModel, "__call__", counted)
     for size in (300, 2400):
         work.append(0)
         linker.link(" ".join(f"We reached {town} by noon." for town in towns[:size]))

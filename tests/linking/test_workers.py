@@ -5,8 +5,8 @@ import pytest
 
 from sameas import KnowledgeBase, Linker
 from sameas.linking import workers
-from sameas.linking.model import built_in
-from sameas.linking.model_file import save_model
+from sameas.linking.model.storage import save_model
+from sameas.linking.model.weights import built_in
 
 
 @pytest.mark.parametrize("changed", [None, "kb", "model"])

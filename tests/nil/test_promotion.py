@@ -81,7 +81,7 @@ def test_a_trained_model_links_a_name_that_it_learnt_was_nil(linked):
         [{"alias": "Vega", "id": "star", "count": 500}],
     )
     documents = linked(*(f"[Vega] sold {count} boats in [Lima=lima]." for count in range(20)))
-    model = Linker.train(documents, kb)._model
+    model = Linker.train(documents, kb).pipeline.model
 
     def answer():
         return Linker(kb, model).link("Vega sold boats in Lima.", [(0, 4), (19, 23)])["mentions"][0]["entity"]

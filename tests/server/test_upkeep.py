@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from sameas import KnowledgeBase, SameasError
-from sameas.linking.model import built_in
-from sameas.linking.model_file import save_model
+from sameas.linking.model.storage import save_model
+from sameas.linking.model.weights import built_in
 from sameas.server.linking import Choices, Reloader
 from sameas.server.review.folder import Options
 from sameas.server.review.manager import ReviewManager

@@ -84,7 +84,9 @@ def link_models(folder, scratch):
     kb = KnowledgeBase.build(MERCURY / "kb")
     for scorer in ("linear", "boosted"):
         linker = Linker.train(labelled(), kb, scorer=scorer, threads=1)
-        assert linker._model.tagger is not None and (linker._model.trees is None) == (scorer == "linear")
+        assert linker.pipeline.model.tagger is not None and (linker.pipeline.model.trees is None) == (
+            scorer == "linear"
+        )
         linker.save(folder / f"{scorer}.model")
 
 

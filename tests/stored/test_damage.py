@@ -16,7 +16,7 @@ from sameas.clustering.model.file import load_model as load_cluster_model
 from sameas.clustering.model.file import model_as_json
 from sameas.clustering.state.records import holding
 from sameas.formats.storage.versions import checksum
-from sameas.linking.model_file import parse_model
+from sameas.linking.model.storage import parse_model
 from tests.stored.make import CUSTOMERS, HERE
 
 BOOSTED = HERE / "link-model-1" / "boosted.model"

@@ -10,9 +10,10 @@ import pytest
 from sameas import AuthorClusterer, KnowledgeBase, Linker
 from sameas.formats.storage import versions
 from sameas.linking.calibration.confidence import NIL_FEATURES
-from sameas.linking.coherence.scoring import coherence_names, local_names
-from sameas.linking.model import built_in
-from sameas.linking.model_file import load_model
+from sameas.linking.feature_sets import FEATURE_SETS
+from sameas.linking.features.table import local_names
+from sameas.linking.model.storage import load_model
+from sameas.linking.model.weights import built_in
 from tests.stored.make import CUSTOMERS, FORMATS, HERE, PAPERS, folder_of
 
 
@@ -54,8 +55,8 @@ def test_a_kb_with_updates(example, copy_of):
 @each(versions.KB, "own-linker.tar.xz")
 def test_a_kb_with_its_own_linker(example, copy_of):
     linker = Linker(copy_of(example))
-    assert linker._model.local != built_in().local
-    assert set(linker._model.local) <= set(local_names([]))
+    assert linker.pipeline.model.local != built_in().local
+    assert set(linker.pipeline.model.local) <= set(local_names([]))
     assert entities(linker, "We read of the toxic metal in Sparky.") == ["Mercury_(element)"]
     assert entities(linker, "We read of the messenger of trade in Mercury.") == ["Mercury_(god)"]
 
@@ -90,16 +91,18 @@ def test_the_cues_of_a_link_model_are_still_hashed_to_their_weights(example, mer
 @each(versions.LINK_MODEL, "boosted.model")
 def test_a_boosted_link_model(example, mercury):
     assert_it_links_as_taught(linker := Linker(mercury, example))
-    flat = replace(linker._model.trees, value=linker._model.trees.value * (linker._model.trees.feature >= 0))
+    trees = linker.pipeline.model.trees
+    flat = replace(trees, value=trees.value * (trees.feature >= 0))
     text = "We read of Mercury and of Venus."
-    assert linker.link(text) != Linker(mercury, replace(linker._model, trees=flat)).link(text)
+    assert linker.link(text) != Linker(mercury, replace(linker.pipeline.model, trees=flat)).link(text)
 
 
 @each(versions.LINK_MODEL, "linear.model")
 def test_every_weight_of_a_link_model_still_has_its_feature(example):
     """The weight of a feature that was renamed would be dropped in silence."""
     model = load_model(example)
-    local, edges = coherence_names(model.paper, model.numeric_columns)
+    features = FEATURE_SETS[model.feature_set]
+    local, edges = features.local_names(model.numeric_columns), features.edge_names
     assert model.local and set(model.local) <= set(local_names(model.numeric_columns))
     for coherence in filter(None, (model.attention, model.star)):
         assert set(coherence.local) <= set(local) and set(coherence.edges) <= set(edges)

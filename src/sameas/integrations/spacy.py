@@ -89,13 +89,15 @@ class Component:
         return self._linker
 
     def __call__(self, doc: Doc) -> Doc:
+        from sameas.linking.mentions import Mentions
         from sameas.linking.mentions.recogniser import QUANTITIES
 
         if doc.has_annotation("ENT_IOB"):
             wanted = self._labels
             entities = [e for e in doc.ents if (e.label_ not in QUANTITIES if wanted is None else e.label_ in wanted)]
             spans = [(entity.start_char, entity.end_char) for entity in entities]
-            linked = self.linker._link_recognised(doc.text, {s: e.label_ for s, e in zip(spans, entities, strict=True)})
+            types = {span: entity.label_ for span, entity in zip(spans, entities, strict=True)}
+            linked = self.linker.pipeline.link(doc.text, Mentions(spans, is_raw=True, types=types))
             answers = [{"start": start, "end": end} | linked[start, end] for start, end in spans]
         else:
             entities, answers = self._find(doc)

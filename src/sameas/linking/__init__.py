@@ -1,1 +1,1 @@
-"""Linking: mentions, candidates, local scores, edges, decision."""
+"""Linking names in text to a KB. `pipeline.py` shows the stages in order, and most have a folder beside it."""

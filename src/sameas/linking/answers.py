@@ -8,8 +8,11 @@ import numpy as np
 
 from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.kb.store.graph import INDIRECT, LINKS, MENTIONS, OUTWARD
+from sameas.linking.calibration.confidence import Probabilities
 from sameas.linking.coherence.edges import SAME
-from sameas.linking.coherence.scoring import Scored, Shortlist
+from sameas.linking.coherence.scoring import Scored
+from sameas.linking.mentions import Span
+from sameas.linking.shortlist import Shortlist
 from sameas.views.entities import gloss
 
 _MOST_FOCUSED, _LEAST_ATTENTION = 10, 0.05
@@ -23,28 +26,32 @@ def _rounded_down(probabilities: np.ndarray) -> list[float]:
 
 
 class Answerer:
-    def __init__(self, store: KnowledgeBase, nil_threshold: float, shown: int) -> None:
-        kb = store.snapshot.segment
+    def __init__(self, store: KnowledgeBase, nil_threshold: float, shown: int, alias_source: int) -> None:
+        """`alias_source` is the bit of the one source of aliases that may give answers, or 0."""
+        kb, self._alias_source = store.snapshot.segment, alias_source
         self._gloss = lru_cache(1 << 16)(partial(gloss, KnowledgeBase(store.snapshot)))
         self._kb, self._nil_threshold, self._shown = kb, nil_threshold, shown
         self._label = lru_cache(1 << 16)(lambda entity: (kb.ids.restore_key(entity), kb.name[entity]))
         self._direct = lru_cache(1 << 16)(self._describe_direct)
 
-    def __call__(self, shortlist: Shortlist, scored: Scored, probability: np.ndarray, nil: np.ndarray) -> list[Answer]:
-        """One for each name. A candidate with a negative probability may not be an answer."""
-        candidates = shortlist.candidates
+    def __call__(self, shortlist: Shortlist, scored: Scored, probabilities: Probabilities) -> dict[Span, Answer]:
+        """For each span that the passage answers for. The mentions of one name share an answer."""
+        passage, candidates, (probability, nil) = shortlist.passage, shortlist.candidates, probabilities
+        if self._alias_source:
+            # A negative probability marks a candidate that is not to be listed.
+            probability = np.where(candidates.sources & self._alias_source == 0, -1, probability)
         order = np.lexsort((-scored.scores, probability < 0, candidates.owner))
         entities, shares = candidates.entity[order].tolist(), _rounded_down(probability[order])
         first, answers, linked = candidates.first.tolist(), [], []
-        for number, (name, doubt) in enumerate(zip(shortlist.passage.names, _rounded_down(nil), strict=True)):
+        for number, (name, p_nil) in enumerate(zip(passage.names, _rounded_down(nil), strict=True)):
             listed = []
             for row in range(first[number], min(first[number + 1], first[number] + self._shown)):
                 if shares[row] >= 0:
                     id, title = self._label(entities[row])
                     listed.append({"entity": id, "name": title, "probability": shares[row]})
             answer: Answer = {"text": name.text, "entity": None, "name": None, "description": None}
-            answer |= {"confidence": doubt, "nil_probability": doubt}
-            if listed and doubt <= self._nil_threshold:
+            answer |= {"confidence": p_nil, "nil_probability": p_nil}
+            if listed and p_nil <= self._nil_threshold:
                 answer |= {
                     "entity": listed[0]["entity"],
                     "name": listed[0]["name"],
@@ -55,7 +62,7 @@ class Answerer:
             answers.append(answer | {"candidates": listed, "focus": []})
         if scored.stars and linked:
             self._add_focus(shortlist, scored, order[linked], answers)
-        return answers
+        return {passage.spans[number]: answers[passage.name_of[number]] for number in passage.answered}
 
     def _add_focus(self, shortlist: Shortlist, scored: Scored, rows: np.ndarray, answers: list[Answer]) -> None:
         stars, edges, candidates, names = scored.stars, shortlist.edges, shortlist.candidates, shortlist.passage.names
@@ -95,7 +102,7 @@ class Answerer:
             focus.append(found | {"weight": weight, "support": support, "edge": reason})
 
     def _describe_direct(self, entity: int, position: int) -> str:
-        """`position` is in the list of either end."""
+        """The wording of a direct edge. `position` is its place in the graph, among the edges of either end."""
         graph = self._kb.graph
         kind, counts = graph.kind.item(position), graph.counts[position]
         if not kind:

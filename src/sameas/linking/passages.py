@@ -6,14 +6,14 @@ document's length.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from sameas.kb.store.bags import WordSet
-from sameas.linking.mentions import Span
+from sameas.linking.mentions import Span, with_others
 from sameas.text.abbreviations import definitions, initials, looks_abbreviated
 from sameas.text.words import content_codes, fold
 
@@ -48,8 +48,8 @@ class Passage:
     spans: list[Span]
     name_of: list[int]
     """For each of `spans`."""
-    answered: range
-    """The `spans` that are this passage's own. The others are a margin, there as context."""
+    answered: list[int]
+    """The numbers of the `spans` that this passage answers for. The others are only context."""
 
     @property
     def extent(self) -> Span:
@@ -73,8 +73,12 @@ class Passage:
         return close
 
 
-def passages(text: str, spans: list[Span], merge_repeats: bool = True) -> Iterator[Passage]:
-    """`spans` are distinct and sorted. Without `merge_repeats` each mention is a name of its own, as in the paper."""
+def passages(
+    text: str, mentions: Iterable[Span], context: Sequence[Span] = (), merge_repeats: bool = True
+) -> Iterator[Passage]:
+    """`context` spans are attended to, but get no answers. Unless repeats are merged, each mention is a name."""
+    asked = set(mentions)
+    spans = with_others(list(asked), context)
     defined = {short: text[start:end] for short, (start, end) in definitions(text).items()}
     longer: dict[str, dict[str, None]] = defaultdict(dict)
     for start, stop in _cuts(text, spans, _MOST_NAMES if merge_repeats else _MOST_MENTIONS):
@@ -85,7 +89,8 @@ def passages(text: str, spans: list[Span], merge_repeats: bool = True) -> Iterat
             high -= 1
         names, name_of = _grouped(text, spans[low:high], merge_repeats)
         _relate(names, defined, longer)
-        yield Passage(text, names, spans[low:high], name_of, range(start - low, stop - low))
+        if answered := [number - low for number in range(start, stop) if spans[number] in asked]:
+            yield Passage(text, names, spans[low:high], name_of, answered)
 
 
 def _cuts(text: str, spans: list[Span], most_names: int) -> Iterator[tuple[int, int]]:
@@ -117,7 +122,10 @@ def _grouped(text: str, spans: list[Span], merge_repeats: bool) -> tuple[list[Na
 
 
 def _relate(names: list[Name], defined: dict[str, str], longer: dict[str, dict[str, None]]) -> None:
-    """`longer` maps a part of a name to the names that have it, and carries over from passage to passage."""
+    """Fill in each name's antecedents, definition and expansion.
+
+    `longer` maps a part of a name to the latest names that have it, and carries over from passage to passage.
+    """
     for name in names:
         words = name.key.split()
         if 1 < len(words) <= 6:

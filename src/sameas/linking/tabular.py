@@ -10,8 +10,7 @@ import pyarrow as pa
 from sameas.errors import SameasError
 from sameas.formats.documents.io import Document
 from sameas.formats.documents.visible_text.flow import BETWEEN_CELLS
-from sameas.formats.tables.cells import cell_text
-from sameas.formats.tables.io import text_column
+from sameas.formats.tables.cells import cell_text, text_column
 from sameas.formats.tables.layout import find_column
 from sameas.text.words import storable
 

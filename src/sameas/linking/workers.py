@@ -56,9 +56,8 @@ def batches_of(documents: Iterable[Document], characters: int) -> Iterator[list[
 
 
 def _sources(linker: Linker) -> _Sources:
-    return None if linker.kb.snapshot.is_built_in else linker.kb.snapshot.manifest[
-        "checksum"
-    ], linker._model.file_checksum
+    kb = linker.kb.snapshot
+    return None if kb.is_built_in else kb.manifest["checksum"], linker.pipeline.model.file_checksum
 
 
 def _start(make: Callable[[], Linker], sources: _Sources) -> None:

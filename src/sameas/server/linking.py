@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from sameas.errors import SameasError
 from sameas.formats.corpora.nif import read_nif, write_nif
 from sameas.formats.encodings import decode
 from sameas.kb.knowledge_base import KnowledgeBase
-from sameas.linking.linker import Linker
+from sameas.linking.linker import Linker, linker_with
 from sameas.runtime.progress import notes
 from sameas.server import reconciling
 from sameas.server.catalogue import Catalogue
@@ -32,8 +32,9 @@ class Linking:
         self.kb = KnowledgeBase(kb)
         self.catalogue = Catalogue(self.kb)
         usual = Linker(self.kb, model)
+        other = partial(linker_with, self.kb, usual.pipeline.model)
         self._linker = lru_cache(_LINKERS_KEPT)(
-            lambda choices: usual if choices == Choices() else Linker._of(self.kb, usual._model, **choices._asdict())
+            lambda choices: usual if choices == Choices() else other(**choices._asdict())
         )
         self._gloss = lru_cache(1 << 14)(lambda id: gloss(self.kb, id))
         # So that the first request does not wait for the compiler.

@@ -13,7 +13,7 @@ from sameas.formats.documents.io import checked
 from sameas.formats.storage.files import StrPath
 from sameas.formats.tables.layout import find_column
 from sameas.kb.knowledge_base import KnowledgeBase
-from sameas.linking.linker import _CLUSTER_KEYS, Linker
+from sameas.linking.linker import CLUSTER_KEYS, Linker
 from sameas.spark.frames import by_position, check_frame
 from sameas.spark.shipping import Shipped, received, ship
 from sameas.text.messages import some_of
@@ -39,7 +39,7 @@ def _own_fields(frame: DataFrame) -> list[StructField]:
             f"The column 'mentions' is {kind.simpleString()}, not an array of structs with start and end. "
             "Convert it, or drop it to have the names found."
         )
-    return [field for field in element.fields if field.name not in (*_ANSWER, *_CLUSTER_KEYS)]
+    return [field for field in element.fields if field.name not in (*_ANSWER, *CLUSTER_KEYS)]
 
 
 def _linked(shipped: Shipped, batch: pa.RecordBatch, text: str, own: list[str]) -> pa.RecordBatch:

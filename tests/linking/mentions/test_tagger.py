@@ -9,8 +9,8 @@ from sameas import Linker
 from sameas.linking.mentions import windows
 from sameas.linking.mentions.tagger.decoding import Tagger
 from sameas.linking.mentions.tagger.lattice import Lattices
-from sameas.linking.model import built_in
-from sameas.linking.model_file import save_model
+from sameas.linking.model.storage import save_model
+from sameas.linking.model.weights import built_in
 from sameas.linking.training.tagging import train_tagger
 
 TOWNS = ["Oslo", "Lima", "Quito", "Accra", "Hanoi", "Dakar", "Kyoto", "Perth", "Turin", "Bergen"]
@@ -25,12 +25,12 @@ def only_towns(town, person):
 
 
 def found(finder, text):
-    return [text[start:end] for start, end in finder(text)]
+    return [text[start:end] for start, end in finder(text).spans]
 
 
 @pytest.fixture(scope="module")
 def rules(gazetteer):
-    return gazetteer._reader.rules
+    return gazetteer.pipeline.find_mentions
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def tagger(rules):
 
 def test_the_tagger_marks_new_names_as_the_documents_did(rules, tagger):
     text = "On Friday Lena Holt called the Nairobi Fire Department."
-    assert (found(lambda text: rules(text).names, text), found(tagger, text)) == (
+    assert (found(rules, text), found(tagger, text)) == (
         ["Lena Holt", "Nairobi Fire Department"],
         ["Nairobi"],
     )
@@ -52,7 +52,7 @@ def test_the_tagger_marks_new_names_as_the_documents_did(rules, tagger):
 
 @pytest.mark.parametrize("text", ["", " \r\n", "\t", "?", "\ud83c", "\n\n\n", "東京"])
 def test_a_text_without_names_has_no_mentions(tagger, text):
-    assert tagger(text) == []
+    assert tagger(text).spans == []
 
 
 def test_a_long_text_is_tagged_to_its_end(tagger):
@@ -95,5 +95,5 @@ def test_a_name_that_is_added_after_training_is_found(gazetteer, tagger):
 
 
 def test_training_compares_the_tagger_with_the_rules(trained):
-    scores = trained._model.training["held_out_span_f1"]
-    assert scores["tagger"] > scores["rules"] and trained._model.tagger is not None
+    scores = trained.pipeline.model.training["held_out_span_f1"]
+    assert scores["tagger"] > scores["rules"] and trained.pipeline.model.tagger is not None

@@ -55,7 +55,7 @@ def test_it_reports_beating_the_commonest_sense_on_held_out_pages(kb):
 
 
 def test_link_uses_the_model(kb, source, sameas):
-    assert Linker(kb)._model.training["held_out_pages"] == kb.info()["linker"]["held_out_pages"]
+    assert Linker(kb).pipeline.model.training["held_out_pages"] == kb.info()["linker"]["held_out_pages"]
     outcome = sameas("link", "--kb", source.with_suffix(".kb"), "--text", "The drummer of Saturn left Vegaville.")
     assert [mention["entity"] for mention in json.loads(outcome.out)["mentions"]] == ["Saturn_(band)", None]
 
@@ -71,7 +71,7 @@ def test_the_model_follows_updates(kb):
     assert answers(changed, text) == ["Saturn_(band)", "new", "Atlas_(band)"]
     changed.update(remove=["Saturn_(band)", "Saturn_(planet)"])
     assert answers(changed, text) == [None, "new", "Atlas_(band)"]
-    assert Linker(changed)._model.training == Linker(kb)._model.training
+    assert Linker(changed).pipeline.model.training == Linker(kb).pipeline.model.training
 
 
 def test_new_pages_keep_their_links_and_redirects_to_the_old(kb, tmp_path):

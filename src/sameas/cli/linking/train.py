@@ -77,7 +77,7 @@ def train_link(
             threads=threads,
         )
         linker.save(output)
-        facts, attention = linker._model.training, linker._model.attention
+        facts, attention = linker.pipeline.model.training, linker.pipeline.model.attention
         steps = {
             "built-in": "with the built-in weights",
             "none": "each name alone",

@@ -1,15 +1,16 @@
 """From scores to probabilities. A name's entity is among its candidates, or not in the KB (NIL), or was missed."""
 
-from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from sameas.linking.calibration.decision import OUTCOMES, Decision
-from sameas.linking.coherence.scoring import Scored, Shortlist
-from sameas.linking.features.local import COLUMN
-from sameas.linking.mentions import Span
-from sameas.linking.model import Calibration, vector
-from sameas.linking.reader import Reader
+from sameas.linking.calibration.decision import OUTCOMES, built_in_decision
+from sameas.linking.calibration.evidence import EvidenceReader
+from sameas.linking.coherence.scoring import Scored
+from sameas.linking.features.table import COLUMN
+from sameas.linking.mentions import Mentions
+from sameas.linking.model.weights import Calibration, vector
+from sameas.linking.shortlist import Shortlist
 
 _OF_BEST = ("named", "similar_cubed", "respelt", "clipped", "acronym", "adjective", "antecedent", "longer")
 _OF_BEST_IF_TAUGHT = (
@@ -21,15 +22,15 @@ _OF_BEST_IF_TAUGHT = (
     *("senses", "numeral", "opens_name", "text_length", "derived", "said", "bare"),
 )
 _COLUMNS = [COLUMN[name] for name in (*_OF_BEST, *_OF_BEST_IF_TAUGHT)]
-_FIRM_COLUMNS = [COLUMN[name] for name in (*_OF_BEST, "reworded", "taught") if name != "similar_cubed"]
+_CLOSE_MATCH_COLUMNS = [COLUMN[name] for name in (*_OF_BEST, "reworded", "taught") if name != "similar_cubed"]
 _OF_NAME_IF_TAUGHT = ("support", "local_p", "several_words", "other_antecedent", "taught_nil")
 
 # The last is the log-odds of the built-in decision. Training starts from it, and corrects it with the others.
 NIL_FEATURES = ("bias", "misfit", "loose_name", *_OF_BEST, *_OF_BEST_IF_TAUGHT, *_OF_NAME_IF_TAUGHT, "built_in_nil")
 
-# One telling word in common gives about twice this overlap.
+# One rare word in common gives about twice this overlap.
 _SLIGHT_OVERLAP = 0.05
-# How much less than the built-in decision a trained model may doubt a found name that its labels gave the entity.
+# For a raw span, a trained model's log-odds of NIL are at least the built-in ones: less this, if labels gave the name.
 _TAUGHT_ALLOWANCE = 2.0
 
 
@@ -41,11 +42,11 @@ def nil_features(shortlist: Shortlist, scored: Scored, unknown: dict[str, int], 
     support = np.maximum(scored.support[best], 0)
     overlap = (candidates["text_overlap"] + candidates["neighbour_overlap"] + candidates["name_overlap"])[best]
     features = np.ones((len(best), len(NIL_FEATURES) - 1))
-    # The KB describes the entity, and nothing in the text bears that out.
+    # High if the KB describes the entity, and the text shares no words and no edges with it.
     features[:, 1] = candidates["described"][best] * np.exp(-overlap / _SLIGHT_OVERLAP - support)
     features[:, 3:-5] = candidates.features[best][:, _COLUMNS]
     # A term that is merely like an alias may be a synonym; a proper name is usually someone else.
-    is_loose = ~candidates.features[best][:, _FIRM_COLUMNS].any(1)
+    is_loose = ~candidates.features[best][:, _CLOSE_MATCH_COLUMNS].any(1)
     features[:, 2] = is_loose * [name.text.istitle() and not name.definition for name in names]
     features[:, -5] = np.log1p(support)
     features[:, -4] = np.exp(shortlist.log_p[best])
@@ -61,38 +62,43 @@ def gap_features(shortlist: Shortlist, scored: Scored) -> np.ndarray:
     return -np.stack([gap, np.log1p(gap)], 1)
 
 
-class Confidence:
-    def __init__(self, calibration: Calibration, reader: Reader, decision: Decision) -> None:
-        self._calibration, self._reader, self._decision = calibration, reader, decision
+class Probabilities(NamedTuple):
+    candidates: np.ndarray
+    nil: np.ndarray
+    """For each name."""
+
+
+class Calibrator:
+    def __init__(self, calibration: Calibration, evidence: EvidenceReader, unknown: dict[str, int]) -> None:
+        """`unknown` counts how often each key was labelled NIL."""
+        self._calibration, self._evidence, self._unknown = calibration, evidence, unknown
+        self._decision = built_in_decision()
         self._gap_weights = np.array([calibration.scale, calibration.bend])
         self._weights = np.stack(
             [vector(weights, NIL_FEATURES) for weights in ({}, calibration.nil, calibration.missed)], 1
         )
 
-    def __call__(
-        self, shortlist: Shortlist, scored: Scored, labels: Mapping[Span, str], is_raw: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The probability of each candidate, and of NIL for each name."""
+    def __call__(self, shortlist: Shortlist, scored: Scored, mentions: Mentions) -> Probabilities:
         candidates = shortlist.candidates
         outcomes = np.tile([0, self._calibration.nil_without_candidates, 0], (len(candidates.first) - 1, 1))
         if not len(scored.scores):
-            return np.zeros(0), outcomes[:, 1]
+            return Probabilities(np.zeros(0), outcomes[:, 1])
         best = candidates.best(scored.scores)
         built_in = np.zeros((len(best), len(OUTCOMES)))
-        if is_raw or self._weights[-1].any():
-            built_in = self._decision(self._reader.evidence(shortlist, scored, labels))
-        logits = nil_features(shortlist, scored, self._reader.unknown, built_in) @ self._weights
-        if is_raw:
+        if mentions.is_raw or self._weights[-1].any():
+            built_in = self._decision(self._evidence(shortlist, scored, mentions.types))
+        logits = nil_features(shortlist, scored, self._unknown, built_in) @ self._weights
+        if mentions.is_raw:
             # Labels that mark only some kinds of name say nothing of the other words in a text.
             logits[:, 1] = np.maximum(logits[:, 1], built_in[:, 0] - _TAUGHT_ALLOWANCE * candidates["taught"][best])
         odds = np.exp(logits - logits.max(1, keepdims=True))
         outcomes[candidates.sizes > 0] = odds / odds.sum(1, keepdims=True)
         log_odds = gap_features(shortlist, scored) @ self._gap_weights
         if lead := self._calibration.lead:
-            # Only a listed name earns one. The best candidate may lose its lead, but does not fall behind.
+            # Only an exact alias gets the correction. It can remove the best candidate's lead, but not reverse it.
             log_odds[best] = -np.inf
             log_odds[best] = np.maximum(
                 lead * built_in[:, 1] * candidates["named"][best], candidates.peak(log_odds)[best]
             )
         among = np.exp(candidates.log_softmax(log_odds))
-        return among * outcomes[candidates.owner, 0], outcomes[:, 1]
+        return Probabilities(among * outcomes[candidates.owner, 0], outcomes[:, 1])

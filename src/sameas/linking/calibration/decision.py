@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sameas.linking.calibration.evidence import EVIDENCE
-from sameas.linking.trees import Trees
+from sameas.linking.model.trees import Trees
 
 BUILT_IN_DECISION = Path(__file__).with_name("decision.npz")
 OUTCOMES = ("nil", "lead")

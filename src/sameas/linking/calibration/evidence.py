@@ -1,4 +1,4 @@
-"""All that bears on whether a name means its best candidate, or nothing in the KB."""
+"""The features of the built-in NIL decision, which says whether a name means its best candidate or nothing."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -6,17 +6,17 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from sameas.kb.store.segment import Segment
-from sameas.kb.store.spotting import link_share
 from sameas.linking.calibration.kinds import KINDS, kind_of_name, kind_of_type
-from sameas.linking.calibration.strangers import STRANGER_FEATURES, strange_words
+from sameas.linking.calibration.mismatch import MISMATCH_FEATURES, mismatched_words
 from sameas.linking.calibration.support import SUPPORT_FEATURES, edge_support, list_support
 from sameas.linking.calibration.wording import WORDING_FEATURES, Evidence, Wording, readings
-from sameas.linking.candidates.routes import Route
-from sameas.linking.coherence.scoring import Scored, Shortlist
-from sameas.linking.features.local import COLUMN
+from sameas.linking.candidates.matcher import NameMatcher
+from sameas.linking.coherence.scoring import Scored
+from sameas.linking.features.general import ROUTE_FEATURES
+from sameas.linking.features.table import COLUMN
 from sameas.linking.mentions import Span
 from sameas.linking.passages import Name, Passage
+from sameas.linking.shortlist import Shortlist
 from sameas.runtime.ragged import span
 from sameas.text.abbreviations import looks_abbreviated
 from sameas.text.legal_forms import bare_words
@@ -24,7 +24,7 @@ from sameas.text.lexicon import lexicon
 from sameas.text.words import code, fold, stem
 
 _LOCAL = (
-    *(route.name.lower() for route in Route),
+    *ROUTE_FEATURES,
     *("reworded", "spelt", "own_name", "unsaid", "unmatched", "in_no_alias", "numbers_differ", "plain", "described"),
     *("text_overlap", "name_overlap", "neighbour_overlap", "selective", "unrated"),
 )
@@ -35,13 +35,13 @@ _OF_ENTITY = (
     *("misdescribed", "is_loose", "replaced"),
 )
 _OF_KB = (
-    *("kb_size", "kb_ordinary", "proper_names", "rank", "degree", "link_share", "fame_gap"),
+    *("kb_size", "kb_ordinary", "proper_names", "rank", "degree", "fame_gap"),
     *("context_words", "overlap", "firm_others", "unmarked"),
 )
 _OF_RANKING = ("candidates", "local_p", "gap", "several_antecedents", "defined")
-EVIDENCE = (*WORDING_FEATURES, *_LOCAL, *_OF_ENTITY, *_OF_KB, *_OF_RANKING, *SUPPORT_FEATURES, *STRANGER_FEATURES)
+EVIDENCE = (*WORDING_FEATURES, *_LOCAL, *_OF_ENTITY, *_OF_KB, *_OF_RANKING, *SUPPORT_FEATURES, *MISMATCH_FEATURES)
 
-_FIRM_ROUTES = ("named", "taught", "derived", "code", "respelt", "reworded", "clipped", "acronym", "adjective")
+_CLOSE_ROUTES = ("named", "taught", "derived", "code", "respelt", "reworded", "clipped", "acronym", "adjective")
 _PLACE = {name: column for column, name in enumerate(EVIDENCE)}
 _SAMPLED_ENTITIES, _CACHED_ENTITIES = 4096, 1 << 15
 # A supporter that is typed as an ordinary word, or that fits its own name loosely, counts this much.
@@ -50,8 +50,8 @@ _WIDEST_GAP, _SAMPLED_NAMES = 10, 200
 
 
 class EvidenceReader:
-    def __init__(self, kb: Segment, proper_names: bool) -> None:
-        self._kb, self._proper_names = kb, proper_names
+    def __init__(self, matcher: NameMatcher) -> None:
+        self._kb, self._proper_names = matcher.kb, matcher.proper_names
         self._of_entity = lru_cache(_CACHED_ENTITIES)(self._describe)
 
     def __call__(self, shortlist: Shortlist, scored: Scored, labels: Mapping[Span, str]) -> np.ndarray:
@@ -59,9 +59,9 @@ class EvidenceReader:
         candidates, passage = shortlist.candidates, shortlist.passage
         best, wording = candidates.best(scored.scores), Wording(passage.text, *passage.extent)
         owners, entities = candidates.owner[best], candidates.entity[best]
-        is_loose = ~candidates.features[best][:, [COLUMN[route] for route in _FIRM_ROUTES]].any(1)
-        is_strange = is_loose & (candidates["in_no_alias"][best] > 0)
-        table = self._of_names(passage, wording, zip(owners, entities, is_strange, strict=True), labels)
+        is_loose = ~candidates.features[best][:, [COLUMN[route] for route in _CLOSE_ROUTES]].any(1)
+        is_mismatch = is_loose & (candidates["in_no_alias"][best] > 0)
+        table = self._of_names(passage, wording, zip(owners, entities, is_mismatch, strict=True), labels)
         table[:, [_PLACE[name] for name in _LOCAL]] = candidates.features[best][:, [COLUMN[name] for name in _LOCAL]]
         others = scored.scores.copy()
         others[best] = -np.inf
@@ -70,13 +70,12 @@ class EvidenceReader:
         values = {
             "named": named,
             "is_loose": is_loose,
-            # "Type 1 diabetes" has a word of its own where "Type 2 diabetes" has the one that "diabetes" leaves out.
             "replaced": np.maximum(_replaced(table, "opening", "before"), _replaced(table, "closing", "after")),
             "kb_size": np.log(len(self._kb.ids)),
             "proper_names": self._proper_names,
             "kb_ordinary": self._ordinary_share,
             "rank": rank,
-            # "Obama" is a far more frequent word than so small a town would make it.
+            # High if the word is far more frequent than the entity is popular, as with the small town of Obama.
             "fame_gap": table[:, _PLACE["least_zipf"]] + rank / np.log(10),
             "degree": np.log1p(self._kb.graph.degree(entities)),
             "context_words": np.log1p(len(passage.words.words)),
@@ -85,14 +84,14 @@ class EvidenceReader:
             "local_p": np.exp(shortlist.log_p[best]),
             "gap": np.minimum(scored.scores[best] - candidates.peak(others)[best], _WIDEST_GAP),
             "firm_others": (is_exact.sum() - is_exact + 1) / (len(passage.names) + 1),
-            # Many names passed over show that someone chose the spans. One or two may be a correction.
+            # If many proper names have no span, someone picked the spans out. One or two may be an oversight.
             "unmarked": max(wording.unmarked(passage.spans) - 2, 0),
         }
         if scored.is_joint:
             is_word = (table[:, _PLACE["only_ordinary"]] == 1) & (table[:, _PLACE["comma_before"]] == 0)
-            is_firm = (is_exact | (candidates["clipped"][best] > 0)) & ~is_word
+            is_reliable = (is_exact | (candidates["clipped"][best] > 0)) & ~is_word
             values |= list_support(passage, owners, is_exact)
-            values |= edge_support(shortlist, best, np.where(is_firm, 1, _WEAK_SUPPORT), values["degree"])
+            values |= edge_support(shortlist, best, np.where(is_reliable, 1, _WEAK_SUPPORT), values["degree"])
         for feature, column in values.items():
             table[:, _PLACE[feature]] = column
         return table[_long_forms(passage, owners, entities)]
@@ -100,35 +99,38 @@ class EvidenceReader:
     def _of_names(
         self, passage: Passage, wording: Wording, pairs: Iterable[tuple[int, int, bool]], labels: Mapping[Span, str]
     ) -> np.ndarray:
-        """What is read one name at a time. Each comes with its entity, and whether it has words that no alias has."""
+        """The features that are computed a name at a time.
+
+        Each of `pairs` is a name's number, its entity, and whether it has words that no alias has.
+        """
         words, uses, rows = set(passage.word_list), defaultdict[tuple[str, bool], list[Span]](list), []
         for name in passage.names:
             uses[name.key, name.text.islower()] += name.spans
-        for number, entity, is_strange in pairs:
+        for number, entity, is_mismatch in pairs:
             name = passage.names[number]
             found = wording(name, spans := sorted(uses[name.key, name.text.islower()]))
             found["misdescribed"] = self._misdescribed(int(entity), wording.descriptors(spans), words)
             found |= self._of_pair(name, int(entity), found, words, labels)
-            found |= strange_words(name.definition or name.text, self._kb.name[entity]) if is_strange else {}
+            found |= mismatched_words(name.definition or name.text, self._kb.name[entity]) if is_mismatch else {}
             rows.append(row := np.zeros(len(EVIDENCE), np.float32))
             row[[_PLACE[feature] for feature in found]] = list(found.values())
         return np.array(rows)
 
     @cached_property
     def _popularity(self) -> np.ndarray:
-        """Of a sample of the entities, sorted."""
+        """The sorted popularity of a sample of the entities."""
         size = len(self._kb.ids)
         return np.sort(self._kb.popularity[np.arange(0, size, -(-size // _SAMPLED_ENTITIES))])
 
     @cached_property
     def _ordinary_share(self) -> float:
-        """Of the words in a sample of the KB's names. It is high in a vocabulary of terms, in whatever case."""
+        """The share of dictionary words in a sample of the KB's names. It is high in a vocabulary of terms."""
         size = len(self._kb.ids)
         sample = range(0, size, -(-size // _SAMPLED_NAMES))
         return float(np.mean([self._of_entity(entity)[0]["name_ordinary"] for entity in sample]))
 
     def _log_ranks(self, entities: np.ndarray) -> np.ndarray:
-        """Of how many entities are at least as popular, which means the same whatever popularity measures."""
+        """The log of each entity's rank by popularity, which is comparable between KBs as popularity is not."""
         above = len(self._popularity) - self._popularity.searchsorted(self._kb.popularity[entities])
         return np.log1p(above * len(self._kb.ids) / len(self._popularity))
 
@@ -156,8 +158,7 @@ class EvidenceReader:
         self, name: Name, entity: int, said: Evidence, words: set[int], labels: Mapping[Span, str]
     ) -> Evidence:
         found, kind, type_words, bare = self._of_entity(entity)
-        key, label = self._kb.names.keys.get(name.key), kind_of_type(labels.get(name.spans[0], "")) if labels else None
-        share = None if key is None else link_share(self._kb.names, key)
+        label = kind_of_type(labels.get(name.spans[0], "")) if labels else None
         reads, keys = readings(said), self._kb.names.keys
         return found | {
             "reads_as_entity": reads.pop(kind or "other"),
@@ -170,7 +171,6 @@ class EvidenceReader:
             "is_bare_name": name.key == bare,
             "type_in_text": not words.isdisjoint(type_words),
             "recogniser_agrees": 0 if None in (kind, label) else 1 if kind == label else -1,
-            "link_share": -1 if share is None else share,
             "several_antecedents": len(name.antecedents),
             "defined": bool(name.definition),
         }
@@ -188,8 +188,12 @@ def _long_forms(passage: Passage, owners: np.ndarray, entities: np.ndarray) -> n
 
 
 def _replaced(table: np.ndarray, end: str, side: str) -> np.ndarray:
+    """Whether the text has another word where the key has one that the name leaves out.
+
+    So it has for "diabetes" in "Type 1 diabetes", against the key "type 2 diabetes".
+    """
     beside = table[:, [_PLACE[f"{kind} {side}"] for kind in ("number", "model", "edition", "capital", "rare", "word")]]
-    # A word that the KB uses of the entity only says it another way.
+    # If the passage shares words with the entity's text or type, the other word may be a synonym.
     plain = np.where(table[:, _PLACE["text_overlap"]] + table[:, _PLACE["type_in_text"]] > 0, 0.3, 1)
     strength = np.maximum(beside[:, :3].max(1), plain * (beside[:, 3:] * [0.8, 0.8, 0.4]).max(1))
     return table[:, _PLACE["derived"]] * (1 - table[:, _PLACE[end]]) * strength

@@ -8,21 +8,21 @@ from sameas.text.words import WORD, fold, stem
 
 KINDS = ("person", "place", "organisation")
 # spaCy's labels for a people and for a building do not say what the KB would call the entity.
-_UNTOLD = ("norp", "fac", "misc", "entity")
+_UNCLEAR_LABELS = ("norp", "fac", "misc", "entity")
 
 
 def kind_of_type(type: str) -> str | None:
-    """For a KB's type or a recogniser's label. It is "other" for a product, say, and None if there is no telling."""
+    """The kind of a KB's type or a recogniser's label. It is "other" for a product, say, and None if unclear."""
     words = WORD.findall(type.lower())
     for word in reversed(words):
         for kind in KINDS:
             if word in speakers(f"{kind}_type") or stem(word) in speakers(f"{kind}_type"):
                 return kind
-    return "other" if words and words[0] not in _UNTOLD else None
+    return "other" if words and words[0] not in _UNCLEAR_LABELS else None
 
 
 def kind_of_name(name: str) -> str | None:
-    """For "Acme Ltd", "Ana Reyes" and "Reyes, Ana"."""
+    """The kind that a name's own words show, as those of "Acme Ltd", "Ana Reyes" and "Reyes, Ana" do."""
     surname, _, given = name.partition(" (")[0].partition(", ")
     words = fold(f"{given} {surname}").split()
     if len(words) < 2:

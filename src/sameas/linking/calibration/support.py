@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from sameas.linking.coherence.edges import EDGE_FEATURES, SAME
-from sameas.linking.coherence.scoring import Shortlist
 from sameas.linking.passages import Passage
+from sameas.linking.shortlist import Shortlist
 from sameas.runtime.ragged import owners_of
 from sameas.text.lexicon import lexicon
 
@@ -38,9 +38,9 @@ def list_support(passage: Passage, owners: np.ndarray, is_exact: np.ndarray) -> 
 
 
 def edge_support(
-    shortlist: Shortlist, best: np.ndarray, firmness: np.ndarray, degree: np.ndarray
+    shortlist: Shortlist, best: np.ndarray, reliability: np.ndarray, degree: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """From the edges between the names' best candidates."""
+    """From the edges between the names' best candidates. Each supporter counts by its `reliability`."""
     candidates, edges, names = shortlist.candidates, shortlist.edges, shortlist.passage.names
     place = np.full(len(candidates.owner), -1)
     place[best] = np.arange(len(best))
@@ -48,7 +48,7 @@ def edge_support(
     kept = (source >= 0) & (target >= 0)
     source, target, features = source[kept], target[kept], edges.features[kept]
     strongest, is_direct = np.zeros((len(best), len(_EDGES))), features[:, _EDGE_COLUMNS[:3]].any(1)
-    np.maximum.at(strongest, source, features[:, _EDGE_COLUMNS] * firmness[target, None])
+    np.maximum.at(strongest, source, features[:, _EDGE_COLUMNS] * reliability[target, None])
 
     # A town's stated region must hold it: "Paris, Ontario" is not the Paris that the KB has.
     row_of = {name: row for row, name in enumerate(candidates.owner[best].tolist())}
@@ -58,11 +58,11 @@ def edge_support(
     above = np.where(qualifier >= 0, degree[qualifier] - degree, 0)
     types = shortlist.kb.type[candidates.entity[best]]
     return {f"with {edge}": column for edge, column in zip(_EDGES, strongest.T, strict=True)} | {
-        "supporters": np.bincount(source, is_direct * firmness[target], len(best)),
-        "same_entity": np.bincount(source, features[:, SAME] * firmness[target], len(best)),
+        "supporters": np.bincount(source, is_direct * reliability[target], len(best)),
+        "same_entity": np.bincount(source, features[:, SAME] * reliability[target], len(best)),
         "qualified": qualifier >= 0,
         "qualifier_fits": fits,
         "qualifier_above": above,
-        "qualifier_misfits": (qualifier >= 0) & ~fits & (types != types[qualifier]) & (firmness[qualifier] == 1),
+        "qualifier_misfits": (qualifier >= 0) & ~fits & (types != types[qualifier]) & (reliability[qualifier] == 1),
         "qualifies": np.bincount(source, is_fit & (qualifier[target] == source), len(best)) > 0,
     }

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.kb.store.names import NameIndex
-from sameas.linking.candidates.holders import WordIndex
 from sameas.linking.candidates.routes import Route
+from sameas.linking.candidates.word_index import WordIndex
 from sameas.runtime.ragged import sizes
 from sameas.text.english import FUNCTION_WORDS
 from sameas.text.given_names import SAME_NAMES
@@ -55,11 +55,11 @@ class DerivedNames:
         if not 0 < len(words) <= _LONGEST_NAME:
             return
         # Initials and nicknames are in no index, so they are only checked against the keys that the rest finds.
-        firm = [word for word in words[:-1] if not _is_short_given_name(word)] + words[-1:]
-        holders = frozenset.intersection(*(self.words.holders(word).keys for word in firm))
+        indexed = [word for word in words[:-1] if not _is_short_given_name(word)] + words[-1:]
+        keys = frozenset.intersection(*(self.words.keys_with(word).keys for word in indexed))
         has_form = bare[-1] != key.rpartition(" ")[2]
         small = FUNCTION_WORDS.intersection(bare) - {"and", "s"}
-        for number in self._likeliest(holders):
+        for number in self._likeliest(keys):
             whole = self._names.keys.restore_key(number)
             if max(map(len, words)) == 1 and f" {' '.join(bare)} " not in f" {whole} ":
                 continue  # without its small word, AT&T is a mere letter
@@ -83,21 +83,21 @@ class DerivedNames:
         """As in "sw 8" and "Home Jet"."""
         if word[-1].isdigit() == following[0].isdigit() and (word[-1].isdigit() or not self.is_small):
             return False
-        holders = self.words.holders(word + following).exact
-        return bool(holders) and not (self.words.holders(word).exact & self.words.holders(following).exact & holders)
+        keys = self.words.keys_with(word + following).exact
+        return bool(keys) and not (self.words.keys_with(word).exact & self.words.keys_with(following).exact & keys)
 
-    def is_whole(self, holders: frozenset[int], words: int) -> bool:
+    def is_whole(self, keys: frozenset[int], words: int) -> bool:
         """Whether one of the keys has no more words than this."""
-        return bool((sizes(self._names.first_word, np.fromiter(holders, np.int64)) <= words).any())
+        return bool((sizes(self._names.first_word, np.fromiter(keys, np.int64)) <= words).any())
 
-    def _likeliest(self, holders: frozenset[int]) -> list[int]:
+    def _likeliest(self, keys: frozenset[int]) -> list[int]:
         """Among too many, the best known and the shortest."""
-        if len(holders) <= _KEPT:
-            return sorted(holders)
-        keys = np.sort(np.fromiter(holders, np.int64))
-        standing, lengths = -self._names.standing[keys], sizes(self._names.first_word, keys)
+        if len(keys) <= _KEPT:
+            return sorted(keys)
+        numbers = np.sort(np.fromiter(keys, np.int64))
+        standing, lengths = -self._names.standing[numbers], sizes(self._names.first_word, numbers)
         orders = np.lexsort((lengths, standing)), np.lexsort((standing, lengths))
-        return np.union1d(*(keys[order[:_KEPT_OF_MANY]] for order in orders)).tolist()
+        return np.union1d(*(numbers[order[:_KEPT_OF_MANY]] for order in orders)).tolist()
 
     def _derivation(self, words: list[str], tokens: list[_Token]) -> Derivation:
         """Empty unless each word has a token of its own. A middle initial needs none, if the key has no middle name."""
@@ -130,7 +130,7 @@ class DerivedNames:
         for place, token in free.items():
             if token == part:
                 return place, None
-        others = self.words.holders(word).others
+        others = self.words.keys_with(word).others
         for place, token in free.items():
             if token in others:
                 return place, Route.MENDED

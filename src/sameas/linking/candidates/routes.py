@@ -5,7 +5,9 @@ from enum import IntEnum
 
 class Route(IntEnum):
     NAMED = 0
+    """The name is the key."""
     SIMILAR = 1
+    """By trigram search. The next six are the methods of `Variants`."""
     RESPELT = 2
     CLIPPED = 3
     ACRONYM = 4
@@ -13,8 +15,9 @@ class Route(IntEnum):
     LONGER = 6
     SHORTER = 7
     ANTECEDENT = 8
+    """The key of a longer mention in the text."""
     SHORT_FORM = 9
-    """The key of an abbreviation that the text defines, perhaps otherwise."""
+    """The key of an abbreviation itself, though the text defines it."""
     CODE = 10
     """The name is the entity's id."""
     DERIVED = 11
@@ -24,11 +27,12 @@ class Route(IntEnum):
     BARE = 13
     """Only an article or a legal form is left out."""
     OPENING = 14
+    """The words are the key's first ones, in order."""
     CLOSING = 15
     REORDERED = 16
     RAREST_SAID = 17
     MENDED = 18
-    """A word has a slip or another ending."""
+    """A word has a typo or another ending."""
     INITIALLED = 19
     """A given name is an initial or a nickname."""
     VARIANT_UNSAID = 20

@@ -55,7 +55,7 @@ class Variants:
         return self._prominent[place : place + 1] == [key]
 
     def respelt(self, key: str) -> list[int]:
-        """As in "Mt. Pleasant" for Mount Pleasant, "the Hague" for Hague, "De Kalb" for DeKalb."""
+        """Other spellings, as in "Mt. Pleasant" for Mount Pleasant, "the Hague" for Hague, "De Kalb" for DeKalb."""
         words = key.split()
         if len(words) < 2:
             return []
@@ -94,7 +94,7 @@ class Variants:
         return any("&" in self._kb.name[entity] for entity in bearers[:_KEPT])
 
     def adjective(self, key: str) -> list[int]:
-        """As in "Canadians" for Canada."""
+        """The places that a demonym may be of, as Canada is for "Canadians"."""
         singular = key.removesuffix("s")
         if irregular := IRREGULAR_ADJECTIVES.get(key) or IRREGULAR_ADJECTIVES.get(singular):
             return self._best([irregular])

@@ -7,10 +7,11 @@ import numpy as np
 
 from sameas.kb.store.segment import Segment
 from sameas.linking.coherence.edges import EDGE_FEATURES
-from sameas.linking.coherence.scoring import Scored, Shortlist, local_names
-from sameas.linking.features.local import COLUMN
+from sameas.linking.coherence.scoring import Scored
+from sameas.linking.features.table import COLUMN, local_names
+from sameas.linking.model.trees import Trees
 from sameas.linking.passages import Name
-from sameas.linking.trees import Trees
+from sameas.linking.shortlist import Shortlist
 from sameas.runtime.jit import bare_kernel
 
 _POOLS = ("attended", "expected", "strongest")
@@ -82,9 +83,9 @@ def starting_scores(features: np.ndarray) -> np.ndarray:
 
 def boosted(shortlist: Shortlist, linear: Scored, trees: Trees, types: np.ndarray) -> Scored:
     features = tree_features(shortlist, linear, types)
-    contested = shortlist.candidates.sizes[shortlist.candidates.owner] > 1
+    ambiguous = shortlist.candidates.sizes[shortlist.candidates.owner] > 1
     scores = starting_scores(features)
-    scores[contested] += trees.scores(features[contested])
+    scores[ambiguous] += trees.scores(features[ambiguous])
     return replace(linear, scores=scores)
 
 

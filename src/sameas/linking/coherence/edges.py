@@ -1,7 +1,7 @@
 """The edges between a passage's candidates, and their features.
 
-Candidates meet through what they have in common: each is filed under itself, its neighbours and the words of its name.
-Only pairs that meet are visited.
+Edges come from a hash join. Each candidate's join keys are its own entity, its neighbours and the words of its name, so
+only pairs with a key in common are visited.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,8 @@ import numpy as np
 from sameas.inference.attention.star import CandidateGraph
 from sameas.kb.store.graph import INDIRECT, LINKS, MENTIONS, OUTWARD, RELATIONS
 from sameas.kb.store.segment import Segment
-from sameas.linking.features.local import Candidates, extra_words
+from sameas.linking.features.pairs import name_words
+from sameas.linking.features.table import Candidates
 from sameas.linking.passages import Passage
 from sameas.runtime.jit import bare_kernel
 from sameas.runtime.ragged import gather, offsets
@@ -57,14 +58,7 @@ EDGE_FEATURES = (
     _LOOSE_SUPPORTER,
 ) = range(len(EDGE_FEATURES))
 
-_CAP = 5
-PAPER_EDGE_FEATURES = (
-    "same",
-    *(f"log_{source}" for source in ("relations", "links", "mentions")),
-    *(f"{source}_{count}" for source in ("relations", "links", "mentions") for count in range(1, _CAP + 1)),
-)
-
-# What a candidate is filed under. For a neighbour it is its place among those gathered, which is never negative.
+# The role of a join key. A neighbour's role is its place among the gathered neighbours, which is never negative.
 _ITSELF, _EXTRA_WORD, _SAID_WORD = -1, -2, -3
 _EXPECTED_EDGES = 48
 _WIDTH = len(EDGE_FEATURES)
@@ -78,9 +72,7 @@ class Edges:
     reason: np.ndarray
     """(edges, 2): the position in the KB's graph of a direct edge, and the least connected shared neighbour; or -1."""
 
-    def direct(self) -> "Edges":
-        """Only the edges that the paper has."""
-        kept = self.features[:, : MENTIONED + 1].any(1)
+    def subset(self, kept: np.ndarray) -> "Edges":
         first = np.concatenate([[0], kept.cumsum()])[self.graph.first_edge]
         return Edges(
             CandidateGraph(self.graph.first, first, self.graph.target[kept]), self.features[kept], self.reason[kept]
@@ -90,28 +82,20 @@ class Edges:
         """(edges, 3): relations, links and mentions in texts."""
         return np.rint(np.expm1(self.features[:, RELATED : MENTIONED + 1]))
 
-    def paper_features(self) -> np.ndarray:
-        """(edges, PAPER_EDGE_FEATURES), as in section 6.2.2."""
-        indicators = np.minimum(self.counts(), _CAP)[:, :, None] == np.arange(1, _CAP + 1)
-        return np.hstack([self.features[:, : MENTIONED + 1], indicators.reshape(-1, 3 * _CAP)], dtype=np.float32)
-
 
 def find_edges(kb: Segment, passage: Passage, candidates: Candidates) -> Edges:
     graph, entity, owner = kb.graph, candidates.entity, candidates.owner
     size = len(entity)
     row, position = gather(graph.first, entity, graph.searched[entity])
-    word_row, words, weights, is_extra = extra_words(kb, entity, owner, candidates.said)
+    word_row, words, weights, is_extra = name_words(kb, entity, owner, candidates.mention_words)
     rows = np.concatenate([np.arange(size), row, word_row])
     order = rows.argsort(kind="stable")
     keys = np.concatenate([entity, graph.neighbour[position], -1 - words])[order]
-    roles = np.concatenate([np.full(size, _ITSELF), np.arange(len(row)), np.where(is_extra, _EXTRA_WORD, _SAID_WORD)])[
-        order
-    ]
-    rarity = 1 / np.log(3 + graph.degree(np.concatenate([entity, graph.neighbour[position]])))
-    filed = (offsets(rows, size), rows[order], keys, roles, np.concatenate([rarity, weights])[order])
-    about = np.stack(
-        [rarity[:size], 1 / np.sqrt(graph.searched[entity] + 1), candidates["named"] + candidates["taught"]]
-    )
+    roles = np.concatenate([np.full(size, _ITSELF), np.arange(len(row)), np.where(is_extra, _EXTRA_WORD, _SAID_WORD)])
+    idf = 1 / np.log(3 + graph.degree(np.concatenate([entity, graph.neighbour[position]])))
+    joined = (offsets(rows, size), rows[order], keys, roles[order], np.concatenate([idf, weights])[order])
+    # For each candidate: its IDF, the norm of its neighbours, and whether it matches its name exactly.
+    about = np.stack([idf[:size], 1 / np.sqrt(graph.searched[entity] + 1), candidates["named"] + candidates["taught"]])
     qualifier = np.array([name.qualifier for name in passage.names])
 
     counts, kind = graph.counts[position], graph.kind[position]
@@ -120,7 +104,7 @@ def find_edges(kb: Segment, passage: Passage, candidates: Candidates) -> Edges:
         first, target = np.zeros(size + 1, np.int64), np.empty(capacity, np.int32)
         features, reason = np.empty((capacity, _WIDTH), np.float32), np.empty((capacity, 2), np.int64)
         heads, chain = np.full(2 << len(keys).bit_length(), -1), np.empty(len(keys), np.int64)
-        if _meet(*filed, owner, counts, kind, heads, chain, np.full(size, -1), first, target, features, reason):
+        if _join(*joined, owner, counts, kind, heads, chain, np.full(size, -1), first, target, features, reason):
             break
         capacity *= 4
     total = first[-1]
@@ -131,8 +115,8 @@ def find_edges(kb: Segment, passage: Passage, candidates: Candidates) -> Edges:
 
 
 @bare_kernel
-def _meet(
-    first_filed: np.ndarray,
+def _join(
+    first_key: np.ndarray,
     rows: np.ndarray,
     keys: np.ndarray,
     roles: np.ndarray,
@@ -154,7 +138,7 @@ def _meet(
         slot = keys[i] * 2654435761 >> 12 & mask
         chain[i], heads[slot] = heads[slot], i
     for a in range(len(owner)):
-        for i in range(first_filed[a], first_filed[a + 1]):
+        for i in range(first_key[a], first_key[a + 1]):
             following = heads[keys[i] * 2654435761 >> 12 & mask]
             while following >= 0:
                 j, following = following, chain[following]
@@ -189,7 +173,7 @@ def _meet(
                             features[e, column] = weights[i]
                     if not (kind[mine] | kind[theirs]) & INDIRECT:
                         features[e, _SHARED] += weights[i]
-                    # Neighbours come in order of falling degree, so the last is the most telling.
+                    # Neighbours come in order of falling degree, so the last is the rarest and the one to show.
                     reason[e, 1] = keys[i]
         first[a + 1] = total
     return True

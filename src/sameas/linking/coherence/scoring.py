@@ -1,95 +1,21 @@
-"""From local scores to each kind of coherence. Linking and training share every step."""
+"""Each kind of coherence: from a passage's shortlist to a score for each candidate."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from sameas.inference.attention.single_link import single_link_beliefs
 from sameas.inference.attention.star import CandidateGraph, Stars, star_scores
-from sameas.kb.store.segment import Segment
-from sameas.linking.coherence.edges import EDGE_FEATURES, PAPER_EDGE_FEATURES, Edges, find_edges
-from sameas.linking.features.local import FEATURES, Candidates
-from sameas.linking.model import Coherence, vector
-from sameas.linking.passages import Passage
+from sameas.linking.feature_sets import FeatureSet
+from sameas.linking.model.weights import Coherence, named, vector
+from sameas.linking.shortlist import Shortlist
 from sameas.runtime.ragged import ranks
 
 COHERENCES = ("attention", "star", "single-link", "none")
-DERIVED_FEATURES = ("log_p", "log_not_p", "p_is_0", "p_is_1")
 
-_KEPT, _KEPT_IF_QUALIFIED, _KEPT_IN_PASSAGE, _KEPT_IN_PAPER_PASSAGE = 32, 100, 600, 3000
-_LEAST_LOG_P, _QUALIFIED_ALLOWANCE = -8.0, 4.0
 # Section 6.2.2.
 _SINGLE_LINK_KEPT, _SINGLE_LINK_SURE, _SINGLE_LINK_BONUS = 3, 0.9, 2.3
-
-
-def local_names(numeric_columns: Sequence[str]) -> tuple[str, ...]:
-    return (*FEATURES, *(f"column {name}" for name in numeric_columns))
-
-
-def derived_features(log_p: np.ndarray) -> np.ndarray:
-    """The four of section 6.2.2, with its convention that log 0 = 0."""
-    p = np.exp(log_p)
-    never, always = p == 0, p == 1
-    return np.stack([np.where(never, 0, log_p), np.log1p(-np.where(always, 0, p)), never, always], 1, dtype=np.float32)
-
-
-@dataclass
-class Shortlist:
-    """A passage's plausible candidates, with all that the coherence models read."""
-
-    kb: Segment
-    passage: Passage
-    candidates: Candidates
-    log_p: np.ndarray
-    """The local model's."""
-    paper: bool
-
-    @classmethod
-    def of(
-        cls, kb: Segment, passage: Passage, candidates: Candidates, scores: np.ndarray, paper: bool, wanted: int = 0
-    ) -> "Shortlist":
-        """Candidates from the alias sources in `wanted` are kept before others."""
-        log_p = candidates.log_softmax(scores)
-        # In "Springfield, Vermont" the second name may single out the least likely of the first's candidates.
-        qualified = np.array([name.qualifier >= 0 for name in passage.names])[candidates.owner]
-        claim = log_p + _QUALIFIED_ALLOWANCE * qualified
-        if wanted:
-            claim = claim - _LEAST_LOG_P * (candidates.sources & wanted > 0)
-        order = candidates.ranked(claim)
-        rank = ranks(candidates.owner)
-        claim = np.where(rank == 0, np.inf, claim[order])
-        kept = ((claim > _LEAST_LOG_P) & (rank < np.where(qualified, _KEPT_IF_QUALIFIED, _KEPT))).nonzero()[0]
-        if len(kept) > (room := _KEPT_IN_PAPER_PASSAGE if paper else _KEPT_IN_PASSAGE):
-            kept = np.sort(kept[(-claim[kept]).argsort(kind="stable")[:room]])
-        candidates = candidates.take(order[kept])
-        return cls(kb, passage, candidates, candidates.log_softmax(log_p[order[kept]]), paper)
-
-    @cached_property
-    def edges(self) -> Edges:
-        edges = find_edges(self.kb, self.passage, self.candidates)
-        return edges.direct() if self.paper else edges
-
-    @cached_property
-    def local_features(self) -> np.ndarray:
-        derived = derived_features(self.log_p)
-        return derived if self.paper else np.hstack([derived, self.candidates.features])
-
-    @cached_property
-    def edge_features(self) -> np.ndarray:
-        return self.edges.paper_features() if self.paper else self.edges.features
-
-    def lent(self, local: np.ndarray) -> np.ndarray:
-        """Beyond the paper, each name's best score is made 0, so that attention follows edges and not certainty."""
-        return local if self.paper else local - self.candidates.peak(local)
-
-
-def coherence_names(paper: bool, numeric_columns: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Of `Shortlist.local_features` and `Shortlist.edge_features`."""
-    if paper:
-        return DERIVED_FEATURES, PAPER_EDGE_FEATURES
-    return (*DERIVED_FEATURES, *local_names(numeric_columns)), EDGE_FEATURES
 
 
 @dataclass(frozen=True)
@@ -100,7 +26,14 @@ class Scored:
     stars: Stars | None = None
     pairwise: np.ndarray | None = None
     is_joint: bool = True
-    """Whether the other names had a say."""
+    """Whether the other names were taken into account."""
+
+    def without_edges(self) -> "Scored":
+        """For training, which holds one for every passage."""
+        return replace(self, stars=None, pairwise=None)
+
+
+Scorer = Callable[[Shortlist], Scored]
 
 
 @dataclass(frozen=True)
@@ -111,9 +44,14 @@ class StarModel:
     beta: float
 
     @classmethod
-    def of(cls, coherence: Coherence, paper: bool, numeric_columns: Sequence[str]) -> "StarModel":
-        local, edges = coherence_names(paper, numeric_columns)
+    def of(cls, coherence: Coherence, features: FeatureSet, numeric_columns: Sequence[str] = ()) -> "StarModel":
+        local, edges = features.local_names(numeric_columns), features.edge_names
         return cls(vector(coherence.local, local), vector(coherence.edges, edges), coherence.k, coherence.sharpness)
+
+    def named(self, features: FeatureSet, numeric_columns: Sequence[str] = ()) -> Coherence:
+        """The reverse of `of`."""
+        local, edges = named(self.local, features.local_names(numeric_columns)), named(self.edges, features.edge_names)
+        return Coherence(local, edges, self.k, None if self.beta == np.inf else self.beta)
 
     def __call__(self, shortlist: Shortlist) -> Scored:
         local, pairwise = shortlist.local_features @ self.local, shortlist.edge_features @ self.edges

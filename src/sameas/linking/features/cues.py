@@ -10,16 +10,14 @@ from functools import lru_cache
 import numpy as np
 
 from sameas.kb.store.graph import OUTWARD
-from sameas.kb.store.segment import Segment
-from sameas.linking.candidates.finder import Matches
-from sameas.linking.passages import Name, Passage
+from sameas.linking.features.pairs import Columns, Pairs, features
+from sameas.linking.passages import Name
 from sameas.runtime.jit import bare_kernel
 from sameas.runtime.ragged import flatten, gather, offsets, owners_of
 from sameas.text.english import FUNCTION_WORDS
 from sameas.text.words import code
 
 TABLE_SIZE = 1 << 20
-CROSSINGS = ("cues_nearby", "cues_of_topic", "cues_of_wording")
 
 _OCCURRENCES, _WINDOW, _WINDOW_CHARACTERS, _HEAD_WORDS = 4, 4, 36, 6
 _PARENTS = 2
@@ -32,7 +30,7 @@ Rows = tuple[np.ndarray, np.ndarray]
 
 @dataclass(frozen=True)
 class Crossing:
-    """Every trait of a candidate, times every cue of its group."""
+    """A feature cross: every trait of a candidate is paired with every cue in the row that `group` gives it."""
 
     traits: Rows
     cues: Rows
@@ -48,37 +46,46 @@ class Crossing:
         _learn(*self.traits, *self.cues, self.group, slopes, rate, table, squares)
 
 
-def crossings(kb: Segment, passage: Passage, matches: Matches, extra: Rows, is_counted: bool) -> list[Crossing]:
-    """`extra` holds the words of each candidate's name that the mention leaves out.
+@features("cues_nearby", "cues_of_topic", "cues_of_wording")
+def cue_scores(pairs: Pairs) -> Columns:
+    weights = pairs.resources.cue_weights
+    return {} if weights is None else scores_of(crossings(pairs), weights)
 
-    A KB that `is_counted` in linked text has examples enough to learn from the kinds of the neighbouring words too.
-    """
-    size, entity = len(matches.entity), matches.entity
+
+def scores_of(crossings: list[Crossing], weights: np.ndarray) -> Columns:
+    return {name: crossing.scores(weights) for name, crossing in zip(cue_scores.names, crossings, strict=True)}
+
+
+def crossings(pairs: Pairs) -> list[Crossing]:
+    """One for each feature of `cue_scores`."""
+    kb, passage, matches, entity = pairs.kb, pairs.passage, pairs.matches, pairs.entity
+    # Only linked text has examples enough to learn from the kinds of the neighbouring words too.
+    with_grammar = bool(pairs.resources.title_sources)
+    size, extra_sizes = len(entity), np.diff(pairs.first_extra)
     rows = np.arange(size)
-    extra_sizes = np.diff(extra[0])
     plain = rows[extra_sizes == 0]
     child, position = gather(kb.graph.first, entity, _PARENTS)
     is_parent = kb.graph.kind[position] & OUTWARD > 0
     parents = kb.id_code[kb.graph.neighbour[position[is_parent]]] ^ 1 << 16
     owners = np.concatenate([rows.repeat(extra_sizes), rows, rows, plain, child[is_parent]])
     own = (kb.type_code[kb.type[entity]], kb.id_code[entity], np.full(len(plain), _PLAIN))
-    words = np.concatenate([extra[1], *own, parents])
+    words = np.concatenate([pairs.extra_word, *own, parents])
     traits = offsets(owners, size), words[owners.argsort(kind="stable")].astype(np.int32)
 
     sizes = np.bincount(matches.owner, minlength=len(passage.names))
     nearby = flatten(
         [
-            _nearby(passage.text, name, is_counted) if size > 1 else []
+            _nearby(passage.text, name, with_grammar) if size > 1 else []
             for name, size in zip(passage.names, sizes.tolist(), strict=True)
         ]
     )
     head = [word ^ 2 for word in passage.word_list[:_HEAD_WORDS]]
     topic = flatten([[], head * 3 + passage.words.words.tolist()])
-    is_contested = sizes[matches.owner] > 1
-    unsaid, unmatched = (_with_constant(words) for words in (matches.wording.unsaid, matches.wording.unmatched))
+    is_ambiguous = sizes[matches.owner] > 1
+    unsaid, unmatched = (_with_constant(words) for words in (matches.unsaid_words, matches.unmatched_words))
     return [
         Crossing(traits, nearby, matches.owner),
-        Crossing(traits, topic, is_contested.astype(np.int64)),
+        Crossing(traits, topic, is_ambiguous.astype(np.int64)),
         Crossing(unsaid, unmatched, rows),
     ]
 
@@ -144,7 +151,7 @@ def _score(
     memo_sums: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    """Candidates share traits, such as their types, and reading the table misses the cache: so sums are remembered."""
+    """Each trait's sum is memoised, since candidates share traits and each read of the table is a cache miss."""
     for row in range(len(group)):
         start, stop, total = first_cue[group[row]], first_cue[group[row] + 1], np.float32(0)
         for t in range(first[row], first[row + 1]):

@@ -1,15 +1,16 @@
-"""The names that a few given mentions can attend to.
+"""The other names that a few mentions can attend to, if those were given, or chosen by a tagger or by spaCy.
 
 They are evidence and never answers, so they are found more loosely than mentions are: the "Boston" of "Boston Police"
-tells as much as Boston does.
+tells as much as Boston does. With one span given in a news story, the rules are slower and a little less accurate.
 """
 
 import re
 from collections.abc import Iterator
 
 from sameas.kb.store.spotting import spot
+from sameas.linking.candidates.matcher import NameMatcher
 from sameas.linking.mentions import Span, with_others
-from sameas.linking.mentions.rules import QUALIFIER, Rules
+from sameas.linking.mentions.rules import QUALIFIER
 from sameas.text.abbreviations import definitions
 from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS
 from sameas.text.words import WORD, fold
@@ -17,12 +18,12 @@ from sameas.text.words import WORD, fold
 _JOINS_WORDS = re.compile(r"[ \xa0'’-]")
 
 
-def context_names(rules: Rules, text: str) -> list[Span]:
+def context_names(matcher: NameMatcher, text: str) -> list[Span]:
     """The KB's names, what the text later calls them, and unknown names of several words. None overlaps another."""
-    spans = [(found.start, found.end) for found in spot(text, [rules.kb.names], rules.proper_names)]
+    spans = [(found.start, found.end) for found in spot(text, [matcher.kb.names], matcher.proper_names)]
     qualifiers = (QUALIFIER.match(text, end) for _, end in spans)
-    clipped = [found.span(1) for found in qualifiers if found and rules.variants.clipped(fold(found[1]))]
-    return with_others(spans, [*clipped, *_capitalised_runs(text), *_later_forms(text, spans)], len(text))
+    clipped = [found.span(1) for found in qualifiers if found and matcher.variants.clipped(fold(found[1]))]
+    return with_others(spans, [*clipped, *_capitalised_runs(text), *_later_forms(text, spans)])
 
 
 def _later_forms(text: str, spans: list[Span]) -> Iterator[Span]:

@@ -6,10 +6,8 @@ Capitals do not mark them, and many are no mentions. So they are only proposed, 
 import re
 from collections.abc import Iterator
 
-from sameas.kb.store.names import NameIndex
-from sameas.linking.candidates.derived import DerivedNames
+from sameas.linking.candidates.matcher import NameMatcher
 from sameas.linking.candidates.routes import Route
-from sameas.linking.candidates.variants import Variants
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
 from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS, FUNCTION_WORDS
@@ -25,9 +23,9 @@ _MOST_HOLDERS, _FREQUENT_ZIPF, _FUNCTION_ZIPF = 40, 3.8, 5.7
 
 
 class Phrases:
-    def __init__(self, names: NameIndex, derived: DerivedNames, variants: Variants, proper_names: bool) -> None:
-        self._variants = variants
-        self._keys, self._derived, self._proper_names = names.keys, derived, proper_names
+    def __init__(self, matcher: NameMatcher) -> None:
+        self._keys, self._proper_names = matcher.kb.names.keys, matcher.proper_names
+        self._variants, self._derived = matcher.variants, matcher.derived
 
     def __call__(self, capitals: Capitals) -> Iterator[Span]:
         """The longest at each place, from left to right."""
@@ -60,7 +58,7 @@ class Phrases:
 
     def _runs(self, capitals: Capitals, folded: list[str], first: int) -> Iterator[tuple[int, frozenset[int]]]:
         """The last word of each run from `first`, and the keys that hold all its words."""
-        words, holders, number = capitals.words, None, first
+        words, keys, number = capitals.words, None, first
         if folded[first] in FUNCTION_WORDS or UNSPACED.match(folded[first]):
             return
 
@@ -72,10 +70,10 @@ class Phrases:
             if (word := singular_model(folded[number])) not in _INNER_WORDS:
                 if goes_on(number) and self._derived.is_split(word, folded[number + 1]):
                     word, number = word + folded[number + 1], number + 1
-                found = self._derived.words.holders(word).keys
-                if not (holders := found if holders is None else holders & found):
+                found = self._derived.words.keys_with(word).keys
+                if not (keys := found if keys is None else keys & found):
                     return
-                yield number, holders
+                yield number, keys
             elif not self._may_join(folded[first : number + 1]):
                 return
             if not goes_on(number):
@@ -107,7 +105,7 @@ class Phrases:
 
     def _is_short_name(self, capitals: Capitals, word: str, typed: str, keys: frozenset[int]) -> bool:
         """Whether one word may stand for a longer name that has it."""
-        entry, exact = capitals.lexicon.word(word), self._derived.words.holders(word).exact
+        entry, exact = capitals.lexicon.word(word), self._derived.words.keys_with(word).exact
         if (entry.is_ordinary and not exact) or word in legal_words() or word in COMMON_WORDS:
             return False
         if typed.isupper() and self._opens_key(word):  # 3M

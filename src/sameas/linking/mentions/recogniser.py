@@ -3,7 +3,7 @@
 import threading
 
 from sameas.errors import SameasError, import_extra
-from sameas.linking.mentions import Span, windows
+from sameas.linking.mentions import Mentions, Span, windows
 from sameas.text.words import storable
 
 QUANTITIES = frozenset(["CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"])
@@ -28,12 +28,11 @@ class Recogniser:
         if is_spacys and assigned.isdisjoint(["doc.ents", "doc.spans"]):
             raise SameasError(f"The spaCy pipeline {name!r} finds no entities. Give one that has an `ner` component.")
 
-    def __call__(self, text: str) -> dict[Span, str]:
-        """Each entity's span and label."""
+    def __call__(self, text: str) -> Mentions:
         text, spans = storable(text), dict[Span, str]()
         for offset, stop in windows(text):
             with self._lock:
                 entities = self._nlp(text[offset:stop]).ents
             named = (entity for entity in entities if entity.label_ not in QUANTITIES and entity.text.strip())
             spans |= {(offset + entity.start_char, offset + entity.end_char): entity.label_ for entity in named}
-        return spans
+        return Mentions(list(spans), is_raw=True, types=spans)

@@ -1,20 +1,17 @@
 """The mentions of a text, found with no training."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 
-from sameas.kb.store.names import NameIndex
-from sameas.kb.store.segment import Segment
 from sameas.kb.store.spotting import spot
-from sameas.linking.candidates.variants import Variants
-from sameas.linking.mentions import Span, windows, with_others
+from sameas.linking.candidates.matcher import NameMatcher
+from sameas.linking.mentions import Mentions, Span, windows, with_others
 from sameas.linking.mentions.capitals import Capitals, NameFinder
-from sameas.linking.mentions.models import is_correspondent, models, references
 from sameas.linking.mentions.phrases import Phrases
+from sameas.linking.mentions.products import is_correspondent, models, references
 from sameas.runtime.ragged import gather
 from sameas.text.abbreviations import definitions
 from sameas.text.english import IRREGULAR_ADJECTIVES, PEOPLE
@@ -29,85 +26,67 @@ _ADDRESS = re.compile(r"(?:https?://|www\.)[!#-;=?-~]+|(?<![\w.+-])[A-Za-z0-9._+
 _DIGIT = re.compile(r"\d")
 
 
-@dataclass(frozen=True)
-class Proposals:
-    names: list[Span]
-    phrases: list[Span]
-    """Each stands in the place of any names inside it."""
-    tentative: set[Span]
-    """Those of both that are mentions only if they link."""
-
-    def without(self, rejected: Container[Span], length: int) -> list[Span]:
-        """Spans that do not overlap, in a text of this length."""
-        phrases, names = ([span for span in spans if span not in rejected] for spans in (self.phrases, self.names))
-        return with_others(phrases, names, length)
-
-
 class Rules:
-    def __init__(
-        self,
-        kb: Segment,
-        indexes: Sequence[NameIndex],
-        variants: Variants,
-        proper_names: bool,
-        phrases: Phrases | None,
-        has_products: bool,
-    ) -> None:
-        """`indexes` are the KB's and that of any taught aliases."""
-        self._has_products = has_products
-        self.kb, self.variants, self.phrases = kb, variants, phrases
-        self._indexes, self.proper_names = indexes, proper_names
-        self.is_people = lru_cache(_CACHED_NAMES)(self._is_people)
+    def __init__(self, matcher: NameMatcher) -> None:
+        self.matcher, self.kb, self._has_products = matcher, matcher.kb, matcher.has_products
+        # Anchor counts say which phrases are mentions, so a KB that has them needs no guesses.
+        self._find_phrases = None if matcher.title_sources else Phrases(matcher)
+        self.is_demonym = lru_cache(_CACHED_NAMES)(self._is_demonym)
 
-    def __call__(self, text: str) -> Proposals:
+    def __call__(self, text: str) -> Mentions:
         names, phrases, tentative = [], [], set()
         for offset, stop in windows(text):
             capitals = Capitals(text[offset:stop])
-            found = self.read(capitals)
+            found = self._in_window(capitals)
             more, codes = self._phrases(capitals, found), references(capitals.text)
             plain = [span for span in found if capitals.is_plain(*span) or any(_overlap(span, code) for code in codes)]
-            # Unknown names are drafted as new entries, and a catalogue has no use for its customers.
+            # NIL names become drafts of new entries, and a customer's name should not enter a catalogue.
             plain += [span for span in found if self._has_products and is_correspondent(capitals.text, *span)]
             names += [(offset + start, offset + end) for start, end in found]
             phrases += [(offset + start, offset + end) for start, end in more]
             tentative |= {(offset + start, offset + end) for start, end in (*plain, *more)}
-        return Proposals(
-            with_others(names, list(_defined(text, sorted(names + phrases))), len(text)), phrases, tentative
+        names = with_others(names, list(_defined(text, names + phrases)))
+        return Mentions(
+            with_others(phrases, names), is_raw=True, is_complete=True, tentative=tentative, fallbacks=names
         )
 
-    def read(self, capitals: Capitals) -> list[Span]:
+    def names(self, text: str) -> list[Span]:
+        """The mentions without the phrases that are only proposed."""
+        return list(self(text).fallbacks)
+
+    def _in_window(self, capitals: Capitals) -> list[Span]:
         """The KB's names and other proper names in one window. None overlaps another."""
         text = capitals.text
         known = list(self._known(capitals))
-        known = with_others(self._clipped(text, known), known, len(text))
-        names = list(NameFinder(capitals, self._are_related, self.is_people)(known))
+        known = with_others(self._clipped(text, known), known)
+        names = list(NameFinder(capitals, self._are_related, self.is_demonym)(known))
         names += models(text) if _DIGIT.search(text) else ()
         longest_first = sorted(names, key=lambda span: (span[0] - span[1], span))
         addresses = _addresses(text)
-        return sorted(set(with_others(addresses, longest_first, len(text))).difference(addresses))
+        return sorted(set(with_others(addresses, longest_first)).difference(addresses))
 
-    def offered(self, capitals: Capitals) -> list[Span]:
-        """What a tagger starts from. Products are typed in any case, so their phrases count as names."""
-        names = self.read(capitals)
+    def for_tagger(self, capitals: Capitals) -> list[Span]:
+        """The spans that a tagger starts from. Products are typed in any case, so their phrases count as names."""
+        names = self._in_window(capitals)
         phrases = self._phrases(capitals, names) if self._has_products else []
-        return with_others([span for span in phrases if " " in capitals.text[slice(*span)]], names, len(capitals.text))
+        return with_others([span for span in phrases if " " in capitals.text[slice(*span)]], names)
 
     def _phrases(self, capitals: Capitals, names: list[Span]) -> list[Span]:
-        """Those that cut no name and are not one."""
-        if not self.phrases:
+        """The phrases that neither equal a name nor begin or end inside one."""
+        if not self._find_phrases:
             return []
         inside, named = bytearray(len(capitals.text) + 1), set(names)
         for start, end in names:
             inside[start + 1 : end] = b"\1" * (end - start - 1)
         for start, end in _addresses(capitals.text):
             inside[start : end + 1] = b"\1" * (end - start + 1)
-        return [(a, b) for a, b in self.phrases(capitals) if not (inside[a] or inside[b] or (a, b) in named)]
+        return [(a, b) for a, b in self._find_phrases(capitals) if not (inside[a] or inside[b] or (a, b) in named)]
 
     def _known(self, capitals: Capitals) -> Iterator[Span]:
         text = capitals.text
-        for found in spot(text, self._indexes, self.proper_names, capitals.words):
-            # Among many names, some town shares almost any word that can open a sentence. That is left to `phrases`.
-            if not (self.proper_names and capitals.is_idle(found.start, found.end)):
+        for found in spot(text, self.matcher.indexes, self.matcher.proper_names, capitals.words):
+            # Almost any word that can open a sentence is also some town's name. Those are proposed as phrases.
+            if not (self.matcher.proper_names and capitals.is_idle(found.start, found.end)):
                 word = text[found.start : found.end]
                 has_article = word.startswith("the ") and fold(word[4:]) in self.kb.names.keys
                 yield found.start + 4 * has_article, found.end
@@ -117,27 +96,27 @@ class Rules:
         return [
             found.span(1)
             for found in matches
-            if found and not self._is_whole_name(found[1]) and self.variants.clipped(fold(found[1]))
+            if found and not self._is_whole_name(found[1]) and self.matcher.variants.clipped(fold(found[1]))
         ]
 
     def _is_whole_name(self, clipped: str) -> bool:
         """The full stop of "Columbus, Ohio." ends the sentence."""
         key = fold(clipped)
-        return key in self.kb.names.keys and self.variants.is_prominent(key)
+        return key in self.kb.names.keys and self.matcher.variants.is_prominent(key)
 
-    def _is_people(self, word: str) -> bool:
+    def _is_demonym(self, word: str) -> bool:
         if word in IRREGULAR_ADJECTIVES:
             return True
-        return bool(PEOPLE.fullmatch(word) and self.variants.adjective(fold(word)))
+        return bool(PEOPLE.fullmatch(word) and self.matcher.variants.adjective(fold(word)))
 
     def _are_related(self, name: str, other: str) -> bool:
-        """As in "Austin Texas"."""
-        bearers, graph = self.bearers(fold(name)), self.kb.graph
+        """Whether the KB relates an entity of one name to one of the other, as in "Austin Texas"."""
+        bearers, graph = self._entities(fold(name)), self.kb.graph
         _, position = gather(graph.first, bearers, graph.searched[bearers])
         stated = position[graph.kind[position] > 0]
-        return bool(np.isin(graph.neighbour[stated], self.bearers(fold(other))[:2]).any())
+        return bool(np.isin(graph.neighbour[stated], self._entities(fold(other))[:2]).any())
 
-    def bearers(self, key: str) -> np.ndarray:
+    def _entities(self, key: str) -> np.ndarray:
         """The likeliest entities of a folded name."""
         names = self.kb.names
         return (

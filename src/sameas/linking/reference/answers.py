@@ -21,10 +21,10 @@ def in_reference(documents: Iterable[Document], reference: KnowledgeBase, cluste
         nonlocal kept, lost
         listed = [one | {"entity": restate(one["entity"])} for one in mention["candidates"]]
         lacking = sum(one["probability"] for one in listed if one["entity"] is None)
-        doubt = round(mention["nil_probability"] + lacking, 4)
+        p_nil = round(mention["nil_probability"] + lacking, 4)
         answer = {
             "entity": mention["entity"] and restate(mention["entity"]),
-            "nil_probability": doubt,
+            "nil_probability": p_nil,
             "candidates": [one for one in listed if one["entity"]],
             "focus": [one | {"entity": restate(one["entity"])} for one in mention["focus"]],
         }
@@ -35,7 +35,7 @@ def in_reference(documents: Iterable[Document], reference: KnowledgeBase, cluste
         if clustered and mention["entity"]:
             answer |= {"cluster": mention["entity"], "cluster_name": mention["name"]}
             answer |= {"cluster_confidence": mention["confidence"]}
-        return mention | answer | {"name": None, "description": None, "confidence": doubt}
+        return mention | answer | {"name": None, "description": None, "confidence": p_nil}
 
     for document in documents:
         yield document | {"mentions": list(map(restated, document["mentions"]))}
@@ -50,11 +50,8 @@ def counterpart(id: str, reference: KnowledgeBase) -> str | None:
     """The entity with this id, or the one whose Wikipedia title it is, typed exactly: "Red Hat" is not "Red hat"."""
     if id in reference:
         return id
-    segment, sources, title = (
-        reference.snapshot.segment,
-        reference.snapshot.manifest["alias_sources"],
-        id.replace("_", " "),
-    )
+    segment, sources = reference.snapshot.segment, reference.snapshot.manifest["alias_sources"]
+    title = id.replace("_", " ")
     key = segment.names.keys.get(fold(title))
     if key is None or _TITLE_SOURCE not in sources:
         return None

@@ -1,18 +1,25 @@
 """Growing the boosted scorer with LightGBM, on the likelihood of each name's right candidate."""
 
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from sameas.errors import import_extra
-from sameas.linking.coherence.boosted import starting_scores
-from sameas.linking.training.examples import Case
+from sameas.kb.store.segment import Segment
+from sameas.linking.coherence.boosted import starting_scores, tree_features, type_numbers
+from sameas.linking.coherence.scoring import Scored, StarModel
+from sameas.linking.model.trees import Trees
+from sameas.linking.training.examples import PrunedExample
+from sameas.linking.training.folds import FOLDS
 from sameas.linking.training.regression import softmax_within
-from sameas.linking.trees import Trees
+from sameas.runtime.progress import notes, task
 
 _MOST_ROUNDS, _PATIENCE = 600, 40
+_TYPES, _LEAST_NAMES = 12, 100
 _SETTINGS = {
     "learning_rate": 0.08,
     "num_leaves": 24,
@@ -44,7 +51,7 @@ class Rows:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, cases: Sequence[Case], features: Sequence[np.ndarray]) -> "Rows":
+    def of(cls, cases: Sequence[PrunedExample], features: Sequence[np.ndarray]) -> "Rows":
         parts = []
         for case, table in zip(cases, features, strict=True):
             owner, size = case.shortlist.candidates.owner, case.shortlist.candidates.sizes
@@ -62,7 +69,41 @@ class Rows:
         return "loss", -float(self.weights[self.is_right] @ np.log(right + 1e-3)), False
 
 
-def grow(rows: Rows, held_out: Rows | None, rounds: int | None, seed: int, threads: int) -> Trees:
+def fit_trees(
+    kb: Segment, cases: Sequence[PrunedExample], attention: StarModel, seed: int, threads: int
+) -> tuple[Trees, list[str], list[Scored]] | None:
+    """The trees, the entity types that they know, and each case's scores by trees that never saw it."""
+    learning = (case for case in cases if case.fold >= 0)
+    uses = Counter(kind for case in learning for kind in kb.type[case.shortlist.candidates.entity].tolist())
+    types = sorted(kb.type_names[kind] for kind, _ in uses.most_common(_TYPES))
+    numbers, tables, supports = type_numbers(kb, types), [], []
+    for case in cases:
+        linear = attention(case.shortlist)
+        tables.append(tree_features(case.shortlist, linear, numbers))
+        supports.append(linear.support)
+
+    def rows(folds: Iterable[int]) -> Rows:
+        chosen = [number for number, case in enumerate(cases) if case.fold in folds]
+        return Rows.of([cases[number] for number in chosen], [tables[number] for number in chosen])
+
+    if min(len(rows([fold]).sizes) for fold in range(FOLDS)) * FOLDS < _LEAST_NAMES:
+        notes.warning("Too few labelled names are ambiguous for boosted trees to learn from, so the scorer is linear.")
+        return None
+    with task("Growing trees", FOLDS + 1) as advance:
+        by_fold = {}
+        for fold in range(FOLDS):
+            by_fold[fold] = _grow(rows(set(range(FOLDS)) - {fold}), rows([fold]), None, seed, threads)
+            advance(1)
+        rounds = math.ceil(1.2 * np.mean([len(trees.roots) for trees in by_fold.values()]))
+        by_fold[-1] = _grow(rows(range(FOLDS)), None, rounds, seed, threads)
+    answers = [
+        Scored(starting_scores(table) + by_fold[case.fold].scores(table), support)
+        for case, table, support in zip(cases, tables, supports, strict=True)
+    ]
+    return by_fold[-1], types, answers
+
+
+def _grow(rows: Rows, held_out: Rows | None, rounds: int | None, seed: int, threads: int) -> Trees:
     """`rounds` trees, or as many as help on `held_out`."""
     library = lightgbm()
 

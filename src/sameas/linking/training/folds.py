@@ -19,15 +19,15 @@ def random_folds(documents: int, random: np.random.Generator) -> np.ndarray:
 
 
 def topic_folds(entities: list[set[int]], random: np.random.Generator) -> np.ndarray:
-    """Join documents that share rare entities, most alike first, and deal the groups out evenly."""
-    holders = defaultdict(list)
+    """Join documents that share rare entities, most alike first, and spread the groups evenly over the folds."""
+    documents_of = defaultdict(list)
     for document, held in enumerate(entities):
         for entity in held:
-            holders[entity].append(document)
-    weight = {entity: np.log(1 + len(entities) / len(documents)) ** 2 for entity, documents in holders.items()}
+            documents_of[entity].append(document)
+    weight = {entity: np.log(1 + len(entities) / len(documents)) ** 2 for entity, documents in documents_of.items()}
     length = [np.sqrt(sum(weight[entity] for entity in held)) for held in entities]
     cosines: dict[tuple[int, int], float] = defaultdict(float)
-    for entity, documents in holders.items():
+    for entity, documents in documents_of.items():
         for a, b in combinations(documents, 2) if len(documents) <= _MOST_SHARERS else ():
             cosines[a, b] += weight[entity] / (length[a] * length[b])
     group_of = [[document] for document in range(len(entities))]

@@ -2,20 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sameas.inference.attention.star import hinge_loss, star_scores
 from sameas.linking.coherence.scoring import StarModel
-from sameas.linking.training.examples import Case
+from sameas.linking.feature_sets import FeatureSet
+from sameas.linking.training.examples import PrunedExample
 
 _RATE = 0.1
 _PENALTY = 2.0
 _STEPS, _LEAST_EPOCHS, _MOST_EPOCHS = 4000, 2, 10
 
 
-def loss_and_gradient(model: StarModel, case: Case, fix_labelled: bool) -> tuple[float, np.ndarray]:
+class Setting(NamedTuple):
+    k: int | None
+    beta: float
+    fix_labelled: bool
+
+
+def loss_and_gradient(model: StarModel, case: PrunedExample, fix_labelled: bool) -> tuple[float, np.ndarray]:
     """For w_s followed by w_p.
 
     With `fix_labelled`, labelled mentions support others only through their right candidate, as in the paper.
@@ -36,7 +44,7 @@ def loss_and_gradient(model: StarModel, case: Case, fix_labelled: bool) -> tuple
     lent_slopes, edge_slopes = stars.gradients(slopes, len(graph.target))
     lent_slopes = lent_slopes * is_free
     slopes += lent_slopes
-    if not shortlist.paper:
+    if shortlist.feature_set.centres_support:
         present = candidates.sizes > 0
         best = candidates.best(local)
         slopes[best] -= np.bincount(candidates.owner, lent_slopes, len(present))[present]
@@ -48,14 +56,14 @@ def loss_and_gradient(model: StarModel, case: Case, fix_labelled: bool) -> tuple
 
 def fit_hinge(
     start: StarModel,
-    cases: Sequence[Case],
+    cases: Sequence[PrunedExample],
     fix_labelled: bool,
     seed: int,
     bounds: tuple[ArrayLike, ArrayLike] = (-np.inf, np.inf),
-    firmness: float = 1.0,
+    shrinkage: float = 1.0,
 ) -> StarModel:
     """One step for each passage. The weights are pulled towards `start`, and averaged over the later steps."""
-    cases = [case for case in cases if case.is_contested]
+    cases = [case for case in cases if case.is_ambiguous]
     if not cases:
         return start
     origin, cut = np.concatenate([start.local, start.edges]).astype(np.float64), len(start.local)
@@ -70,8 +78,25 @@ def fit_hinge(
 
     for step, number in enumerate(order):
         gradient = loss_and_gradient(model_of(weights), cases[number], fix_labelled)[1]
-        gradient = gradient + firmness * _PENALTY / len(cases) * (weights - origin)
+        gradient = gradient + shrinkage * _PENALTY / len(cases) * (weights - origin)
         squares += gradient**2
         weights = np.clip(weights - _RATE * gradient / np.sqrt(squares), *bounds)
         mean += weights * (step >= len(order) // 2)
     return model_of(mean / (len(order) - len(order) // 2))
+
+
+def fit_star(
+    features: FeatureSet,
+    numeric_columns: Sequence[str],
+    cases: Sequence[PrunedExample],
+    setting: Setting,
+    seed: int,
+    shrinkage: float = 1.0,
+) -> StarModel:
+    """`fit_hinge` from the feature set's starting weights."""
+    start = replace(
+        StarModel.of(features.starting_attention(), features, numeric_columns), k=setting.k, beta=setting.beta
+    )
+    names = (*features.local_names(numeric_columns), *features.edge_names)
+    limit = np.array([0 if name in features.fixed_features else np.inf for name in names])
+    return fit_hinge(start, cases, setting.fix_labelled, seed, (-limit, limit), shrinkage)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sameas.linking.features.cues import TABLE_SIZE
-from sameas.linking.features.local import REMEMBERED_COLUMNS
+from sameas.linking.features.table import LABEL_COLUMNS
 from sameas.linking.training.examples import Example
 from sameas.linking.training.regression import fit_softmax_above
 
@@ -13,8 +13,8 @@ _PENALTY = 3.0
 _CUE_EPOCHS, _CUE_RATE, _CUE_DAMPING = 3, 0.07, 0.02
 
 
-def contested_rows(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The features, group sizes and votes of names whose answer is one of several candidates."""
+def ambiguous_rows(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The features, group sizes and label weights of names whose answer is one of several candidates."""
     rows, sizes, votes = [], [], []
     for example in examples:
         candidates, size = example.candidates, example.candidates.sizes
@@ -27,15 +27,15 @@ def contested_rows(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray,
     return np.concatenate(rows), np.concatenate(sizes), np.concatenate(votes)
 
 
-def floors(features: int) -> np.ndarray:
-    """What training saw may not count against a candidate. With few labels, holding some out makes it seem to."""
+def _floors(features: int) -> np.ndarray:
+    """Label features get no negative weights. With few labels, holding some out would make them seem harmful."""
     floor = np.full(features, -np.inf)
-    floor[REMEMBERED_COLUMNS] = 0
+    floor[LABEL_COLUMNS] = 0
     return floor
 
 
-def fit_local(examples: Sequence[Example], start: np.ndarray, firmness: np.ndarray | float = 1.0) -> np.ndarray:
-    return fit_softmax_above(floors(len(start)), *contested_rows(examples), start, _PENALTY * firmness).astype(
+def fit_local(examples: Sequence[Example], start: np.ndarray, shrinkage: np.ndarray | float = 1.0) -> np.ndarray:
+    return fit_softmax_above(_floors(len(start)), *ambiguous_rows(examples), start, _PENALTY * shrinkage).astype(
         np.float32
     )
 

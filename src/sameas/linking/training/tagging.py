@@ -1,6 +1,5 @@
 """Teaching the mention tagger, by AdaGrad on the likelihood of the marked spans."""
 
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,13 +12,13 @@ from sameas.linking.mentions import Span, windows, with_others
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.mentions.tagger.decoding import likeliest
 from sameas.linking.mentions.tagger.lattice import ANY_SPAN, Lattice, Lattices, slots
-from sameas.linking.mentions.tagger.offers import RULED
+from sameas.linking.mentions.tagger.span_features import RULED
 from sameas.linking.mentions.tagger.tokens import LONGEST
-from sameas.linking.model import TAGGER_SLOTS
+from sameas.linking.model.weights import TAGGER_SLOTS
 from sameas.linking.training.folds import FOLDS
+from sameas.linking.training.labels import in_fixed_order, spans_of
 from sameas.runtime.jit import bare_kernel
 from sameas.runtime.progress import notes, task
-from sameas.text.words import storable
 
 _EPOCHS, _RATE, _DAMPING, _DROPOUT = 8, 0.2, 5.0, 0.2
 # The tagger starts out agreeing with the rules.
@@ -34,7 +33,7 @@ class Marked:
     lattice: Lattice
     spans: list[Span]
     gold: np.ndarray
-    """(spans, 2), as in `Lattice.offers`."""
+    """(spans, 2), as in `Lattice.proposed`."""
 
 
 def train_tagger(
@@ -45,8 +44,7 @@ def train_tagger(
     Documents may mark every name, or only those of the KB's kind. So the rules are judged by all that they find or by
     the spans that are `linked` without a tagger, whichever is better.
     """
-    documents = [document for document in documents if "mentions" in document]
-    documents.sort(key=lambda document: zlib.crc32(storable(document["text"]).encode()))
+    documents = in_fixed_order(document for document in documents if "mentions" in document)
     if sum(len(document["mentions"]) for document in documents) < _LEAST_MENTIONS:
         notes.info(f"With under {_LEAST_MENTIONS} mentions to learn from, raw text will be searched by the rules.")
         return None, {}
@@ -62,7 +60,7 @@ def train_tagger(
         advance(1)
         texts = [window.lattice.text for window in judging]
         scores = {
-            "rules": max(_f1(judging, [rules(text).names for text in texts]), _f1(judging, list(map(linked, texts)))),
+            "rules": max(_f1(judging, [rules.names(text) for text in texts]), _f1(judging, list(map(linked, texts)))),
             "tagger": _f1(judging, [likeliest(window.lattice, weights) for window in judging]),
         }
         if scores["tagger"] <= scores["rules"]:
@@ -72,14 +70,14 @@ def train_tagger(
 
 
 def _are_partly_marked(rules: Rules, documents: Sequence[Document]) -> bool:
-    """As a wiki is, which links a name once. A tagger would learn from it to pass over most mentions."""
+    """A wiki, say, links each name only once. A tagger would learn from it to skip most mentions."""
     marked = unmarked = 0
     for document in documents:
-        text, spans = document["text"], [(mention["start"], mention["end"]) for mention in document["mentions"]]
+        text, spans = document["text"], spans_of(document)
         names = {text[start:end] for start, end in spans}
-        repeats = [(start, end) for start, end in rules(text).names if text[start:end] in names]
+        repeats = [(start, end) for start, end in rules.names(text) if text[start:end] in names]
         marked += len(spans) - len(names)
-        unmarked += len(with_others(spans, repeats, len(text))) - len(spans)
+        unmarked += len(with_others(spans, repeats)) - len(spans)
     return unmarked >= _ENOUGH_REPEATS and marked < _LEAST_MARKED_REPEATS * (marked + unmarked)
 
 
@@ -91,8 +89,8 @@ def _f1(examples: Sequence[Marked], found: Sequence[list[Span]]) -> float:
 def marked_windows(lattices: Lattices, document: Document) -> Iterator[Marked]:
     """Of nested spans the longest is kept. One that cuts a token stands for the whole tokens."""
     text = document["text"]
-    given = {(mention["start"], mention["end"]) for mention in document["mentions"]}
-    spans = with_others([], sorted(given, key=lambda span: (span[0] - span[1], span)), len(text))
+    given = set(spans_of(document))
+    spans = with_others([], sorted(given, key=lambda span: (span[0] - span[1], span)))
     for offset, stop in windows(text):
         lattice = lattices(text[offset:stop])
         if len(lattice.starts):
@@ -108,7 +106,7 @@ def fit(examples: Sequence[Marked], seed: int) -> np.ndarray:
     weights, total = np.zeros((2, TAGGER_SLOTS), np.float32)
     squares, random = np.full(TAGGER_SLOTS, _DAMPING, np.float32), np.random.default_rng(seed)
     weights[_START_SLOTS] = _START_WEIGHTS
-    # Hiding features at random keeps remembered words from doing the work of the general features.
+    # Dropout keeps the features of particular words from crowding out the general ones.
     chance_shown = np.full(TAGGER_SLOTS, 1 - _DROPOUT, np.float32)
     chance_shown[_START_SLOTS] = 1
     for epoch in range(_EPOCHS):

@@ -11,9 +11,10 @@ from sameas.kb.building.workspace import Workspace
 from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.kb.sources import Options
 from sameas.kb.sources.mediawiki.tables import write_counts
-from sameas.linking.linker import Linker
-from sameas.linking.model_file import save_model
-from sameas.linking.training.counted import memory_of, train_counted
+from sameas.linking.linker import linker_with
+from sameas.linking.model.storage import save_model
+from sameas.linking.training.counted import train_counted
+from sameas.linking.training.labels import count_labels
 from sameas.linking.wiki.held_out import Split
 from sameas.linking.wiki.prose import like_prose
 from sameas.linking.wiki.report import compare
@@ -56,9 +57,12 @@ def train_own_linker(
     room = min(workspace.memory // 6, (workspace.memory - _OWN_BYTES) // 3)
     model = train_counted(draft, documents, counted, unknown_to_draft, _NIL_SHARE, room, options.seed)
     with task("Testing on held-out pages"):
-        scores = compare(Linker._of(draft, model), testing)
+        scores = compare(linker_with(draft, model), testing)
     facts = {"training_pages": len(learning), "held_out_pages": len(testing), "held_out": scores}
-    save_model(replace(model, memory=memory_of(kb, unknown), training=model.training | facts), model_path)
+    save_model(
+        replace(model, memory=count_labels(kb.snapshot.segment, [], unknown), training=model.training | facts),
+        model_path,
+    )
     results = [
         f"\n  {_NAMES[kind]} ({score['mentions']:,}): {score['accuracy']:.1%}; "
         f"the commonest sense gets {score['commonest_sense']:.1%}"

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from sameas.inference.segments import span_probabilities
-from sameas.linking.mentions import Span, windows, with_others
+from sameas.linking.mentions import Mentions, Span, windows, with_others
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.mentions.tagger.lattice import Lattice, Lattices
 from sameas.text.words import fold
@@ -16,7 +16,7 @@ _OWN, _MEAN, _HIGHEST = 0.3, 0.35, 0.35
 
 
 def likeliest(lattice: Lattice, weights: np.ndarray) -> list[Span]:
-    """A text mostly uses a name in one way, so each use lends its odds to the others."""
+    """A text mostly uses a name in one way, so each span's log-odds are blended with its repeats'."""
     if not len(lattice.starts):
         return []
     chances = span_probabilities(lattice.scores(weights[lattice.slots]))
@@ -32,22 +32,22 @@ def likeliest(lattice: Lattice, weights: np.ndarray) -> list[Span]:
         scores.update({span: _OWN * own + shared for span, own in group.items()})
     least = np.log(_LEAST_KEPT / (1 - _LEAST_KEPT))
     kept = sorted((span for span in spans if scores[span] > least), key=lambda span: -scores[span])
-    return with_others(lattice.overlong, kept, len(lattice.text))
+    return with_others(lattice.overlong, kept)
 
 
 class Tagger:
     def __init__(self, rules: Rules, weights: np.ndarray, first_new_key: int | None = None) -> None:
         """Keys from `first_new_key` on came with an update. They are found as by the rules, whatever was learnt."""
-        self._rules, self._lattice, self._weights, self._first_new_key = rules, Lattices(rules), weights, first_new_key
+        self._keys, self._lattice = rules.kb.names.keys, Lattices(rules)
+        self._weights, self._first_new_key = weights, first_new_key
 
-    def __call__(self, text: str) -> list[Span]:
-        tagged = [
-            (offset + start, offset + end)
-            for offset, stop in windows(text)
-            for start, end in likeliest(self._lattice(text[offset:stop]), self._weights)
-        ]
-        if self._first_new_key is None:
-            return tagged
-        keys = self._rules.kb.names.keys
-        new = [(a, b) for a, b in self._rules(text).names if keys.get(fold(text[a:b]), -1) >= self._first_new_key]
-        return with_others(new, tagged, len(text))
+    def __call__(self, text: str) -> Mentions:
+        tagged, named = [], []
+        for offset, stop in windows(text):
+            lattice = self._lattice(text[offset:stop])
+            tagged += [(offset + start, offset + end) for start, end in likeliest(lattice, self._weights)]
+            named += [(offset + start, offset + end) for start, end in lattice.named]
+        if self._first_new_key is not None:
+            new = [(a, b) for a, b in named if self._keys.get(fold(text[a:b]), -1) >= self._first_new_key]
+            tagged = with_others(new, tagged)
+        return Mentions(tagged)

@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
 from sameas.linking.mentions.rules import Rules
-from sameas.linking.mentions.tagger.offers import Offers
+from sameas.linking.mentions.tagger.span_features import SpanFeatures
 from sameas.linking.mentions.tagger.tokens import CACHED, LONGEST, Stretch, Tokens, feature_code, kind, shape
-from sameas.linking.model import TAGGER_SLOTS
+from sameas.linking.model.weights import TAGGER_SLOTS
 from sameas.runtime.ragged import flatten
 from sameas.text.words import code, fold_word, stem
 
@@ -42,18 +42,20 @@ class Lattice:
     """A span's score is a sum over ragged rows of features.
 
     There is a row for each token as a span's first, as its last and as any; then one for each length; then one for each
-    span that the KB or the rules offer.
+    span that the KB or the rules propose.
     """
 
     text: str
     starts: np.ndarray
     ends: np.ndarray
-    offers: np.ndarray
-    """(offers, 2): the first token, and the number of further ones."""
+    proposed: np.ndarray
+    """(proposed spans, 2): the first token, and the number of further ones."""
     first: np.ndarray
     slots: np.ndarray
+    named: list[Span]
+    """The rules' spans."""
     overlong: list[Span]
-    """The rules' spans that have too many tokens to be scored."""
+    """Those of them that have too many tokens to be scored."""
 
     def scores(self, weights: np.ndarray) -> np.ndarray:
         """(tokens, LONGEST), given the weight in each of `slots`."""
@@ -62,7 +64,7 @@ class Lattice:
         running = within.cumsum()
         closing = sliding_window_view(np.append(end + running, np.zeros(LONGEST - 1)), LONGEST)
         scores = (begin + within - running)[:, None] + closing + rows[3 * size : 3 * size + LONGEST]
-        scores[self.offers[:, 0], self.offers[:, 1]] += rows[3 * size + LONGEST :]
+        scores[self.proposed[:, 0], self.proposed[:, 1]] += rows[3 * size + LONGEST :]
         return scores
 
     def row_slopes(self, slopes: np.ndarray) -> np.ndarray:
@@ -70,30 +72,34 @@ class Lattice:
         size, begin = len(self.starts), slopes.sum(1)
         end = np.bincount((np.arange(size)[:, None] + np.arange(LONGEST)).ravel(), slopes.ravel())[:size]
         within = (begin - end).cumsum() + end
-        return np.concatenate([begin, end, within, slopes.sum(0), slopes[self.offers[:, 0], self.offers[:, 1]]])
+        return np.concatenate([begin, end, within, slopes.sum(0), slopes[self.proposed[:, 0], self.proposed[:, 1]]])
 
 
 class Lattices:
     def __init__(self, rules: Rules) -> None:
-        self._rules, self._offers = rules, Offers(rules)
+        self._rules, self._span_features = rules, SpanFeatures(rules)
         self._of_token = lru_cache(CACHED)(self._describe)
 
     def __call__(self, text: str) -> Lattice:
         capitals, tokens = Capitals(text), Tokens(text)
-        named = tokens.stretches(self._rules.offered(capitals))
+        named = tokens.stretches(spans := self._rules.for_tagger(capitals))
         ruled = [(a, b) for a, b in named if b - a < LONGEST]
-        in_kb = [(a, b) for a, b in tokens.stretches(self._offers.in_kb(capitals)) if b - a < LONGEST]
-        attributes, offers = self._attributes(capitals, tokens, ruled, in_kb), self._offers(tokens, ruled, in_kb)
+        in_kb = [(a, b) for a, b in tokens.stretches(self._span_features.in_kb(capitals)) if b - a < LONGEST]
+        attributes, proposed = (
+            self._attributes(capitals, tokens, ruled, in_kb),
+            self._span_features(tokens, ruled, in_kb),
+        )
         parts = [_token_rows(attributes, role) for role in range(len(_TEMPLATES))]
         sizes = np.repeat([part.shape[1] for part in parts], len(tokens.starts))
-        first, codes = flatten([*_LENGTHS, *offers.values()])
+        first, codes = flatten([*_LENGTHS, *proposed.values()])
         return Lattice(
             text,
             np.array(tokens.starts, np.int64),
             np.array(tokens.ends, np.int64),
-            np.array([(a, b - a) for a, b in offers], np.int64).reshape(-1, 2),
+            np.array([(a, b - a) for a, b in proposed], np.int64).reshape(-1, 2),
             np.concatenate([sizes.cumsum() - sizes, first + sizes.sum()]),
             np.concatenate([*(part.ravel() for part in parts), slots(codes)]).astype(np.int32),
+            spans,
             [(tokens.starts[a], tokens.ends[b]) for a, b in named if b - a >= LONGEST],
         )
 
@@ -105,7 +111,7 @@ class Lattices:
             lower = word[0].lower()
             case = (word[0][0].isupper(), opens, loud, lower in capitals.chosen, lower in capitals.lower_case)
             own[tokens.starting_at[word.start()], _CASE] = feature_code(case)
-        # Whether the token is inside such a span, first in it and last in it. The longest span has the last word.
+        # Whether the token is inside such a span, first in it and last in it. Longer spans overwrite shorter ones.
         for column, stretches in ((_RULED, ruled), (_IN_KB, sorted(in_kb, key=lambda pair: pair[1] - pair[0]))):
             for a, b in stretches:
                 own[a : b + 1, column] = 1

@@ -7,7 +7,7 @@ from sameas.kb.store.segment import Segment
 from sameas.runtime.ragged import gather, owners_of
 
 _NEIGHBOURS = 3
-# A neighbour with more neighbours than this says less.
+# A neighbour with a higher degree than this counts for less.
 _HUB = 300
 
 
@@ -28,22 +28,22 @@ def relatedness(kb: Segment, bearers: tuple[np.ndarray, np.ndarray], weights: np
     is_above = degree > kb.graph.degree(entity)[row]
     row, position, degree = row[is_above], position[is_above], degree[is_above]
     neighbour = kb.graph.neighbour[position]
-    telling = np.where(kb.graph.kind[position] & INDIRECT, 0.5, 1) * np.minimum(1, np.sqrt(_HUB / degree))
+    edge_weight = np.where(kb.graph.kind[position] & INDIRECT, 0.5, 1) * np.minimum(1, np.sqrt(_HUB / degree))
 
     own, above = (entity, name), (neighbour, name[row])
     strengths = (
-        np.bincount(row, telling * _from_others(own, mass, above), len(entity)),
-        _from_others(above, telling * mass[row], own),
-        np.bincount(row, telling * _from_others(above, mass[row], above), len(entity)),
+        np.bincount(row, edge_weight * _from_others(own, mass, above), len(entity)),
+        _from_others(above, edge_weight * mass[row], own),
+        np.bincount(row, edge_weight * _from_others(above, mass[row], above), len(entity)),
     )
     for column, strength in enumerate(strengths):
-        # The many bearers of a common name have many chances to fit.
+        # Discount by the prior, since one of a common name's many entities may fit by chance.
         np.maximum.at(result[:, column], name, strength * prior**0.25)
     return result
 
 
 def _from_others(given: tuple[np.ndarray, ...], mass: np.ndarray, asked: tuple[np.ndarray, ...]) -> np.ndarray:
-    """Both are entities with their names. For each that is asked, the mass that other names give its entity."""
+    """`given` and `asked` are (entities, names). For each asked pair, the mass that other names give its entity."""
     given_pairs, asked_pairs = (entity.astype(np.int64) << 31 | name for entity, name in (given, asked))
     return _totals(given[0], mass, asked[0]) - _totals(given_pairs, mass, asked_pairs)
 

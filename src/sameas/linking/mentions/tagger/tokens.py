@@ -39,7 +39,7 @@ class Tokens:
         self.starts, self.ends = [token.start() for token in found], [token.end() for token in found]
         self.starting_at = {start: number for number, start in enumerate(self.starts)}
         self._ending_at = {end: number for number, end in enumerate(self.ends)}
-        # With two more, which also stand before the first.
+        # Two items of padding, which negative indices also reach from the first token.
         self.words = [*map(str.lower, self.typed), "", ""]
         self.kinds = [*map(kind, self.typed), "edge", "edge"]
 
@@ -47,7 +47,7 @@ class Tokens:
         return self.text[self.starts[stretch[0]] : self.ends[stretch[1]]]
 
     def stretches(self, spans: Iterable[Span]) -> list[Stretch]:
-        """Of the spans that cut no token."""
+        """The stretches of those spans that begin and end with a token."""
         first, last = self.starting_at, self._ending_at
         return [(first[start], last[end]) for start, end in spans if start in first and end in last]
 
@@ -72,6 +72,6 @@ def kind(token: str) -> str:
 
 @lru_cache(CACHED)
 def feature_code(feature: object) -> int:
-    """Of a string, or of a tuple of plain values."""
+    """The hash of a string, or of a tuple of plain values."""
     # The cache takes True for 1, so the code must too.
     return code(ascii(feature).replace("True", "1").replace("False", "0"))

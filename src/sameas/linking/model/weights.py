@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,15 +11,12 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from sameas.linking.memory import Memory
-from sameas.linking.trees import Trees
+from sameas.linking.model.memory import Memory
+from sameas.linking.model.trees import Trees
 
 BUILT_IN = Path(__file__).with_name("built_in.json")
 TAGGER_SLOTS = 1 << 20
-_SETTINGS = (
-    *("paper", "training", "local", "numeric_columns", "types", "tree_features"),
-    *("attention", "star", "calibrations"),
-)
+_SETTINGS = ("training", "local", "numeric_columns", "types", "tree_features", "attention", "star", "calibrations")
 
 Weights = dict[str, float]
 """By feature name. A feature that is absent has the weight 0."""
@@ -35,7 +32,7 @@ def named(values: np.ndarray, names: Sequence[str]) -> Weights:
 
 @dataclass(frozen=True)
 class Coherence:
-    """w_s, w_p, K and β. With no K, every mention is attended to; with no β, attention is hard."""
+    """The paper's w_s, w_p, K and β. With no K, every mention is attended to; with no β, attention is hard."""
 
     local: Weights
     edges: Weights
@@ -59,7 +56,7 @@ class Calibration:
     """Log-odds, against a candidate being right, that the KB lacks the entity or that the candidates do."""
     nil_without_candidates: Annotated[float, msgspec.Meta(ge=0, le=1)]
     lead: float = 0.0
-    """The weight of the built-in decision's view of the best candidate, which holds for the built-in ranking."""
+    """The weight of the built-in trees' correction to the best candidate's lead. It suits only the built-in ranking."""
 
 
 @dataclass(frozen=True)
@@ -69,28 +66,24 @@ class Model:
     calibrations: dict[str, Calibration]
     """For each kind of coherence; that of "attention" stands in for any that is absent."""
     star: Coherence | None = None
-    paper: bool = False
-    """Only the paper's features, with each mention counted on its own."""
+    feature_set: str = "rich"
+    """A key of `feature_sets.FEATURE_SETS`."""
     numeric_columns: list[str] = field(default_factory=list)
     types: list[str] = field(default_factory=list)
     tree_features: list[str] = field(default_factory=list)
     training: dict[str, Any] = field(default_factory=dict)
-    """What training saw and chose, for people to read."""
+    """Facts about the training data, and the settings that were tried."""
     memory: Memory | None = None
     cue_weights: np.ndarray | None = None
     trees: Trees | None = None
     tagger: np.ndarray | None = None
     """Hashed weights for finding mentions. Without them the rules do that."""
     file_checksum: int | None = None
-    """Of the file that it was read from, if any."""
+    """The checksum of the file that it was read from, if any."""
 
     def settings(self) -> dict[str, Any]:
         """The part that is JSON."""
-        return {name: getattr(self, name) for name in _SETTINGS} | {
-            "attention": asdict(self.attention),
-            "star": self.star and asdict(self.star),
-            "calibrations": {name: asdict(calibration) for name, calibration in self.calibrations.items()},
-        }
+        return msgspec.to_builtins({"paper": self.feature_set == "paper"} | {n: getattr(self, n) for n in _SETTINGS})
 
 
 @cache
@@ -104,4 +97,4 @@ def from_settings(plain: dict[str, Any]) -> Model:
     model = Model(**{name: msgspec.convert(plain[name], kind) for name, kind in kinds.items() if name in plain})
     if "attention" not in model.calibrations:
         raise ValueError("it has no calibration")
-    return model
+    return replace(model, feature_set="paper") if msgspec.convert(plain.get("paper", False), bool) else model

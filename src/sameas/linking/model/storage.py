@@ -15,9 +15,9 @@ from sameas.formats.storage.files import StrPath, atomic_output, read_bytes
 from sameas.formats.storage.versions import LINK_MODEL
 from sameas.kb.store.bags import Bags, frozen
 from sameas.linking.features.cues import TABLE_SIZE
-from sameas.linking.memory import Memory
-from sameas.linking.model import TAGGER_SLOTS, Model, from_settings
-from sameas.linking.trees import Trees
+from sameas.linking.model.memory import Memory
+from sameas.linking.model.trees import Trees
+from sameas.linking.model.weights import TAGGER_SLOTS, Model, from_settings
 
 _SETTINGS, _MEMORY = "model.json", "memory.json"
 _MEMORY_TYPES = {
@@ -42,7 +42,7 @@ def save_model(model: Model, path: StrPath) -> None:
         if array is not None:
             np.save(buffer := io.BytesIO(), array, allow_pickle=False)
             files[f"{name}.npy"] = buffer.getvalue()
-    # A zip's own list of its files has no checksum.
+    # The files are listed here too, because a zip's directory has no checksum and could lose one unnoticed.
     settings = LINK_MODEL.header | model.settings() | {"files": list(files)}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:

@@ -1,4 +1,4 @@
-"""Telling a stranger who shares a word with an entity from another way of writing its name."""
+"""Telling a different name that shares a word with an entity's from another way of writing that entity's name."""
 
 from functools import partial
 from os.path import commonprefix
@@ -10,11 +10,14 @@ from sameas.text.lexicon import lexicon
 from sameas.text.model_numbers import spaced
 from sameas.text.words import WORD, fold
 
-STRANGER_FEATURES = ("strange_words", "strange_name", "strange_number", "strange_given")
+MISMATCH_FEATURES = ("strange_words", "strange_name", "strange_number", "strange_given")
 
 
-def strange_words(typed: str, name: str) -> Evidence:
-    """Of a loose match's words that are like none of the entity's: "Oliver" in "Oliver Quenby" for Marisol Quenby."""
+def mismatched_words(typed: str, name: str) -> Evidence:
+    """Describe the words of a loose match that are like none of the entity's.
+
+    "Oliver" is one, in "Oliver Quenby" for Marisol Quenby.
+    """
     own = spaced(fold(name)).split()
 
     def is_strange(word: str) -> bool:
@@ -31,8 +34,8 @@ def strange_words(typed: str, name: str) -> Evidence:
 
 
 def _are_alike(word: str, other: str) -> bool:
-    """One starts or ends as the other does for most of its length, as a slip, a clipping or an ending leaves it."""
-    if lexicon().word(word).given > 1 and not other.startswith(word):  # Mary is no slip for Mark
+    """Whether most of one word is a prefix or suffix of the other, as after a typo, a clipping or an inflection."""
+    if lexicon().word(word).given > 1 and not other.startswith(word):  # Mary is no typo for Mark
         return False
     shared = len(commonprefix([word, other])) + len(commonprefix([word[::-1], other[::-1]]))
     return word[0] == other[0] and shared >= max(3, 0.7 * min(len(word), len(other)))

@@ -30,8 +30,13 @@ class Trees:
         )
 
     def renumbered(self, grown_on: Sequence[str], features: Sequence[str]) -> "Trees":
-        """For rows with these `features`, which must include those that the trees were grown on."""
-        columns = np.array([*map(features.index, grown_on), -1], np.int32)
+        """For rows with these `features`. It is a KeyError if they lack one that a tree splits on."""
+        place, columns = (
+            {name: column for column, name in enumerate(features)},
+            np.full(len(grown_on) + 1, -1, np.int32),
+        )
+        for used in np.unique(self.feature[self.feature >= 0]).tolist():
+            columns[used] = place[grown_on[used]]
         return replace(self, feature=columns[self.feature.clip(-1)])
 
     def scores(self, rows: np.ndarray) -> np.ndarray:

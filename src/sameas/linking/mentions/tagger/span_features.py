@@ -1,4 +1,7 @@
-"""The spans that the KB or the rules put forward, and the tagger's features for them."""
+"""The tagger's features for the spans that the KB or the rules propose.
+
+The strings in a feature are hashed into stored models, so they must not be reworded.
+"""
 
 import re
 from collections import defaultdict
@@ -29,7 +32,7 @@ _IN_LIST = (",", "and")
 
 
 class Known(NamedTuple):
-    """What the KB says of a name, mostly by its likeliest bearer."""
+    """What the KB says of a name, mostly of its likeliest entity."""
 
     route: str
     type: str | None = None
@@ -38,18 +41,18 @@ class Known(NamedTuple):
     bearers: tuple[int, ...] = ()
 
 
-def _step(value: float, base: float = 2) -> int:
+def _bucket(value: float, base: float = 2) -> int:
     return int(np.log1p(value) / np.log(base))
 
 
-class Offers:
+class SpanFeatures:
     def __init__(self, rules: Rules) -> None:
-        self._rules, self._kb = rules, rules.kb
+        self._rules, self._kb, self._variants = rules, rules.kb, rules.matcher.variants
         self._known = lru_cache(CACHED)(self._look_up)
 
     def in_kb(self, capitals: Capitals) -> Iterator[Span]:
         """Every span that may be a name in the KB, nested ones too."""
-        words, proper = capitals.words, self._rules.proper_names
+        words, proper = capitals.words, self._rules.matcher.proper_names
         folded = [fold_word(word[0]) for word in words]
         line, places = " ".join(folded) + " ", accumulate((len(word) + 1 for word in folded), initial=0)
         for number, (word, place) in enumerate(zip(words, places, strict=False)):
@@ -61,17 +64,17 @@ class Offers:
                     last = words[number + key.count(" ")]
                     if not (proper and last[0].islower()):
                         yield word.start(), last.end()
-            if word[0].istitle() and self._rules.is_people(folded[number]):
+            if word[0].istitle() and self._rules.is_demonym(folded[number]):
                 yield word.span()
             if (clipped := _CLIPPED.match(capitals.text, word.start())) and self._known(clipped[0]).route == "clipped":
                 yield clipped.span()
 
     def _key(self, name: str, key: str) -> tuple[int | None, str]:
-        keys, variants = self._kb.names.keys, self._rules.variants
+        keys, variants = self._kb.names.keys, self._variants
         if not variants.is_prominent(key):
             if _CLIPPED.fullmatch(name) and (others := variants.clipped(key)):
                 return others[0], "clipped"
-            if " " not in key and self._rules.is_people(key) and (others := variants.adjective(key)):
+            if " " not in key and self._rules.is_demonym(key) and (others := variants.adjective(key)):
                 return others[0], "people"
         if key in keys:
             return keys[key], "named"
@@ -92,15 +95,15 @@ class Offers:
         bearers = kb.names.entity[postings][:_BEARERS].tolist()
         if not bearers:
             return Known("unknown")
-        type, standing = kb.type_names[kb.type.item(bearers[0])], _step(kb.names.standing.item(number), 6)
+        type, standing = kb.type_names[kb.type.item(bearers[0])], _bucket(kb.names.standing.item(number), 6)
         features = (
             ("type", type, is_phrase),
             ("standing", standing, is_phrase),
             ("type and standing", type, standing),
-            ("bearers", _step(len(bearers)), is_phrase),
+            ("bearers", _bucket(len(bearers)), is_phrase),
             ("spelt", kb.names.is_spelt(number, name), fold(kb.name[bearers[0]]) == key, shape(name.split()[0])),
-            ("prominent", self._rules.variants.is_prominent(key), kind(name)),
-            ("linked", None if share is None else _step(100 * share)),
+            ("prominent", self._variants.is_prominent(key), kind(name)),
+            ("linked", None if share is None else _bucket(100 * share)),
         )
         return Known(route, type, standing, tuple(map(feature_code, features)), tuple(bearers))
 
@@ -119,8 +122,8 @@ class Offers:
             low, high = holder[a]
             return low == a, high == b, high < b, low < a and kinds[low], high > b and kinds[high]
 
-        offers = {}
-        for (key, stretches), fit in zip(uses.items(), self._fits(tokens, uses, holder), strict=True):
+        proposed = {}
+        for (key, stretches), fit in zip(uses.items(), self._relatedness(tokens, uses, holder), strict=True):
             pooled = [
                 ((c, d), (("elsewhere", place(c, d)), ("once before", words[c - 1]), ("once after", words[d + 1])))
                 for c, d in stretches[:_POOLED_USES]
@@ -139,7 +142,7 @@ class Offers:
                     ("after", known.route, words[b + 1]),
                     ("between", known.type, kinds[a - 1], kinds[b + 1]),
                     ("listed", known.route, in_list),
-                    ("uses", known.route, _step(len(stretches))),
+                    ("uses", known.route, _bucket(len(stretches))),
                     *(feature for other, seen in pooled if other != (a, b) for feature in seen),
                 ]
                 if words[b + 1] == "," and b + 2 in opening:
@@ -154,11 +157,13 @@ class Offers:
                     features += [("company", n, step) for n, most in enumerate(fit) for step in range(most + 1)]
                     features += [("company and place", where[:2], best), ("company and standing", known.standing, best)]
                 is_ruled = holder.get(a) == (a, b)
-                offers[a, b] = sorted({*known.features, *map(feature_code, features), *[RULED] * is_ruled})
-        return offers
+                proposed[a, b] = sorted({*known.features, *map(feature_code, features), *[RULED] * is_ruled})
+        return proposed
 
-    def _fits(self, tokens: Tokens, uses: dict[str, list[Stretch]], holder: dict[int, Stretch]) -> list[list[int]]:
-        """Each name's relatedness to the others, in steps."""
+    def _relatedness(
+        self, tokens: Tokens, uses: dict[str, list[Stretch]], holder: dict[int, Stretch]
+    ) -> list[list[int]]:
+        """Each name's relatedness to the others, in logarithmic buckets."""
         weights = [
             max(_WHOLE if holder.get(a) == (a, b) else _PART if a in holder else _UNRULED for a, b in stretches)
             for stretches in uses.values()
@@ -169,7 +174,7 @@ class Offers:
 
 
 def _parts(tokens: Tokens, ruled: list[Stretch]) -> Iterator[Stretch]:
-    """Ends of a longer name that stand alone elsewhere, or are whole: "Elm Creek" in "Elm Creek School"."""
+    """Parts of a longer name that occur alone, or end at a head word: "Elm Creek" in "Elm Creek School"."""
     alone = {tokens[stretch].lower() for stretch in ruled}
     for a, b in ruled:
         for cut in range(a, b):

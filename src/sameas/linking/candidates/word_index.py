@@ -1,4 +1,4 @@
-"""From a typed word to the keys that hold it. The trigrams' postings serve as the inverted index."""
+"""From a typed word to the keys that contain it. The trigram index's postings serve as the inverted index."""
 
 from functools import lru_cache
 from itertools import accumulate
@@ -15,43 +15,43 @@ from sameas.text.model_numbers import spaced
 from sameas.text.words import code, letter_codes, stem
 
 _CACHED_WORDS = 1 << 16
-_SHORTEST_SLIP, _LONGEST_SLIP, _SHORTEST_ROOT = 5, 24, 5
+_SHORTEST_TYPO, _LONGEST_TYPO, _SHORTEST_ROOT = 5, 24, 5
 _ENDINGS = ("ement", "ation", "ment", "ness", "ing", "ion", "ous", "ed", "al", "ic", "ia", "e", "y", "")
 
 
-class Holders(NamedTuple):
+class Postings(NamedTuple):
     keys: frozenset[int]
     """Those with the word as typed, or with one of `others`."""
     exact: frozenset[int]
     others: frozenset[str] = frozenset()
-    """The KB's words that it may be a slip for, or share its root with."""
+    """The KB's words that it may be a typo for, or share its root with."""
 
 
 class WordIndex:
     def __init__(self, names: NameIndex, has_terms: bool) -> None:
-        """Only terms change their endings, as in "enlarged liver" and "liver enlargement"."""
+        """With `has_terms`, words also match by their roots, as in "enlarged liver" and "liver enlargement"."""
         self._names, self._has_terms = names, has_terms
-        self.holders = lru_cache(_CACHED_WORDS)(self._holders)
+        self.keys_with = lru_cache(_CACHED_WORDS)(self._look_up)
 
-    def _holders(self, word: str) -> Holders:
-        """`word` is folded."""
+    def _look_up(self, word: str) -> Postings:
+        """For a folded word. An unknown one is tried as a typo, and a dictionary word with other endings."""
         typed, entry = stem(word), lexicon().word(word)
-        exact = self._holding(typed, {code(typed): typed}, 1)[0]
-        for cut in accumulate(map(len, spaced(word).split()[:-1])) if len(word) <= _LONGEST_SLIP else ():
-            if start := self.holders(word[:cut]).exact:  # the key may have "xr200" as "xr 200"
-                exact |= start & self.holders(word[cut:]).exact
+        exact = self._containing(typed, {code(typed): typed}, 1)[0]
+        for cut in accumulate(map(len, spaced(word).split()[:-1])) if len(word) <= _LONGEST_TYPO else ():
+            if start := self.keys_with(word[:cut]).exact:  # the key may have "xr200" as "xr 200"
+                exact |= start & self.keys_with(word[cut:]).exact
         keys, others = frozenset[int](), frozenset[str]()
-        if word.isalpha() and _SHORTEST_SLIP <= len(typed) <= _LONGEST_SLIP:
+        if word.isalpha() and _SHORTEST_TYPO <= len(typed) <= _LONGEST_TYPO:
             if not (exact or entry.is_ordinary or entry.is_proper or entry.given):
-                keys, others = self._holding(typed, letter_codes(_slips(typed)), 5)
+                keys, others = self._containing(typed, letter_codes(_typos(typed)), 5)
             elif self._has_terms and entry.is_ordinary:
                 root = next(
                     r for e in _ENDINGS if typed.endswith(e) and len(r := typed.removesuffix(e)) >= _SHORTEST_ROOT
                 )
-                keys, others = self._holding(root, letter_codes([root + ending for ending in _ENDINGS]), 2)
-        return Holders(exact | keys if keys else exact, exact, others - {typed})
+                keys, others = self._containing(root, letter_codes([root + ending for ending in _ENDINGS]), 2)
+        return Postings(exact | keys if keys else exact, exact, others - {typed})
 
-    def _holding(self, like: str, wanted: dict[int, str], grams: int) -> tuple[frozenset[int], frozenset[str]]:
+    def _containing(self, like: str, wanted: dict[int, str], grams: int) -> tuple[frozenset[int], frozenset[str]]:
         """The keys with a `wanted` word, among those with the rarest trigrams of `like`; and which words they have."""
         keys = self._names.spellings.sharing(like, grams)
         if not len(keys):
@@ -62,8 +62,8 @@ class WordIndex:
         return frozenset(keys[which[is_held]].tolist()), frozenset(wanted[found] for found in held[is_held].tolist())
 
 
-def _slips(word: str) -> list[str]:
-    """The word with a letter left out, added or changed, or two swapped. The first letter stays."""
+def _typos(word: str) -> list[str]:
+    """Every word at a Damerau-Levenshtein distance of 1, with the same first letter."""
     forms = []
     for cut in range(1, len(word) + 1):
         head, tail = word[:cut], word[cut:]

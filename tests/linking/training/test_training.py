@@ -4,7 +4,8 @@ import pytest
 from sameas import KnowledgeBase, Linker, SameasError, evaluate
 from sameas.formats.corpora.reading import read_documents
 from sameas.linking.coherence.scoring import StarModel
-from sameas.linking.model import built_in
+from sameas.linking.feature_sets import FEATURE_SETS, RICH
+from sameas.linking.model.weights import built_in
 from sameas.linking.training.boosting import as_arrays
 from sameas.linking.training.folds import topic_folds
 from sameas.linking.training.hinge import loss_and_gradient
@@ -33,14 +34,14 @@ def test_the_papers_model_learns_from_edges(league):
     linker = Linker.train(league.training, league.kb, dev=league.unseen, features="paper")
     about_strikers = [document for document in league.unseen if "Ivo" in document["text"]]
     assert scores(linker, about_strikers)["in_kb_accuracy"] == 1
-    assert scores(Linker(league.kb, linker._model, coherence="none"), about_strikers)["in_kb_accuracy"] == 0.5
+    assert scores(Linker(league.kb, linker.pipeline.model, coherence="none"), about_strikers)["in_kb_accuracy"] == 0.5
 
 
 def test_a_saved_boosted_model_answers_as_before(league, tmp_path):
     pytest.importorskip("lightgbm")
     linker = Linker.train(league.documents(league.entities["id"].to_pylist()[:24], 400), league.kb, scorer="boosted")
     linker.save(tmp_path / "model")
-    assert linker._model.trees is not None and scores(linker, league.unseen)["in_kb_accuracy"] == 1
+    assert linker.pipeline.model.trees is not None and scores(linker, league.unseen)["in_kb_accuracy"] == 1
     assert list(Linker(league.kb, tmp_path / "model").link_all(league.unseen)) == list(linker.link_all(league.unseen))
 
 
@@ -58,15 +59,15 @@ def test_the_model_depends_on_no_order_of_documents_and_no_thread_count(league, 
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
-@pytest.mark.parametrize("paper", [False, True])
+@pytest.mark.parametrize("features", FEATURE_SETS)
 @pytest.mark.parametrize("fix_labelled", [False, True])
-def test_weight_gradients_match_finite_differences(mercury, examples, paper, fix_labelled):
+def test_weight_gradients_match_finite_differences(mercury, examples, features, fix_labelled):
     documents = list(read_documents(examples / "mercury" / "labelled.jsonl"))
     for document in documents:
         if len(document["mentions"]) > 2:
             del document["mentions"][1]["entity"]
     random, compared = np.random.default_rng(1), 0
-    for case in Trainer(mercury, paper, 0, 1).prepare(documents, None).cases[:10]:
+    for case in Trainer(mercury, FEATURE_SETS[features], 0, 1).prepare(documents, None).cases[:10]:
         cut = case.shortlist.local_features.shape[1]
         weights = random.normal(0, 0.3, cut + case.shortlist.edge_features.shape[1])
 
@@ -81,7 +82,7 @@ def test_weight_gradients_match_finite_differences(mercury, examples, paper, fix
 
 def test_no_training_case_has_seen_its_own_labels(league):
     lone = {"text": "Zyx won.", "mentions": [{"start": 0, "end": 3, "entity": "Halby club"}]}
-    cases = Trainer(league.kb, False, 0, 1).prepare([*league.training, lone], None).cases
+    cases = Trainer(league.kb, RICH, 0, 1).prepare([*league.training, lone], None).cases
     assert [len(case.shortlist.log_p) for case in cases if case.labelled.passage.text == lone["text"]] == [0, 0]
 
 
@@ -91,7 +92,7 @@ def test_documents_on_one_topic_are_held_out_together():
 
 
 def test_settings_are_chosen_by_held_out_loss(trained):
-    trials, attention = trained._model.training["trials"], trained._model.attention
+    trials, attention = trained.pipeline.model.training["trials"], trained.pipeline.model.attention
     assert len({trial["k"] for trial in trials}) > 4 and len({trial["beta"] for trial in trials}) == 4
     best = min(trials, key=lambda trial: trial["loss"])
     assert (attention.k, attention.beta) == (best["k"], best["beta"])
@@ -99,7 +100,7 @@ def test_settings_are_chosen_by_held_out_loss(trained):
 
 def test_a_model_works_with_a_kb_that_lacks_things_and_says_so(league, trained, caplog):
     smaller = KnowledgeBase.build(league.entities.take([23, 47]).drop_columns("age"))
-    linked = Linker(smaller, trained._model).link("Halwick beat The Owls 2-0.")
+    linked = Linker(smaller, trained.pipeline.model).link("Halwick beat The Owls 2-0.")
     assert linked["mentions"][0]["entity"] == "Halwick club"
     assert "The KB lacks 45 of the 45 entities" in caplog.text and "column 'age', links" in caplog.text
 
@@ -132,8 +133,11 @@ def test_a_few_labels_that_teach_no_ranking_keep_the_built_in_weights_and_add_th
     kb = KnowledgeBase()
     documents = [marked(f"Rain fell in [{town}|{kb.lookup(town)[0]['id']}].") for town in towns]
     linker = Linker.train([*documents, marked("We love [Auld Reekie|2650225].")], kb)
-    assert not linker._model.training["beats_built_in"] and "built-in" in linker._model.training["held_out_accuracy"]
-    assert linker._model.attention == built_in().attention
+    assert (
+        not linker.pipeline.model.training["beats_built_in"]
+        and "built-in" in linker.pipeline.model.training["held_out_accuracy"]
+    )
+    assert linker.pipeline.model.attention == built_in().attention
     assert [mention["name"] for mention in linker.link("They moved to Auld Reekie.")["mentions"]] == ["Edinburgh"]
 
 

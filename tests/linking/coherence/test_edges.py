@@ -1,4 +1,4 @@
-"""The edge and cue kernels against plain versions."""
+"""The edge kernels against plain versions."""
 
 import itertools
 from collections import Counter
@@ -8,22 +8,18 @@ import pyarrow as pa
 import pytest
 
 from sameas import KnowledgeBase
-from sameas.kb.store.bags import Bags, WordSet
-from sameas.kb.store.baseline import selective_context
-from sameas.linking.coherence.edges import EDGE_FEATURES, PAPER_EDGE_FEATURES, find_edges
-from sameas.linking.coherence.scoring import derived_features
-from sameas.linking.features.cues import TABLE_SIZE, Crossing
-from sameas.linking.reader import Reader
-from sameas.runtime.ragged import flatten
+from sameas.linking.coherence.edges import EDGE_FEATURES, find_edges
+from sameas.linking.feature_sets import PAPER, derived_features
+from sameas.linking.retrieval import Retriever
 
 
 def edges_of(kb, text):
-    reader = Reader(kb)
-    (passage,) = reader.passages(text, reader.rules(text).names)
-    candidates, _ = reader.candidates(passage)
-    edges = find_edges(reader.kb, passage, candidates)
+    retriever = Retriever(kb)
+    (passage,) = retriever.passages(text, retriever.rules(text))
+    candidates = retriever.features(passage, retriever.find_candidates(passage))
+    edges = find_edges(retriever.kb, passage, candidates)
     ends = [
-        (name, reader.kb.ids.restore_key(entity))
+        (name, retriever.kb.ids.restore_key(entity))
         for name, entity in zip(candidates.owner, candidates.entity, strict=True)
     ]
     sources = np.arange(len(ends)).repeat(np.diff(edges.graph.first_edge))
@@ -49,9 +45,9 @@ def test_every_pair_gets_the_papers_features(seed):
     for source, target, count in links:
         counts["links"][frozenset((source, target))] += count
     ends, edges, rows = edges_of(kb, " and ".join(names))
-    features = edges.paper_features()
+    features = PAPER.edge_features(edges)
     for a, b in itertools.permutations(ends, 2):
-        expected = dict.fromkeys(PAPER_EDGE_FEATURES, 0.0)
+        expected = dict.fromkeys(PAPER.edge_names, 0.0)
         if a[0] != b[0]:
             expected["same"] = a[1] == b[1]
             for source, table in counts.items():
@@ -85,21 +81,3 @@ def test_a_hubs_edges_and_shared_neighbours_are_found():
 def test_the_four_derived_features():
     expected = [[0, 0, 1, 0], [np.log(0.25), np.log(0.75), 0, 0], [0, 0, 0, 1]]
     assert derived_features(np.array([-np.inf, np.log(0.25), 0])) == pytest.approx(np.array(expected))
-
-
-def test_one_telling_word_outweighs_many_idle_ones():
-    # Entity 0 makes one word 5,000 times likelier; entity 1 makes all thirty 3 times likelier, and would win a product.
-    odds = Bags.of(2, np.array([0] + [1] * 30), np.array([0, *range(0, 60, 2)]), np.array([5000.0] + [3] * 30), 99)
-    sums = odds.overlap(np.array([0, 1, -1]), WordSet(range(0, 60, 2)))
-    assert sums.tolist() == [5000, 90, 0]
-    telling, idle, unknown = selective_context(sums, 30)
-    assert telling > idle + 1 and idle > unknown
-
-
-def test_cue_weights_are_a_sum_over_products_and_learn_along_their_gradient():
-    traits, cues = [[1000, 7000], [], [1000]], [[10, 20, 30], [20]]
-    table, squares = np.zeros(TABLE_SIZE, np.float32), np.zeros(TABLE_SIZE, np.float32)
-    crossing = Crossing(flatten(traits), flatten(cues), np.array([0, 0, 1]))
-    crossing.learn(np.array([-1.0, 1, 0]), 0.5, table, squares)
-    assert sorted(table[table != 0]) == [0.5] * 6
-    assert crossing.scores(table) == pytest.approx([6 * 0.5 / 4**0.5, 0, 0.5 / 2**0.5])

@@ -1,0 +1,137 @@
+"""The one matcher of names: from a typed name to the keys that it may stand for, and the route to each.
+
+A key is a folded alias. Finding candidates and finding mentions both ask this class, so they agree on what matches.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from sameas.kb.knowledge_base import KnowledgeBase
+from sameas.kb.sources.tables.catalogues import BRAND_SOURCE, CODE_SOURCE
+from sameas.kb.store.names import NameIndex
+from sameas.linking.candidates.derived import DerivedNames, is_about
+from sameas.linking.candidates.routes import Route
+from sameas.linking.candidates.variants import Variants
+from sameas.linking.passages import Name
+from sameas.text.abbreviations import looks_abbreviated
+from sameas.text.english import IRREGULAR_ADJECTIVES, PEOPLE
+from sameas.text.model_numbers import has_model_number, spaced
+from sameas.text.words import code, fold, spelling_code, stems
+
+FULL_STRENGTH = 1000
+_CACHED_FORMS = 1 << 15
+_SHORTEST_CODE, _MOSTLY_SAID = 5, 0.6
+
+
+class Form(NamedTuple):
+    """One way of writing a name, with the keys that it matches."""
+
+    hits: list[int]
+    """Four numbers for each match: the index, the key in it, the route, and the route's strength in thousandths."""
+    key: str
+    spelling: int
+    words: list[int]
+    query: str | None
+    """For the trigram search, if that is needed. It runs once for all the names of a passage."""
+    entity: int = -1
+    """The entity whose id the name is, if any."""
+
+
+class NameMatcher:
+    def __init__(
+        self,
+        store: KnowledgeBase,
+        taught: NameIndex | None = None,
+        is_loose: bool = True,
+        derives: bool = True,
+        variants: Variants | None = None,
+    ) -> None:
+        """`taught` are aliases from labels. Pass another matcher's `variants` to save indexing them again.
+
+        Unless it `is_loose`, a name matches only its own key. Unless it `derives`, it matches no derived names.
+        """
+        self.kb = kb = store.snapshot.segment
+        self.indexes = [kb.names, taught] if taught else [kb.names]
+        sources, self.proper_names = store.snapshot.manifest["alias_sources"], store.snapshot.manifest["proper_names"]
+        self.has_products = BRAND_SOURCE in sources or CODE_SOURCE in sources
+        titles = sum(1 << bit for bit, source in enumerate(sources) if source not in ("anchors", "disambiguation"))
+        self.title_sources = titles if "anchors" in sources else 0
+        # A KB of terms lacks many of their wordings. One of proper names, or with anchor counts, lists most aliases.
+        self.trusts_aliases = self.proper_names or bool(self.title_sources)
+        self.variants = variants or Variants(kb)
+        self.derived = DerivedNames(kb.names, has_terms=not self.trusts_aliases)
+        self._is_loose, self.derives = is_loose, is_loose and derives
+        self._form = lru_cache(_CACHED_FORMS)(self._match)
+
+    def __call__(self, name: Name) -> list[Form]:
+        """The name as it is typed or as the text defines it, and then with any abbreviation in it spelt out."""
+        if not self._is_loose:
+            return [self._form(name.text)]
+        form = self._form(name.definition or name.text)
+        if name.definition:
+            form = form._replace(hits=form.hits + self._hits(name.key, Route.SHORT_FORM))
+        for key in name.antecedents:
+            form = form._replace(hits=form.hits + self._antecedent_hits(name, key))
+        return [form, self._form(name.expansion)] if name.expansion else [form]
+
+    def _hits(self, key: str, route: Route) -> list[int]:
+        hits: list[int] = []
+        for number, index in enumerate(self.indexes):
+            if (found := index.keys.get(key)) is not None:
+                hits += (number, found, route, FULL_STRENGTH)
+        return hits
+
+    def _antecedent_hits(self, name: Name, longer: str) -> list[int]:
+        if self.derives and has_model_number(name.text):  # "XR-200" is not short for "XR-200 Pro"
+            return []
+        if (hits := self._hits(longer, Route.ANTECEDENT)) or not self.derives:
+            return hits
+        whole = (key for key, derivation in self.derived(longer) if derivation[Route.SAID] > _MOSTLY_SAID)
+        return [value for key in whole for value in (0, key, Route.ANTECEDENT, FULL_STRENGTH)]
+
+    def _match(self, text: str) -> Form:
+        key = fold(text)
+        hits, stemmed = self._hits(key, Route.NAMED), stems(key)
+        is_known = bool(hits)
+        is_searched = self._is_loose and not (is_known and self.trusts_aliases)
+        # Without the function word "at", "AT&T" has too few letters to compare.
+        is_searched &= not (self.proper_names and key.isascii() and max(map(len, stemmed), default=0) < 2)
+        variants = dict(self._variant_keys(text, key, is_known)) if self._is_loose else {}
+        is_demonym = variants.get(Route.ADJECTIVE) and (PEOPLE.fullmatch(key) or key in IRREGULAR_ADJECTIVES)
+        if self.derives and self.proper_names and is_demonym and not is_known:
+            # "Canadian" is not short for Canadian County.
+            variants, is_known, is_searched = {Route.ADJECTIVE: variants[Route.ADJECTIVE]}, True, False
+        for route, keys in variants.items():
+            if route == Route.LONGER and self.derives:
+                keys = [found for found in keys if not is_about(self.kb.names.keys.restore_key(found), key)]
+            hits += [value for found in keys for value in (0, found, route, FULL_STRENGTH)]
+        if self.derives and (not is_known or (self.derived.is_small and not text.islower())):
+            for found, derivation in self.derived(key):
+                for route, strength in derivation.items():
+                    hits += (0, found, route, round(strength * FULL_STRENGTH)) if strength else ()
+        query = " ".join(stemmed) if is_searched else None
+        return Form(hits, key, spelling_code(text), sorted(set(map(code, stemmed))), query, self._entity_with_id(text))
+
+    def _entity_with_id(self, text: str) -> int:
+        """For a product code, however it is spaced and cased. Otherwise -1."""
+        if not (self.derives and sum(map(str.isalnum, text)) >= _SHORTEST_CODE and has_model_number(text)):
+            return -1
+        codes = (text, text.upper(), spaced(text).upper().replace(" ", "-"))
+        return next((self.kb.ids[id] for id in codes if id in self.kb.ids), -1)
+
+    def _variant_keys(self, text: str, key: str, is_known: bool) -> Iterator[tuple[Route, list[int]]]:
+        variants, is_one_word = self.variants, " " not in key
+        if text.endswith(".") and not text[0].islower():
+            yield Route.CLIPPED, variants.clipped(key)
+        is_initials = looks_abbreviated(text) or (text.islower() and " " not in text and self.derives)
+        if len(key) <= 6 and is_initials and (not is_known or "." in text):
+            yield Route.ACRONYM, variants.acronym(key, "&" in text)
+        if not is_known or (self.proper_names and is_one_word):
+            yield Route.ADJECTIVE, variants.adjective(key)
+        if not is_known or self.proper_names:
+            yield Route.LONGER, variants.longer(key)
+        if not is_one_word:
+            yield Route.RESPELT, variants.respelt(key)
+        if not is_known:
+            yield (Route.RESPELT, variants.mistyped(key)) if is_one_word else (Route.SHORTER, variants.shorter(key))

@@ -1,0 +1,73 @@
+"""What a local feature is computed from, and how a function declares the features that it computes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.kb.store.baseline import alias_prior
+from sameas.kb.store.segment import Segment
+from sameas.linking.candidates.finder import Matches
+from sameas.linking.model.memory import MemoryIndex
+from sameas.linking.passages import Passage
+from sameas.runtime.ragged import flatten, gather, offsets, owners_of
+from sameas.text.words import code, stems
+
+Columns = Mapping[str, np.ndarray]
+"""By feature name, a value for each pair. A feature that is absent is 0."""
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What features read besides the passage."""
+
+    kb: Segment
+    taught: MemoryIndex | None
+    cue_weights: np.ndarray | None
+    numeric_columns: list[int]
+    """The KB's number for each of the model's numeric columns, or -1 if the KB lacks it."""
+    title_sources: int
+    """If the KB has anchor counts, the bits of its alias sources that are titles rather than anchors. Otherwise 0."""
+
+
+class Pairs:
+    """Each name of a passage with each of its candidates, and the values that several features share."""
+
+    def __init__(self, resources: Resources, passage: Passage, matches: Matches) -> None:
+        self.resources, self.passage, self.matches = resources, passage, matches
+        self.kb, self.owner, self.entity = kb, owner, entity = resources.kb, matches.owner, matches.entity
+        self.mention_words = flatten([list({code(word) for word in stems(name.key)}) for name in passage.names])
+        *words, is_extra = name_words(kb, entity, owner, self.mention_words)
+        # The words of each candidate's name that the mention leaves out.
+        self.extra_row, self.extra_word, self.extra_weight = (values[is_extra] for values in words)
+        self.first_extra = offsets(self.extra_row, len(entity))
+        self.log_prior = np.log(alias_prior(owner, matches.counts[:, 0], kb.popularity[entity]))
+        self.text_overlap = np.sqrt(kb.text_words.overlap(entity, passage.words) / 4)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """For each pair, the sum of `values` over all the candidates of its name."""
+        return np.bincount(self.owner, values)[self.owner]
+
+
+class FeatureGroup(NamedTuple):
+    names: tuple[str, ...]
+    compute: Callable[[Pairs], Columns]
+
+
+def features(*names: str) -> Callable[[Callable[[Pairs], Columns]], FeatureGroup]:
+    """A decorator for a function that computes these features. Register the result in `table.GROUPS`."""
+    return partial(FeatureGroup, names)
+
+
+def name_words(
+    kb: Segment, entity: np.ndarray, owner: np.ndarray, mention_words: tuple[np.ndarray, np.ndarray]
+) -> tuple[np.ndarray, ...]:
+    """The words of each candidate's name: their rows, codes and weights, and whether the mention leaves them out."""
+    row, position = gather(kb.name_words.first, entity)
+    words = kb.name_words.word[position]
+    in_mention = np.sort(owners_of(mention_words[0]) << 31 | mention_words[1])
+    asked = owner[row] << 31 | words
+    is_extra = in_mention.searchsorted(asked) == in_mention.searchsorted(asked, "right")
+    return row, words, kb.name_words.weight[position], is_extra

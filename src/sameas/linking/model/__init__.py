@@ -1,0 +1,1 @@
+"""What a linking model holds, and its file."""

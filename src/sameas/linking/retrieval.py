@@ -1,0 +1,51 @@
+"""The stages that come before any score, which training shares: passages, candidates and their features."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sameas.kb.knowledge_base import KnowledgeBase
+from sameas.linking.candidates.finder import CandidateFinder, Matches
+from sameas.linking.candidates.matcher import NameMatcher
+from sameas.linking.candidates.variants import Variants
+from sameas.linking.feature_sets import RICH, FeatureSet
+from sameas.linking.features.pairs import Pairs, Resources
+from sameas.linking.features.table import Candidates, feature_table
+from sameas.linking.mentions import Mentions
+from sameas.linking.mentions.context import context_names
+from sameas.linking.mentions.rules import Rules
+from sameas.linking.model.memory import Memory, MemoryIndex
+from sameas.linking.passages import Passage, passages
+
+# With fewer names than this, the mentions also attend to the text's other names.
+_ENOUGH_NAMES = 3
+
+
+class Retriever:
+    def __init__(
+        self,
+        store: KnowledgeBase,
+        feature_set: FeatureSet = RICH,
+        memory: Memory | None = None,
+        cue_weights: np.ndarray | None = None,
+        numeric_columns: Sequence[str] = (),
+        derives: bool = True,
+        variants: Variants | None = None,
+    ) -> None:
+        """The last two are as for `NameMatcher`."""
+        self.kb, self._feature_set = store.snapshot.segment, feature_set
+        self.taught = taught = MemoryIndex(memory, self.kb) if memory else None
+        aliases = taught.names if taught else None
+        self.matcher = NameMatcher(store, aliases, feature_set.matches_loosely, derives, variants)
+        self.rules, self.find_candidates = Rules(self.matcher), CandidateFinder(self.matcher)
+        columns = store.snapshot.manifest["numeric_columns"]
+        numeric = [columns.index(name) if name in columns else -1 for name in numeric_columns]
+        self.resources = Resources(self.kb, taught, cue_weights, numeric, self.matcher.title_sources)
+
+    def passages(self, text: str, mentions: Mentions) -> Iterator[Passage]:
+        is_sparse = not mentions.is_complete and 0 < len({text[a:b] for a, b in mentions.spans}) < _ENOUGH_NAMES
+        context = context_names(self.matcher, text) if is_sparse and self._feature_set.adds_context else []
+        return passages(text, mentions.spans, context, self._feature_set.merges_repeats)
+
+    def features(self, passage: Passage, matches: Matches) -> Candidates:
+        return feature_table(Pairs(self.resources, passage, matches))
