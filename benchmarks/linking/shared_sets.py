@@ -13,7 +13,7 @@ from benchmarks.linking.written_sets import bearers, parents
 from sameas import KnowledgeBase
 from sameas.formats.corpora.reading import read_documents
 from sameas.nil.places import well_known_place
-from sameas.text.english import FUNCTION_WORDS
+from sameas.text.languages import ENGLISH
 from sameas.text.lexicon import lexicon
 from sameas.text.words import WORD, fold, stems
 
@@ -151,10 +151,12 @@ def _definitions(stanzas: list[str]) -> Task:
         words, mentions, first = list(WORD.finditer(text)), [], 0
         while first < len(words):
             runs = [
-                (words[first].start(), last.end()) for last in words[first : first + 6] if last[0] not in FUNCTION_WORDS
+                (words[first].start(), last.end())
+                for last in words[first : first + 6]
+                if last[0] not in ENGLISH.function
             ]
             found = [run for run in runs if frozenset(stems(fold(text[slice(*run)]))) in named]
-            if found and words[first][0].lower() not in FUNCTION_WORDS:
+            if found and words[first][0].lower() not in ENGLISH.function:
                 start, end = found[-1]
                 mentions.append({"start": start, "end": end, "entity": named[frozenset(stems(fold(text[start:end])))]})
                 first += len(WORD.findall(text, start, end)) - 1

@@ -14,9 +14,9 @@ from benchmarks.measuring import run_sameas
 from sameas import KnowledgeBase
 from sameas.formats.corpora.reading import read_documents
 from sameas.formats.documents.io import write_documents
-from sameas.text.given_names import GIVEN_NAMES
+from sameas.text.languages import given_names
 
-_GIVEN = sorted(name.title() for name in GIVEN_NAMES)
+_GIVEN = sorted(name.title() for name in given_names())
 _TOWNS, _TOPICS = 200, 500
 
 

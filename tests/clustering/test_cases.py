@@ -12,7 +12,7 @@ from sameas import Clusterer
 from sameas.clustering.domains.records.problem import NEIGHBOURS, Problem
 from sameas.evaluation.clusters import b_cubed
 from sameas.formats.tables.io import read_table, write_table
-from sameas.text.given_names import GIVEN_NAMES
+from sameas.text.languages import given_names
 from tests.clustering.tables import groups, merged, strangers, table, with_ids
 
 PERSON = "first|last|born|street|town|postcode|phone|email"
@@ -228,7 +228,7 @@ def test_parts_of_a_paper_stay_apart():
 )
 @pytest.mark.parametrize("initials", [1, 8])
 def test_an_initial_never_joins_two_first_names(names, others, initials):
-    given, (data, person) = sorted(GIVEN_NAMES), people(300)
+    given, (data, person) = sorted(given_names()), people(300)
     crowd = [
         f"{given[number]} {row['last']}|{row['street']}|{row['town']}"
         for number, row in zip(person, data.to_pylist(), strict=True)

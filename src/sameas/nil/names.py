@@ -7,9 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sameas.nil.places import well_known_place
-from sameas.nil.wording import GENERIC_WORDS, JOINING_WORDS, LEGAL_FORMS, ORGANISATION_WORDS, PLACE_WORDS, TITLES
-from sameas.text.english import SHORT_WORDS
-from sameas.text.given_names import GIVEN_NAMES
+from sameas.text.languages import ENGLISH, given_names
 from sameas.text.person_names import PersonName, parse_name
 from sameas.text.words import WORD, fold, fold_word
 
@@ -69,7 +67,7 @@ class Name(NamedTuple):
     @property
     def is_generic(self) -> bool:
         """As "Ministry of Health" is: every country has one."""
-        return all(word in GENERIC_WORDS for word in self.words)
+        return all(word in ENGLISH.generic for word in self.words)
 
     @property
     def is_personal(self) -> bool:
@@ -80,7 +78,7 @@ class Name(NamedTuple):
         """With its small words and without."""
         if len(self.words) < 2 or self.kind == Kind.PERSON:
             return set()
-        forms = [self.words, [word for word in self.words if word not in JOINING_WORDS]]
+        forms = [self.words, [word for word in self.words if word not in ENGLISH.joining]]
         return {"".join(word[0] for word in words) for words in forms if len(words) > 1}
 
     def beginnings(self) -> list[str]:
@@ -93,8 +91,8 @@ class Name(NamedTuple):
 
 
 def _telling(parts: Iterable[tuple[str, ...]]) -> list[str]:
-    whole = (words for words in parts if words[0] not in JOINING_WORDS and words[-1] not in JOINING_WORDS)
-    return ["".join(words) for words in whole if not GENERIC_WORDS.issuperset(words)]
+    whole = (words for words in parts if words[0] not in ENGLISH.joining and words[-1] not in ENGLISH.joining)
+    return ["".join(words) for words in whole if not ENGLISH.generic.issuperset(words)]
 
 
 @lru_cache(1 << 16)
@@ -103,10 +101,10 @@ def read_name(text: str) -> Name:
     typed = WORD.findall(_APOSTROPHE.sub("", text))[:_LONGEST_NAME]
     words, kind = [fold_word(word) for word in typed], Kind.UNKNOWN
     start, stop = int(len(words) > 1 and words[0] == "the"), len(words)
-    while stop - start > 1 and words[stop - 1] in LEGAL_FORMS:
+    while stop - start > 1 and words[stop - 1] in ENGLISH.firm_endings:
         stop, kind = stop - 1, Kind.ORGANISATION
     kind = kind or _kind_by_words(words[start:])
-    titles = [] if kind else [place for place in range(start, stop - 1) if words[place] in TITLES]
+    titles = [] if kind else [place for place in range(start, stop - 1) if words[place] in ENGLISH.sure_titles]
     if titles:
         start, kind = titles[-1] + 1, Kind.PERSON
     kept = tuple(word for word in words[start:stop] if word != "and") or (fold(text),)
@@ -120,10 +118,10 @@ def read_name(text: str) -> Name:
         and _can_be_person(text, typed[start:], kept)
     ):
         person = parse_name(text[max(0, text.find(typed[start])) :])
-        if person.given and (person.given[0] in GIVEN_NAMES or person.given[0].endswith(".")):
+        if person.given and (person.given[0] in given_names() or person.given[0].endswith(".")):
             kind = Kind.PERSON
-    elif len(kept) > 1 and kept[0] in SHORT_WORDS:
-        kept = (SHORT_WORDS[kept[0]], *kept[1:])
+    elif len(kept) > 1 and kept[0] in ENGLISH.section("short_words"):
+        kept = (ENGLISH.section("short_words")[kept[0]], *kept[1:])
     kind = Kind.PLACE if place and place.is_named else kind
     region, sex = place.key if place and place.is_region else "", sex_of(words[:start])
     return Name(kept, kind, person, is_acronym, bool(titles), region, sex)
@@ -131,19 +129,21 @@ def read_name(text: str) -> Name:
 
 def _kind_by_words(words: list[str]) -> Kind:
     # "Mary Church" and "Dr. Bay" are people.
-    if len(words) < 2 or (len(words) == 2 and (words[0] in GIVEN_NAMES or words[0] in TITLES or len(words[0]) == 1)):
+    if len(words) < 2 or (
+        len(words) == 2 and (words[0] in given_names() or words[0] in ENGLISH.sure_titles or len(words[0]) == 1)
+    ):
         return Kind.UNKNOWN
-    if not ORGANISATION_WORDS.isdisjoint(words):
+    if not ENGLISH.in_organisations.isdisjoint(words):
         return Kind.ORGANISATION
-    return Kind.PLACE if words[0] in PLACE_WORDS or words[-1] in PLACE_WORDS else Kind.UNKNOWN
+    return Kind.PLACE if words[0] in ENGLISH.in_places or words[-1] in ENGLISH.in_places else Kind.UNKNOWN
 
 
 def _can_be_person(text: str, typed: list[str], words: tuple[str, ...]) -> bool:
     if not typed or len(words) > _LONGEST_PERSON or "&" in text or any(map(str.isdigit, text)) or "." in typed[-1]:
         return False
-    if len(words) == 1 or words[0] in GIVEN_NAMES:
+    if len(words) == 1 or words[0] in given_names():
         return True
-    if any(word in ("of", "for", "the") for word in words) or (len(words[0]) > 3 and words[0] in GENERIC_WORDS):
+    if any(word in ("of", "for", "the") for word in words) or (len(words[0]) > 3 and words[0] in ENGLISH.generic):
         return False
     place = well_known_place(typed[0])
     return not (place and place.is_region)

@@ -11,13 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.formats.documents.io import Document
-from sameas.linking.mentions.capitals import Capitals, NameFinder
+from sameas.linking.mentions.capitals import Capitals
+from sameas.linking.mentions.proper_names import NameFinder
 from sameas.nil.names import Kind, kind_of_type, read_name, sex_of
 from sameas.nil.places import Place, well_known_place
-from sameas.nil.wording import JOINING_WORDS
 from sameas.text.abbreviations import definitions
-from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS
-from sameas.text.english_vocabulary import TITLES
+from sameas.text.languages import ENGLISH
 from sameas.text.person_names import compatible
 from sameas.text.words import WORD, code, fold_word, stem
 
@@ -105,7 +104,7 @@ def _word_before(text: str, start: int) -> str:
 def kind_at(text: str, start: int, end: int, type: object = None) -> Kind:
     """What a span names, by a tagger's `type`, a title before it, or its own words."""
     name = read_name(text[start:end])
-    is_titled = name.person and _word_before(text, start) in TITLES
+    is_titled = name.person and _word_before(text, start) in ENGLISH.titles
     return kind_of_type(type) or (Kind.PERSON if is_titled else name.kind)
 
 
@@ -182,7 +181,7 @@ def _short_forms(named: _Named) -> Iterator[tuple[str, str]]:
         yield from (("acronym", letters) for letters in name.acronyms())
     if kind == Kind.ORGANISATION or (kind == Kind.UNKNOWN and named.is_marked):
         yield from (("part", key) for key in name.beginnings())
-    if kind in (Kind.UNKNOWN, Kind.ORGANISATION) and JOINING_WORDS.isdisjoint(name.words):
+    if kind in (Kind.UNKNOWN, Kind.ORGANISATION) and ENGLISH.joining.isdisjoint(name.words):
         yield from (("part", key) for key in name.endings())
 
 
@@ -193,7 +192,7 @@ def _fits(short: _Named, long: _Named, form: str) -> bool:
     if form == "family":
         assert name.person and longer.person
         is_person = long.kind == Kind.PERSON or short.kind != Kind.PLACE
-        is_ending = longer.key.endswith(name.key) and name.words[0] in JOINING_WORDS  # "Van Liemt"
+        is_ending = longer.key.endswith(name.key) and name.words[0] in ENGLISH.joining  # "Van Liemt"
         return is_person and (is_ending or compatible(name.person, longer.person))
     if form == "part":
         # A name is given in full before it is shortened, except in a headline, where all is short.
@@ -207,7 +206,7 @@ def _fits(short: _Named, long: _Named, form: str) -> bool:
 def _context_code(word: str) -> int:
     """0 for a word that says nothing of a text's subject."""
     folded = fold_word(word)
-    if folded in COMMON_WORDS or folded in CALENDAR_WORDS or folded.isdigit():
+    if folded in ENGLISH.common or folded in ENGLISH.calendar or folded.isdigit():
         return 0
     return code(stem(folded)) & ~PROPER | word[0].isupper() if len(folded) > 1 or not folded.isascii() else 0
 

@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 from sameas.linking.candidates.variants import is_slip
 from sameas.nil.names import Kind, Name
-from sameas.nil.wording import COMMON_SURNAMES, JOINING_WORDS
-from sameas.text.given_names import GIVEN_NAMES, SAME_NAMES
+from sameas.text.languages import ENGLISH, PERSONAL_NAMES, given_names, nicknames
 from sameas.text.person_names import PersonName, compatible
 
 _LARGEST_BLOCK, _SPELLING_WINDOW = 300, 5
 _SOUNDS = re.compile(r"(.)\1+|(?<=.)[aeiouy]+(?=.)")
 _ENDING = re.compile(r"(?:i?an?|ish|ese|i)?s?$")
-_FORMAL = {name: names[0] for names in SAME_NAMES for name in names}
+_FORMAL = {name: names[0] for names in nicknames() for name in names}
 
 
 class NameOdds(NamedTuple):
@@ -77,7 +76,7 @@ def _alone(name: Name, odds: NameOdds) -> float:
         if name.is_acronym:
             return odds.acronym + _letters(name.key, odds)
         return {Kind.PERSON: odds.surname, Kind.PLACE: odds.town}.get(name.kind, odds.one_word)
-    if (person := name.person) and len(person.given) == 1 and person.family in COMMON_SURNAMES:
+    if (person := name.person) and len(person.given) == 1 and person.family in PERSONAL_NAMES.common_surnames_in_news:
         return odds.common_person
     return odds.full_name
 
@@ -116,13 +115,13 @@ def _equals(names: Sequence[Name], odds: NameOdds) -> Iterator[tuple[int, int, f
 def _is_long_word_respelt(one: Name, other: Name) -> bool:
     """Mario is not Maria."""
     differing = set(one.words) ^ set(other.words)
-    return min(map(len, differing), default=0) >= 6 and not differing <= GIVEN_NAMES
+    return min(map(len, differing), default=0) >= 6 and not differing <= given_names()
 
 
 def _is_given_name_respelt(one: str, other: str) -> bool:
     """Josh and Joshua, or Alan and Allan; but not Daniel and Daniela, which are both known."""
     short, long = sorted((one, other), key=len)
-    if len(short) < 4 or short == long or {short, long} <= GIVEN_NAMES or long == f"{short}a":
+    if len(short) < 4 or short == long or {short, long} <= given_names() or long == f"{short}a":
         return False
     return long.startswith(short) or _SOUNDS.sub(r"\1", short) == _SOUNDS.sub(r"\1", long)
 
@@ -161,7 +160,9 @@ def _shortenings(names: Sequence[Name], odds: NameOdds) -> Iterator[tuple[int, i
     for long, name in enumerate(names):
         if (person := name.person) and person.given:
             for short in by_surname.get(person.family, ()):
-                is_telling = names[short].kind == Kind.PERSON and person.family not in COMMON_SURNAMES
+                is_telling = (
+                    names[short].kind == Kind.PERSON and person.family not in PERSONAL_NAMES.common_surnames_in_news
+                )
                 yield short, long, odds.from_surname if is_telling else odds.from_last_word
             for spelt in dict.fromkeys([person, _formal(person)]):
                 for short in by_initial.get(spelt.block, ())[:_LARGEST_BLOCK]:
@@ -181,6 +182,6 @@ def _shortenings(names: Sequence[Name], odds: NameOdds) -> Iterator[tuple[int, i
         if name.kind != Kind.PLACE:
             for key in name.beginnings():
                 yield from ((short, long, odds.from_beginning) for short in by_key.get(key, ()))
-        for key in name.endings() if JOINING_WORDS.isdisjoint(name.words) and not name.region else ():
+        for key in name.endings() if ENGLISH.joining.isdisjoint(name.words) and not name.region else ():
             if not name.person or key != name.words[-1]:
                 yield from ((short, long, odds.from_ending) for short in by_key.get(key, ()))

@@ -2,7 +2,7 @@
 
 import re
 
-from sameas.text.english import FUNCTION_WORDS
+from sameas.text.languages import ENGLISH
 from sameas.text.legal_forms import bare_words
 from sameas.text.words import WORD, fold
 
@@ -46,7 +46,7 @@ def spells_out(long: str, short: str) -> bool:
 
 def initials(key: str) -> str:
     """Of a folded name's telling words."""
-    return "".join(word[0] for word in key.split() if word not in FUNCTION_WORDS)
+    return "".join(word[0] for word in key.split() if word not in ENGLISH.function)
 
 
 def acronyms(key: str) -> set[str]:

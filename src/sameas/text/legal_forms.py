@@ -2,9 +2,8 @@
 
 from functools import cache
 
+from sameas.text.languages import ENGLISH
 from sameas.text.words import fold_word
-
-_OTHERS = ("group", "holding", "holdings", "com", "pty", "pvt", "sdn", "se", "kk", "cie")
 
 
 @cache
@@ -12,7 +11,7 @@ def legal_words() -> frozenset[str]:
     from cleanco.termdata import terms_by_type
 
     listed = {fold_word(term) for terms in terms_by_type.values() for term in terms if " " not in term}
-    return frozenset(filter(str.isalpha, listed)).union(_OTHERS)
+    return frozenset(filter(str.isalpha, listed)).union(ENGLISH.more_legal_forms)
 
 
 def bare_words(key: str) -> list[str]:

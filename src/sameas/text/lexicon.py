@@ -16,10 +16,11 @@ from typing import NamedTuple
 import marisa_trie
 
 from sameas.runtime.cache import cached_bytes
+from sameas.text.languages import ENGLISH, Language
 from sameas.text.words import fold_word
 
 _SOURCES = ("wordfreq", "simplemma", "faker", __name__, "sameas.text.words")
-_LEAST_ZIPF = 1.8
+_LEAST_ZIPF, _EVERYDAY_ZIPF = 1.8, 3.0
 _CACHED_WORDS = 1 << 16
 
 
@@ -55,8 +56,19 @@ class Lexicon:
 
 
 @cache
-def lexicon(language: str = "en") -> Lexicon:
-    return Lexicon(language)
+def _lexicon(code: str) -> Lexicon:
+    return Lexicon(code)
+
+
+def lexicon(language: Language = ENGLISH) -> Lexicon:
+    return _lexicon(language.code)
+
+
+@lru_cache(_CACHED_WORDS)
+def is_everyday(word: str, language: Language = ENGLISH) -> bool:
+    """Whether a word in lower case is a frequent one of the dictionary, and not also a usual given name."""
+    entry = lexicon(language).word(word)
+    return word in language.everyday or (entry.is_only_ordinary and entry.zipf >= _EVERYDAY_ZIPF and entry.given < 2)
 
 
 def _merged(language: str) -> bytes:

@@ -1,9 +1,7 @@
-"""Model numbers, as in "XR-200" and "m330dw", and the words that make another product of one."""
+"""Model numbers, as in "XR-200" and "m330dw"."""
 
 import re
 from collections.abc import Iterator
-
-EDITIONS = frozenset(["pro", "max", "mini", "plus", "lite", "ultra", "air", "xl", "se", "ii", "iii", "iv"])
 
 _MIXED = re.compile(r"(?<![\w@#$/.-])[A-Za-z0-9]{1,20}(?:-[A-Za-z0-9]{1,12}){0,4}(?![\w@]|\.\w)")
 # 65W, 2-pack, 1920x1080, 3rd, 10am, 5-in-1

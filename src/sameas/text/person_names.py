@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from sameas.text.given_names import SAME_NAMES
+from sameas.text.languages import PERSONAL_NAMES, nicknames
 from sameas.text.words import fold_word
 
 
@@ -31,20 +31,8 @@ class PersonName(NamedTuple):
         return self.given[0].replace("-", "") if self.given and not self.given[0].endswith(".") else ""
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_TITLES = _words(
-    "dr dra prof professor mr mrs ms miss mx sir dame lady lord rev reverend fr herr frau mme mlle ing dipl "
-    "capt col gen lt sgt sen senator gov governor president judge hon doctor"
-)
-_DEGREES = _words("phd md msc bsc mba dphil esq frs obe mbe cbe facs dds mph")
-_SUFFIXES = {"jr": "jr", "junior": "jr", "jnr": "jr", "sr": "sr", "snr": "sr", "ii": "ii", "iii": "iii", "iv": "iv"}
-_PARTICLES = _words("van von vom der den de del della dela dos das ter ten zu zur")
-# These are also given names, or syllables of them, so they are particles only in lower case or before a hyphen.
-_LOWER_PARTICLES = _words("da di do du la le las los el al bin ibn af av y e i t op te d") | _PARTICLES
-
+_TITLES, _DEGREES, _SUFFIXES = PERSONAL_NAMES.name_titles, PERSONAL_NAMES.degrees, PERSONAL_NAMES.section("suffixes")
+_PARTICLES, _LOWER_PARTICLES = PERSONAL_NAMES.name_particles, PERSONAL_NAMES.lower_particles
 _SPECIAL = _TITLES | _DEGREES | _SUFFIXES.keys() | _PARTICLES
 
 _ORDINARY = re.compile(r"[A-Z](?:\.|[a-zß-öø-ÿ]+(?:-[A-Za-z][a-zß-öø-ÿ]+)*)")
@@ -126,7 +114,7 @@ def _take_suffix(parts: list[list[str]]) -> str:
 def _drop_titles(words: list[str], keep: bool) -> None:
     """Gen Tanaka and MS Smith keep their first word: a short title needs its dot or its usual case."""
     while len(words) > keep and (title := fold_word(words[0].split("-")[0])) in _TITLES:
-        is_also_a_name = title in ("gen", "sen", "col", "hon", "ing", "fr") and not words[0].endswith(".")
+        is_also_a_name = title in PERSONAL_NAMES.titles_and_names and not words[0].endswith(".")
         if is_also_a_name or (words[0].isupper() and len(words[0]) == 2):
             return
         del words[0]
@@ -186,7 +174,7 @@ def _family_key(word: str) -> str:
 def _short_forms() -> dict[str, set[int]]:
     """Each name's groups: its nicknames', and those of the names that it begins, as Chris begins Christopher."""
     groups: dict[str, set[int]] = {}
-    for number, names in enumerate(SAME_NAMES):
+    for number, names in enumerate(nicknames()):
         for name in (*map(_folded, names), *(names[0][:length] for length in range(3, min(6, len(names[0]) - 1)))):
             groups.setdefault(name, set()).add(number)
     return groups

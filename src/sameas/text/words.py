@@ -5,7 +5,7 @@ import unicodedata
 import zlib
 from functools import lru_cache
 
-from sameas.text.english import FUNCTION_WORDS
+from sameas.text.languages import ENGLISH
 
 # `\w` leaves out combining marks, and would cut decomposed accents and Indic vowels from their words.
 _INDIC = r"\u0900-\u0963\u0966-\u0dff"
@@ -80,7 +80,7 @@ def stem(word: str) -> str:
 def stems(key: str) -> list[str]:
     """The stems of a folded name's telling words, or of all its words if none is telling."""
     words = key.split()
-    return [stem(word) for word in [word for word in words if word not in FUNCTION_WORDS] or words]
+    return [stem(word) for word in [word for word in words if word not in ENGLISH.function] or words]
 
 
 @lru_cache(_CACHED_WORDS)
@@ -97,7 +97,7 @@ def letter_codes(words: list[str]) -> dict[int, str]:
 @lru_cache(_CACHED_WORDS)
 def _chunk_codes(chunk: str) -> tuple[int, ...]:
     words = map(fold_word, WORD.findall(chunk))
-    return tuple(code(stem(word)) for word in words if word not in FUNCTION_WORDS and not word.isdigit())
+    return tuple(code(stem(word)) for word in words if word not in ENGLISH.function and not word.isdigit())
 
 
 def content_codes(text: str) -> list[int]:

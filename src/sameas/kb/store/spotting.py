@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from sameas.kb.store.names import NameIndex
-from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS
+from sameas.text.languages import ENGLISH
 from sameas.text.words import UNSPACED, WORD, fold_word
 
 LONGEST_KEY = 120
@@ -94,19 +94,19 @@ def _is_name(text: str, found: Spot, key: str, index: NameIndex, proper_names: b
         return _is_unspaced_name(name, found.key, key, index, share is not None)
     if " " in key:
         if index.is_spelt(found.key, name) or index.is_spelt(found.key, text[found.start : found.end + 1]):
-            return not (name.islower() and COMMON_WORDS.issuperset(key.split()))
-        if _BREAKS_NAME.search(name) or COMMON_WORDS.issuperset(key.split()):
+            return not (name.islower() and ENGLISH.common.issuperset(key.split()))
+        if _BREAKS_NAME.search(name) or ENGLISH.common.issuperset(key.split()):
             return False
         return not proper_names or not (name.rsplit(None, 1)[-1].islower() and name[1:].islower())
     if name.islower():
-        if key in COMMON_WORDS:
+        if key in ENGLISH.common:
             return False
         return index.is_spelt(found.key, name) or (not proper_names and len(key) > 4)
     if name.isupper():
-        return "." in name or index.is_spelt(found.key, name) or (len(key) > 3 and key not in COMMON_WORDS)
-    if key in CALENDAR_WORDS or (len(key) < 4 and not index.is_spelt(found.key, name)):
+        return "." in name or index.is_spelt(found.key, name) or (len(key) > 3 and key not in ENGLISH.common)
+    if key in ENGLISH.calendar or (len(key) < 4 and not index.is_spelt(found.key, name)):
         return False
-    if key in COMMON_WORDS or (proper_names and name.lower() in in_lower_case):
+    if key in ENGLISH.common or (proper_names and name.lower() in in_lower_case):
         return not opens_sentence(text, found.start)
     return True
 

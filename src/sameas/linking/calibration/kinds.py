@@ -1,7 +1,6 @@
 """Whether an entity is a person, a place or an organisation."""
 
-from sameas.text.english_vocabulary import HEADS
-from sameas.text.languages import speakers
+from sameas.text.languages import ENGLISH, words_with_role
 from sameas.text.legal_forms import legal_words
 from sameas.text.lexicon import lexicon
 from sameas.text.words import WORD, fold, stem
@@ -16,7 +15,7 @@ def kind_of_type(type: str) -> str | None:
     words = WORD.findall(type.lower())
     for word in reversed(words):
         for kind in KINDS:
-            if word in speakers(f"{kind}_type") or stem(word) in speakers(f"{kind}_type"):
+            if word in words_with_role(f"{kind}_type") or stem(word) in words_with_role(f"{kind}_type"):
                 return kind
     return "other" if words and words[0] not in _UNCLEAR_LABELS else None
 
@@ -30,7 +29,7 @@ def kind_of_name(name: str) -> str | None:
     if fold(name).split()[-1] in legal_words():
         return "organisation"
     entries = [lexicon().word(word) for word in words]
-    if len(words) > 4 or not all(map(str.isalpha, words)) or not HEADS.isdisjoint(words):
+    if len(words) > 4 or not all(map(str.isalpha, words)) or not ENGLISH.heads.isdisjoint(words):
         return None
     is_plain = any(
         entry.is_only_ordinary and len(word) > 3 and not (entry.family or entry.given)

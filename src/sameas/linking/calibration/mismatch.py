@@ -4,7 +4,7 @@ from functools import partial
 from os.path import commonprefix
 
 from sameas.linking.calibration.wording import Evidence
-from sameas.text.english import FUNCTION_WORDS
+from sameas.text.languages import ENGLISH
 from sameas.text.legal_forms import legal_words
 from sameas.text.lexicon import lexicon
 from sameas.text.model_numbers import spaced
@@ -23,7 +23,7 @@ def mismatched_words(typed: str, name: str) -> Evidence:
     def is_strange(word: str) -> bool:
         return word not in own and (word.isdigit() or not any(map(partial(_are_alike, word), own)))
 
-    words = [word for word in WORD.findall(spaced(typed)) if word.lower() not in FUNCTION_WORDS | legal_words()]
+    words = [word for word in WORD.findall(spaced(typed)) if word.lower() not in ENGLISH.function | legal_words()]
     strange = [word for word in words if is_strange(fold(word))]
     return {
         "strange_words": len(strange),

@@ -1,13 +1,12 @@
 """What the other names of a passage say for or against each name's best candidate."""
 
-import re
-
 import numpy as np
 
 from sameas.linking.coherence.edges import EDGE_FEATURES, SAME
 from sameas.linking.passages import Passage
 from sameas.linking.shortlist import Shortlist
 from sameas.runtime.ragged import owners_of
+from sameas.text.languages import ENGLISH
 from sameas.text.lexicon import lexicon
 
 _EDGES = ("relations", "links", "mentions", "inside", "inherited", "few_siblings", "cousins", "shared_share", "close")
@@ -17,7 +16,6 @@ SUPPORT_FEATURES = (
     *("supporters", "same_entity", "qualified", "qualifier_fits", "qualifier_above", "qualifier_misfits", "qualifies"),
 )
 _EDGE_COLUMNS = [EDGE_FEATURES.index(edge) for edge in _EDGES]
-_JOINS_LIST = re.compile(r",? (?:and|or|&) |, ")
 
 
 def list_support(passage: Passage, owners: np.ndarray, is_exact: np.ndarray) -> dict[str, np.ndarray]:
@@ -27,7 +25,9 @@ def list_support(passage: Passage, owners: np.ndarray, is_exact: np.ndarray) -> 
     totals, spans, members = np.zeros((3, len(passage.names))), passage.spans, list[int]()
     for number, name in enumerate(passage.name_of):
         members.append(name)
-        if number + 1 < len(spans) and _JOINS_LIST.fullmatch(passage.text, spans[number][1], spans[number + 1][0]):
+        if number + 1 < len(spans) and ENGLISH.patterns["between_listed"].fullmatch(
+            passage.text, spans[number][1], spans[number + 1][0]
+        ):
             continue
         if len(members) > 1:
             is_given = [lexicon().word(passage.names[one].key.partition(" ")[0]).given > 1 for one in members]

@@ -1,4 +1,4 @@
-"""What a text says of a name, whatever the KB holds: how ordinary its words are, and what it reads as.
+"""Evidence from the text alone: how ordinary a name's words are, and what the words around it suggest it is.
 
 Nothing here depends on which other spans are mentions, so a span that is given reads as it does when it is found.
 """
@@ -8,14 +8,13 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from functools import lru_cache
 
+from sameas.linking.candidates.variants import may_be_demonym
 from sameas.linking.mentions import Span
 from sameas.linking.passages import Name
-from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS, FUNCTION_WORDS, IRREGULAR_ADJECTIVES, PEOPLE
-from sameas.text.english_vocabulary import HEADS, NOT_NAMES, TITLES, is_everyday
-from sameas.text.languages import language_of, prose_roles
+from sameas.text.languages import Language, language_of
 from sameas.text.legal_forms import legal_words
-from sameas.text.lexicon import lexicon
-from sameas.text.model_numbers import EDITIONS, has_model_number, is_model_number
+from sameas.text.lexicon import is_everyday, lexicon
+from sameas.text.model_numbers import has_model_number, is_model_number
 from sameas.text.words import content_codes
 
 Evidence = dict[str, float]
@@ -28,8 +27,6 @@ _BEFORE, _AFTER = re.compile(r"([\W_]*)([^\W_]*)[\W_]*([^\W_]*)"), re.compile(r"
 _SENTENCE_BREAK = re.compile(r"[.!?:…]\W*\s|[\n\t\"“„«¿¡•|*#>]|\s[-–—]+\s")
 _RUN = re.compile(r"\b[^\W\d_a-z][\w'’-]*(?:(?:(?<=\b\w)\.)? [^\W\d_a-z][\w'’-]*)+")
 _MID_SENTENCE_RUN = re.compile(r"(?<=[a-z,] )(?:[A-Z][\w.-]* )*([A-Z][a-z]{2,})")
-_ROLE_BEFORE = re.compile(r"\b(?:[Tt]he|[Oo]ur|[Mm]y)((?: [a-z-]{3,}){1,2})(?<!ed)(?<!s)(?<!ing),? $")
-_APPOSITION = re.compile(r"(?:, \d\d)?(?:,| is| was) (?:an?|the|our|my) ([\w' -]{3,60})")
 _AGE = re.compile(r", \d\d,")
 _ROLES_BEFORE = ("place_before", "preposition", "article", "possessive", "greeting", "speech", "conjunction")
 _ROLES_AFTER = ("article", "possessive", "speech", "place_after", "conjunction", "firm_beside")
@@ -38,19 +35,8 @@ _OF_NEIGHBOUR = ("capital", "given", "head", "title", "legal", "number", "model"
 WORDING_FEATURES = (
     *("words", "letters", "lower_case", "upper_case", "mixed_case", "has_digit", "has_model", "has_full_stop"),
     *("least_zipf", "most_zipf", "ordinary", "only_ordinary", "proper", "common", "no_name", "head", "legal"),
-    *(
-        "people",
-        "given",
-        "family",
-        "uses",
-        "lower_elsewhere",
-        "caseless",
-        "forced",
-        "loud",
-        "alone",
-        "has_age",
-        "apostrophe",
-    ),
+    *("people", "given", "family", "uses", "lower_elsewhere", "caseless", "forced", "loud", "alone", "has_age"),
+    "apostrophe",
     *("ends_run", "opens_run", "run_given", "run_unknown", "run_head", "run_titled", "pronoun", "firm_nearby"),
     *("comma_before", "comma_after", "capital_after_comma", "hyphen", "listed", "ends_line", "dash_after", "modifies"),
     *(f"{role} before" for role in (*_ROLES_BEFORE, *_OF_NEIGHBOUR)),
@@ -60,14 +46,14 @@ WORDING_FEATURES = (
 
 class Wording:
     def __init__(self, text: str, start: int, end: int) -> None:
-        """Of the stretch of `text` that holds a passage."""
+        """`start` and `end` bound the stretch of `text` that holds a passage."""
         part = text[start:end]
         self._text, self._language, self._words = text, language_of(part), set(_WORD.findall(part))
         self._extent, self._is_caseless = (start, end), part.islower()
         self._runs: dict[str, Evidence] = defaultdict(dict)
         for run in _RUN.findall(part):
             for word, evidence in _ends_of_run(run, self._language):
-                _raise(self._runs[word], evidence)
+                _update_with_maxima(self._runs[word], evidence)
 
     def __call__(self, name: Name, spans: list[Span]) -> Evidence:
         """`spans` are its uses, and those of names that differ from it only in case or qualifier."""
@@ -84,9 +70,9 @@ class Wording:
 
     def descriptors(self, spans: list[Span]) -> list[int]:
         """The codes of the words that say what a name is, as in "the surgeon X" and "X, a young violinist,"."""
-        found = []
+        found, role, apposition = [], self._language.patterns["role_before"], self._language.patterns["apposition"]
         for start, end in spans[:_USES]:
-            said = _ROLE_BEFORE.search(self._text, max(0, start - _REACH), start), _APPOSITION.match(self._text, end)
+            said = role.search(self._text, max(0, start - _REACH), start), apposition.match(self._text, end)
             found += [word for phrase in said if phrase for word in content_codes(phrase[1])]
         return found
 
@@ -108,16 +94,16 @@ class Wording:
         assert behind and ahead
         gap_before, before, earlier = (part[::-1] for part in behind.groups())
         gap_after, after, _, later = ahead.groups()
-        roles = prose_roles(self._language)
-        is_titled = before.lower() in TITLES and gap_before in (" ", ". ", ".")
+        roles = self._language.roles
+        is_titled = before.lower() in self._language.titles and gap_before in (" ", ". ", ".")
         opens = not before or (not is_titled and bool(_SENTENCE_BREAK.search(gap_before)))
         line = f"{left.rpartition(chr(10))[2]} {right.partition(chr(10))[0]}"
         nearby = _WORD.findall(line)
         long = [word for word in nearby if len(word) > 3 and word.isalpha()]
-        is_loud = len(long) > 1 and not any(map(str.islower, long))
+        is_headline = len(long) > 1 and not any(map(str.islower, long))
         found: Evidence = {
-            "forced": opens or is_loud,
-            "loud": is_loud,
+            "forced": opens or is_headline,
+            "loud": is_headline,
             "alone": not nearby,
             "has_age": bool(_AGE.match(right)),
             "apostrophe": gap_after.strip() in ("'", "’") and after == "s",
@@ -163,17 +149,17 @@ def readings(found: Evidence) -> dict[str, float]:
     }
 
 
-def _raise(evidence: Evidence, other: Evidence) -> None:
+def _update_with_maxima(evidence: Evidence, other: Evidence) -> None:
     evidence.update({feature: max(value, evidence.get(feature, 0)) for feature, value in other.items()})
 
 
 @lru_cache(_CACHED)
-def _form(typed: str, language: str) -> Evidence:
+def _form(typed: str, language: Language) -> Evidence:
     words = re.findall(r"[^\W_]+(?:&[^\W_]+)*", typed.lower()) or [""]
-    telling = [word for word in words if word not in FUNCTION_WORDS] or words
-    entries = [lexicon(language).word(word) for word in telling]
+    content = [word for word in words if word not in language.function] or words
+    entries = [lexicon(language).word(word) for word in content]
     return {
-        "words": len(telling),
+        "words": len(content),
         "letters": sum(map(len, words)),
         "lower_case": typed.islower(),
         "upper_case": typed.isupper(),
@@ -186,49 +172,53 @@ def _form(typed: str, language: str) -> Evidence:
         "ordinary": all(entry.is_ordinary for entry in entries),
         "only_ordinary": sum(entry.is_only_ordinary for entry in entries) / len(entries),
         "proper": all(entry.is_proper for entry in entries),
-        "common": COMMON_WORDS.issuperset(words),
-        "no_name": all(word in CALENDAR_WORDS or word in NOT_NAMES or word in TITLES for word in words)
+        "common": language.common.issuperset(words),
+        "no_name": all(
+            word in language.calendar or word in language.not_names or word in language.titles for word in words
+        )
         and not entries[0].family,
-        "head": words[-1] in HEADS,
+        "head": words[-1] in language.heads,
         "legal": len(words) > 1 and words[-1] in legal_words(),
-        "people": bool(PEOPLE.fullmatch(words[-1])) or words[-1] in IRREGULAR_ADJECTIVES,
+        "people": may_be_demonym(words[-1]),
         "given": entries[0].given,
         "family": entries[-1].family,
     }
 
 
 @lru_cache(_CACHED)
-def _neighbour(word: str, side: str, language: str) -> Evidence:
+def _neighbour(word: str, side: str, language: Language) -> Evidence:
     lower, entry = word.lower(), lexicon(language).word(word)
-    roles = [role for role in prose_roles(language).get(lower, ()) if f"{role} {side}" in WORDING_FEATURES]
-    is_telling = word.isalpha() and lower not in COMMON_WORDS and not roles
-    is_telling &= not (language == "de" and entry.is_proper and not entry.given)  # any noun has a capital
-    is_verb = lower.endswith(("ed", "ly")) or lower in ("is", "was", "has", "had", "will")
+    roles = [role for role in language.roles.get(lower, ()) if f"{role} {side}" in WORDING_FEATURES]
+    is_content = word.isalpha() and lower not in language.common and not roles
+    is_content &= not (language.capitalises_nouns and entry.is_proper and not entry.given)
+    is_verb = bool(language.patterns["verb_ending"].search(lower)) or lower in language.auxiliaries
     kinds = {
-        "capital": is_telling and word[0].isupper(),
-        "given": entry.given * (is_telling and (word[0].isupper() or not entry.is_ordinary)),
-        "head": lower in HEADS,
-        "title": lower in TITLES,
-        "legal": is_telling and lower in legal_words(),
+        "capital": is_content and word[0].isupper(),
+        "given": entry.given * (is_content and (word[0].isupper() or not entry.is_ordinary)),
+        "head": lower in language.heads,
+        "title": lower in language.titles,
+        "legal": is_content and lower in legal_words(),
         "number": word.isdigit(),
         "model": is_model_number(word),
-        "edition": lower in EDITIONS or lower in ("jr", "sr") or (len(word) == 1 and word.isupper() and word != "I"),
-        "word": is_telling and entry.is_ordinary and not is_verb,
+        "edition": lower in language.editions
+        or lower in language.generations
+        or (len(word) == 1 and word.isupper() and word != "I"),
+        "word": is_content and entry.is_ordinary and not is_verb,
         "verb": is_verb,
-        "rare": is_telling and not entry.is_only_ordinary,
+        "rare": is_content and not entry.is_only_ordinary,
     }
     return {f"{kind} {side}": value for kind, value in (kinds | dict.fromkeys(roles, 1)).items() if value}
 
 
 @lru_cache(_CACHED)
-def _ends_of_run(run: str, language: str) -> list[tuple[str, Evidence]]:
-    """What capitalised words in a row say of later uses of the first and the last, as "Paris Hilton" does."""
+def _ends_of_run(run: str, language: Language) -> list[tuple[str, Evidence]]:
+    """Evidence for other uses of the first and last words of a capitalised run, such as "Paris Hilton"."""
     words = [re.sub(r"['’]s$|\.$", "", word).lower() for word in run.split() if word[0].isupper()]
-    titles = [number for number, word in enumerate(words[:-1]) if word in TITLES]
+    titles = [number for number, word in enumerate(words[:-1]) if word in language.titles]
     words = words[titles[-1] + 1 :] if titles else words
-    while len(words) > 1 and words[0] in COMMON_WORDS and len(words[0]) > 1:
+    while len(words) > 1 and words[0] in language.common and len(words[0]) > 1:
         words = words[1:]
-    if language == "de" and words and not lexicon(language).word(words[0]).given:
+    if language.capitalises_nouns and words and not lexicon(language).word(words[0]).given:
         return []
     if len(words) < 2:
         return [(word, {"run_titled": 1}) for word in words if titles]
@@ -236,7 +226,7 @@ def _ends_of_run(run: str, language: str) -> list[tuple[str, Evidence]]:
     shared: Evidence = {
         "run_given": max(first.given, before.given),
         "run_unknown": not (first.is_ordinary or first.is_proper),
-        "run_head": words[-1] in HEADS or words[-1] in legal_words(),
+        "run_head": words[-1] in language.heads or words[-1] in legal_words(),
         "run_titled": bool(titles),
     }
     return [(words[-1], shared | {"ends_run": 1}), (words[0], shared | {"opens_run": 1})]

@@ -14,27 +14,24 @@ from sameas.kb.store.names import NameIndex
 from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.word_index import WordIndex
 from sameas.runtime.ragged import sizes
-from sameas.text.english import FUNCTION_WORDS
-from sameas.text.given_names import SAME_NAMES
-from sameas.text.languages import speakers
+from sameas.text.languages import ENGLISH, nicknames, words_with_role
 from sameas.text.legal_forms import bare_words
 from sameas.text.lexicon import lexicon
-from sameas.text.model_numbers import EDITIONS, singular_model, spaced
+from sameas.text.model_numbers import singular_model, spaced
 from sameas.text.words import stem
 
 _KEPT, _KEPT_OF_MANY, _LONGEST_NAME = 48, 8, 12
-# Among fewer keys than this, few words meet by chance.
+# With fewer keys than this, a word seldom matches one of them by chance.
 _SMALL_KB = 2000
 _CACHED_KEYS = 1 << 15
-_PREPOSITIONS = frozenset(["of", "for", "with", "fits", "in", "at", "to", "on"])
-_NICKNAMES = {name: frozenset(group) for group in SAME_NAMES for name in group}
+_NICKNAMES = {name: frozenset(group) for group in nicknames() for name in group}
 _COMMONEST_ZIPF, _WEIGHT_OF_NUMBER = 7.0, 4.0
 
 Derivation = dict[Route, float]
 
 
 class _Token(NamedTuple):
-    """A telling word of a key, or a run of letters or of digits in one."""
+    """A content word of a key, or a run of letters or of digits in one."""
 
     stem: str
     weight: float
@@ -51,14 +48,14 @@ class DerivedNames:
     def __call__(self, key: str) -> Iterator[tuple[int, Derivation]]:
         """The keys that a folded name may be derived from, and how."""
         bare = bare_words(key)
-        words = self.joined([singular_model(word) for word in bare if word not in FUNCTION_WORDS])
+        words = self.joined([singular_model(word) for word in bare if word not in ENGLISH.function])
         if not 0 < len(words) <= _LONGEST_NAME:
             return
         # Initials and nicknames are in no index, so they are only checked against the keys that the rest finds.
         indexed = [word for word in words[:-1] if not _is_short_given_name(word)] + words[-1:]
         keys = frozenset.intersection(*(self.words.keys_with(word).keys for word in indexed))
         has_form = bare[-1] != key.rpartition(" ")[2]
-        small = FUNCTION_WORDS.intersection(bare) - {"and", "s"}
+        small = ENGLISH.function.intersection(bare) - {"and", "s"}
         for number in self._likeliest(keys):
             whole = self._names.keys.restore_key(number)
             if max(map(len, words)) == 1 and f" {' '.join(bare)} " not in f" {whole} ":
@@ -70,7 +67,7 @@ class DerivedNames:
                 yield number, derivation
 
     def joined(self, words: list[str]) -> list[str]:
-        """With "xr 200" as one word, if the KB has it so."""
+        """Join neighbouring words that the KB writes as one, such as "xr 200"."""
         result: list[str] = []
         for word in words:
             if result and self.is_split(result[-1], word):
@@ -80,7 +77,7 @@ class DerivedNames:
         return result
 
     def is_split(self, word: str, following: str) -> bool:
-        """As in "sw 8" and "Home Jet"."""
+        """Whether the two are halves of one of the KB's words, as in "sw 8" and "Home Jet"."""
         if word[-1].isdigit() == following[0].isdigit() and (word[-1].isdigit() or not self.is_small):
             return False
         keys = self.words.keys_with(word + following).exact
@@ -91,7 +88,7 @@ class DerivedNames:
         return bool((sizes(self._names.first_word, np.fromiter(keys, np.int64)) <= words).any())
 
     def _likeliest(self, keys: frozenset[int]) -> list[int]:
-        """Among too many, the best known and the shortest."""
+        """All the keys, or if there are too many, the most popular and the shortest."""
         if len(keys) <= _KEPT:
             return sorted(keys)
         numbers = np.sort(np.fromiter(keys, np.int64))
@@ -100,7 +97,10 @@ class DerivedNames:
         return np.union1d(*(numbers[order[:_KEPT_OF_MANY]] for order in orders)).tolist()
 
     def _derivation(self, words: list[str], tokens: list[_Token]) -> Derivation:
-        """Empty unless each word has a token of its own. A middle initial needs none, if the key has no middle name."""
+        """Align the words with a key's tokens. The result is empty unless each word gets a token of its own.
+
+        A middle initial needs none, if the key has no middle name.
+        """
         free, places, found = dict(enumerate(token.stem for token in tokens)), [], Derivation()
         for number, word in enumerate(words):
             for part in map(stem, spaced(word).split()):
@@ -146,7 +146,7 @@ def is_about(key: str, name: str) -> bool:
 
 @lru_cache(_CACHED_KEYS)
 def _is_relational(key: str) -> bool:
-    return any(stem(word) in speakers("relational") for word in key.split())
+    return any(stem(word) in words_with_role("relational") for word in key.split())
 
 
 def _is_short_given_name(word: str) -> bool:
@@ -156,9 +156,11 @@ def _is_short_given_name(word: str) -> bool:
 def _tokens(key: str) -> list[_Token]:
     tokens, is_object = list[_Token](), False
     for word in bare_words(key):
-        is_object |= bool(tokens) and word in _PREPOSITIONS
-        for part in spaced(word).split() if word not in FUNCTION_WORDS else ():
+        is_object |= bool(tokens) and word in ENGLISH.prepositions
+        for part in spaced(word).split() if word not in ENGLISH.function else ():
             is_number = part.isdigit()
             weight = _WEIGHT_OF_NUMBER if is_number else max(_COMMONEST_ZIPF - lexicon().word(part).zipf, 0.5)
-            tokens.append(_Token(stem(part), weight, is_object, is_number or part in EDITIONS or len(part) == 1))
+            tokens.append(
+                _Token(stem(part), weight, is_object, is_number or part in ENGLISH.editions or len(part) == 1)
+            )
     return tokens

@@ -12,10 +12,9 @@ from sameas.kb.sources.tables.catalogues import BRAND_SOURCE, CODE_SOURCE
 from sameas.kb.store.names import NameIndex
 from sameas.linking.candidates.derived import DerivedNames, is_about
 from sameas.linking.candidates.routes import Route
-from sameas.linking.candidates.variants import Variants
+from sameas.linking.candidates.variants import Variants, may_be_demonym
 from sameas.linking.passages import Name
 from sameas.text.abbreviations import looks_abbreviated
-from sameas.text.english import IRREGULAR_ADJECTIVES, PEOPLE
 from sameas.text.model_numbers import has_model_number, spaced
 from sameas.text.words import code, fold, spelling_code, stems
 
@@ -98,7 +97,7 @@ class NameMatcher:
         # Without the function word "at", "AT&T" has too few letters to compare.
         is_searched &= not (self.proper_names and key.isascii() and max(map(len, stemmed), default=0) < 2)
         variants = dict(self._variant_keys(text, key, is_known)) if self._is_loose else {}
-        is_demonym = variants.get(Route.ADJECTIVE) and (PEOPLE.fullmatch(key) or key in IRREGULAR_ADJECTIVES)
+        is_demonym = variants.get(Route.ADJECTIVE) and may_be_demonym(key)
         if self.derives and self.proper_names and is_demonym and not is_known:
             # "Canadian" is not short for Canadian County.
             variants, is_known, is_searched = {Route.ADJECTIVE: variants[Route.ADJECTIVE]}, True, False

@@ -9,13 +9,18 @@ from os.path import commonprefix
 
 from sameas.kb.store.segment import Segment
 from sameas.text.abbreviations import acronyms
-from sameas.text.english import ADJECTIVE_ENDINGS, FUNCTION_WORDS, IRREGULAR_ADJECTIVES, SHORT_WORDS
+from sameas.text.languages import ENGLISH
 from sameas.text.words import unslipped
 
 _KEPT = 4
 _KEYS_READ = 100
-# German-y, Serb-ia.
-_LANDS = ("y", "a", "ia", "ica")
+IRREGULAR_DEMONYMS = ENGLISH.section("irregular_demonyms")
+_DEMONYM_ENDINGS, _SHORT_WORDS = ENGLISH.listed("demonym_endings"), ENGLISH.section("short_words")
+
+
+def may_be_demonym(word: str) -> bool:
+    """Whether a word in lower case has the shape of one for a place's people."""
+    return word in IRREGULAR_DEMONYMS or bool(ENGLISH.patterns["demonym"].fullmatch(word))
 
 
 def is_slip(typed: str, key: str) -> bool:
@@ -60,7 +65,7 @@ class Variants:
         if len(words) < 2:
             return []
         forms = [
-            " ".join(SHORT_WORDS.get(word, word) for word in words),
+            " ".join(_SHORT_WORDS.get(word, word) for word in words),
             key.replace(" ", ""),
             key.removeprefix("the "),
         ]
@@ -96,29 +101,31 @@ class Variants:
     def adjective(self, key: str) -> list[int]:
         """The places that a demonym may be of, as Canada is for "Canadians"."""
         singular = key.removesuffix("s")
-        if irregular := IRREGULAR_ADJECTIVES.get(key) or IRREGULAR_ADJECTIVES.get(singular):
+        if irregular := IRREGULAR_DEMONYMS.get(key) or IRREGULAR_DEMONYMS.get(singular):
             return self._best([irregular])
         found = [singular] if singular != key else []
-        for ending in ADJECTIVE_ENDINGS:
+        for ending in _DEMONYM_ENDINGS:
             if singular.endswith(ending) and len(root := singular.removesuffix(ending)) >= 3:
                 found += [root] if len(root) > 3 else []
                 found += [other for other in self._prominent_from(root) if len(other) <= len(root) + 2]
         if len(singular) > 4:
-            found += [other for other in self._prominent_from(singular) if other[len(singular) :] in _LANDS]
+            found += [
+                other for other in self._prominent_from(singular) if other[len(singular) :] in ENGLISH.land_endings
+            ]
         return self._best([other for other in found if other != key])
 
     def longer(self, key: str) -> list[int]:
         """As in "Madison" for Madison County: names with one more word."""
         start = f"{key} "
         found = [n for other, n in islice(self._keys.iteritems(start), _KEYS_READ) if " " not in other[len(start) :]]
-        widely_borne = sorted(found, key=lambda number: (postings := self._postings(number)).start - postings.stop)
-        return list({*widely_borne[:2], *sorted(found, key=lambda number: -self._standing.item(number))[:2]})
+        most_shared = sorted(found, key=lambda number: (postings := self._postings(number)).start - postings.stop)
+        return list({*most_shared[:2], *sorted(found, key=lambda number: -self._standing.item(number))[:2]})
 
     def shorter(self, key: str) -> list[int]:
         """As in "Greer Station" for Greer: the longest names at either end."""
         words = key.split()[:12]
         found = []
         for ends in ([words[cut:] for cut in range(1, len(words))], [words[:-cut] for cut in range(1, len(words))]):
-            parts = (" ".join(part) for part in ends if not FUNCTION_WORDS.issuperset(part))
+            parts = (" ".join(part) for part in ends if not ENGLISH.function.issuperset(part))
             found += list(islice((part for part in parts if len(part) > 2 and part in self._keys), 2))
         return self._best(found)

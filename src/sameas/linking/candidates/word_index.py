@@ -10,13 +10,14 @@ import numpy as np
 from sameas.kb.store.layers import places
 from sameas.kb.store.names import NameIndex
 from sameas.runtime.ragged import gather
+from sameas.text.languages import ENGLISH
 from sameas.text.lexicon import lexicon
 from sameas.text.model_numbers import spaced
 from sameas.text.words import code, letter_codes, stem
 
 _CACHED_WORDS = 1 << 16
 _SHORTEST_TYPO, _LONGEST_TYPO, _SHORTEST_ROOT = 5, 24, 5
-_ENDINGS = ("ement", "ation", "ment", "ness", "ing", "ion", "ous", "ed", "al", "ic", "ia", "e", "y", "")
+_ENDINGS = (*ENGLISH.listed("term_endings"), "")
 
 
 class Postings(NamedTuple):

@@ -14,7 +14,7 @@ from sameas.linking.features.pairs import Columns, Pairs, features
 from sameas.linking.passages import Name
 from sameas.runtime.jit import bare_kernel
 from sameas.runtime.ragged import flatten, gather, offsets, owners_of
-from sameas.text.english import FUNCTION_WORDS
+from sameas.text.languages import ENGLISH
 from sameas.text.words import code
 
 TABLE_SIZE = 1 << 20
@@ -107,7 +107,7 @@ def _kind(token: str) -> str:
         return "edge"
     if not token[0].isalpha():
         return "number" if token[0].isdigit() else "sign"
-    return "capital" if token[0].isupper() else "function" if token in FUNCTION_WORDS else "word"
+    return "capital" if token[0].isupper() else "function" if token in ENGLISH.function else "word"
 
 
 def _grammar(key: str, before: list[str], after: list[str]) -> list[int]:

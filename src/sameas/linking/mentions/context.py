@@ -12,7 +12,7 @@ from sameas.linking.candidates.matcher import NameMatcher
 from sameas.linking.mentions import Span, with_others
 from sameas.linking.mentions.rules import QUALIFIER
 from sameas.text.abbreviations import definitions
-from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS
+from sameas.text.languages import ENGLISH
 from sameas.text.words import WORD, fold
 
 _JOINS_WORDS = re.compile(r"[ \xa0'’-]")
@@ -32,7 +32,7 @@ def _later_forms(text: str, spans: list[Span]) -> Iterator[Span]:
     known_from = {short: end for short, (_, end) in definitions(text).items() if end in ends}
     for start, end in spans:
         words = text[start:end].split()
-        if len(words) in (2, 3) and all(map(str.istitle, words)) and words[-1].lower() not in COMMON_WORDS:
+        if len(words) in (2, 3) and all(map(str.istitle, words)) and words[-1].lower() not in ENGLISH.common:
             known_from.setdefault(words[-1], end)
     for word in WORD.finditer(text) if known_from else ():
         if known_from.get(word[0], len(text)) <= word.start() and not _beside_capitals(text, *word.span()):
@@ -49,7 +49,10 @@ def _capitalised_runs(text: str) -> Iterator[Span]:
     for word in WORD.finditer(text):
         lower = word[0].lower()
         is_name = (
-            word[0][0].isupper() and not word[0].isupper() and lower not in COMMON_WORDS and lower not in CALENDAR_WORDS
+            word[0][0].isupper()
+            and not word[0].isupper()
+            and lower not in ENGLISH.common
+            and lower not in ENGLISH.calendar
         )
         if run and not (is_name and _JOINS_WORDS.fullmatch(text, run[-1][1], word.start())):
             if len(run) > 1:

@@ -8,20 +8,21 @@ import numpy as np
 
 from sameas.kb.store.spotting import spot
 from sameas.linking.candidates.matcher import NameMatcher
+from sameas.linking.candidates.variants import IRREGULAR_DEMONYMS, may_be_demonym
 from sameas.linking.mentions import Mentions, Span, windows, with_others
-from sameas.linking.mentions.capitals import Capitals, NameFinder
+from sameas.linking.mentions.capitals import Capitals
 from sameas.linking.mentions.phrases import Phrases
 from sameas.linking.mentions.products import is_correspondent, models, references
+from sameas.linking.mentions.proper_names import NameFinder
 from sameas.runtime.ragged import gather
 from sameas.text.abbreviations import definitions
-from sameas.text.english import IRREGULAR_ADJECTIVES, PEOPLE
+from sameas.text.languages import ENGLISH
 from sameas.text.words import WORD, fold
 
 _BEARERS = 40
 _CACHED_NAMES = 1 << 14
-# The second half of "Springfield, Ill."
-CLIPPED = r"(?!(?:Mr|Mrs|Ms|Dr|Jr|Sr|St|Inc|Ltd|Co|No|Gen|Sen|Rep|Gov|Rev)\.)(?:[A-Z]\. ?)?[A-Z][a-z]{1,4}\."
-QUALIFIER = re.compile(f", ({CLIPPED})")
+CLIPPED = ENGLISH.patterns["clipped_place"]
+QUALIFIER = re.compile(f", ({CLIPPED.pattern})")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!#-;=?-~]+|(?<![\w.+-])[A-Za-z0-9._+-]{1,64}@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+")
 _DIGIT = re.compile(r"\d")
 
@@ -38,10 +39,12 @@ class Rules:
         for offset, stop in windows(text):
             capitals = Capitals(text[offset:stop])
             found = self._in_window(capitals)
-            more, codes = self._phrases(capitals, found), references(capitals.text)
-            plain = [span for span in found if capitals.is_plain(*span) or any(_overlap(span, code) for code in codes)]
+            more, codes = self._phrases(capitals, found), references(capitals)
+            plain = [
+                span for span in found if capitals.is_unmarked(*span) or any(_overlap(span, code) for code in codes)
+            ]
             # NIL names become drafts of new entries, and a customer's name should not enter a catalogue.
-            plain += [span for span in found if self._has_products and is_correspondent(capitals.text, *span)]
+            plain += [span for span in found if self._has_products and is_correspondent(capitals, *span)]
             names += [(offset + start, offset + end) for start, end in found]
             phrases += [(offset + start, offset + end) for start, end in more]
             tentative |= {(offset + start, offset + end) for start, end in (*plain, *more)}
@@ -60,7 +63,7 @@ class Rules:
         known = list(self._known(capitals))
         known = with_others(self._clipped(text, known), known)
         names = list(NameFinder(capitals, self._are_related, self.is_demonym)(known))
-        names += models(text) if _DIGIT.search(text) else ()
+        names += models(capitals) if _DIGIT.search(text) else ()
         longest_first = sorted(names, key=lambda span: (span[0] - span[1], span))
         addresses = _addresses(text)
         return sorted(set(with_others(addresses, longest_first)).difference(addresses))
@@ -86,7 +89,7 @@ class Rules:
         text = capitals.text
         for found in spot(text, self.matcher.indexes, self.matcher.proper_names, capitals.words):
             # Almost any word that can open a sentence is also some town's name. Those are proposed as phrases.
-            if not (self.matcher.proper_names and capitals.is_idle(found.start, found.end)):
+            if not (self.matcher.proper_names and capitals.is_incidental(found.start, found.end)):
                 word = text[found.start : found.end]
                 has_article = word.startswith("the ") and fold(word[4:]) in self.kb.names.keys
                 yield found.start + 4 * has_article, found.end
@@ -105,9 +108,7 @@ class Rules:
         return key in self.kb.names.keys and self.matcher.variants.is_prominent(key)
 
     def _is_demonym(self, word: str) -> bool:
-        if word in IRREGULAR_ADJECTIVES:
-            return True
-        return bool(PEOPLE.fullmatch(word) and self.matcher.variants.adjective(fold(word)))
+        return word in IRREGULAR_DEMONYMS or bool(may_be_demonym(word) and self.matcher.variants.adjective(fold(word)))
 
     def _are_related(self, name: str, other: str) -> bool:
         """Whether the KB relates an entity of one name to one of the other, as in "Austin Texas"."""

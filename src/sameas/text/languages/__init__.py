@@ -1,31 +1,102 @@
-"""Words of each language, as data: one TOML file a language. A table's language is unknown, so all apply at once."""
+"""Words of each language, as data: one TOML file a language, of which en.toml explains the sections.
+
+A text is read in its own `Language`. A table's language is unknown, so `meanings` and `header_kinds` use all at once.
+"""
 
 import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from sameas.text.cells import fold_cells
 
+_FOLDER = Path(__file__).parent
 _SAMPLED_CHARACTERS = 2000
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)")
 _LONGEST_PHRASE = 4
 _LONGEST_HEADER = 500
 
 
+class Language:
+    """Each list under [words] is an attribute, such as `titles`. It holds the English words and the language's own."""
+
+    def __init__(self, code: str) -> None:
+        self.code = code
+
+    def __getattr__(self, name: str) -> frozenset[str]:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        setattr(self, name, words := frozenset(self.listed(name)))
+        return words
+
+    def listed(self, name: str) -> list[str]:
+        """A list under [words], in the order of the files."""
+        parts = [_file(code).get("words", {}).get(name) for code in dict.fromkeys(["en", self.code])]
+        if not any(parts):
+            raise AttributeError(f"{self.code}.toml has no list of words called {name}")
+        words: list[str] = []
+        for word in " ".join(filter(None, parts)).split():
+            if word.startswith("-"):
+                words.remove(word[1:])
+            else:
+                words += self.listed(word[1:]) if word.startswith("@") else [word]
+        return words
+
+    def section(self, name: str) -> dict[str, Any]:
+        return _file(self.code).get(name, {})
+
+    @cached_property
+    def patterns(self) -> dict[str, re.Pattern[str]]:
+        return {
+            name: re.compile(text) for name, text in (ENGLISH.section("patterns") | self.section("patterns")).items()
+        }
+
+    @cached_property
+    def capitalises_nouns(self) -> bool:
+        return self.section("spelling").get("capitalises_nouns", False)
+
+    @cached_property
+    def roles(self) -> dict[str, list[str]]:
+        """The roles that each word under [prose] has in running text."""
+        roles: dict[str, list[str]] = {}
+        for role, listed in self.section("prose").items():
+            for word in listed.replace(",", " ").split():
+                roles.setdefault(word, []).append(role)
+        return roles
+
+
+ENGLISH, PERSONAL_NAMES = Language("en"), Language("mul")
+
+
 @cache
-def _languages() -> dict[str, dict[str, dict[str, str]]]:
-    """English comes last, and so has the last word."""
-    files = sorted(Path(__file__).parent.glob("*.toml"), key=lambda file: (file.stem == "en", file.stem))
-    return {file.stem: tomllib.loads(file.read_text(encoding="utf-8")) for file in files}
+def _file(code: str) -> dict[str, dict[str, Any]]:
+    return tomllib.loads((_FOLDER / f"{code}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _languages() -> list[Language]:
+    """English comes last, so that its meaning of a phrase overrides the others'."""
+    return [*(Language(file.stem) for file in sorted(_FOLDER.glob("*.toml")) if file.stem != "en"), ENGLISH]
+
+
+@cache
+def nicknames() -> list[list[str]]:
+    """Groups of given names that one person may use, each with the formal name first."""
+    return [group.split() for group in PERSONAL_NAMES.section("groups")["nicknames"].split(";")]
+
+
+@cache
+def given_names() -> frozenset[str]:
+    return PERSONAL_NAMES.given_names.union(*nicknames())
 
 
 def _entries(section: str) -> Iterator[tuple[str, str]]:
     """Each phrase, folded and without spaces, with its meaning. A leading "=" stays."""
-    for language in _languages().values():
-        for meaning, listed in language.get(section, {}).items():
+    for language in _languages():
+        for meaning, listed in language.section(section).items():
             phrases = listed.split(",")
             for phrase, folded in zip(phrases, fold_cells(phrases), strict=True):
                 yield "=" * ("=" in phrase) + folded.replace(" ", ""), meaning
@@ -66,29 +137,19 @@ def header_kinds(header: str) -> list[str]:
 
 
 @cache
-def prose_roles(language: str) -> dict[str, list[str]]:
-    """The roles that each of a language's listed words has in running text."""
-    roles: dict[str, list[str]] = {}
-    for role, listed in _languages()[language].get("prose", {}).items():
-        for word in listed.replace(",", " ").split():
-            roles.setdefault(word, []).append(role)
-    return roles
-
-
-@cache
-def speakers(role: str) -> dict[str, list[str]]:
+def words_with_role(role: str) -> dict[str, list[Language]]:
     """The words that have this role in any language, each with those languages."""
-    found: dict[str, list[str]] = {}
+    found: dict[str, list[Language]] = {}
     for language in _languages():
-        for word, roles in prose_roles(language).items():
+        for word, roles in language.roles.items():
             if role in roles:
                 found.setdefault(word, []).append(language)
     return found
 
 
-def language_of(text: str) -> str:
+def language_of(text: str) -> Language:
     """The language with most of the text's function words. It is English unless another has more, and two at least."""
-    known = speakers("function")
+    known = words_with_role("function")
     votes = Counter(language for word in text[:_SAMPLED_CHARACTERS].lower().split() for language in known.get(word, ()))
-    best = max(votes, key=lambda language: (votes[language], language == "en"), default="en")
-    return best if votes[best] > 1 else "en"
+    best = max(votes, key=lambda language: (votes[language], language is ENGLISH), default=ENGLISH)
+    return best if votes[best] > 1 else ENGLISH

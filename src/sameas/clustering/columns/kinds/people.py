@@ -13,8 +13,7 @@ from sameas.clustering.comparisons.names import NAMES
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.words import WORDS
 from sameas.clustering.comparisons.years import YEARS
-from sameas.text.given_names import GIVEN_NAMES
-from sameas.text.languages import meanings
+from sameas.text.languages import given_names, meanings
 
 _INITIALS_AND_SURNAME = re.compile(r"([A-Z]\. ?){1,3}[A-Z][^\W\d]+|[A-Z][^\W\d]+, ([A-Z]\. ?){1,3}")
 _SURNAME_FIRST = re.compile(r"([^,]+),(?! *(?:[js]n?r|ii+|iv|ph\.?d|md|esq)\b)(.+)", re.IGNORECASE)
@@ -47,7 +46,7 @@ def _person_forms(cells: list[str], counts: np.ndarray) -> Forms:
 
 def _share_of_people(sample: Sample) -> float:
     """Surnames, towns and firms have a given name now and then."""
-    named = [text for text in sample.folded if not GIVEN_NAMES.isdisjoint(text.split()) and not _DIGIT.search(text)]
+    named = [text for text in sample.folded if not given_names().isdisjoint(text.split()) and not _DIGIT.search(text)]
     known = set(named) if len(named) >= 2 else set()
     return sample.share(known.__contains__, sample.folded) + sample.share(_INITIALS_AND_SURNAME.fullmatch)
 

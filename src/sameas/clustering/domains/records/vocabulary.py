@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from sameas.formats.arrays import from_numpy, sorted_distinct, string_array, string_scalar, to_numpy
 from sameas.runtime.ragged import starts
-from sameas.text.given_names import GIVEN_NAMES, SAME_NAMES
-from sameas.text.languages import meanings
+from sameas.text.languages import given_names, meanings, nicknames
 from sameas.text.quantities import COLOURS, NUMBER_WORDS, SIZES, UNITS
 
 LETTERS, NUMERAL, MIXED = range(3)
@@ -22,7 +21,7 @@ GENERATION, SEX, LEGAL_FORM = 1, 2, 4
 _LONGEST_JOIN = 4
 _MARKS = dict.fromkeys(["jr", "sr", "ii", "iii", "iv"], GENERATION) | dict.fromkeys(["mr", "ms"], SEX)
 _MARKS |= dict.fromkeys(meanings("legal_forms").values(), LEGAL_FORM)
-_NAME_GROUPS = [*SAME_NAMES, *([name] for name in sorted(GIVEN_NAMES.difference(*SAME_NAMES)))]
+_NAME_GROUPS = [*nicknames(), *([name] for name in sorted(given_names().difference(*nicknames())))]
 _MEANINGS = NUMBER_WORDS | {
     word: number
     for first, groups in ((FIRST_VARIANT, SIZES), (_FIRST_COLOUR, COLOURS), (FIRST_NAME, _NAME_GROUPS))

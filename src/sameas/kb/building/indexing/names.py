@@ -16,7 +16,7 @@ from sameas.kb.store.spelling import GRAMS, rarity_of, trigrams
 from sameas.runtime.parallel import spans
 from sameas.runtime.progress import task
 from sameas.runtime.ragged import offsets, owners_of
-from sameas.text.english import FUNCTION_WORDS
+from sameas.text.languages import ENGLISH
 from sameas.text.words import fold, spelling_code
 
 _NAMES_A_JOB = 20_000
@@ -60,7 +60,7 @@ def _folded(draft: Draft, job: pa.RecordBatch | tuple[int, int]) -> tuple[pa.Tab
         aliases, others = job[0].to_pylist(), job.columns[1:]
     spellings = from_numpy(np.fromiter(map(spelling_code, aliases), np.uint32, len(aliases)))
     columns = [string_array([fold(alias) for alias in aliases]), spellings, *others]
-    lower = sum(any(len(w) > 3 and w.islower() and w not in FUNCTION_WORDS for w in name.split()) for name in aliases)
+    lower = sum(any(len(w) > 3 and w.islower() and w not in ENGLISH.function for w in name.split()) for name in aliases)
     return pa.Table.from_arrays(columns, ["key", "spelling", "entity", "count", "sources"]), lower
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sameas.runtime.jit import bare_kernel
 from sameas.runtime.ragged import gather
-from sameas.text.english import FUNCTION_WORDS
+from sameas.text.languages import ENGLISH
 from sameas.text.words import WORD, code, fold_word, stem
 
 _CACHED_CHUNKS = 1 << 17
@@ -62,7 +62,7 @@ def _read(chunk: str) -> bytes:
     for word in [chunk] if is_plain else map(fold_word, WORD.findall(chunk)):
         utf8 = word.encode()
         digest = zlib.crc32(utf8) << 31 ^ zlib.crc32(utf8[::-1], len(utf8)) * 0x2545F491
-        packed += _PAIR.pack(digest, -1 if word in FUNCTION_WORDS or word.isdigit() else code(stem(word)))
+        packed += _PAIR.pack(digest, -1 if word in ENGLISH.function or word.isdigit() else code(stem(word)))
     _known[chunk] = packed
     return packed
 

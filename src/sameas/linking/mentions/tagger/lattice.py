@@ -107,9 +107,9 @@ class Lattices:
         padded = np.zeros((len(tokens.starts) + 2 * _MARGIN, len(_ATTRIBUTES)), np.int64)
         own = padded[_MARGIN:-_MARGIN]
         own[:, :_CASE] = np.array([self._of_token(token) for token in tokens.typed]).reshape(-1, _CASE)
-        for word, opens, loud in zip(capitals.words, capitals.opens, capitals.in_headline, strict=True):
+        for word, opens, in_title in zip(capitals.words, capitals.opens, capitals.in_headline, strict=True):
             lower = word[0].lower()
-            case = (word[0][0].isupper(), opens, loud, lower in capitals.chosen, lower in capitals.lower_case)
+            case = (word[0][0].isupper(), opens, in_title, lower in capitals.marked, lower in capitals.lower_case)
             own[tokens.starting_at[word.start()], _CASE] = feature_code(case)
         # Whether the token is inside such a span, first in it and last in it. Longer spans overwrite shorter ones.
         for column, stretches in ((_RULED, ruled), (_IN_KB, sorted(in_kb, key=lambda pair: pair[1] - pair[0]))):

@@ -3,7 +3,6 @@
 The strings in a feature are hashed into stored models, so they must not be reworded.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -27,7 +26,6 @@ RULED = feature_code("a span of the rules")
 _BEARERS, _POOLED_USES = 48, 6
 # How likely a name is to be a mention if the rules take it whole, as part of a longer name, or not at all.
 _WHOLE, _PART, _UNRULED = 1.0, 0.3, 0.05
-_CLIPPED = re.compile(CLIPPED)
 _IN_LIST = (",", "and")
 
 
@@ -66,13 +64,13 @@ class SpanFeatures:
                         yield word.start(), last.end()
             if word[0].istitle() and self._rules.is_demonym(folded[number]):
                 yield word.span()
-            if (clipped := _CLIPPED.match(capitals.text, word.start())) and self._known(clipped[0]).route == "clipped":
+            if (clipped := CLIPPED.match(capitals.text, word.start())) and self._known(clipped[0]).route == "clipped":
                 yield clipped.span()
 
     def _key(self, name: str, key: str) -> tuple[int | None, str]:
         keys, variants = self._kb.names.keys, self._variants
         if not variants.is_prominent(key):
-            if _CLIPPED.fullmatch(name) and (others := variants.clipped(key)):
+            if CLIPPED.fullmatch(name) and (others := variants.clipped(key)):
                 return others[0], "clipped"
             if " " not in key and self._rules.is_demonym(key) and (others := variants.adjective(key)):
                 return others[0], "people"

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from sameas.linking.mentions import Span
-from sameas.text.english import CALENDAR_WORDS, COMMON_WORDS, FUNCTION_WORDS
-from sameas.text.english_vocabulary import HEADS, LEGAL_FORMS, OPENERS, REGIONS, TITLES, is_everyday
-from sameas.text.given_names import GIVEN_NAMES
+from sameas.text.languages import ENGLISH, given_names
+from sameas.text.lexicon import is_everyday
 from sameas.text.words import WORD, code, fold_word
 
 Stretch = tuple[int, int]
@@ -20,15 +19,15 @@ CACHED = 1 << 16
 
 _TOKEN = re.compile(rf"{WORD.pattern}|\n[ \r]*\n|[\t\S]")
 _KINDS = {
-    "function": FUNCTION_WORDS,
-    "date": CALENDAR_WORDS,
-    "title": TITLES,
-    "head": HEADS,
-    "legal": LEGAL_FORMS,
-    "region": REGIONS | {"north", "south", "east", "west"},
-    "opener": OPENERS,
-    "given": GIVEN_NAMES,
-    "common": COMMON_WORDS,
+    "function": ENGLISH.function,
+    "date": ENGLISH.calendar,
+    "title": ENGLISH.titles,
+    "head": ENGLISH.heads,
+    "legal": ENGLISH.legal_forms,
+    "region": ENGLISH.directions,
+    "opener": ENGLISH.openers,
+    "given": given_names(),
+    "common": ENGLISH.common,
 }
 
 

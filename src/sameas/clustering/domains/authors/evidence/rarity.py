@@ -7,8 +7,7 @@ import numpy as np
 from sameas.clustering.domains.authors.arrays import looked_up
 from sameas.clustering.domains.authors.encoding.name_keys import block_of, family_of, given_of, name_key
 from sameas.runtime.ragged import distinct, opens_run
-from sameas.text.common_names import COMMON_SURNAMES, COMMONEST_SURNAMES, SHARED_GIVEN_NAMES
-from sameas.text.given_names import GIVEN_NAMES
+from sameas.text.languages import PERSONAL_NAMES, given_names
 from sameas.text.person_names import parse_name
 
 _LIST_COUNTS_AS = 20_000  # mentions
@@ -38,8 +37,14 @@ def _listed(shares: dict[str, float], written: str) -> tuple[np.ndarray, np.ndar
     return keys[order], np.array(list(shares.values()))[order]
 
 
-_SURNAMES = _listed(dict.fromkeys(COMMON_SURNAMES, 1.5e-3) | dict.fromkeys(COMMONEST_SURNAMES, 1e-2), "a {}")
-_GIVEN_NAMES = _listed(dict.fromkeys(sorted(GIVEN_NAMES | set(SHARED_GIVEN_NAMES)), 2e-3), "{} surname")
+_SURNAMES = _listed(
+    dict.fromkeys(PERSONAL_NAMES.listed("common_surnames"), 1.5e-3)
+    | dict.fromkeys(PERSONAL_NAMES.listed("commonest_surnames"), 1e-2),
+    "a {}",
+)
+_GIVEN_NAMES = _listed(
+    dict.fromkeys(sorted(given_names() | set(PERSONAL_NAMES.listed("shared_given_names"))), 2e-3), "{} surname"
+)
 
 
 class NameRarity:
