@@ -29,7 +29,8 @@ def link_stream(
 ) -> Iterator[Document]:
     """As `linker.link_all`. Each worker calls `make` for a linker of its own; they share the KB's pages.
 
-    A worker that finds the KB or the model changed since `linker` opened them hands its batches back.
+    A worker that finds the KB or the model changed since `linker` opened them returns None, and the parent links
+    that batch itself.
     """
     waiting, workers, started = iter(documents), thread_count(threads), time.monotonic()
     for document in waiting:
@@ -62,7 +63,7 @@ def _sources(linker: Linker) -> _Sources:
 
 def _start(make: Callable[[], Linker], sources: _Sources) -> None:
     global _workers_linker
-    # The parent has given the notes already.
+    # The parent has logged any notes about the KB and the model already.
     notes.setLevel(logging.ERROR)
     with suppress(SameasError):  # it worked for the parent, so its files have changed since
         if _sources(linker := make()) == sources:

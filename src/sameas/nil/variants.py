@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from sameas.linking.candidates.variants import is_slip
 from sameas.nil.names import Kind, Name
 from sameas.text.languages import ENGLISH, PERSONAL_NAMES, given_names, nicknames
 from sameas.text.person_names import PersonName, compatible
+from sameas.text.typos import is_typo
 
 _LARGEST_BLOCK, _SPELLING_WINDOW = 300, 5
 _SOUNDS = re.compile(r"(.)\1+|(?<=.)[aeiouy]+(?=.)")
@@ -102,7 +102,7 @@ def _equals(names: Sequence[Name], odds: NameOdds) -> Iterator[tuple[int, int, f
         order = sorted(range(len(names)), key=lambda number: keys[number][::direction])
         for step in range(1, _SPELLING_WINDOW):
             for one, other in zip(order, order[step:], strict=False):
-                if is_slip(keys[one], keys[other]) and _is_long_word_respelt(names[one], names[other]):
+                if is_typo(keys[one], keys[other]) and _is_long_word_respelt(names[one], names[other]):
                     yield one, other, odds.respelt
     for block in _blocks(name.kind != Kind.PERSON and name.region for name in names):
         yield from ((one, other, odds.region) for one, other in combinations(block, 2))

@@ -45,12 +45,12 @@ def spells_out(long: str, short: str) -> bool:
 
 
 def initials(key: str) -> str:
-    """Of a folded name's telling words."""
+    """The first letters of a folded name's content words."""
     return "".join(word[0] for word in key.split() if word not in ENGLISH.function)
 
 
 def acronyms(key: str) -> set[str]:
-    """Those of a folded name, such as GM, GMC, BofA, HMRC, and QPR for Queens Park Rangers Football Club."""
+    """Possible acronyms of a folded name: GM, GMC, BofA, HMRC, or QPR for Queens Park Rangers Football Club."""
     if " " not in key:
         return set()
     bare, letters = bare_words(key), initials(key)

@@ -43,16 +43,8 @@ def fold_word(word: str) -> str:
 
 
 def fold(name: str) -> str:
-    """The key under which a name is filed: "São  Paulo" and "SAO-PAULO" are both "sao paulo"."""
+    """A name's key in an index: "São  Paulo" and "SAO-PAULO" are both "sao paulo"."""
     return " ".join(map(fold_word, WORD.findall(name))) or storable(name.strip()).replace("\0", "")
-
-
-def unslipped(key: str) -> list[str]:
-    """A key with two letters swapped back, or a doubled one made single. Such slips spoil too many trigrams."""
-    if not 6 <= len(key) <= 16:
-        return []
-    swapped = [key[:n] + key[n + 1] + key[n] + key[n + 2 :] for n in range(1, len(key) - 1)]
-    return swapped + [key[:n] + key[n + 1 :] for n in range(1, len(key)) if key[n] == key[n - 1]]
 
 
 def storable(text: str) -> str:
@@ -78,7 +70,7 @@ def stem(word: str) -> str:
 
 
 def stems(key: str) -> list[str]:
-    """The stems of a folded name's telling words, or of all its words if none is telling."""
+    """The stems of a folded name's content words, or of all its words if it has none."""
     words = key.split()
     return [stem(word) for word in [word for word in words if word not in ENGLISH.function] or words]
 
@@ -90,7 +82,7 @@ def code(token: str) -> int:
 
 
 def letter_codes(words: list[str]) -> dict[int, str]:
-    """Words of letters alone, by their `code`. They may be mere guesses, so they stay out of its cache."""
+    """Words of letters alone, by their `code`. Most are guessed spellings, so they bypass its cache."""
     return {zlib.crc32(word.encode()) & 0x7FFFFFFE: word for word in words}
 
 

@@ -12,7 +12,8 @@ from sameas.kb.store.baseline import alias_prior
 from sameas.kb.store.overlay import Overlay
 from sameas.kb.store.segment import Segment
 from sameas.runtime.ragged import span
-from sameas.text.words import fold, stems, storable, unslipped
+from sameas.text.typos import unswapped
+from sameas.text.words import fold, stems, storable
 
 _SIMILAR_KEYS, _LEAST_SIMILAR = 5, 0.4
 # A short prefix starts a great many keys, so completion reads only so many, and ranks the entities of the best.
@@ -66,7 +67,7 @@ class Snapshot:
         else:
             query = kb.names.spellings.query([" ".join(stems(key))])
             _, found, cosines = kb.names.spellings.nearest(query, _SIMILAR_KEYS, _LEAST_SIMILAR)
-            keys = [(kb.names.keys[other], 1 - 1 / len(key)) for other in unslipped(key) if other in kb.names.keys]
+            keys = [(kb.names.keys[other], 1 - 1 / len(key)) for other in unswapped(key) if other in kb.names.keys]
             keys += zip(found.tolist(), cosines.tolist(), strict=True)
         matches: dict[int, dict[str, Any]] = {}
         for number, cosine in keys:

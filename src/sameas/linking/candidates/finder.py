@@ -10,9 +10,9 @@ from sameas.kb.store.names import OWN_NAME, NameIndex
 from sameas.linking.candidates.derived import is_about
 from sameas.linking.candidates.matcher import FULL_STRENGTH, Form, NameMatcher
 from sameas.linking.candidates.routes import Route
-from sameas.linking.candidates.variants import is_slip
 from sameas.linking.passages import Passage
 from sameas.runtime.ragged import flatten, gather, offsets, opens_run, owners_of, ranks
+from sameas.text.typos import is_typo
 
 # How many entities a key gives, if it is the name itself and if it is a loose match.
 _BEARERS, _LOOSE_BEARERS = 150, 40
@@ -83,7 +83,7 @@ class CandidateFinder:
                 if self._matcher.derives and len(self._indexes) == 1:
                     kept = np.array([not is_about(other, typed) for typed, other in found], bool)
                     which, near, cosines, found = which[kept], near[kept], cosines[kept], list(compress(found, kept))
-                typos = np.flatnonzero([is_slip(*pair) for pair in found])
+                typos = np.flatnonzero([is_typo(*pair) for pair in found])
                 form = np.concatenate([form, searched[which], searched[which[typos]]])
                 key = np.concatenate([key, near, near[typos]])
                 route = np.concatenate([route, np.repeat([Route.SIMILAR, Route.RESPELT], [len(near), len(typos)])])

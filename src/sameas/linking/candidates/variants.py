@@ -5,12 +5,11 @@ from bisect import bisect_left
 from collections import defaultdict
 from functools import cached_property
 from itertools import islice
-from os.path import commonprefix
 
 from sameas.kb.store.segment import Segment
 from sameas.text.abbreviations import acronyms
 from sameas.text.languages import ENGLISH
-from sameas.text.words import unslipped
+from sameas.text.typos import unswapped
 
 _KEPT = 4
 _KEYS_READ = 100
@@ -21,14 +20,6 @@ _DEMONYM_ENDINGS, _SHORT_WORDS = ENGLISH.listed("demonym_endings"), ENGLISH.sect
 def may_be_demonym(word: str) -> bool:
     """Whether a word in lower case has the shape of one for a place's people."""
     return word in IRREGULAR_DEMONYMS or bool(ENGLISH.patterns["demonym"].fullmatch(word))
-
-
-def is_slip(typed: str, key: str) -> bool:
-    """Whether one long word differs from another by a letter left out, added or changed, other than the first."""
-    if len(typed) < 7 or " " in typed or abs(len(typed) - len(key)) > 1 or typed[0] != key[0] or typed == key:
-        return False
-    same = len(commonprefix([typed, key]))
-    return typed[same + (len(typed) >= len(key)) :] == key[same + (len(key) >= len(typed)) :] and typed.isalpha()
 
 
 class Variants:
@@ -72,7 +63,7 @@ class Variants:
         return self._best([form for form in (*forms, key.removesuffix(" s")) if form != key])
 
     def mistyped(self, key: str) -> list[int]:
-        return self._best(unslipped(key))
+        return self._best(unswapped(key))
 
     def clipped(self, key: str) -> list[int]:
         """As in "Calif." and "W. Va.": each word keeps its first letter, and its next ones or its last."""

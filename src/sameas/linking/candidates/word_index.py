@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 from itertools import accumulate
-from string import ascii_lowercase
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from sameas.runtime.ragged import gather
 from sameas.text.languages import ENGLISH
 from sameas.text.lexicon import lexicon
 from sameas.text.model_numbers import spaced
+from sameas.text.typos import one_edit_away
 from sameas.text.words import code, letter_codes, stem
 
 _CACHED_WORDS = 1 << 16
@@ -44,7 +44,7 @@ class WordIndex:
         keys, others = frozenset[int](), frozenset[str]()
         if word.isalpha() and _SHORTEST_TYPO <= len(typed) <= _LONGEST_TYPO:
             if not (exact or entry.is_ordinary or entry.is_proper or entry.given):
-                keys, others = self._containing(typed, letter_codes(_typos(typed)), 5)
+                keys, others = self._containing(typed, letter_codes(one_edit_away(typed)), 5)
             elif self._has_terms and entry.is_ordinary:
                 root = next(
                     r for e in _ENDINGS if typed.endswith(e) and len(r := typed.removesuffix(e)) >= _SHORTEST_ROOT
@@ -61,13 +61,3 @@ class WordIndex:
         held = self._names.word[position]
         is_held = places(np.sort(np.fromiter(wanted, np.int32)), held) >= 0
         return frozenset(keys[which[is_held]].tolist()), frozenset(wanted[found] for found in held[is_held].tolist())
-
-
-def _typos(word: str) -> list[str]:
-    """Every word at a Damerau-Levenshtein distance of 1, with the same first letter."""
-    forms = []
-    for cut in range(1, len(word) + 1):
-        head, tail = word[:cut], word[cut:]
-        forms += [head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]]
-        forms += [head + letter + rest for letter in ascii_lowercase for rest in (tail, tail[1:])]
-    return forms

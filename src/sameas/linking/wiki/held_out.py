@@ -1,4 +1,4 @@
-"""Pages that a draft of the KB knows nothing of, with their links as labels.
+"""Pages that are held out of a draft of the KB, with their links as labels.
 
 A KB's counts, links and words fit the pages that they came from almost perfectly, so a linker must learn on others.
 Some entities are left out of the draft too, and links to them show what a name looks like when the KB lacks it.
@@ -19,7 +19,7 @@ _MOST_CUE_PAGES = 12_000
 _LONGEST_PAGE = 6000
 """Bytes of a page that are used, from its top."""
 
-# What a KB lacks is mostly obscure, so the chance falls once an entity has more links than this.
+# The entities that a KB lacks are mostly obscure, so one with more than 10 links is less likely to be hidden.
 _HIDDEN_SHARE, _OBSCURE = 0.15, 10
 _UNKNOWN_NAMES = 20_000
 
@@ -54,7 +54,7 @@ class Split:
         return f"{self._draw('page')} >= {self.share}"
 
     def draft_queries(self) -> dict[str, str]:
-        """The KB's tables without those pages and entities. Other sources keep what they say of the rest."""
+        """The KB's tables without those pages and entities. Other sources lose only the hidden entities."""
         queries = kb_queries(f"page NOT IN (SELECT page FROM ({self._hidden}))", self._is_read)
         others = dict.fromkeys(queries, r"NOT regexp_matches(origin, '\.mediawiki\.[^/\\]*[/\\][^/\\]*$')")
         others["entities"] += f" AND id NOT IN (SELECT id FROM ({self._hidden}))"

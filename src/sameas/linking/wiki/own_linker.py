@@ -23,10 +23,10 @@ from sameas.text.words import fold
 
 _LEAST_PAGES, _LEAST_LINKS = 20, 200
 _OWN_BYTES = 900 << 20
-"""What the process holds before it learns: libraries, the draft, the pages, and on a first run the compiler."""
+"""The memory in use before training: libraries, the draft, the pages, and on a first run the compiler."""
 
 _NIL_SHARE = 0.3
-"""Of mentions, in the texts that the linker will meet. A wiki links little that it lacks, so its pages cannot tell."""
+"""The share of NIL mentions assumed for users' texts. A wiki seldom links to what it lacks, so its own is too low."""
 
 _NAMES = {"in_kb": "links", "ambiguous": "ambiguous links", "nil": "names that the KB lacks"}
 
@@ -53,7 +53,7 @@ def train_own_linker(
         unknown, unknown_to_draft = (_by_key(split.red_links(database, in_draft)) for in_draft in (False, True))
     learning, testing = _in_kb(draft, learning), _in_kb(draft, testing)
     documents = like_prose(learning, draft)
-    # There are three stages, and the system seldom gets back what the earlier ones free.
+    # Training has three stages, and the memory that one frees is seldom returned to the system.
     room = min(workspace.memory // 6, (workspace.memory - _OWN_BYTES) // 3)
     model = train_counted(draft, documents, counted, unknown_to_draft, _NIL_SHARE, room, options.seed)
     with task("Testing on held-out pages"):

@@ -32,7 +32,7 @@ def paragraphs(document: Document) -> list[Document]:
 
 
 def _with_short_names(document: Document, kb: KnowledgeBase) -> Document:
-    """The last word of a proper name, where it next stands alone, gets the name's label. A title means its own page."""
+    """The last word of a proper name gets the name's label where it next stands alone, unless it is an id itself."""
     text, mentions = document["text"], list(document["mentions"])
 
     def is_free(start: int, end: int) -> bool:
