@@ -12,7 +12,6 @@ from sameas.clustering.columns.fields import Field
 from sameas.clustering.columns.kinds.kind import Kind, Sample
 from sameas.clustering.columns.recognition import recognise
 from sameas.clustering.comparisons.dates import DATES
-from sameas.clustering.comparisons.registry import BY_WORDS
 from sameas.clustering.rows import Rows, is_filled
 from sameas.formats.arrays import from_numpy, string_scalar, to_numpy
 from sameas.text.cells import fold_cells
@@ -46,7 +45,7 @@ def files_with(rows: Rows, *columns: str) -> set[str]:
 def in_one_file_only(rows: Rows, field: Field, groups: list[tuple[str, ...]]) -> bool:
     """Not so for a surname that another file has within its full names."""
     files = files_with(rows, *field.columns)
-    if len(files) != 1 or field.kind.comparison not in BY_WORDS:
+    if len(files) != 1 or not field.kind.comparison.by_words:
         return len(files) == 1
     others = rows.take(np.flatnonzero(~to_numpy(pc.equal(rows.files, string_scalar(files.pop())))))
     elsewhere = {word for group in groups for name in group for word in _profile(others, name).words}

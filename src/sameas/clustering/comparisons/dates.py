@@ -3,7 +3,6 @@
 from sameas.clustering.comparisons.edits import common_prefix, edit_distance
 from sameas.clustering.comparisons.levels import Comparison
 from sameas.clustering.domains.records.records import Records, spelling_of
-from sameas.runtime.jit import inlined_subroutine
 
 DATES = Comparison("dates")
 MISTYPED = DATES.similar("nearly the same")
@@ -16,13 +15,10 @@ OTHER_TIME = DATES.conflict("another time of that day", "half alike")
 DIFFERENT = DATES.conflict("different")
 
 
-@inlined_subroutine
+@DATES.when_unequal
 def date_level(records: Records, value_a: int, value_b: int) -> int:
-    letters, (a, a_stop), (b, b_stop) = (
-        records.words.letters,
-        spelling_of(records, value_a),
-        spelling_of(records, value_b),
-    )
+    letters = records.words.letters
+    (a, a_stop), (b, b_stop) = spelling_of(records, value_a), spelling_of(records, value_b)
     shorter, prefix = min(a_stop - a, b_stop - b), common_prefix(letters, a, a_stop, b, b_stop)
     if prefix == shorter >= 4:
         return COARSER

@@ -1,13 +1,16 @@
 """What a comparison is: a list of levels of agreement, one of which it finds for each pair of rows.
 
-An outcome is a level, and a step that says how rare the shared part is.
+An outcome packs a level with the rarity of what the rows share, rounded to one of `STEPS` steps.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
 from sameas.runtime.jit import inlined_subroutine
+
+Kernel = Callable[..., int]
 
 UNKNOWN, SAME = 0, 1
 MOST_LEVELS = 26
@@ -33,7 +36,7 @@ BROAD_LEVELS = (
 
 
 class Sense(IntEnum):
-    """What a level's weight may be."""
+    """The constraint on a level's weight."""
 
     MISSING = 0  # zero
     AGREES = 1  # zero or more
@@ -54,17 +57,31 @@ def _missing_and_same() -> list[Level]:
 
 @dataclass(eq=False)
 class Comparison:
-    """Its module adds the levels, and has the kernel that returns their numbers."""
+    """Levels of agreement, and the kernel that returns the number of the level at which two values agree."""
 
     name: str
     levels: list[Level] = field(default_factory=_missing_and_same)
+    by_words: bool = False
+    """Whether the values' words are aligned first. Its levels must then begin with those of `WORDS`."""
+    unequal_level: Kernel | None = None
+    equal_level: Kernel | None = None
+
+    def when_unequal(self, kernel: Kernel) -> Kernel:
+        """Decorate the kernel: `(records, value_a, value_b)`, or `(records, alignment, word_level)` if `by_words`."""
+        self.unequal_level = inlined_subroutine(kernel)
+        return self.unequal_level
+
+    def when_equal(self, kernel: Kernel) -> Kernel:
+        """Decorate a kernel for equal values, which without one are `SAME`."""
+        self.equal_level = inlined_subroutine(kernel)
+        return self.equal_level
 
     def agreement(self, name: str, broad: str) -> int:
         """Add a level that is as good as the same, and return its number."""
         return self._add(Level(name, Sense.AGREES, broad))
 
     def similar(self, name: str, broad: str | None = None) -> int:
-        """Add a level that a slip can explain, and return its number."""
+        """Add a level that a typo or an omission can explain, and return its number."""
         return self._add(Level(name, Sense.SIMILAR, broad or name))
 
     def conflict(self, name: str, broad: str | None = None) -> int:
@@ -77,7 +94,7 @@ class Comparison:
         return len(self.levels) - 1
 
     def numbers(self, *names: str) -> tuple[int, ...]:
-        """The levels with these names, and their finer cases. Those of "different" are only its conflicts."""
+        """The levels with these names, and their finer cases. For "different", only the cases that are conflicts."""
         return tuple(
             number
             for number, (name, sense, broad) in enumerate(self.levels)

@@ -7,7 +7,7 @@ from sameas.clustering.domains.records.records import Records, spelling_of
 from sameas.clustering.domains.records.vocabulary import GENERATION, SEX
 from sameas.runtime.jit import inlined_subroutine
 
-NAMES = Comparison("names", list(WORDS.levels))
+NAMES = Comparison("names", list(WORDS.levels), by_words=True)
 OTHER_GIVEN_NAME = NAMES.conflict("another given name", "partly alike")
 OTHER_MARK = NAMES.conflict("another suffix or title", "mostly alike")
 
@@ -16,20 +16,21 @@ _FIRST_SYLLABLE = 0x900  # in the scripts from here on, one character is more th
 
 @inlined_subroutine
 def _marks_left(records: Records, side: Side) -> int:
+    """The suffixes and titles among the unmatched words, as bits."""
     marks = 0
     for i in range(side.length):
         marks |= records.words.mark[records.entry_word[side.first + i]] * (side.left_bits >> i & 1)
     return marks
 
 
-@inlined_subroutine
-def equal_names_level(records: Records, value: int) -> int:
-    """One J. Smith only fits another."""
+@NAMES.when_equal
+def equal_names_level(records: Records, value: int, _: int) -> int:
+    """Two rows that both say J. Smith agree only as far as an initial."""
     start, stop = spelling_of(records, value)
     return INITIALLED if stop - start == 1 and records.words.letters[start] < _FIRST_SYLLABLE else SAME
 
 
-@inlined_subroutine
+@NAMES.when_unequal
 def name_level(records: Records, aligned: Alignment, word_level: int) -> int:
     """Relatives share most words of their names, so it matters which ones differ."""
     a, b = aligned.a, aligned.b

@@ -1,4 +1,4 @@
-"""Comparing the names of two organisations. A legal form comes and goes, but any other word may name a subsidiary."""
+"""Comparing two organisations' names. A legal form is often left out, but another word may name a subsidiary."""
 
 from sameas.clustering.comparisons.alignment import Alignment, Side
 from sameas.clustering.comparisons.levels import Comparison
@@ -7,7 +7,7 @@ from sameas.clustering.domains.records.records import Records
 from sameas.clustering.domains.records.vocabulary import LEGAL_FORM
 from sameas.runtime.jit import inlined_subroutine
 
-ORGANISATIONS = Comparison("organisations", list(WORDS.levels))
+ORGANISATIONS = Comparison("organisations", list(WORDS.levels), by_words=True)
 FORM_OMITTED = ORGANISATIONS.similar("one leaves the legal form out", "one leaves a little out")
 OTHER_FORM = ORGANISATIONS.similar("alike but for the legal form", "mostly alike")
 ACRONYM = ORGANISATIONS.similar("one is the other's initials", "different")
@@ -42,7 +42,7 @@ def _is_acronym(records: Records, short: Side, long: Side) -> bool:
     return found
 
 
-@inlined_subroutine
+@ORGANISATIONS.when_unequal
 def organisation_level(records: Records, aligned: Alignment, word_level: int) -> int:
     a, b = aligned.a, aligned.b
     if a.length == 0 or a.left_bits | b.left_bits == 0:

@@ -1,7 +1,7 @@
 """Comparing two numbers by their ratio."""
 
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.runtime.jit import inlined_subroutine
+from sameas.clustering.domains.records.records import Records
 
 SIZES = Comparison("sizes")
 NEARLY = SIZES.similar("nearly the same")
@@ -11,8 +11,9 @@ PARTLY = SIZES.similar("within 30%", "partly alike")
 DIFFERENT = SIZES.conflict("different")
 
 
-@inlined_subroutine
-def size_level(a: float, b: float) -> int:
+@SIZES.when_unequal
+def size_level(records: Records, value_a: int, value_b: int) -> int:
+    a, b = records.value_size[value_a], records.value_size[value_b]
     gap = abs(a - b) / max(abs(a), abs(b), 1e-300)
     return (
         NEARLY if gap < 0.002 else MOSTLY if gap < 0.02 else HALF if gap < 0.1 else PARTLY if gap < 0.3 else DIFFERENT

@@ -3,7 +3,6 @@
 from sameas.clustering.comparisons.edits import common_prefix, edit_distance, model_number_letters, whole_number
 from sameas.clustering.comparisons.levels import Comparison
 from sameas.clustering.domains.records.records import Records, are_rival_values, spelling_of
-from sameas.runtime.jit import inlined_subroutine
 
 SPELLINGS = Comparison("spellings")
 MISSPELT = SPELLINGS.similar("nearly the same")
@@ -21,13 +20,10 @@ SWAPPED = SPELLINGS.conflict("another usual value", "different")
 _SERIES_GAP = 9
 
 
-@inlined_subroutine
+@SPELLINGS.when_unequal
 def spelling_level(records: Records, value_a: int, value_b: int) -> int:
-    letters, (a, a_stop), (b, b_stop) = (
-        records.words.letters,
-        spelling_of(records, value_a),
-        spelling_of(records, value_b),
-    )
+    letters = records.words.letters
+    (a, a_stop), (b, b_stop) = spelling_of(records, value_a), spelling_of(records, value_b)
     shorter, longer = min(a_stop - a, b_stop - b), max(a_stop - a, b_stop - b)
     prefix = common_prefix(letters, a, a_stop, b, b_stop)
     if 0 < model_number_letters(letters, a, a_stop) == model_number_letters(letters, b, b_stop) <= prefix:

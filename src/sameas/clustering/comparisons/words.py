@@ -15,7 +15,7 @@ from sameas.clustering.domains.records.records import MISSING, Records, are_riva
 from sameas.clustering.domains.records.vocabulary import NUMERAL
 from sameas.runtime.jit import inlined_subroutine
 
-WORDS = Comparison("words")
+WORDS = Comparison("words", by_words=True)
 REARRANGED = WORDS.agreement("the same words", "nearly the same")
 MISSPELT = WORDS.similar("nearly the same")
 ABBREVIATED = WORDS.similar("abbreviated", "nearly the same")

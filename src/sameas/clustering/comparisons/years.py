@@ -3,7 +3,6 @@
 from sameas.clustering.comparisons.edits import edit_distance, whole_number
 from sameas.clustering.comparisons.levels import Comparison
 from sameas.clustering.domains.records.records import Records, spelling_of
-from sameas.runtime.jit import inlined_subroutine
 
 YEARS = Comparison("years")
 ONE_APART = YEARS.similar("one year apart", "partly alike")
@@ -12,13 +11,10 @@ CLOSE = YEARS.conflict("two or three years apart", "different")
 DIFFERENT = YEARS.conflict("different")
 
 
-@inlined_subroutine
+@YEARS.when_unequal
 def year_level(records: Records, value_a: int, value_b: int) -> int:
-    letters, (a, a_stop), (b, b_stop) = (
-        records.words.letters,
-        spelling_of(records, value_a),
-        spelling_of(records, value_b),
-    )
+    letters = records.words.letters
+    (a, a_stop), (b, b_stop) = spelling_of(records, value_a), spelling_of(records, value_b)
     one, other = whole_number(letters, a, a_stop), whole_number(letters, b, b_stop)
     if min(one, other) >= 0 and abs(one - other) <= 3:
         return ONE_APART if abs(one - other) == 1 else CLOSE
