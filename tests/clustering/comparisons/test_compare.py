@@ -11,6 +11,7 @@ from sameas.clustering.columns.kinds.registry import KINDS
 from sameas.clustering.columns.recognition import recognise
 from sameas.clustering.comparisons.edits import FAR, edit_distance, jaro
 from sameas.clustering.comparisons.levels import STEPS
+from sameas.clustering.comparisons.registry import COMPARISONS
 from sameas.clustering.comparisons.whole_rows import OVERLAP_STEPS, WHOLE_ROW_COMPARISONS
 from sameas.clustering.domains.records.encoding import encode
 from sameas.clustering.domains.records.pairs import compare_pairs
@@ -104,7 +105,6 @@ def test_edit_distance_equals_the_library(a, b):
         ("phone", "2079460112.0", "2079481377.0", "different"),
         ("phone", "555-0142", "(312) 555-0142", "one leaves a little out"),
         ("email", "Ana@Example.com", "ana@example.com ", "same"),
-        ("website", "https://www.norvik.example/", "norvik.example", "same"),
         ("date", "1984-03-17", "17 March 1984", "same"),
         ("date", "1984-03-17", "1984-03-11", "nearly the same"),
         ("date", "1984-03-17", "1994-03-17", "one digit of the year differs"),
@@ -130,6 +130,7 @@ def test_levels(kind, first, second, level):
     ("kind", "first", "second", "slip", "swap"),
     [
         ("region", "AL", "MI", "different", "another usual value"),
+        ("website", "bolton.org", "boston.org", "nearly the same", "another usual value"),
         ("city", "Bolton", "Boston", "nearly the same", "spelt alike, but another word"),
         ("postcode", "45402", "45902", "nearly the same", "spelt alike, but another usual value"),
         (
@@ -145,6 +146,39 @@ def test_a_difference_is_a_swap_if_both_sides_are_usual_and_else_a_slip(kind, fi
     others = [f"filler{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
     assert level_of(kind, first, second, first, first, *others) == slip
     assert level_of(kind, first, second, first, first, second, second, *others) == swap
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "level"),
+    [
+        ("https://www.Norvik.example/", "norvik.example", "same"),
+        ("example.com", "example.com/about", "one leaves the page out"),
+        ("example.com/shop", "example.com/shop/hats", "one leaves the page out"),
+        ("example.com/item?id=7", "example.com/item?id=7&from=mail", "one leaves the page out"),
+        ("shop.example.com/a", "shop.example.com/b", "another page of one site"),
+        ("example.com/item/1", "example.com/item/12", "another page of one site"),
+        ("m.example.com/norvik", "example.com/corvo", "another page of one site"),
+        ("shop.example.com", "example.com/about", "another subdomain"),
+        ("shop.example.co.uk", "blog.example.co.uk", "another subdomain"),
+        ("example.com", "example.org", "another ending"),
+        ("example.co.uk", "shop.example.com/about", "another ending"),
+        ("example.com", "exmaple.com", "nearly the same"),
+        ("example.com", "example com", "nearly the same"),
+        ("norvik.co.uk", "corvo.co.uk", "different"),
+        ("shop.abc.de", "shop.xyz.de", "different"),
+        ("abc.com", "abd.com", "different"),
+        ("school41.org", "school42.org", "different"),
+        ("norvik.com/about", "corvo.com/about", "different"),
+        ("see letter", "x", "different"),
+        ("example.com", "n/a", "missing"),
+    ],
+)
+def test_levels_of_websites(first, second, level):
+    assert level_of("website", first, second) == level_of("website", second, first) == level
+
+
+def test_every_comparison_of_a_kind_is_registered():
+    assert {kind.comparison for kind in KINDS.values()} == set(COMPARISONS)
 
 
 def test_swapped_columns_are_noticed():

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from benchmarks.clustering.people import people
 from sameas import Clusterer, SameasError
 from sameas.clustering.comparisons.levels import Sense
+from sameas.clustering.model.file import model_as_json, model_from_json
 from sameas.clustering.model.prior import Prior, all_tags, built_in
 from sameas.clustering.model.training import logistic_regression
 from sameas.clustering.model.weights import senses
@@ -186,6 +187,17 @@ def test_a_broad_level_stands_for_its_finer_cases(edited):
     model = edited(broadly)._prepared.model
     weights = dict(zip((level.name for level in model.comparisons[0].levels), model.weights[0], strict=False))
     assert [weights[name] for name in ("the same words", "abbreviated", "another usual value", "same")] == [2, 1, -4, 0]
+
+
+def test_a_model_that_compared_websites_as_spellings_still_opens():
+    weights = {"same": 4, "one leaves a little out": 2, "close in a series": 0.4, "half alike": 0.1, "different": -1}
+    field = {"columns": ["site"], "kind": "website", "comparison": "spellings", "weights": weights}
+    rule = {"when": {"site": ["the next number", "different"]}, "at_most": -9}
+    stored = {"format": "sameas cluster model", "version": 2, "prior": 0, "fields": [field], "rules": [rule]}
+    read = model_as_json(model_from_json(stored, "model.json"))
+    found = read["fields"][0]["weights"]
+    assert [found[name] for name in ("same", "one leaves the page out", "another subdomain")] == [4, 2, 0.1]
+    assert read["rules"][0]["when"] == {"site": ["different", "another usual value"]}
 
 
 @pytest.mark.parametrize(

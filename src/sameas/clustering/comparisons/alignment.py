@@ -104,7 +104,7 @@ def _entries_matching(words: Vocabulary, long: int, entry_word: np.ndarray, entr
 
 
 @inlined_subroutine
-def are_rival_words(records: Records, a: int, b: int) -> bool:
+def are_usual_words(records: Records, a: int, b: int) -> bool:
     """Whether two entries are each a word in its own right, so that neither is likely to be a slip for the other."""
     meanings, rarity = records.words.meaning, records.entry_rarity
     are_given_names = min(meanings[records.entry_word[a]], meanings[records.entry_word[b]]) >= FIRST_NAME
@@ -114,7 +114,7 @@ def are_rival_words(records: Records, a: int, b: int) -> bool:
 @inlined_subroutine
 def are_spelt_alike(records: Records, a: int, b: int) -> bool:
     words, one, other = records.words, records.entry_word[a], records.entry_word[b]
-    if words.sort[one] != LETTERS or words.sort[other] != LETTERS or are_rival_words(records, a, b):
+    if words.sort[one] != LETTERS or words.sort[other] != LETTERS or are_usual_words(records, a, b):
         return False
     # Most pairs of words have too few letters in common to be worth aligning.
     if _bit_count(words.signature[one] & words.signature[other]) < _bit_count(
@@ -134,7 +134,7 @@ def _how_paired(records: Records, a: int, b: int, a_length: int, b_length: int) 
         return INITIAL
     if abs(a_length - b_length) > 1:
         return ABBREVIATION
-    return LOOK_ALIKE if are_rival_words(records, a, b) else TYPO
+    return LOOK_ALIKE if are_usual_words(records, a, b) else TYPO
 
 
 @inlined_subroutine

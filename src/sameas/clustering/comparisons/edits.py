@@ -21,6 +21,16 @@ def common_prefix(letters: np.ndarray, a: int, a_stop: int, b: int, b_stop: int)
 
 
 @inlined_subroutine
+def same_letters(letters: np.ndarray, a: int, a_stop: int, b: int, b_stop: int) -> bool:
+    return a_stop - a == b_stop - b == common_prefix(letters, a, a_stop, b, b_stop)
+
+
+@inlined_subroutine
+def is_digit(letter: int) -> bool:
+    return ZERO <= letter <= NINE
+
+
+@inlined_subroutine
 def _swapped(letters: np.ndarray, a: int, b: int) -> bool:
     return letters[a] == letters[b + 1] and letters[a + 1] == letters[b]
 
@@ -68,7 +78,7 @@ def is_contraction(letters: np.ndarray, short: int, short_stop: int, long: int, 
 def model_number_letters(letters: np.ndarray, start: int, stop: int) -> int:
     """2 for xr200: the letters of a spelling that is a few letters and then up to four digits. Otherwise 0."""
     digits = 0
-    while digits < stop - start and ZERO <= letters[stop - 1 - digits] <= NINE:
+    while digits < stop - start and is_digit(letters[stop - 1 - digits]):
         digits += 1
     for position in range(start, stop - digits):
         if letters[position] <= NINE:
@@ -104,7 +114,7 @@ def whole_number(letters: np.ndarray, start: int, stop: int) -> int:
     """The number that up to 18 digits spell, or -1."""
     number = 0
     for position in range(start, stop):
-        if not ZERO <= letters[position] <= NINE or stop - start > 18:
+        if not is_digit(letters[position]) or stop - start > 18:
             return -1
         number = 10 * number + int(letters[position]) - ZERO
     return number

@@ -2,7 +2,7 @@
 
 from sameas.clustering.comparisons.edits import common_prefix, edit_distance, model_number_letters, whole_number
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.clustering.domains.records.records import Records, are_rival_values, spelling_of
+from sameas.clustering.domains.records.records import Records, are_usual_values, spelling_of
 
 SPELLINGS = Comparison("spellings")
 MISSPELT = SPELLINGS.similar("nearly the same")
@@ -32,11 +32,11 @@ def spelling_level(records: Records, value_a: int, value_b: int) -> int:
         one, other = whole_number(letters, a, a_stop), whole_number(letters, b, b_stop)
         if min(one, other) >= 0 and abs(one - other) <= (_SERIES_GAP if longer > 4 else 1):
             return IN_SERIES if longer > 4 else NEXT
-    edits, are_rivals = edit_distance(letters, a, a_stop, b, b_stop), are_rival_values(records, value_a, value_b)
+    edits, are_usual = edit_distance(letters, a, a_stop, b, b_stop), are_usual_values(records, value_a, value_b)
     if edits == 1 and longer >= 4:
-        return SHORT_MISSPELT if longer == 4 else LOOKS_ALIKE if are_rivals else MISSPELT
+        return SHORT_MISSPELT if longer == 4 else LOOKS_ALIKE if are_usual else MISSPELT
     if max(prefix, common_prefix(letters, a_stop - shorter, a_stop, b_stop - shorter, b_stop)) == shorter >= 2:
         return SHORTENED
     if edits == 2 and longer >= 6:
         return TWO_EDITS
-    return SAME_START if 2 * prefix >= longer >= 4 else SWAPPED if are_rivals else DIFFERENT
+    return SAME_START if 2 * prefix >= longer >= 4 else SWAPPED if are_usual else DIFFERENT

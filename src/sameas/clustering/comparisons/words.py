@@ -7,11 +7,11 @@ from sameas.clustering.comparisons.alignment import (
     NOT_NUMBERS,
     TYPO,
     Alignment,
-    are_rival_words,
     are_spelt_alike,
+    are_usual_words,
 )
 from sameas.clustering.comparisons.levels import UNKNOWN, Comparison
-from sameas.clustering.domains.records.records import MISSING, Records, are_rival_values
+from sameas.clustering.domains.records.records import MISSING, Records, are_usual_values
 from sameas.clustering.domains.records.vocabulary import NUMERAL
 from sameas.runtime.jit import inlined_subroutine
 
@@ -63,7 +63,7 @@ def compare_words(records: Records, aligned: Alignment, value_a: int, value_b: i
             return MOVED if a.left == b.left else ONE_MOVED, moved
         if garbled:
             return GARBLED, min(a_rarity, b_rarity)
-        return SWAPPED if are_rival_values(records, value_a, value_b) else DIFFERENT, 0.0
+        return SWAPPED if are_usual_values(records, value_a, value_b) else DIFFERENT, 0.0
     a_share, b_share = a.matched / (a.matched + a.left), b.matched / (b.matched + b.left)
     most, least = max(a_share, b_share), min(a_share, b_share)
     if least == 1:
@@ -81,5 +81,5 @@ def compare_words(records: Records, aligned: Alignment, value_a: int, value_b: i
     if garbled:
         return WORD_GARBLED, shared
     if one_word_each and share >= 0.4:
-        return WORD_SWAPPED if are_rival_words(records, a.last_left, b.last_left) else WORD_ODD, shared
+        return WORD_SWAPPED if are_usual_words(records, a.last_left, b.last_left) else WORD_ODD, shared
     return MOSTLY if share >= 0.72 else HALF if share >= 0.5 else PARTLY if share >= 0.28 else SLIGHTLY, shared

@@ -7,6 +7,7 @@ import numpy as np
 
 from sameas.clustering.columns.kinds.kind import Forms, Kind, Sample, Trait, folded_forms
 from sameas.clustering.comparisons.spellings import SPELLINGS
+from sameas.clustering.comparisons.websites import WEBSITES
 from sameas.text.numbers import without_zero_fraction
 
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
@@ -78,4 +79,4 @@ PHONE = Kind(
     _could_hold_phones,
     lambda sample: _could_hold_phones(sample) and sample.share(_DIALLING_MARKS.search) > 0.15,
 )
-WEBSITE = Kind("website", SPELLINGS, Trait.FEW, _website_forms, _holds_websites, _holds_websites)
+WEBSITE = Kind("website", WEBSITES, Trait.FEW, _website_forms, _holds_websites, _holds_websites)

@@ -71,7 +71,7 @@ def is_swap(a_is_usual: bool, b_is_usual: bool, a_rarity: float, b_rarity: float
 
 
 @inlined_subroutine
-def are_rival_values(records: Records, a: int, b: int) -> bool:
+def are_usual_values(records: Records, a: int, b: int) -> bool:
     return is_swap(
         records.value_is_usual[a], records.value_is_usual[b], records.value_rarity[a], records.value_rarity[b]
     )
