@@ -11,7 +11,7 @@ from benchmarks.authors import sets as author_sets
 from benchmarks.common import ROOT, argument_parser
 from sameas.clustering.domains.authors.evidence.model import BUILT_IN, save_weights
 from sameas.clustering.domains.authors.evidence.scoring import FEATURES
-from sameas.clustering.domains.authors.partition import Settings, arrange
+from sameas.clustering.domains.authors.partition import AuthorSettings, arrange
 from sameas.clustering.domains.authors.training import Labelled, examples, fitted
 
 PENALTY, REPEATS = 3.0, 3
@@ -53,7 +53,7 @@ def fit(sets):
     first = [BUILT_IN]  # the first groups come from the present weights, but the fit is drawn towards 0
 
     def gather(weights):
-        settings = Settings(first.pop() if first else weights)
+        settings = AuthorSettings(weights=first.pop() if first else weights)
         found = [examples([partition], settings) for partition, _ in sets]
         scales = [1e4 * share / (partition.person >= 0).sum() for partition, share in sets]
         return [one._replace(importance=one.importance * scale) for one, scale in zip(found, scales, strict=True)]

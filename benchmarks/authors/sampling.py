@@ -16,7 +16,7 @@ from benchmarks.common import argument_parser
 from benchmarks.sampling.common import line_styles, save
 from sameas.clustering.domains.authors.blocking import find_candidates
 from sameas.clustering.domains.authors.evidence.scoring import lay_out
-from sameas.clustering.domains.authors.partition import Settings, arrange
+from sameas.clustering.domains.authors.partition import AuthorSettings, arrange
 from sameas.clustering.domains.authors.rounds import _gain, _Round, merge_in_rounds
 from sameas.inference import Confidence, Moves, Neighbours, Screened, Sequential, Uniform
 from sameas.inference.mcmc.partitions.chain import SearchChain
@@ -48,7 +48,7 @@ class Task:
         arranged = arrange(passes.mentions.take(rows), passes.statistics)
         self.groups, self.gold = arranged.groups, gold.take(rows[arranged.order])
         groups, count = self.groups, len(self.groups)
-        profiles, held = lay_out(groups, Settings().strict_weights)
+        profiles, held = lay_out(groups, AuthorSettings().strict_weights)
         self.data = _Round(profiles, np.ones(count), bar)
         near = find_candidates(groups, profiles, held, np.ones(count, bool))
         self.neighbours = Neighbours(*Lists.from_owners(near.first, near.second, count))
@@ -98,7 +98,7 @@ def in_rounds(task):
     """The product's own search, for comparison. It also scores candidates, which the time covers and the count not."""
     for sampling in ("exact", "auto"):
         started = time.thread_time()
-        merged = merge_in_rounds(task.groups, Settings(sampling=sampling))
+        merged = merge_in_rounds(task.groups, AuthorSettings(sampling=sampling))
         seconds, factors = time.thread_time() - started, sum(report.factors for report in merged.reports)
         f1 = task.gold.scores(merged.people.of_mention)[2].f1
         print(f"{'in rounds, ' + sampling:26} {f1:7.3f} {factors:12,} {seconds:7.2f}")

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from benchmarks.clustering.tables import sets as record_sets
 from sameas.clustering.domains.authors.encoding.mentions import describe_papers, describe_rows
 from sameas.clustering.domains.authors.evidence.statistics import Statistics
-from sameas.clustering.domains.authors.passes import Passes, Settings
+from sameas.clustering.domains.authors.passes import AuthorSettings, Passes
 from sameas.evaluation.clusters import b_cubed, b_cubed_by_row
 from sameas.formats.bibliographies.papers import read_papers
 from sameas.formats.tables.io import read_table
@@ -66,7 +66,7 @@ class Gold:
 
 def passes_of(mentions, threads=None):
     mentions = mentions.combine_chunks()
-    return Passes(mentions, Statistics.fit(mentions), Settings(), threads)
+    return Passes(mentions, Statistics.fit(mentions), AuthorSettings(threads=threads))
 
 
 def load_table(data: Path, name: str):

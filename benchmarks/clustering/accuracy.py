@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import pairwise as consecutive
 from pathlib import Path
@@ -61,7 +61,7 @@ class Result:
 
 def with_prior(prior: Prior | None, **options: object) -> Clusterer:
     clusterer = Clusterer(**options)
-    clusterer._prior = prior
+    clusterer.options = replace(clusterer.options, prior=prior)
     return clusterer
 
 

@@ -6,12 +6,13 @@ from sameas.errors import SameasError
 from sameas.runtime.lazy import on_first_use
 
 if TYPE_CHECKING:
-    from sameas.clustering.clusterer import Clusterer, cluster
+    from sameas.clustering.api import cluster
     from sameas.clustering.domains.authors.clusterer import AuthorClusterer
     from sameas.clustering.domains.authors.result import AuthorClustering
-    from sameas.clustering.results.clustering import Clustering, Update
+    from sameas.clustering.domains.records.clusterer import Clusterer
+    from sameas.clustering.domains.records.result import Clustering
     from sameas.clustering.results.explanation import Evidence, Explanation
-    from sameas.clustering.state.revision import Change
+    from sameas.clustering.state.ids import Change, Update
     from sameas.evaluation.evaluate import evaluate
     from sameas.formats.options import ReadOptions
     from sameas.kb.knowledge_base import KnowledgeBase
@@ -24,10 +25,11 @@ else:
         {
             "sameas.clustering.domains.authors.clusterer": ["AuthorClusterer"],
             "sameas.clustering.domains.authors.result": ["AuthorClustering"],
-            "sameas.clustering.clusterer": ["Clusterer", "cluster"],
+            "sameas.clustering.api": ["cluster"],
+            "sameas.clustering.domains.records.clusterer": ["Clusterer"],
             "sameas.clustering.results.explanation": ["Evidence", "Explanation"],
-            "sameas.clustering.results.clustering": ["Clustering", "Update"],
-            "sameas.clustering.state.revision": ["Change"],
+            "sameas.clustering.domains.records.result": ["Clustering"],
+            "sameas.clustering.state.ids": ["Change", "Update"],
             "sameas.evaluation.evaluate": ["evaluate"],
             "sameas.formats.options": ["ReadOptions"],
             "sameas.kb.knowledge_base": ["KnowledgeBase"],

@@ -189,4 +189,4 @@ def test_a_rule_goes_where_its_difference_is_only_noise():
     copies = rows.slice(0, 400)
     names = [*strangers(50, seed=1)["first"].to_pylist(), *copies["first"].to_pylist()[50:]]
     result = Clusterer().run(pa.concat_tables([rows, copies.set_column(0, "first", pa.array(names))]))
-    assert [rule.conditions[0].field for rule in result._prepared.model.rules] == [2]
+    assert [rule.conditions[0].field for rule in result.found.fitted.model.rules] == [2]

@@ -23,7 +23,10 @@ RETURNED = {
     *("Alternatives", "Best", "CandidateGraph", "Marginals", "PartitionResult", "Posterior", "Report", "Stars"),
 }
 # The one attribute in which a public class keeps its inside, for other modules of the package to use.
-INTERNAL = {"KnowledgeBase.snapshot", "FactorGraph.model", "Linker.pipeline"}
+INTERNAL = {
+    *("AuthorClusterer.options", "AuthorClustering.found", "Clusterer.options", "Clustering.found"),
+    *("FactorGraph.model", "KnowledgeBase.snapshot", "Linker.pipeline"),
+}
 _OPERATORS = ("__contains__", "__getitem__", "__iter__", "__len__")
 
 

@@ -14,8 +14,8 @@ from sameas.clustering.constraints.decisions import Decisions
 from sameas.clustering.domains.authors.evidence.model import load_weights
 from sameas.clustering.model.file import load_model as load_cluster_model
 from sameas.clustering.model.file import model_as_json
-from sameas.clustering.state.records import holding
-from sameas.formats.storage.versions import checksum
+from sameas.clustering.state import folder
+from sameas.formats.storage.versions import STATE, checksum
 from sameas.linking.model.storage import parse_model
 from tests.stored.make import CUSTOMERS, HERE
 
@@ -28,8 +28,7 @@ def read_link_model(path):
 
 
 def read_state(path):
-    with holding(path.parent) as state:
-        return state.rows.table, state.clusters.tolist(), state.links
+    return folder.read_state(path.parent, STATE)
 
 
 READERS = {

@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from benchmarks.clustering.tables.sets import RecordSet
 from sameas import Clusterer
+from sameas.clustering.constraints.given import Links
 from sameas.clustering.domains.records.pairs import Pairs
-from sameas.clustering.domains.records.preparation import select
 from sameas.clustering.domains.records.problem import Problem
 from sameas.clustering.model.learning import read_twice
 from sameas.clustering.model.prior import Inputs, Prior
@@ -38,11 +38,9 @@ class Lesson:
 
 
 def lesson(records: RecordSet, prior: Prior) -> Lesson | None:
-    job = Clusterer(**records.options, threads=1)._job(records.table)
-    constraints = job.constraints()
-    selection = select(job, constraints)
-    problem = Problem(selection.fields, constraints, 1)
-    if not selection.fields or not len((table := problem.observed(selection.entity)).pairs):
+    domain = Clusterer(**records.options, threads=1).options.domain(records.table)
+    problem, entity, _ = domain.encode(Links().constraints(domain))
+    if not problem.specs or not len((table := problem.observed(entity)).pairs):
         return None
     model, inputs = read_twice(table, prior)
     pairs, start, is_match, weights = _questions(problem, records.gold)

@@ -1,22 +1,26 @@
 """The input: one table or several as one list of rows, and the ids that name them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from os import PathLike
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sameas.errors import SameasError
-from sameas.formats.arrays import Column, from_numpy, string_array, to_numpy
+from sameas.formats.arrays import Column, from_numpy, string_array, string_scalar, to_numpy
 from sameas.formats.tables.cells import object_parts, of_one_type, text_column
 from sameas.formats.tables.formulas import guarded, unguarded
+from sameas.formats.tables.io import read_table
 from sameas.formats.tables.layout import find_column
 from sameas.text.messages import some_of
 
 _AMBIGUOUS = -1
+_MOST_INDEXED = 200_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Rows:
     ids: pa.Array
     """For each row, its id as text; its number in its file if that has no ids."""
     id_column: str | None
+    wanted: tuple[str, ...] | None = None
+    """The only names that will be looked up, if `knowing` has said so."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -83,11 +89,24 @@ class Rows:
         found = (parts[column] for parts in self._parts.values() if column in parts)
         return next(found, text_column(pa.nulls(len(self), pa.string())))
 
-    def added_columns(self) -> dict[str, pa.Array]:
-        """What the output needs so that each row can be named."""
+    def added_columns(self, chosen: np.ndarray | None = None) -> dict[str, pa.Array]:
+        """What the output needs so that each row, or each chosen one, can be named."""
         has_ids = self.id_column and (len(self.file_names) < 2 or is_filled(self.text(self.id_column)).all())
         made_ids = {} if has_ids else {self.free_name("id"): self.ids}
-        return ({self.file_column: self.files} if self.file_column else {}) | made_ids
+        added = ({self.file_column: self.files} if self.file_column else {}) | made_ids
+        return added if chosen is None else {name: cells.take(from_numpy(chosen)) for name, cells in added.items()}
+
+    def named(self, **columns: Any) -> dict[str, Any]:
+        """Output columns, under names that overwrite no input column."""
+        return {
+            self.free_name(name): from_numpy(values) if isinstance(values, np.ndarray) else values
+            for name, values in columns.items()
+        }
+
+    @property
+    def qualified_ids(self) -> pa.Array:
+        """Each id with its file's name."""
+        return pc.binary_join_element_wise(self.files, unguarded(self.ids), string_scalar("\0"))
 
     @cached_property
     def ids_repeat_across_files(self) -> bool:
@@ -96,6 +115,10 @@ class Rows:
     def name_of(self, row: int) -> str:
         row_id = self.ids[int(row)].as_py()
         return f"{self.files[int(row)].as_py()}:{row_id}" if self.ids_repeat_across_files else row_id
+
+    def knowing(self, names: Iterable[str]) -> "Rows":
+        """The same rows, for looking up just these names. An index of millions of ids would take gigabytes."""
+        return self if len(self) <= _MOST_INDEXED else replace(self, wanted=tuple(name.strip() for name in names))
 
     def has(self, name: str) -> bool:
         return name.strip() in self._row_by_name
@@ -122,11 +145,16 @@ class Rows:
         return found | self._names(self.files, self.ids)
 
     def _names(self, files: Column, row_ids: Column) -> dict[str, int]:
+        places = np.arange(len(self))
+        if self.wanted is not None:
+            bare = [name[len(file) + 1 :] for name in self.wanted if ":" in name for file in self.file_names]
+            is_wanted = pc.is_in(row_ids, string_array([*self.wanted, *bare]))
+            places, files, row_ids = places[to_numpy(is_wanted)], files.filter(is_wanted), row_ids.filter(is_wanted)
         ids = row_ids.to_pylist()
         qualified = map("{}:{}".format, files.to_pylist(), ids) if len(self.file_names) > 1 else ()
         found: dict[str, int] = {}
         for names in (ids, qualified):
-            for row, name in enumerate(names):
+            for row, name in zip(places.tolist(), names, strict=False):
                 found[name] = _AMBIGUOUS if name in found else row
         return found
 
@@ -137,6 +165,20 @@ class Rows:
     def __add__(self, later: "Rows") -> "Rows":
         ids, files = pa.concat_arrays([self.ids, later.ids]), pa.concat_arrays([self.files, later.files])
         return Rows(_stacked([self.table, later.table]), files, ids, self.id_column or later.id_column)
+
+
+def named_tables(tables: Any) -> dict[str, Any]:
+    """From a table or the path of one, a list of them, or a dict of them by name."""
+    if not isinstance(tables, Mapping | list | tuple):
+        tables = {tables if isinstance(tables, str | PathLike) else "table": tables}
+    elif not isinstance(tables, Mapping):
+        are_paths = all(isinstance(one, str | PathLike) for one in tables) and len(set(map(str, tables))) == len(tables)
+        tables = {one if are_paths else f"table {number}": one for number, one in enumerate(tables, 1)}
+    return {str(name): table_of(given) for name, given in tables.items()}
+
+
+def table_of(given: Any) -> Any:
+    return read_table(given) if isinstance(given, str | PathLike) else given
 
 
 def gather_rows(tables: Mapping[str, pa.Table], id_column: str | None = None) -> Rows:
@@ -194,6 +236,14 @@ def free_name(name: str, taken: Sequence[str]) -> str:
     while find_column(taken, name):
         name = f"sameas_{name}"
     return name
+
+
+def places_of(wanted: pa.Array, among: pa.Array) -> np.ndarray:
+    """Where each wanted value first is, or -1."""
+    found = pc.index_in(wanted, among)
+    places = np.full(len(wanted), -1)
+    places[to_numpy(found.is_valid())] = to_numpy(found.drop_null())
+    return places
 
 
 def is_filled(texts: pa.Array) -> np.ndarray:

@@ -9,10 +9,15 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
+from sameas.clustering.constraints.links import Constraints
+from sameas.clustering.pipeline import find_clusters
+from sameas.clustering.settings import Settings
 from sameas.errors import SameasError
 from sameas.formats.documents.io import Document
 from sameas.linking.workers import batches_of
-from sameas.nil.grouping import Referents
+from sameas.nil.grouping import NameDomain, Referents
 from sameas.nil.names import Kind, read_name
 from sameas.nil.places import well_known_place
 from sameas.nil.referents import Referent, referents
@@ -92,7 +97,10 @@ class _Collection:
 
     def answers(self, taken: Container[str], seed: int, threads: int | None) -> Iterator[dict[str, Any]]:
         """For each NIL mention in turn."""
-        labels, confidence = (values.tolist() for values in self._referents.group(seed, threads))
+        domain, count = NameDomain(self._referents, Settings(seed=seed, threads=threads)), len(self._referents)
+        labels, confidence = (
+            map(np.ndarray.tolist, find_clusters(domain, Constraints.none(count))) if count else ([], [])
+        )
         uses: list[dict[str, int]] = [{} for _ in range(max(labels, default=-1) + 1)]
         founders: dict[int, tuple[str, int]] = {}
         for label, text, origin in zip(labels, self._referents.texts(), self._origin, strict=True):

@@ -4,18 +4,22 @@ import hashlib
 import zlib
 from array import array
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sameas.inference.mcmc.partition import Neighbours, sample_partition
+from sameas.clustering.constraints.links import Constraints
+from sameas.clustering.domain import Domain
+from sameas.clustering.settings import Settings
+from sameas.inference.mcmc.partition import Neighbours
 from sameas.nil.factor import PARTNERS, ContextOdds, Evidence, find_partners, measure_contexts, same_thing
 from sameas.nil.names import Kind, Name, read_name
 from sameas.nil.referents import Referent
 from sameas.nil.variants import NameOdds, related_names
 from sameas.runtime.parallel import ordered_map, spans
-from sameas.runtime.ragged import offsets
+from sameas.runtime.ragged import offsets, starts
 from sameas.text.words import storable
 
 _WORD_SLOTS = 1 << 20
@@ -64,32 +68,7 @@ class Referents:
             self._documents += 1
             self._holders[np.array(self._words[start:], np.int32) >> 1 & _WORD_SLOTS - 1] += 1
 
-    def group(
-        self,
-        seed: int = 0,
-        threads: int | None = None,
-        name_odds: NameOdds = NameOdds(),  # noqa: B008
-        context_odds: ContextOdds = ContextOdds(),  # noqa: B008
-    ) -> Grouping:
-        if not len(self):
-            return Grouping(np.zeros(0, np.int32), np.zeros(0))
-        data, order = self._evidence(name_odds, context_odds)
-        first_bearer = offsets(data.name, len(data.first_related) - 1)
-        measure_contexts(data)
-        partners = np.full((len(order), PARTNERS), -1, np.int32)
-
-        blocks = spans(len(order), _BLOCK)
-        list(ordered_map(lambda block: find_partners(data, first_bearer, *block, partners), blocks, threads))
-        listed = partners >= 0
-        neighbours = Neighbours(np.append(0, listed.sum(1).cumsum()), partners[listed])
-        result = sample_partition(
-            same_thing, data, neighbours, softening=1, keep_samples=False, seed=seed, threads=threads
-        )
-        assert result.confidence is not None
-        place = np.argsort(order)
-        return Grouping(result.labels[place], result.confidence[place])
-
-    def _evidence(self, name_odds: NameOdds, context_odds: ContextOdds) -> tuple[Evidence, np.ndarray]:
+    def evidence(self) -> tuple[Evidence, np.ndarray]:
         """In an order that depends on the referents alone, and not on that of the documents."""
         readings = [_as_kind(read_name(text), kind, sex) for text, kind, sex in self._numbers]
         names = sorted(set(readings), key=repr)
@@ -97,7 +76,7 @@ class Referents:
         name = np.array([number_of[reading] for reading in readings], np.int32)[self._name]
         order = np.lexsort((np.asarray(self._digest), name))
 
-        pairs = related_names(names, name_odds)
+        pairs = related_names(names, NameOdds())
         ends, odds = np.array(list(pairs), np.int32), np.array(list(pairs.values()), np.float32)
         differ = ends[:, 0] != ends[:, 1]
         (one, other), odds = np.concatenate([ends, ends[differ, ::-1]]).T, np.concatenate([odds, odds[differ]])
@@ -113,16 +92,50 @@ class Referents:
             is_personal=np.array([one.is_personal for one in names])[name[order]],
             region=np.asarray(self._region)[order],
             context=np.stack([first_word[order], first_word[order + 1]], 1),
-            length=np.zeros(len(order), np.float32),
-            closest=np.zeros(len(order), np.float32),
+            length=np.zeros(0, np.float32),
+            closest=np.zeros(0, np.float32),
             words=np.asarray(self._words),
             rarity=(rarity**2).astype(np.float32),
             first_related=offsets(one, len(names)),
             related=other[by_name],
             name_odds=odds[by_name],
-            odds=context_odds,
+            odds=ContextOdds(),
         )
         return data, order
+
+
+class _Encoded(NamedTuple):
+    evidence: Evidence
+    order: np.ndarray
+    """The referent at each place."""
+
+
+@dataclass(frozen=True)
+class NameDomain(Domain[Grouping]):
+    """Unknown names, as the clustering pipeline takes them."""
+
+    referents: Referents
+    settings: Settings
+
+    def encode(self, constraints: Constraints) -> _Encoded:
+        return _Encoded(*self.referents.evidence())
+
+    def fit(self, encoded: _Encoded) -> _Encoded:
+        length, closest = np.zeros((2, len(encoded.order)), np.float32)
+        measure_contexts(evidence := encoded.evidence._replace(length=length, closest=closest))
+        return _Encoded(evidence, encoded.order)
+
+    def block(self, fitted: _Encoded) -> Neighbours:
+        data, partners = fitted.evidence, np.full((len(fitted.order), PARTNERS), -1, np.int32)
+        first_bearer, blocks = offsets(data.name, len(data.first_related) - 1), spans(len(partners), _BLOCK)
+        list(ordered_map(lambda at: find_partners(data, first_bearer, *at, partners), blocks, self.settings.threads))
+        return Neighbours(starts((partners >= 0).sum(1)), partners[partners >= 0])
+
+    def sample(self, fitted: _Encoded, candidates: Neighbours) -> Grouping:
+        result = self.settings.sample(same_thing, fitted.evidence, candidates, softening=1, keep_samples=False)
+        assert result.confidence is not None
+        place = np.argsort(fitted.order)
+        return Grouping(result.labels[place], result.confidence[place])
 
 
 def _as_kind(name: Name, kind: Kind, sex: str) -> Name:

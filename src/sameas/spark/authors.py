@@ -13,7 +13,7 @@ from sameas.clustering.domains.authors.encoding.columns import Columns
 from sameas.clustering.domains.authors.encoding.mentions import MENTION_SCHEMA, describe_rows
 from sameas.clustering.domains.authors.evidence.rarity import Counts
 from sameas.clustering.domains.authors.evidence.statistics import TOPIC_PAPERS, Statistics, one_row_a_paper
-from sameas.clustering.domains.authors.partition import Settings, cluster_partition
+from sameas.clustering.domains.authors.partition import AuthorSettings, cluster_partition
 from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
 from sameas.runtime.progress import notes, task
 from sameas.spark.frames import fitted, identity, in_pieces, kept, lowest
@@ -133,12 +133,12 @@ def _in_parts(mentions: DataFrame, size: int) -> tuple[DataFrame, DataFrame | No
     return kept(joined.withColumn("part", sql.coalesce("part", whole))), edges
 
 
-def _note(statistics: Broadcast, settings: Settings, piece: pa.Table) -> pa.Table:
+def _note(statistics: Broadcast, settings: AuthorSettings, piece: pa.Table) -> pa.Table:
     note = cluster_partition(piece, statistics.value, settings, final=False)["note"]
     return pa.table({"paper": piece["paper"], "note": note}).filter(note.is_valid())
 
 
-def _cluster(statistics: Broadcast, settings: Settings, piece: pa.Table) -> pa.Table:
+def _cluster(statistics: Broadcast, settings: AuthorSettings, piece: pa.Table) -> pa.Table:
     start = piece["start"] if "start" in piece.column_names else None
     result = cluster_partition(piece, statistics.value, settings, single_chunk(piece["notes"]), start)
     person = to_numpy(result["person"])
@@ -150,7 +150,7 @@ def _cluster(statistics: Broadcast, settings: Settings, piece: pa.Table) -> pa.T
 
 
 def cluster_authors(
-    given: Input, columns: Columns, settings: Settings, size: int, sample_size: int | None
+    given: Input, columns: Columns, settings: AuthorSettings, size: int, sample_size: int | None
 ) -> DataFrame:
     """`row, cluster, confidence`."""
     with task("Reading names and titles"):

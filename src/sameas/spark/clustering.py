@@ -1,12 +1,13 @@
 """Clustering a table in Spark: its options, and which stages they call for."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from pyspark.sql import DataFrame
 
-from sameas.clustering.clusterer import Clusterer
+from sameas.clustering.domains.records.clusterer import Clusterer
+from sameas.clustering.domains.records.domain import RecordDomain
 from sameas.clustering.model.file import save_model
 from sameas.clustering.rows import free_name
 from sameas.errors import SameasError
@@ -65,9 +66,8 @@ class Options:
 def _records(given: Input, options: Options) -> DataFrame:
     from sameas.spark.records.pipeline import cluster_records
 
-    rows = given.header.blank_rows()
-    job = replace(options.clusterer()._job(rows.table), rows=rows)
-    assigned, model = cluster_records(given, job, options.partition_size, options.sample_size)
+    domain = RecordDomain(given.header.blank_rows(), options.clusterer().options)
+    assigned, model = cluster_records(given, domain, options.partition_size, options.sample_size)
     if options.save_model:
         save_model(model, options.save_model)
     return assigned
@@ -86,7 +86,7 @@ def _authors(given: Input, options: Options) -> DataFrame:
             "Give each author a row, under 'name', or run without Spark."
         )
     columns = find_columns([name for name in given.header.names if name not in ignored], rows.described)
-    assigned = cluster_authors(given, columns, clusterer._settings, options.partition_size, options.sample_size)
+    assigned = cluster_authors(given, columns, clusterer.options.settings, options.partition_size, options.sample_size)
     if options.save_model:
         clusterer.save(options.save_model)
     return assigned

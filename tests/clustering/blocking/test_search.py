@@ -16,7 +16,7 @@ from tests.clustering.tables import groups
 @pytest.fixture(scope="module")
 def prepared():
     data, person = people(5_000)
-    return Clusterer().run(data)._prepared, person
+    return Clusterer().run(data).found.fitted, person
 
 
 def test_neighbours_hold_the_duplicates_among_few_pairs(prepared):

@@ -151,7 +151,7 @@ def test_every_header_names_a_kind():
 
 
 def read(header, *rows, **options):
-    model = Clusterer(**options).run(table(header, *rows))._prepared.model
+    model = Clusterer(**options).run(table(header, *rows)).found.fitted.model
     return model.entity, [field.kind.name for field in model.fields]
 
 

@@ -70,7 +70,7 @@ def test_tables_with_differing_columns_cluster_together(two_tables):
     register, other, *person = two_tables
     result = Clusterer().run({"register": register, "shop": other})
     assert b_cubed(np.concatenate(person), result.clusters).f1 > 0.98
-    assert {("street", "addr"), ("phone", "tel"), ("born",)} <= set(result._prepared.columns)
+    assert {("street", "addr"), ("phone", "tel"), ("born",)} <= set(result.found.columns)
     assert result.table["file"].to_pylist() == ["register"] * len(register) + ["shop"] * len(other)
     assert result.table["visits"].to_pylist() == [None] * len(register) + other["visits"].to_pylist()
 
@@ -157,7 +157,7 @@ def test_amounts_and_unrelated_dates_are_not_paired_across_tables():
             "amount": [f"{day + 3},{day:02}" for day in range(1, 29)],
         }
     )
-    paired = Clusterer(kind="paid=date").run([payments, register])._prepared.columns
+    paired = Clusterer(kind="paid=date").run([payments, register]).found.columns
     assert {("paid",), ("amount",), ("born",), ("place", "town")} <= set(paired)
 
 
@@ -165,7 +165,7 @@ def test_the_same_dates_are_paired_however_they_are_spelt():
     register = strangers(150).select(["last", "born"])
     days = [".".join(reversed(day.split("-"))) for day in register["born"].to_pylist()[:20]]
     visitors = pa.table({"last": register["last"][:20], "Geboren": days})
-    assert ("born", "Geboren") in Clusterer().run([register, visitors])._prepared.columns
+    assert ("born", "Geboren") in Clusterer().run([register, visitors]).found.columns
 
 
 def test_account_numbers_hide_no_duplicates():

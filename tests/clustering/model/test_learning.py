@@ -72,7 +72,7 @@ def test_disagreement_never_counts_for_a_match(copies, households):
     )
     trained = Clusterer().fit(data, pa.table({"id": data["id"], "cluster": home}))
     for result in (Clusterer().run(crowd.drop_columns(["id"])), trained.run(data)):
-        assert np.concatenate(conflicts_of(result._prepared.model)).max() <= 0
+        assert np.concatenate(conflicts_of(result.found.fitted.model)).max() <= 0
 
 
 def test_disagreement_among_the_networks_lowers_confidence_and_changes_no_decision():
@@ -81,11 +81,11 @@ def test_disagreement_among_the_networks_lowers_confidence_and_changes_no_decisi
     def run(spread):
         clusterer, network = Clusterer(), built.second[0]
         shifted = [network | {"offset bias": network["offset bias"] + shift} for shift in (-spread, spread)]
-        clusterer._prior = replace(built, second=shifted)
+        clusterer.options = replace(clusterer.options, prior=replace(built, second=shifted))
         return clusterer.run(data)
 
     agreed, divided = run(0), run(1)
-    assert divided._prepared.model.weights == pytest.approx(agreed._prepared.model.weights / 2.13, abs=0.02)
+    assert divided.found.fitted.model.weights == pytest.approx(agreed.found.fitted.model.weights / 2.13, abs=0.02)
     assert divided.confidence.mean() < agreed.confidence.mean()
 
 
@@ -100,7 +100,7 @@ def test_a_prior_can_be_fitted_saved_and_used(tmp_path):
     network = fit_network(list(filter(None, lessons)), 150, 0)
     replace(empty, first=[network], second=[network]).save(tmp_path / "prior.npz")
     clusterer = Clusterer()
-    clusterer._prior = Prior.load(tmp_path / "prior.npz")
+    clusterer.options = replace(clusterer.options, prior=Prior.load(tmp_path / "prior.npz"))
     assert b_cubed(person, clusterer.run(data).clusters).f1 > 0.97
 
 
@@ -184,7 +184,7 @@ def test_a_broad_level_stands_for_its_finer_cases(edited):
     def broadly(model):
         model["fields"][0]["weights"] = {"nearly the same": 2, "abbreviated": 1, "different": -4}
 
-    model = edited(broadly)._prepared.model
+    model = edited(broadly).found.fitted.model
     weights = dict(zip((level.name for level in model.comparisons[0].levels), model.weights[0], strict=False))
     assert [weights[name] for name in ("the same words", "abbreviated", "another usual value", "same")] == [2, 1, -4, 0]
 

@@ -87,10 +87,10 @@ def test_an_explanation_shows_a_rule():
 
 def test_a_probability_never_contradicts_its_explanation(uncertain):
     result, _ = uncertain
-    pairs = result._prepared.problem.plausible_pairs(result._scorer)
+    pairs = result.found.fitted.problem.plausible_pairs(result.found.fitted.scorer)
     partners = np.bincount(np.append(pairs.first, pairs.second))
-    row_of_record = result._prepared.problem.per_record(np.arange(len(result.clusters)))
-    scores = pairs.scores(result._scorer)
+    row_of_record = result.found.fitted.problem.per_record(np.arange(len(result.clusters)))
+    scores = pairs.scores(result.found.fitted.scorer)
     lone = np.flatnonzero((partners[pairs.first] == 1) & (partners[pairs.second] == 1) & (np.abs(scores) < 3))[:40]
     assert len(lone) >= 20
     for a, b in zip(row_of_record[pairs.first[lone]], row_of_record[pairs.second[lone]], strict=True):
@@ -129,7 +129,7 @@ def test_an_alternative_has_the_probability_of_its_pair(uncertain):
     sizes = np.bincount(result.clusters)
     rows = [row for row in result.doubtful().to_pylist() if row["alternative"] and sizes[row["alternative"]] == 1]
     other = f"r{np.flatnonzero(result.clusters == rows[0]['alternative'])[0]}"
-    probability = result._sampled.probability(int(rows[0]["id"][1:]), int(other[1:]), None)
+    probability = result.found.sampled.probability(int(rows[0]["id"][1:]), int(other[1:]), None)
     assert result.alternatives(rows[0]["id"])[0] == (rows[0]["alternative"], probability)
 
 
@@ -141,7 +141,7 @@ def test_large_pandas_integers_survive_beside_missing_ones():
 
 def test_an_earlier_result_is_no_evidence(customers):
     again = Clusterer().run(cluster(customers))
-    assert again._prepared.columns == [(name,) for name in customers.column_names[1:]]
+    assert again.found.columns == [(name,) for name in customers.column_names[1:]]
 
 
 def test_a_time_stamp_changes_nothing(customers):

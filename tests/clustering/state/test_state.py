@@ -7,7 +7,7 @@ import pytest
 from benchmarks.clustering.people import people
 from sameas import Clusterer, SameasError
 from sameas.clustering.state import records as state_format
-from sameas.clustering.state.revision import Change, changes_between, inherit_ids
+from sameas.clustering.state.ids import Change, changes_between, inherit_ids
 from tests.clustering.tables import groups, table, with_ids
 
 HEADER = "id|first|last|born|street|town|postcode|phone|email"
@@ -176,7 +176,7 @@ def test_a_renamed_file_is_the_same_rows(run):
 
 def test_a_column_that_fills_up_is_taken_into_use(run):
     run(rows(*OLD).drop_columns("email").append_column("email", pa.array([""] * (len(CROWD) + len(OLD)))))
-    assert ("email",) in run(rows(*OLD))._prepared.columns
+    assert ("email",) in run(rows(*OLD)).found.columns
 
 
 def test_adding_keeps_the_types_of_stored_rows(run):

@@ -1,5 +1,6 @@
 """`sameas cluster`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -112,7 +113,7 @@ def cluster(
     inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
     outputs = Outputs(output, merged, doubtful, key_map, save_model, report, summary, guard_formulas)
     if rows_are is RowsAre.AUTHORS:
-        refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds, decisions=decisions, summary=summary)
+        refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds)
         if add:
             raise SameasError("--add does not apply with --as authors. Give the earlier files too, and leave it out.")
         check_writable(output)
@@ -137,28 +138,32 @@ def cluster(
             cluster_on_spark(spark_master, spark_conf, files, inputs.shared_options, outputs, settings)
         return
     refuse(False, spark_conf=spark_conf, partition_size=partition_size, sample_size=sample_size)
-    with reporting(quiet):
+    with reporting(quiet), ExitStack() as stack:
         tables = inputs.read() if rows_are is RowsAre.RECORDS else {}
 
+        from sameas.cli.clustering.delivering import deliver, say_summary
+        from sameas.cli.compiling import sampler_compiled_ahead
+        from sameas.clustering.constraints.given import Links
         from sameas.clustering.constraints.labels import Given
+        from sameas.clustering.pipeline import clustering
+        from sameas.clustering.state.memory import StateOptions
 
         same, different = (path and Given(str(path), read_table(path)) for path in (must_link, cannot_link))
+        links, memory = Links.of(same, different, decisions), StateOptions(state, add, allow_removals)
+        stack.enter_context(sampler_compiled_ahead(threads))
         if rows_are is RowsAre.AUTHORS:
-            from sameas.cli.clustering.authors import checkpoint_beside, cluster_authors
-            from sameas.cli.compiling import sampler_compiled_ahead
+            from sameas.clustering.domains.authors.checkpoint import checkpointing
             from sameas.clustering.domains.authors.clusterer import AuthorClusterer
 
-            authors, checkpoint = AuthorClusterer(**settings, threads=threads), checkpoint or checkpoint_beside(output)
-            run = authors._running(files, same, different, state, allow_removals, checkpoint, inputs.shared_options)
-            with sampler_compiled_ahead(threads):
-                cluster_authors(run, outputs, explain, quiet)
-            return
+            options = AuthorClusterer(**settings, threads=threads).options
+            kept = stack.enter_context(checkpointing(checkpoint or outputs.checkpoint, state))
+            domain: Any = options.domain(files, inputs.shared_options, kept)
+        else:
+            from sameas.clustering.domains.records.clusterer import Clusterer
 
-        from sameas.cli.clustering.records import cluster_records
-        from sameas.cli.compiling import sampler_compiled_ahead
-        from sameas.clustering.clusterer import Clusterer
-
-        clusterer = Clusterer(**settings, key=key or (), entity=entity, kind=kinds or (), threads=threads)
-        running = clusterer._running(tables, same, different, state, add, allow_removals, decisions)
-        with sampler_compiled_ahead(threads):
-            cluster_records(running, inputs, outputs, explain, quiet)
+            clusterer = Clusterer(**settings, key=key or (), entity=entity, kind=kinds or (), threads=threads)
+            domain = clusterer.options.domain(tables)
+        with clustering(domain, links, memory) as result:
+            deliver(result, inputs, outputs, explain, quiet)
+        if not quiet:
+            say_summary(result, outputs)

@@ -5,13 +5,14 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from sameas.cli.clustering.outputs import Outputs
 from sameas.cli.clustering.rows_view import Line, show_rows
 from sameas.cli.terminal import printable, say, stdout, wants_readable_view
-from sameas.clustering.columns.selection import what_is_compared
-from sameas.clustering.domains.records.preparation import Prepared
-from sameas.clustering.results.clustering import DOUBTFUL, Clustering, Update
+from sameas.clustering.domains.records.found import DOUBTFUL
+from sameas.clustering.domains.records.result import Clustering
 from sameas.clustering.results.explanation import Explanation
+from sameas.clustering.results.found import Found
+from sameas.clustering.results.summary import by_doubt
+from sameas.clustering.state.ids import Update
 from sameas.text.messages import counted
 
 _ROWS_SHOWN = 60
@@ -19,13 +20,13 @@ _ROWS_OF_A_CLUSTER = 6
 _CHANGES_SHOWN = 10
 
 
-def say_columns(prepared: Prepared) -> None:
-    say(printable(what_is_compared(prepared.model.entity, prepared.model.fields)))
-    for why in dict.fromkeys(prepared.ignored.values()):
-        say(printable(f"Ignoring {', '.join(name for name, own in prepared.ignored.items() if own == why)} ({why})."))
+def say_columns(found: Found) -> None:
+    for line in found.described().lines():
+        say(printable(line))
 
 
-def say_summary(clustering: Clustering, outputs: Outputs) -> None:
+def say_totals(clustering: Clustering) -> str | None:
+    """Gives back a sentence about what is in doubt, if anything is."""
     sizes = np.unique(clustering.clusters, return_counts=True)[1]
     merged = sizes[sizes > 1]
     found = f"{counted(len(clustering.clusters), 'row')}, {counted(len(sizes), 'cluster')}: "
@@ -35,15 +36,10 @@ def say_summary(clustering: Clustering, outputs: Outputs) -> None:
         is_sure = (clustering.confidence >= DOUBTFUL).all()
         say(found + ("this table has no duplicates." if is_sure else "no clear duplicates found."), "bold")
 
-    order, lowest = clustering._by_doubt()
-    if doubtful := list(dict.fromkeys(clustering.clusters[order[lowest[order] < DOUBTFUL]].tolist())):
-        advice = "" if outputs.doubtful else " --doubtful FILE lists them; --explain ID ID gives reasons."
-        first = ", ".join(map(str, doubtful[:3]))
-        say(f"{counted(len(doubtful), 'cluster')} in doubt, most of all {first}.{advice}")
-    if clustering.update:
-        say_update(clustering.update)
-    if outputs.paths:
-        say(f"Wrote {', '.join(map(str, outputs.paths))}.")
+    order, lowest = by_doubt(clustering.clusters, clustering.confidence)
+    doubtful = list(dict.fromkeys(clustering.clusters[order[lowest[order] < DOUBTFUL]].tolist()))
+    first = ", ".join(map(str, doubtful[:3]))
+    return f"{counted(len(doubtful), 'cluster')} in doubt, most of all {first}." if doubtful else None
 
 
 def say_update(update: Update) -> None:
@@ -63,7 +59,7 @@ def confidence_text(confidence: float) -> Text:
 
 def show_clusters(clustering: Clustering) -> None:
     """The merged and the doubtful clusters, the most doubtful first, as far as they fit."""
-    order, lowest = clustering._by_doubt()
+    order, lowest = by_doubt(clustering.clusters, clustering.confidence)
     clusters = clustering.clusters
     sizes = np.bincount(clusters, minlength=1)[clusters]
     order = order[(sizes[order] > 1) | (lowest[order] < DOUBTFUL)]
@@ -74,7 +70,7 @@ def show_clusters(clustering: Clustering) -> None:
     groups = groups[: int((np.cumsum([len(group) for group in groups]) <= _ROWS_SHOWN).sum())]
 
     def line(row: int, label: object) -> Line:
-        name = printable(clustering._prepared.rows.name_of(row))
+        name = printable(clustering.found.rows.name_of(row))
         return Line([Text(str(label)), confidence_text(clustering.confidence[row]), Text(name)], row)
 
     lines = []
@@ -82,7 +78,7 @@ def show_clusters(clustering: Clustering) -> None:
         lines.append([line(first, clusters[first]), *(line(row, "") for row in others)])
         if hidden := sizes[first] - len(lines[-1]):
             lines[-1].append(Line([Text()] * 3, f"and {hidden:,} more"))
-    show_rows(clustering._prepared, ["cluster", "conf.", "id"], lines)
+    show_rows(clustering.found, ["cluster", "conf.", "id"], lines)
     shown = f"Shown: {len(groups):,} of {len(starts):,} merged or doubtful clusters, the most doubtful first."
     stdout.print(f"{shown} -o FILE writes every row.", style="dim")
 

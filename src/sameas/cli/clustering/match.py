@@ -44,8 +44,9 @@ def match(
     from sameas.cli.clustering.cluster_view import say_columns, show_explanation
     from sameas.cli.clustering.match_view import show_matches
     from sameas.cli.compiling import sampler_compiled_ahead
-    from sameas.clustering.clusterer import Clusterer
     from sameas.clustering.constraints.labels import Given
+    from sameas.clustering.domains.records.clusterer import Clusterer
+    from sameas.clustering.domains.records.matching import match_tables
     from sameas.formats.storage.files import refuse_overwrite
     from sameas.formats.tables.io import ReadOptions, check_writable, write_table
     from sameas.text.messages import counted
@@ -68,10 +69,10 @@ def match(
             seed=seed,
             threads=threads,
         )
-        matches = clusterer._match(first, second, one_to_one)
+        matches = match_tables(clusterer.options, first, second, one_to_one)
         explanation = matches.explain(*explain) if explain else None
         if not quiet:
-            say_columns(matches.prepared)
+            say_columns(matches.found)
         if output or not (explain or wants_readable_view()):
             write_table(matches.added_to(first.table), output, guard_formulas)
         if explanation:

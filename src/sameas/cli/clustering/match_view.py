@@ -15,7 +15,7 @@ _TIED_SHOWN = 3
 
 def show_matches(matches: Matches) -> None:
     """Each row above its match, the most doubtful first."""
-    ids, groups = matches.prepared.rows.ids, []
+    ids, groups = matches.found.rows.ids, []
     for row in np.argsort(matches.confidence, kind="stable")[:_ROWS_SHOWN].tolist():
         match = int(matches.rows[row])
         own = Line([confidence_text(matches.confidence[row]), Text(printable(ids[row].as_py()))], row)
@@ -27,6 +27,6 @@ def show_matches(matches: Matches) -> None:
         else:
             groups.append([own, Line([Text("="), Text(printable(ids[match].as_py()))], match)])
     if groups:
-        show_rows(matches.prepared, ["conf.", "id"], groups)
+        show_rows(matches.found, ["conf.", "id"], groups)
         shown = f"Shown: {len(groups):,} of {counted(len(matches.rows), 'row')}, the most doubtful first."
         stdout.print(f"{shown} -o FILE writes every row.", style="dim")

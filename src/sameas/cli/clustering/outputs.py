@@ -1,20 +1,11 @@
 """The files that `sameas cluster` writes."""
 
-import json
-from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from sameas.errors import SameasError
-from sameas.formats.storage.files import atomic_output, check_destination, format_suffix, refuse_overwrite
-from sameas.formats.tables.io import check_writable, write_table
-from sameas.runtime.progress import task
-
-if TYPE_CHECKING:
-    from sameas.clustering.domains.authors.result import AuthorClustering
-    from sameas.clustering.results.clustering import Clustering
+from sameas.formats.storage.files import check_destination, format_suffix, is_stream, refuse_overwrite
+from sameas.formats.tables.io import check_writable
 
 
 @dataclass
@@ -40,6 +31,12 @@ class Outputs:
         paths = (self.rows, self.bibliography, self.key_map, self.merged, self.doubtful, self.model, self.report)
         return [path for path in (*paths, self.summary) if path]
 
+    @property
+    def checkpoint(self) -> Path | None:
+        """The default folder for the finished work of a run on authors."""
+        is_file = self.rows and str(self.rows) != "-" and not is_stream(self.rows)
+        return self.rows.with_name(f"{self.rows.name}.checkpoint") if self.rows and is_file else None
+
     def check(self, files: list[Path], other_inputs: list[Path | None], state: Path | None, add: bool) -> None:
         """Fail before the long work."""
         if self.bibliography and add:
@@ -59,23 +56,6 @@ class Outputs:
             from sameas.formats.bibliographies import check_bibliography_writable
 
             check_bibliography_writable(files, self.bibliography)
-
-    def write(
-        self, clustering: "Clustering | AuthorClustering", report: Callable[[], dict[str, Any]], rows_to_stdout: bool
-    ) -> None:
-        """The results that records and authors have in common."""
-        if self.rows or rows_to_stdout:
-            with task("Writing") if self.rows else nullcontext():
-                write_table(clustering.table, self.rows, self.guard_formulas)
-        if self.merged:
-            write_table(clustering.merged(), self.merged, self.guard_formulas)
-        if self.doubtful:
-            write_table(clustering.doubtful(), self.doubtful, self.guard_formulas)
-        if self.model:
-            clustering.save_model(self.model)
-        if self.report:
-            with atomic_output(self.report) as stream:
-                stream.write(json.dumps(report(), indent=2, ensure_ascii=False).encode() + b"\n")
 
 
 def _folded(path: Path) -> Path:

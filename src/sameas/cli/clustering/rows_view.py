@@ -10,7 +10,7 @@ from rich.text import Text
 
 from sameas.cli.terminal import printable, stdout
 from sameas.clustering.columns.kinds.kind import Trait
-from sameas.clustering.domains.records.preparation import Prepared
+from sameas.clustering.domains.records.found import FoundRecords
 from sameas.text.messages import some_of
 
 _WIDEST_LABEL = 18
@@ -26,11 +26,11 @@ class Line(NamedTuple):
     """The row whose values follow the labels, or a remark in their place."""
 
 
-def show_rows(prepared: Prepared, headers: list[str], groups: list[list[Line]]) -> None:
+def show_rows(found: FoundRecords, headers: list[str], groups: list[list[Line]]) -> None:
     lines = [(line, "cyan" if number % 2 else "") for number, group in enumerate(groups) for line in group]
-    rows = prepared.rows.take(np.array([line.row for line, _ in lines if not isinstance(line.row, str)], np.int64))
-    cells = [[printable(text.strip()[:200]) for text in rows.text(*names).to_pylist()] for names in prepared.columns]
-    names = [printable(names[0]) for names in prepared.columns]
+    rows = found.rows.take(np.array([line.row for line, _ in lines if not isinstance(line.row, str)], np.int64))
+    cells = [[printable(text.strip()[:200]) for text in rows.text(*names).to_pylist()] for names in found.columns]
+    names = [printable(names[0]) for names in found.columns]
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     room = stdout.width
@@ -39,7 +39,7 @@ def show_rows(prepared: Prepared, headers: list[str], groups: list[list[Line]]) 
         table.add_column(header, width=width, no_wrap=True, justify="left" if header == "id" else "right")
         room -= width + _GAP
     needed = [max(map(cell_len, [name, *column])) for name, column in zip(names, cells, strict=True)]
-    widths = _widths(_by_interest(prepared), needed, room)
+    widths = _widths(_by_interest(found), needed, room)
     for field in sorted(widths):
         table.add_column(Text(names[field]), width=widths[field], no_wrap=True)
     values = iter(range(len(rows)))
@@ -54,12 +54,12 @@ def show_rows(prepared: Prepared, headers: list[str], groups: list[list[Line]]) 
         stdout.print(Text(f"Also compared, but with no room here: {some_of(hidden, _HIDDEN_NAMED)}."), style="dim")
 
 
-def _by_interest(prepared: Prepared) -> list[int]:
+def _by_interest(found: FoundRecords) -> list[int]:
     """The most varied names or titles, by which a reader knows a row; then the fields whose agreement weighs most."""
-    fields = prepared.model.fields
-    by_variety = np.argsort(-prepared.model.typical_rarity[: len(fields)], kind="stable").tolist()
+    fields = found.fitted.model.fields
+    by_variety = np.argsort(-found.fitted.model.typical_rarity[: len(fields)], kind="stable").tolist()
     names = [place for place in by_variety if Trait.NAMING in fields[place].kind.traits][:_NAMES_FIRST]
-    by_weight = np.argsort(-prepared.model.weights[: len(fields)].max(axis=1, initial=0), kind="stable")
+    by_weight = np.argsort(-found.fitted.model.weights[: len(fields)].max(axis=1, initial=0), kind="stable")
     return list(dict.fromkeys([*names, *by_weight.tolist()]))
 
 

@@ -1,7 +1,7 @@
 """`sameas train cluster`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -48,9 +48,9 @@ def train_cluster(
     quiet: Quiet = False,
 ) -> None:
     """Learn what a match looks like from labelled rows or pairs, for `sameas cluster --model`."""
-    from sameas.clustering.clusterer import Clusterer
     from sameas.clustering.constraints.decisions import holds_decisions
     from sameas.clustering.constraints.labels import Given
+    from sameas.clustering.domains.records.clusterer import Clusterer
     from sameas.formats.storage.files import check_destination, refuse_overwrite
     from sameas.formats.tables.io import ReadOptions, read_table
 
@@ -58,27 +58,16 @@ def train_cluster(
     refuse_overwrite(output, [*files, labels, model])
     inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
     with reporting(quiet):
+        given = labels if holds_decisions(labels) else Given(str(labels), read_table(labels))
+        shared: dict[str, Any] = {"id": id_column, "ignore": ignore or (), "distinct_within": distinct_within}
         if rows_are is RowsAre.AUTHORS:
             from sameas.clustering.domains.authors.clusterer import AuthorClusterer
 
             refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds)
-            authors = AuthorClusterer(
-                model, id=id_column, ignore=ignore or (), distinct_within=distinct_within, threads=threads
-            )
-            authors._fit(files, Given(str(labels), read_table(labels)), inputs.shared_options).save(output)
-            notes.info("Wrote %s. Use it with: sameas cluster FILE --as authors --model %s", output, output)
-            return
-        tables = inputs.read()
-        clusterer = Clusterer(
-            model,
-            id=id_column,
-            ignore=ignore or (),
-            key=key or (),
-            entity=entity,
-            kind=kinds or (),
-            distinct_within=distinct_within,
-            threads=threads,
-        )
-        given = labels if holds_decisions(labels) else Given(str(labels), read_table(labels))
-        clusterer.fit(tables, given).save(output)
-        notes.info("Wrote %s. Use it with: sameas cluster FILE --model %s", output, output)
+            authors = AuthorClusterer(model, **shared, threads=threads)
+            authors.fit(files, given, read_options=inputs.shared_options).save(output)
+        else:
+            clusterer = Clusterer(model, **shared, key=key or (), entity=entity, kind=kinds or (), threads=threads)
+            clusterer.fit(inputs.read(), given).save(output)
+        flag = " --as authors" * (rows_are is RowsAre.AUTHORS)
+        notes.info("Wrote %s. Use it with: sameas cluster FILE%s --model %s", output, flag, output)

@@ -81,9 +81,3 @@ def read_fields(rows: Rows, specs: Sequence[FieldSpec], threads: int | None) -> 
 
     with task("Reading columns"):
         return list(ordered_map(read, specs, threads))
-
-
-def what_is_compared(entity: Entity | None, specs: Sequence[FieldSpec]) -> str:
-    compared = ", ".join(f"{' = '.join(columns)} ({kind})" for columns, kind in specs)
-    each_row = f"Each row is {entity.described}. " if entity else ""
-    return f"{each_row}Comparing {compared or 'nothing: no column has values to compare'}."

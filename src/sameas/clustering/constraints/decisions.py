@@ -87,6 +87,11 @@ class Decisions:
         """As left,right,match."""
         return _pair_table(self.name, _pairs(self.within(rows)))
 
+    def as_clusters(self, rows: Rows) -> Given:
+        """As id,cluster."""
+        groups = _groups(self.within(rows))
+        return Given(self.name, string_table(["id", "cluster"], [list(groups), list(map(min, groups.values()))]))
+
     def within(self, rows: Rows) -> list[Decision]:
         """Without the rows that have left the table since."""
         self._check_table(rows)
@@ -144,10 +149,15 @@ def settle(groups: dict[str, set[str]], decision: Decision) -> None:
         groups.setdefault(decision.apart_from[0], set(decision.apart_from))
 
 
-def _pairs(made: Sequence[Decision]) -> list[tuple[str, ...]]:
+def _groups(made: Sequence[Decision]) -> dict[str, set[str]]:
     groups: dict[str, set[str]] = {}
     for decision in made:
         settle(groups, decision)
+    return groups
+
+
+def _pairs(made: Sequence[Decision]) -> list[tuple[str, ...]]:
+    groups = _groups(made)
     verdicts: dict[tuple[str, str], str] = {}
     for group in {id(group): group for group in groups.values()}.values():
         members = sorted(group)

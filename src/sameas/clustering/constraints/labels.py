@@ -76,6 +76,7 @@ def _read_pairs(given: Given, rows: Rows) -> np.ndarray:
     if given.table.num_columns < 2:
         raise SameasError(f"{given.name}: a pair needs two columns of ids, such as left,right.")
     header = given.table.column_names[:2]
+    rows = rows.knowing([*header, *given.cells(0), *given.cells(1)])
     if header != ["0", "1"] and all(map(rows.has, header)):  # pandas numbers columns that have no names
         raise SameasError(f"{given.name}: the first line is a pair, not a header. Put the line left,right above it.")
     found = [[rows.find(name, given.place(index)) for index, name in enumerate(given.cells(side))] for side in (0, 1)]
@@ -99,6 +100,7 @@ def _cluster_labels(given: Given, rows: Rows, id_column: str, cluster_column: st
     names = given.cells(id_column)
     if rows.ids_repeat_across_files and (file_column := find_column(given.table.column_names, "file")):
         names = list(map("{}:{}".format, given.cells(file_column), names))
+    rows = rows.knowing(names)
     for index, (name, cluster) in enumerate(zip(names, given.cells(cluster_column), strict=True)):
         if cluster:
             row, number = rows.find(name, given.place(index)), numbers.setdefault(cluster, len(numbers))

@@ -21,6 +21,11 @@ class Constraints:
     must_link: np.ndarray  # [pairs, 2] rows
     cannot_link: np.ndarray  # [pairs, 2] rows
 
+    @classmethod
+    def none(cls, rows: int) -> "Constraints":
+        no_pairs = np.zeros((0, 2), np.int64)
+        return cls(np.broadcast_to(np.int64(NO_SOURCE), rows), no_pairs, no_pairs)
+
     @cached_property
     def _partners(self) -> dict[int, list[int]]:
         partners = defaultdict(list)

@@ -2,19 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from sameas.clustering.comparisons.levels import STEPS
-from sameas.clustering.comparisons.whole_rows import OVERLAP, OVERLAP_STEPS, WHOLE_ROW_COMPARISONS
-from sameas.clustering.constraints.links import NO_SOURCE
-from sameas.clustering.domains.records.pairs import Scorer
-from sameas.clustering.domains.records.problem import Problem
-from sameas.clustering.model.weights import comparisons_of
-from sameas.clustering.rows import Rows
 from sameas.views.clusters import evidence_html
 from sameas.views.pages import fragment
-
-_MEMBERS_COMPARED = 40
 
 
 @dataclass(frozen=True)
@@ -70,77 +59,3 @@ class Explanation:
             for item in self.evidence
         ]
         return "\n".join([self.verdict, *lines, f"{self.score:+7.2f}  in all"])
-
-
-def weigh(rows: Rows, problem: Problem, scorer: Scorer, first: int, second: int) -> tuple[tuple[Evidence, ...], float]:
-    """The evidence about two rows, and the score that it adds up to."""
-    pair = problem.compare(problem.record_of_row[[first]], problem.record_of_row[[second]])
-    outcomes, places = pair.outcomes[0], np.arange(pair.outcomes.shape[1])
-    weights, meets = scorer.weights[places, outcomes].tolist(), scorer.meets[places, outcomes]
-    findings = [
-        f"{outcome / OVERLAP_STEPS:.0%} of words shared, by rarity"
-        if each is OVERLAP
-        else each.levels[outcome // STEPS].name
-        for each, outcome in zip(comparisons_of(problem.specs), outcomes.tolist(), strict=True)
-    ]
-    names = [" / ".join(spec.columns) for spec in problem.specs] + list(WHOLE_ROW_COMPARISONS.values())
-    two = rows.take(np.array([first, second]))
-
-    evidence = []
-    for place, spec in enumerate(problem.specs):
-        first_text, second_text = two.text(*spec.columns).to_pylist()
-        evidence.append(Evidence(names[place], first_text, second_text, findings[place], weights[place]))
-    for place in range(len(problem.specs), len(names)):
-        if weights[place]:
-            evidence.append(Evidence(names[place], "", "", findings[place], weights[place]))
-    evidence.append(Evidence("prior", "", "", "before looking", scorer.prior))
-    total, score = scorer.prior + sum(weights), float(pair.scores(scorer)[0])
-    holding = np.flatnonzero((np.bitwise_or.reduce(meets) & scorer.needs == scorer.needs) & (scorer.limits < total))
-    if len(holding):
-        rule = holding[scorer.limits[holding].argmin()]
-        cause = " and ".join(
-            f"{names[field]} is {findings[field]}" for field in np.flatnonzero(meets & scorer.needs[rule])
-        )
-        evidence.append(Evidence("rule", "", "", f"{cause}, so at most {scorer.limits[rule]:g}", score - total))
-    return tuple(evidence), score
-
-
-def reason(
-    rows: Rows, problem: Problem, scorer: Scorer, clusters: np.ndarray, first: int, second: int, score: float
-) -> str:
-    """What decided it, which may be more than the two rows themselves."""
-    constraints = problem.constraints
-    if constraints.leader[first] == constraints.leader[second]:
-        chain = " = ".join(map(rows.name_of, constraints.chain(first, second)))
-        return "they are the same row" if first == second else f"they must link ({chain})"
-    ours, theirs = (np.flatnonzero(clusters == clusters[row]) for row in (first, second))
-    if clusters[first] == clusters[second]:
-        if score > 0:
-            return "the evidence favours it"
-        if problem.record_of_row[first] == problem.record_of_row[second]:
-            return "they are copies of each other"
-        between = np.setdiff1d(ours, [first, second])
-        if not len(between):
-            return "the evidence is nearly even"
-        weakest = np.minimum(*(_scores(problem, scorer, np.array([row]), between) for row in (first, second)))
-        return f"they are not alike enough alone, but are connected by {rows.name_of(between[weakest.argmax()])}"
-
-    if score <= 0:
-        return "the evidence is against it"
-    for a, b in np.concatenate([constraints.cannot_link, constraints.cannot_link[:, ::-1]]).tolist():
-        if (clusters[a], clusters[b]) == (clusters[first], clusters[second]):
-            return f"{rows.name_of(a)} and {rows.name_of(b)} cannot link"
-    shared, in_ours, in_theirs = np.intersect1d(
-        constraints.source[ours], constraints.source[theirs], return_indices=True
-    )
-    if len(shared) and shared[-1] != NO_SOURCE:
-        a, b = rows.name_of(ours[in_ours[-1]]), rows.name_of(theirs[in_theirs[-1]])
-        return f"{a} and {b} come from one source, which has no duplicates"
-    if _scores(problem, scorer, ours[:_MEMBERS_COMPARED], theirs[:_MEMBERS_COMPARED]).min() <= 0:
-        return "they are alike, but other rows of their clusters are not"
-    return "they are alike, but the search did not bring them together"
-
-
-def _scores(problem: Problem, scorer: Scorer, some: np.ndarray, others: np.ndarray) -> np.ndarray:
-    first, second = np.meshgrid(problem.record_of_row[some], problem.record_of_row[others])
-    return problem.compare(first.ravel(), second.ravel()).scores(scorer)

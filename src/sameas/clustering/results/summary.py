@@ -2,14 +2,21 @@
 
 import numpy as np
 
-from sameas.clustering.domains.records.preparation import Prepared
+from sameas.clustering.results.found import Found
 from sameas.views.clusters import ShownCluster, summary_html
 
 _ROWS_OF_A_CLUSTER = 12
 
 
-def summarise(prepared: Prepared, clusters: np.ndarray, lowest: np.ndarray, doubtful: float, most: int) -> str:
-    """`lowest` is, for each row, the lowest confidence in its cluster."""
+def by_doubt(clusters: np.ndarray, confidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows, cluster by cluster from the most doubtful; and for each row its cluster's lowest confidence."""
+    lowest = np.ones(clusters.max(initial=0) + 1)
+    np.minimum.at(lowest, clusters, confidence)
+    return np.lexsort((clusters, lowest[clusters])), lowest[clusters]
+
+
+def summarise(found: Found, clusters: np.ndarray, row_confidence: np.ndarray, most: int) -> str:
+    lowest, doubtful = by_doubt(clusters, row_confidence)[1], found.doubtful_below
     numbers, first, sizes = np.unique(clusters, return_index=True, return_counts=True)
     confidence = lowest[first]
     worth = np.flatnonzero((sizes > 1) | (confidence < doubtful))
@@ -17,9 +24,9 @@ def summarise(prepared: Prepared, clusters: np.ndarray, lowest: np.ndarray, doub
     shown = []
     for place in worth[np.argsort(confidence[worth], kind="stable")][:most].tolist():
         members = by_cluster[starts[place] :][: min(sizes[place], _ROWS_OF_A_CLUSTER)]
-        rows = prepared.rows.take(members)
-        cells = [rows.text(*names).to_pylist() for names in prepared.columns]
-        lines = list(zip(map(prepared.rows.name_of, members), *cells, strict=True))
+        rows = found.rows.take(members)
+        cells = [rows.text(*names).to_pylist() for names in found.columns]
+        lines = list(zip(map(found.rows.name_of, members), *cells, strict=True))
         shown.append(ShownCluster(numbers[place], sizes[place], confidence[place], confidence[place] < doubtful, lines))
     totals = {
         "rows": len(clusters),
@@ -27,4 +34,4 @@ def summarise(prepared: Prepared, clusters: np.ndarray, lowest: np.ndarray, doub
         "duplicates": len(clusters) - len(numbers),
         "in doubt": int((confidence < doubtful).sum()),
     }
-    return summary_html(totals, [" / ".join(names) for names in prepared.columns], shown, len(worth))
+    return summary_html(totals, [" / ".join(names) for names in found.columns], shown, len(worth))

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import filelock
 import pyarrow as pa
 
 from sameas.errors import SameasError
@@ -31,6 +30,8 @@ _CRC_LABEL, _NO_CRC = b"sameas file crc32 ", b"0" * 8
 @contextmanager
 def locked(folder: StrPath) -> Iterator[None]:
     """No other run can use the folder until the block ends."""
+    import filelock  # slow to import, and most runs have no state
+
     path = Path(folder)
     if path.exists() and not path.is_dir():
         raise SameasError(f"{folder}: this is a file. Give the state a folder of its own.")

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from sameas.clustering.domains.authors.arrays import encoded, mixed
 from sameas.clustering.state.folder import LEDGER_FILE, read_state, write_state
-from sameas.clustering.state.revision import Change, changes_between, inherit_ids
+from sameas.clustering.state.ids import Change, changes_between, inherit_ids
 from sameas.errors import SameasError
 from sameas.formats.arrays import Column, from_numpy, to_numpy
 from sameas.formats.storage.files import StrPath

@@ -11,13 +11,10 @@ import pyarrow.compute as pc
 
 from sameas.clustering.constraints.decisions import Decision, settle
 from sameas.clustering.constraints.links import NO_SOURCE
-from sameas.clustering.domains.records.problem import PLAUSIBLE
-from sameas.clustering.results.clustering import DOUBTFUL, Clustering
+from sameas.clustering.results.result import Result
 from sameas.clustering.rows import is_filled
 from sameas.errors import SameasError
 from sameas.formats.arrays import string_scalar, to_numpy
-
-_MEMBERS_SEARCHED = 30
 
 
 class Census(NamedTuple):
@@ -32,9 +29,9 @@ class Census(NamedTuple):
 
 
 class ReviewedClusters:
-    def __init__(self, run: Clustering, made: Sequence[Decision], obeyed: int) -> None:
-        self.run, self.rows = run, run._prepared.rows
-        self._alternative = run._alternatives(run._sampled, np.arange(len(self.rows)), 1)[0][:, 0]
+    def __init__(self, run: Result, made: Sequence[Decision], obeyed: int) -> None:
+        self.run, self.rows = run, run.found.rows
+        self._alternative = run.found.alternatives(run.clusters, np.arange(len(self.rows)), 1)[0][:, 0]
         self.replay(made[:obeyed], obeyed)
         self.fits = True
         """Whether each later decision met the clusters that it was made on. If not, it may not hold here."""
@@ -91,7 +88,7 @@ class ReviewedClusters:
             same, others = np.flatnonzero(np.isin(self.numbers, self.numbers[[row, *picked]])), picked[:0]
         else:
             same, others = members, picked
-        sources = self.run._prepared.problem.constraints.source[same]
+        sources = self.run.found.constraints.source[same]
         if len(np.unique(sources[sources != NO_SOURCE])) < (sources != NO_SOURCE).sum():
             raise SameasError("Two of these rows come from one source, which you said has no duplicates.")
         return Decision(action, [*map(self.rows.name_of, same)], [*map(self.rows.name_of, others)])
@@ -117,7 +114,9 @@ class ReviewedClusters:
             lowest = np.ones(len(number))
             np.minimum.at(lowest, cluster, self.run.confidence)
             is_reviewed = self._decided_size[first] == size
-            is_waiting = ~is_reviewed & ((size > 1) | ((lowest < DOUBTFUL) & ~self._is_answered[first]))
+            is_waiting = ~is_reviewed & (
+                (size > 1) | ((lowest < self.run.found.doubtful_below) & ~self._is_answered[first])
+            )
             order = np.lexsort((first, lowest))
             self._census = Census(*(part[order] for part in (number, first, size, lowest, is_reviewed, is_waiting)))
         return self._census
@@ -137,30 +136,20 @@ class ReviewedClusters:
     @cached_property
     def columns(self) -> list[tuple[str, ...]]:
         """Those that were compared, the mostly empty ones last; then the others, which a person may still judge by."""
-        compared = self.run._prepared.columns
+        compared = self.run.found.columns
         used = {self.rows.id_column, *(name for names in compared for name in names)}
         by_use = sorted(compared, key=lambda names: 3 * is_filled(self.rows.text(*names)).sum() < 2 * len(self.rows))
         return [*by_use, *((name,) for name in self.rows.columns if name not in used)]
 
     def nearby(self, members: np.ndarray, count: int) -> list[int]:
         """The closest row of each of the other clusters that these rows could belong with, the closest first."""
-        problem = self.run._prepared.problem
-        doubtful = members[np.argsort(self.run.confidence[members], kind="stable")[:_MEMBERS_SEARCHED]]
-        records = np.unique(problem.record_of_row[doubtful])
-        groups = np.arange(problem.count)
-        groups[problem.record_of_row[members]] = records[0]
-        pairs = problem.neighbouring_pairs(records, groups)
-        closeness, scores = np.full(problem.count, -np.inf), pairs.scores(self.run._scorer)
-        for side in (pairs.first, pairs.second):
-            np.maximum.at(closeness, side, scores)
-        closeness[records] = np.inf  # copies that were split off
-        closeness = closeness[problem.record_of_row]
+        closeness = self.run.found.closeness(members)
         closeness[members] = -np.inf
-        close = np.flatnonzero(closeness > PLAUSIBLE)
+        close = np.flatnonzero(closeness > -np.inf)
         close = close[np.argsort(-closeness[close], kind="stable")]
         return close[np.sort(np.unique(self.numbers[close], return_index=True)[1])[:count]].tolist()
 
-    def result(self) -> tuple[Clustering, np.ndarray]:
+    def result(self) -> tuple[Result, np.ndarray]:
         """The clustering as it now stands, and which of its rows have been reviewed. Those are certain."""
         is_reviewed = np.isin(self.numbers, self.census.number[self.census.is_reviewed])
         confidence = np.where(is_reviewed, 1.0, self.run.confidence)

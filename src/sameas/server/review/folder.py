@@ -5,7 +5,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
@@ -26,6 +26,7 @@ class Options(BaseModel):
     """As those of `sameas cluster`."""
 
     name: str = Field("table.csv", min_length=1, max_length=255, description="For display, and to tell the format.")
+    rows_are: Literal["records", "authors"] = "records"
     id: str | None = None
     ignore: list[str] = []
     distinct_within: str | None = None
@@ -53,6 +54,7 @@ class Options(BaseModel):
             digest = hashlib.file_digest(file, "sha256")
         # Listed one by one, so that a new reading option changes no stored review's id.
         options = [self.suffix, self.id, self.sheet, self.encoding, self.separator, self.header_row]
+        options += [self.rows_are] * (self.rows_are != "records")
         digest.update(json.dumps(options).encode())
         return digest.hexdigest()[:16]
 

@@ -15,8 +15,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.clusterer import Clusterer
 from sameas.clustering.constraints.decisions import Decision, Decisions
+from sameas.clustering.constraints.given import Links
+from sameas.clustering.domains.authors.clusterer import AuthorClusterer
+from sameas.clustering.domains.records.clusterer import Clusterer
+from sameas.clustering.pipeline import clustering
 from sameas.clustering.rows import free_name, gather_rows, is_filled
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy
@@ -43,7 +46,7 @@ class Session:
             run = Run(options=options, obeyed=run.obeyed)
         with self._reporting(run.options) as self._reading_notes:
             with task("Reading"):
-                self._table, self._id = _with_ids(folder.read_table(run.options), run.options)
+                self._table, self._id = _with_ids(_rows_to_review(folder, run.options), run.options)
             if folder.decisions_file.exists():
                 self._decisions = replace(Decisions.of(folder.decisions_file), name="The decisions")
             else:
@@ -83,7 +86,7 @@ class Session:
         self._run_notes += warnings
 
     def summary(self) -> dict[str, Any]:
-        prepared = self._clusters.run._prepared
+        entity, compared, ignored = self._clusters.run.found.described()
         return {
             "revision": self._revision,
             "options": self._run.options.model_dump(),
@@ -91,9 +94,9 @@ class Session:
             "decisions": len(self._decisions.made),
             "obeyed": self._run.obeyed,
             "trained": self._run.is_trained,
-            "entity": prepared.model.entity and prepared.model.entity.described,
-            "compared": [f"{' = '.join(field.columns)} ({field.kind})" for field in prepared.model.fields],
-            "ignored": [f"{name} ({why})" for name, why in prepared.ignored.items()],
+            "entity": entity,
+            "compared": compared,
+            "ignored": [f"{name} ({why})" for name, why in ignored.items()],
             "warnings": self._reading_notes + self._run_notes,
         }
 
@@ -158,8 +161,8 @@ class Session:
         with self._reporting(run.options) as warnings:
             clusterer = self._clusterer(run.options, self._folder.model_file if run.is_trained else None)
             obeyed = replace(self._decisions, made=made[: run.obeyed])
-            tables = {run.options.name: self._table}
-            with clusterer._running(tables, None, None, None, False, False, obeyed if obeyed.made else None) as result:
+            domain = clusterer.options.domain({run.options.name: self._table})
+            with clustering(domain, Links(decisions=obeyed if obeyed.made else None)) as result:
                 clusters = ReviewedClusters(result, made, run.obeyed)
             if not clusters.fits:  # other options, or another version of sameas, gave other clusters
                 self._cluster(run.model_copy(update={"obeyed": len(made)}), made)
@@ -173,8 +176,8 @@ class Session:
             self._folder.save_run(run)
         self._run, self._clusters, self._run_notes, self._revision = run, clusters, warnings, secrets.token_hex(8)
 
-    def _clusterer(self, options: Options, model: Path | None) -> Clusterer:
-        return Clusterer(
+    def _clusterer(self, options: Options, model: Path | None) -> Any:
+        return (AuthorClusterer if options.rows_are == "authors" else Clusterer)(
             model,
             id=self._id,
             ignore=options.ignore,
@@ -220,6 +223,14 @@ class Session:
             raise
         finally:
             notes.removeHandler(handler)
+
+
+def _rows_to_review(folder: Folder, options: Options) -> pa.Table:
+    """For authors, papers become a row for each of their authors."""
+    if options.rows_are == "records":
+        return folder.read_table(options)
+    sources = {options.name: folder.table_file(options)}
+    return AuthorClusterer(id=options.id).options.domain(sources, options.reading).rows.table
 
 
 def _with_ids(table: pa.Table, options: Options) -> tuple[pa.Table, str | None]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from sameas.clustering.results.clustering import DOUBTFUL
 from sameas.server.review.clusters import ReviewedClusters
 from sameas.views.differences import differences, shortened
 
@@ -20,7 +19,7 @@ def totals(clusters: ReviewedClusters) -> dict[str, int]:
         "rows": len(clusters.rows),
         "clusters": len(census.number),
         "waiting": int(census.is_waiting.sum()),
-        "doubtful": int((census.is_waiting & (census.confidence < DOUBTFUL)).sum()),
+        "doubtful": int((census.is_waiting & (census.confidence < clusters.run.found.doubtful_below)).sum()),
         "reviewed": int(census.is_reviewed.sum()),
     }
 
@@ -37,7 +36,7 @@ def listing(clusters: ReviewedClusters, show: str, search: str, offset: int, lim
             "cluster": int(census.number[place]),
             "row": int(census.first_row[place]),
             "size": int(census.size[place]),
-            "status": _status(census.is_reviewed[place], census.confidence[place]),
+            "status": _status(clusters, census.is_reviewed[place], census.confidence[place]),
             "confidence": float(census.confidence[place]),
             "title": " · ".join(filter(str.strip, cells))[:_TITLE_CHARACTERS],
         }
@@ -72,7 +71,7 @@ def detail(clusters: ReviewedClusters, row: int, also: list[int]) -> dict[str, A
                 {
                     "cluster": int(number),
                     "size": len(theirs),
-                    "probability": run.probability(*map(clusters.rows.name_of, (shown[0], closest))),
+                    "probability": run.found.probability(run.clusters, shown[0], closest),
                     "parted": clusters.were_parted(members, theirs),
                     "rows": lines(np.append(closest, theirs[theirs != closest])[:_NEARBY_ROWS]),
                 }
@@ -81,7 +80,7 @@ def detail(clusters: ReviewedClusters, row: int, also: list[int]) -> dict[str, A
     return {
         "cluster": int(clusters.numbers[row]),
         "size": len(members),
-        "status": _status(clusters.is_reviewed(members), lowest),
+        "status": _status(clusters, clusters.is_reviewed(members), lowest),
         "confidence": lowest,
         "columns": [" / ".join(names) for names in columns],
         "rows": lines(shown),
@@ -90,7 +89,7 @@ def detail(clusters: ReviewedClusters, row: int, also: list[int]) -> dict[str, A
 
 
 def evidence(clusters: ReviewedClusters, first: int, second: int) -> dict[str, Any]:
-    explanation = clusters.run.explain(*map(clusters.rows.name_of, (first, second)))
+    explanation = clusters.run.found.explain(clusters.run.clusters, first, second)
     items = [
         asdict(item) | {"first": shortened(item.first), "second": shortened(item.second)}
         for item in explanation.evidence
@@ -103,13 +102,13 @@ def _reference_first(clusters: ReviewedClusters, members: np.ndarray) -> np.ndar
     confidence = clusters.run.confidence
     ranked = members[np.argsort(-confidence[members], kind="stable")]
     surest = ranked[:_ROWS_SHOWN]
-    filled = [sum(map(bool, cells)) for cells in _cells(clusters, surest, clusters.run._prepared.columns)]
+    filled = [sum(map(bool, cells)) for cells in _cells(clusters, surest, clusters.run.found.columns)]
     reference = surest[np.argmax(confidence[surest] * filled)]
     return np.append(reference, ranked[ranked != reference][::-1][: _ROWS_SHOWN - 1])
 
 
-def _status(is_reviewed: bool, confidence: float) -> str:
-    return "reviewed" if is_reviewed else "doubtful" if confidence < DOUBTFUL else "sure"
+def _status(clusters: ReviewedClusters, is_reviewed: bool, confidence: float) -> str:
+    return "reviewed" if is_reviewed else "doubtful" if confidence < clusters.run.found.doubtful_below else "sure"
 
 
 def _cells(clusters: ReviewedClusters, rows: np.ndarray, columns: Sequence[tuple[str, ...]]) -> list[list[str]]:

@@ -20,6 +20,8 @@ export class ReviewHome {
   constructor(about) {
     this.limit = about.limits.upload;
     this.options = el("form.options", { onsubmit: (event) => event.preventDefault() },
+      el("label", el("span.small.muted", "What to tell apart"),
+        el("select", { name: "rows_are" }, el("option", { value: "records" }, "Whole rows"), el("option", { value: "authors" }, "Authors of papers"))),
       OPTIONS.map(([name, title, placeholder]) => el("label", el("span.small.muted", title), el("input", { name, placeholder }))));
     const picker = el("input", { type: "file", hidden: true, onchange: () => this.#upload(picker.files[0]).then(() => (picker.value = "")) });
     const hover = (isOver) => (event) => {

@@ -11,8 +11,9 @@ from pyspark import Broadcast
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sql
 
-from sameas.clustering.columns.selection import FieldSpec, what_is_compared
-from sameas.clustering.job import Job
+from sameas.clustering.columns.selection import FieldSpec
+from sameas.clustering.domains.records.domain import RecordDomain
+from sameas.clustering.domains.records.found import description
 from sameas.clustering.model.file import model_from_json
 from sameas.clustering.model.weights import Model
 from sameas.formats.arrays import string_scalar, to_numpy
@@ -34,9 +35,9 @@ _LARGEST_NEIGHBOURHOOD = 64
 _SHARDS_A_PIECE = 4
 
 
-def _readings(given: Input, job: Job, model: Model | None, sample_size: int) -> Readings:
-    header, left_out, kinds, entity = given.header, job.left_out, job.given_kinds, job.entity
-    across_files = job.source_column is not None and header.cell(job.source_column) == "file"
+def _readings(given: Input, domain: RecordDomain, model: Model | None, sample_size: int) -> Readings:
+    header, left_out, kinds, entity = given.header, domain.left_out, domain.kinds, domain.options.entity
+    across_files = domain.source_column is not None and header.cell(domain.source_column) == "file"
     evidence = [header.cell(name) for name in header.names if name not in left_out]
     sample = given.frame.select("row", "file", *evidence)
     if given.count > sample_size:
@@ -54,9 +55,8 @@ def _readings(given: Input, job: Job, model: Model | None, sample_size: int) -> 
     for reading in readings.fields:
         if reading.ambiguity:
             notes.warning('column "%s": %s', reading.columns[0], reading.ambiguity)
-    compared = what_is_compared(readings.entity, [FieldSpec(each.columns, each.kind) for each in readings.fields])
-    ignored = ", ".join(f"{column} ({why})" for column, why in readings.ignored.items())
-    notes.info("%s%s", compared, f" Ignoring {ignored}." if ignored else "")
+    specs = [FieldSpec(each.columns, each.kind) for each in readings.fields]
+    notes.info("%s", " ".join(description(readings.entity, specs, readings.ignored).lines()))
     return readings
 
 
@@ -115,13 +115,13 @@ def _edges(records: DataFrame, scoring: Broadcast, count: int, size: int) -> Dat
     return kept(found.groupBy("first", "second").agg(sql.max("score").alias("score")))
 
 
-def cluster_records(given: Input, job: Job, size: int, sample_size: int | None) -> tuple[DataFrame, Model]:
-    """`row, cluster, confidence`, and the model. `job` holds the options, with rows that have only the header."""
+def cluster_records(given: Input, domain: RecordDomain, size: int, sample_size: int | None) -> tuple[DataFrame, Model]:
+    """`row, cluster, confidence`, and the model. `domain` holds the options, with rows that have only the header."""
     context, sample_size = given.frame.sparkSession.sparkContext, sample_size or SAMPLE_SIZE
-    model = job.model and job.model.without(job.left_out)
+    model = domain.options.model and domain.options.model.without(domain.left_out)
     with task("Reading columns"):
-        readings = _readings(given, job, model, sample_size)
-        rows = _standard_rows(given, readings, job.source_column, size)
+        readings = _readings(given, domain, model, sample_size)
+        rows = _standard_rows(given, readings, domain.source_column, size)
         content = ["item", "source", *readings.names]
         records = kept(rows.groupBy(*content).agg(sql.count("*").alias("copies")))
         count = records.count()
@@ -140,7 +140,7 @@ def cluster_records(given: Input, job: Job, size: int, sample_size: int | None) 
         learnt = json.loads(fitted(sample, lambda table: tasks.fit(readings, counts.value, model, table)))
         model = model_from_json(learnt["model"], "the learnt model")
         frequencies = replace(frequencies, usual_row_rarity=learnt["usual_row_rarity"])
-        scoring = context.broadcast(tasks.Scoring(readings, frequencies, model, job.settings))
+        scoring = context.broadcast(tasks.Scoring(readings, frequencies, model, domain.options.settings))
     with task("Finding similar rows"):
         edges = _edges(posted, scoring, count, size)
     with task("Sampling clusters"):

@@ -11,11 +11,13 @@ from sameas.clustering.constraints.links import NO_SOURCE, Constraints
 from sameas.clustering.domains.records.encoding import encode
 from sameas.clustering.domains.records.pairs import compare_pairs
 from sameas.clustering.domains.records.problem import PLAUSIBLE, Problem
-from sameas.clustering.domains.records.sampling import Settings, sample_clusters
+from sameas.clustering.domains.records.sampling import sample_clusters
+from sameas.clustering.domains.records.stages import Candidates, Fitted
 from sameas.clustering.model.file import model_as_json
 from sameas.clustering.model.learning import learn
 from sameas.clustering.model.weights import Model
 from sameas.clustering.rows import is_filled
+from sameas.clustering.settings import Settings
 from sameas.formats.arrays import from_numpy, single_chunk, sorted_distinct, to_numpy
 from sameas.runtime.ragged import starts
 from sameas.spark.reconciling import named_by_least
@@ -108,7 +110,11 @@ class Scoring:
         if "start" in piece.column_names:
             initial = problem.per_record(np.unique(to_numpy(rows["start"]), return_inverse=True)[1])
         settings = replace(self.settings, threads=1)
-        sampled = sample_clusters(problem, scorer, problem.plausible_pairs(scorer), settings, None, initial)
+        sampled = sample_clusters(
+            Fitted(problem, self.model, scorer, {}),
+            Candidates(problem.plausible_pairs(scorer), None, initial),
+            settings,
+        )
         labels, apart = sampled.labels[first[:-1]], sampled.labels[first[:-1]] != sampled.labels[first[1:] - 1]
         clusters = np.where(apart, APART, named_by_least(to_numpy(piece["item"]), labels))
         columns = {"cluster": clusters, "confidence": sampled.confidence[first[:-1]]}

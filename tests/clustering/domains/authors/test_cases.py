@@ -146,7 +146,7 @@ def test_no_rows_and_one_row():
 def test_namesakes_are_told_apart_and_initials_are_joined():
     table, truth = laboratories(150)
     result = AuthorClusterer().run(table)
-    assert len(result._passes.statistics.topics)
+    assert len(result.found.passes.statistics.topics)
     wangs = np.array([person.startswith("Wei Wang") for person in truth])
     assert b_cubed(np.array(truth)[wangs], result.clusters[wangs]).f1 > 0.95
     assert b_cubed(np.array(truth), result.clusters).f1 > 0.97
@@ -191,8 +191,8 @@ def test_a_paper_with_thousands_of_authors_keeps_a_bounded_list():
     names = [f"Zora {a}{b}{c}q".title() for a in "abcdefghijkl" for b in "abcdefghijkl" for c in "abcdefghijkl"]
     table = table_of("name title", *((name, title) for title in ("Higgs", "Quarks") for name in names))
     result = AuthorClusterer().run(table)
-    assert result.clusters.max() == len(set(result._collection.mentions["name"].to_pylist()))
-    assert max(map(len, result._collection.mentions["coauthors"].to_pylist())) <= 50
+    assert result.clusters.max() == len(set(result.found.collection.mentions["name"].to_pylist()))
+    assert max(map(len, result.found.collection.mentions["coauthors"].to_pylist())) <= 50
 
 
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])

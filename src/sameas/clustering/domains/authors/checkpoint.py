@@ -68,12 +68,14 @@ def _own_files(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def checkpointing(path: StrPath | None) -> Iterator[Checkpoint | None]:
+def checkpointing(path: StrPath | None, state: StrPath | None) -> Iterator[Checkpoint | None]:
     """The folder is made, held against other runs, and removed once the block has ended well."""
     if path is None:
         yield None
         return
     folder = Path(path)
+    if state is not None and Path(state).resolve() == folder.resolve():
+        raise SameasError(f"{state}: the state and the checkpoint each need a folder of their own.")
     try:
         folder.mkdir(0o700, exist_ok=True)
         if set(folder.iterdir()) - {*_own_files(folder), folder / _LOCK}:

@@ -10,21 +10,13 @@ from itertools import product
 import numpy as np
 import pyarrow as pa
 
-from sameas.clustering.constraints.labels import Given, read_links
 from sameas.clustering.constraints.links import Constraints
 from sameas.clustering.domains.authors.arrays import list_column
-from sameas.clustering.domains.authors.encoding.collection import Collection
 from sameas.clustering.domains.authors.encoding.mentions import APART
 from sameas.formats.arrays import to_numpy
 from sameas.runtime.ragged import Lists
 
 _MOST_TOLD = 30  # of the mentions must-linked to one end of a cannot-link; `obeying` parts the rest
-
-
-def read_pairs(given: Given, collection: Collection, together: bool) -> np.ndarray:
-    """[pairs, 2] mentions."""
-    few, places = collection.rows_named([*given.table.column_names, *(cell for row in given.rows() for cell in row)])
-    return places[read_links(given, few, together)]
 
 
 def with_cannot_links(mentions: pa.Table, constraints: Constraints) -> pa.Table:

@@ -11,12 +11,12 @@ from sameas.clustering.domains.authors.encoding.mentions import APART, MENTION_S
 from sameas.clustering.domains.authors.evidence.circles import write_notes
 from sameas.clustering.domains.authors.evidence.groups import Groups, single_mentions
 from sameas.clustering.domains.authors.evidence.statistics import Statistics
-from sameas.clustering.domains.authors.rounds import Settings, merge_in_rounds, sample_confidence, silently
+from sameas.clustering.domains.authors.rounds import AuthorSettings, merge_in_rounds, sample_confidence, silently
 from sameas.formats.arrays import Column, from_numpy, to_numpy
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.ragged import occurrence
 
-__all__ = ["RESULT_SCHEMA", "Arranged", "Settings", "arrange", "cluster_partition"]
+__all__ = ["RESULT_SCHEMA", "Arranged", "AuthorSettings", "arrange", "cluster_partition"]
 
 RESULT_SCHEMA = pa.schema({"person": pa.int64(), "confidence": pa.float64(), "note": pa.list_(pa.int64())})
 
@@ -71,7 +71,7 @@ def arrange(
 def cluster_partition(
     mentions: pa.Table,
     statistics: Statistics,
-    settings: Settings | None = None,
+    settings: AuthorSettings | None = None,
     notes: Column | None = None,
     start: Column | np.ndarray | None = None,
     final: bool = True,
@@ -86,7 +86,7 @@ def cluster_partition(
     """
     if not len(mentions):
         return RESULT_SCHEMA.empty_table()
-    settings = settings or Settings()
+    settings = settings or AuthorSettings()
     arranged = arrange(mentions, statistics, notes, from_numpy(start) if isinstance(start, np.ndarray) else start)
     with silently():
         merged = merge_in_rounds(arranged.groups, settings)

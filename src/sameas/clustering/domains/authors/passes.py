@@ -11,7 +11,7 @@ import pyarrow as pa
 from sameas.clustering.domains.authors.arrays import lists_of, mixed
 from sameas.clustering.domains.authors.checkpoint import Checkpoint
 from sameas.clustering.domains.authors.evidence.statistics import Statistics
-from sameas.clustering.domains.authors.partition import Settings, cluster_partition
+from sameas.clustering.domains.authors.partition import AuthorSettings, cluster_partition
 from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.fingerprint import source_fingerprint
@@ -44,26 +44,25 @@ class Passes:
     mentions: pa.Table
     """MENTION_SCHEMA, each column in one chunk."""
     statistics: Statistics
-    settings: Settings
-    threads: int | None = None
+    settings: AuthorSettings
     checkpoint: Checkpoint | None = None
     reports: list[Report] = field(default_factory=list)
     """The sampler's, for the partitions that were not taken from the checkpoint."""
 
-    def run(self) -> tuple[np.ndarray, np.ndarray, PaperNotes | None]:
+    def run(self, partitions: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, PaperNotes | None]:
         """Each mention's person, as a hash, and confidence; and the notes that went into them."""
         if self.checkpoint:
             self.checkpoint.begin(self._fingerprint())
-        everything = np.arange(len(self.mentions))
-        person, confidence = np.zeros(len(everything), np.int64), np.ones(len(everything))
-        with task("Telling authors apart", len(everything) * (1.6 if self._has_coauthors else 1)) as advance:
-            notes = self.resolve_coauthors(everything, lambda done: advance(0.6 * done))
+        count = len(self.mentions)
+        person, confidence = np.zeros(count, np.int64), np.ones(count)
+        with task("Telling authors apart", count * (1.6 if self._has_coauthors else 1)) as advance:
+            notes = self.resolve_coauthors(partitions, lambda done: advance(0.6 * done))
 
             def keep(rows: np.ndarray, result: pa.Table) -> None:
                 person[rows], confidence[rows] = to_numpy(result["person"]), to_numpy(result["confidence"])
                 advance(len(rows))
 
-            self._pass(2, everything, notes, keep)
+            self._pass(2, partitions, notes, keep)
         return person, confidence, notes
 
     def blocks_of(self, chosen: np.ndarray) -> tuple[np.ndarray, PaperNotes | None]:
@@ -72,11 +71,11 @@ class Passes:
         rows = np.flatnonzero(np.isin(block, block[chosen]))
         around = np.flatnonzero(np.isin(block, block[np.isin(paper, paper[rows]) & (paper != 0)]))
         with task("Resolving coauthors", len(around)) as advance:
-            return rows, self.resolve_coauthors(around, advance)
+            return rows, self.resolve_coauthors(self.partitions(around), advance)
 
-    def resolve_coauthors(self, rows: np.ndarray, advance: Advance) -> PaperNotes | None:
-        """The first pass, over rows that make up whole blocks. It is of no use where no two rows share a paper."""
-        if not self._has_coauthors or not len(rows):
+    def resolve_coauthors(self, partitions: list[np.ndarray], advance: Advance) -> PaperNotes | None:
+        """The first pass. It is of no use where no two rows share a paper."""
+        if not self._has_coauthors or not partitions:
             return None
         papers, notes, paper = [], [], to_numpy(self.mentions["paper"])
 
@@ -86,7 +85,7 @@ class Passes:
             notes.append(single_chunk(result["note"].filter(given)))
             advance(len(rows))
 
-        self._pass(1, rows, None, keep)
+        self._pass(1, partitions, None, keep)
         return PaperNotes(np.concatenate(papers), pa.concat_arrays(notes))
 
     def partitions(self, rows: np.ndarray) -> list[np.ndarray]:
@@ -96,7 +95,11 @@ class Passes:
         return [part for part in np.split(rows[order], start[1:-1]) if len(part)]
 
     def _pass(
-        self, number: int, rows: np.ndarray, notes: PaperNotes | None, keep: Callable[[np.ndarray, pa.Table], None]
+        self,
+        number: int,
+        partitions: list[np.ndarray],
+        notes: PaperNotes | None,
+        keep: Callable[[np.ndarray, pa.Table], None],
     ) -> None:
         def work(job: tuple[int, np.ndarray]) -> tuple[np.ndarray, pa.Table]:
             partition, rows = job
@@ -111,7 +114,7 @@ class Passes:
             return rows, result
 
         _ = self.statistics.rarity  # once, before the threads all want it
-        for done, result in ordered_map(work, enumerate(self.partitions(rows)), self.threads):
+        for done, result in ordered_map(work, enumerate(partitions), self.settings.threads):
             keep(done, result)
 
     @cached_property

@@ -7,7 +7,7 @@ clusters become the next round's items, and are compared by all that their menti
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,18 +17,17 @@ from sameas.clustering.domains.authors.blocking import Candidates, find_candidat
 from sameas.clustering.domains.authors.evidence.groups import SIZE, Groups
 from sameas.clustering.domains.authors.evidence.model import BUILT_IN, Weights
 from sameas.clustering.domains.authors.evidence.scoring import INCOMPATIBLE, Profiles, lay_out, log_odds, may_join
+from sameas.clustering.settings import Settings
 from sameas.formats.arrays import from_numpy
-from sameas.inference.mcmc.estimators import Estimator, Exact, choose_estimator
-from sameas.inference.mcmc.partition import Neighbours, sample_partition
+from sameas.inference.mcmc.partition import Neighbours
 from sameas.inference.mcmc.report import Report
-from sameas.inference.settings import require_count, require_number
 from sameas.runtime.jit import bare_kernel
 from sameas.runtime.progress import displayed_by
 from sameas.runtime.ragged import Lists
 
-BARS = (3.0, 2.0, 1.2, 0.6, 0.0, 0.0)
+THRESHOLDS = (3.0, 2.0, 1.2, 0.6, 0.0, 0.0)
 """The log-odds that a merge needs in each round."""
-_SURE_ROUNDS = 2  # confidence doubts what later rounds did
+_SURE_ROUNDS = 2  # the merges of later rounds are sampled again, to give the confidence
 _WORTH_SAMPLING = -5.0
 _TEMPERATURE = 1.3  # where confidence best matched the real overlap, on the development halves
 
@@ -36,16 +35,8 @@ Observer = Callable[[Groups, Profiles, Candidates], None]
 
 
 @dataclass(frozen=True)
-class Settings:
-    weights: Weights = field(default_factory=lambda: BUILT_IN)
-    strictness: float = 0.0
-    sampling: str | Estimator = "auto"
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        require_number("strictness", self.strictness, -50, 50)
-        require_count("seed", self.seed, 0)
-        choose_estimator(self.sampling, Exact())
+class AuthorSettings(Settings):
+    weights: Weights = BUILT_IN
 
     @property
     def strict_weights(self) -> np.ndarray:
@@ -67,22 +58,22 @@ class Merged(NamedTuple):
 class _Round(NamedTuple):
     profiles: Profiles
     size: np.ndarray
-    bar: float
+    threshold: float
 
 
 @bare_kernel
 def _gain(at: _Round, a: int, b: int) -> float:
     """The expected number of right pairs of mentions less wrong ones, were the groups joined."""
     score = log_odds(at.profiles, a, b)
-    return at.size[a] * at.size[b] * (score if score == INCOMPATIBLE else math.tanh((score - at.bar) / 2))
+    return at.size[a] * at.size[b] * (score if score == INCOMPATIBLE else math.tanh((score - at.threshold) / 2))
 
 
-def merge_in_rounds(groups: Groups, settings: Settings, observe: Observer | None = None) -> Merged:
+def merge_in_rounds(groups: Groups, settings: AuthorSettings, observe: Observer | None = None) -> Merged:
     sure, reports, block_count = groups, [], int(groups.mentions.block.max(initial=-1)) + 1
     best = np.full(block_count, np.inf)  # [block] its highest score, or infinity if it has changed since
-    for number, bar in enumerate(BARS):
+    for number, threshold in enumerate(THRESHOLDS):
         block = groups.of_any_mention(groups.mentions.block)
-        is_open = (best > bar) & (np.bincount(block, minlength=block_count) > 1)
+        is_open = (best > threshold) & (np.bincount(block, minlength=block_count) > 1)
         if is_open.any():
             profiles, held = lay_out(groups, settings.strict_weights)
             candidates = find_candidates(groups, profiles, held, is_open[block])
@@ -90,7 +81,7 @@ def merge_in_rounds(groups: Groups, settings: Settings, observe: Observer | None
                 observe(groups, profiles, candidates)
             best[is_open] = -np.inf
             np.maximum.at(best, block[candidates.first], candidates.log_odds.astype(np.float64))
-            labels, report = _sample_round(groups, profiles, candidates, bar, settings)
+            labels, report = _sample_round(groups, profiles, candidates, threshold, settings)
             best[block[np.bincount(labels)[labels] > 1]] = np.inf
             groups = groups.merged(labels)
             reports.append(report)
@@ -100,51 +91,49 @@ def merge_in_rounds(groups: Groups, settings: Settings, observe: Observer | None
 
 
 def _sample_round(
-    groups: Groups, profiles: Profiles, candidates: Candidates, bar: float, settings: Settings
+    groups: Groups, profiles: Profiles, candidates: Candidates, threshold: float, settings: AuthorSettings
 ) -> tuple[np.ndarray, Report]:
-    first, second, scores = (column[candidates.log_odds > bar] for column in candidates)
+    first, second, scores = (column[candidates.log_odds > threshold] for column in candidates)
     size = groups.totals[:, SIZE].astype(np.float64)
-    gains = size[first] * size[second] * np.tanh((scores - bar) / 2)
-    result = sample_partition(
+    gains = size[first] * size[second] * np.tanh((scores - threshold) / 2)
+    result = settings.sample(
         _gain,
-        _Round(profiles, size, bar),
+        _Round(profiles, size, threshold),
         Neighbours(*Lists.from_owners(first, second, len(groups)), gains),
         conflicts=groups.conflicts(),
-        sampling=settings.sampling,
         samples=0,
-        seed=settings.seed,
         threads=1,
     )
     return keep_compatible(profiles, result.labels, size), result.report
 
 
 def keep_compatible(profiles: Profiles, labels: np.ndarray, size: np.ndarray) -> np.ndarray:
-    """Put out each group that cannot join a larger one of its cluster: a subsample of factors can miss a veto."""
+    """Split off each group that cannot join a larger one of its cluster: a subsample of factors can miss a veto."""
     kept = labels.astype(np.int64)
     joined = np.flatnonzero(np.bincount(labels)[labels] > 1)
-    _put_out(profiles, joined[np.lexsort((-size[joined], labels[joined]))], kept, np.empty(len(joined), np.int64))
+    _split_off(profiles, joined[np.lexsort((-size[joined], labels[joined]))], kept, np.empty(len(joined), np.int64))
     return encoded(from_numpy(kept))[0]
 
 
 @bare_kernel
-def _put_out(profiles: Profiles, order: np.ndarray, labels: np.ndarray, judges: np.ndarray) -> None:
-    """`judges` are the cluster's groups so far, less those that only repeat one's single name."""
+def _split_off(profiles: Profiles, order: np.ndarray, labels: np.ndarray, checked: np.ndarray) -> None:
+    """`checked` are the cluster's groups so far, less those that only repeat one's single name."""
     names, start, cluster, count = profiles.names, profiles.name_start, -1, 0
     for group in order:
         if labels[group] != cluster:
             cluster, count = labels[group], 0
-        welcome, is_new = True, True
+        fits, is_new = True, True
         for place in range(count):
-            welcome &= may_join(profiles, group, judges[place])
-            is_new &= names[start[group]] != names[start[judges[place]]]
-        if not welcome:
+            fits &= may_join(profiles, group, checked[place])
+            is_new &= names[start[group]] != names[start[checked[place]]]
+        if not fits:
             labels[group] = len(labels) + group
         elif is_new or start[group + 1] - start[group] > 1 or profiles.orcid[group] != 0:
-            judges[count] = group
+            checked[count] = group
             count += 1
 
 
-class _Doubt(NamedTuple):
+class _Regrouping(NamedTuple):
     profiles: Profiles
     size: np.ndarray
     person: np.ndarray
@@ -152,7 +141,7 @@ class _Doubt(NamedTuple):
 
 
 @bare_kernel
-def _bond(at: _Doubt, a: int, b: int) -> float:
+def _shared_log_odds(at: _Regrouping, a: int, b: int) -> float:
     """Log-odds, shared out so that a group's factors with a person add up to about one comparison."""
     score = log_odds(at.profiles, a, b)
     if score == INCOMPATIBLE:
@@ -162,7 +151,7 @@ def _bond(at: _Doubt, a: int, b: int) -> float:
     return score * math.sqrt(max(at.size[a], at.size[b]) / max(at.person_size[a], at.person_size[b]))
 
 
-def sample_confidence(merged: Merged, settings: Settings) -> tuple[np.ndarray, Report]:
+def sample_confidence(merged: Merged, settings: AuthorSettings) -> tuple[np.ndarray, Report]:
     """For each mention, from samples of how the sure groups make up people."""
     groups = merged.sure
     profiles, held = lay_out(groups, settings.strict_weights)
@@ -170,18 +159,16 @@ def sample_confidence(merged: Merged, settings: Settings) -> tuple[np.ndarray, R
     candidates = find_candidates(groups, profiles, held, np.bincount(block)[block] > 1)
     first, second, _ = (column[candidates.log_odds > _WORTH_SAMPLING] for column in candidates)
     size, person = groups.totals[:, SIZE].astype(np.float64), groups.of_any_mention(merged.people.of_mention)
-    result = sample_partition(
-        _bond,
-        _Doubt(profiles, size, person.astype(np.int64), np.bincount(person, size)[person]),
+    result = settings.sample(
+        _shared_log_odds,
+        _Regrouping(profiles, size, person.astype(np.int64), np.bincount(person, size)[person]),
         Neighbours(*Lists.from_owners(first, second, len(groups))),
         conflicts=groups.conflicts(),
         initial=person,
         weights=size,
-        sampling=settings.sampling,
         temperature=_TEMPERATURE,
         max_sweeps=0,
         keep_samples=False,
-        seed=settings.seed,
         threads=1,
     )
     assert result.confidence is not None

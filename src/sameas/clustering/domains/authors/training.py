@@ -18,7 +18,7 @@ from sameas.clustering.domains.authors.evidence.rarity import Counts
 from sameas.clustering.domains.authors.evidence.scoring import FEATURES, SIGNS, Profiles, write_features
 from sameas.clustering.domains.authors.partition import arrange
 from sameas.clustering.domains.authors.passes import Passes
-from sameas.clustering.domains.authors.rounds import Settings, merge_in_rounds, silently
+from sameas.clustering.domains.authors.rounds import AuthorSettings, merge_in_rounds, silently
 from sameas.clustering.model.training import logistic_regression
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, to_numpy
@@ -95,7 +95,7 @@ def labelled_partitions(passes: Passes, person: np.ndarray) -> list[Labelled]:
     return partitions
 
 
-def examples(partitions: Sequence[Labelled], settings: Settings) -> Examples:
+def examples(partitions: Sequence[Labelled], settings: AuthorSettings) -> Examples:
     found = [Examples(np.zeros((0, len(FEATURES)), np.float32), np.zeros(0), np.zeros(0))]
     for partition in partitions:
         with silently():

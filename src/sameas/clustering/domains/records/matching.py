@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sameas.clustering.constraints.labels import Given
+from sameas.clustering.constraints.labels import as_given
 from sameas.clustering.constraints.links import Constraints
+from sameas.clustering.domains.records.domain import RecordDomain, RecordOptions
+from sameas.clustering.domains.records.found import FoundRecords
 from sameas.clustering.domains.records.pairs import Scorer
-from sameas.clustering.domains.records.preparation import Prepared, prepare
 from sameas.clustering.domains.records.problem import Problem
-from sameas.clustering.domains.records.sampling import sample_clusters
-from sameas.clustering.job import Job
-from sameas.clustering.results.explanation import Explanation, weigh
-from sameas.clustering.rows import free_name
-from sameas.clustering.runs import first_run
+from sameas.clustering.domains.records.reasons import weigh
+from sameas.clustering.pipeline import find_clusters
+from sameas.clustering.results.explanation import Explanation
+from sameas.clustering.rows import free_name, table_of
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, sorted_distinct, string_array
 from sameas.formats.tables.io import with_columns
@@ -39,14 +39,13 @@ class _Candidates:
 
 @dataclass(frozen=True)
 class Matches:
-    prepared: Prepared
+    found: FoundRecords
     """The left rows, then the right ones."""
-    rows: np.ndarray  # [left rows]: a row of `prepared`, or NO_MATCH
+    rows: np.ndarray  # [left rows]: a row of `found`, or NO_MATCH
     confidence: np.ndarray  # [left rows]
     is_tie: np.ndarray  # [left rows]: different right rows fit equally well, so none was chosen
     alternatives: dict[int, dict[int, float]]
     """For some left rows, the other right rows that they may be and their probabilities, the likeliest first."""
-    _scorer: Scorer
     _added: pa.Table
 
     def added_to(self, left: Any) -> Any:
@@ -59,9 +58,9 @@ class Matches:
         return pa.Table.from_arrays(result.columns, schema=schema)
 
     def explain(self, left_id: object, right_id: object) -> Explanation:
-        rows = self.prepared.rows
+        rows = self.found.rows
         row, other = self._find(left_id, range(len(self.rows))), self._find(right_id, range(len(self.rows), len(rows)))
-        evidence, score = weigh(rows, self.prepared.problem, self._scorer, row, other)
+        evidence, score = weigh(rows, self.found.fitted.problem, self.found.fitted.scorer, row, other)
         match, others = int(self.rows[row]), self.alternatives.get(row, {})
         probability = others.get(other, min(float(_probability(score)), _LEAST_ALTERNATIVE))
         if match == other:
@@ -79,7 +78,7 @@ class Matches:
         return Explanation(rows.name_of(row), rows.name_of(other), match == other, probability, score, evidence, reason)
 
     def _find(self, row_id: object, among: range) -> int:
-        ids = self.prepared.rows.ids[among.start : among.stop].to_pylist()
+        ids = self.found.rows.ids[among.start : among.stop].to_pylist()
         if str(row_id) not in ids:
             side = "right" if among.start else "left"
             raise SameasError(
@@ -88,29 +87,33 @@ class Matches:
         return among[ids.index(str(row_id))]
 
 
-def match_tables(job: Job, left: Given, right: Given, one_to_one: bool) -> Matches:
-    """The job's rows are those of the two tables. The sampler pairs them one to one, so that rivals compete."""
-    no_pairs, left_rows = np.zeros((0, 2), np.int64), len(left.table)
-    constraints = Constraints(sorted_distinct(job.rows.files)[1].astype(np.int64), no_pairs, no_pairs)
-    prepared, pairs = prepare(job, constraints, job.model)
-    problem, scorer = prepared.problem, prepared.model.scorer(job.settings.strictness)
-    pairs = problem.plausible_pairs(scorer, pairs)
-    labels = sample_clusters(problem, scorer, pairs, job.settings).labels
+def match_tables(options: RecordOptions, left_table: Any, right_table: Any, one_to_one: bool) -> Matches:
+    """The rows of both are clustered, with no two from one table together, so that rivals compete."""
+    if options.distinct_within:
+        raise SameasError("match pairs rows across two tables, so it takes no distinct_within.")
+    left = as_given(table_of(left_table), "left", options.id or "id")
+    right = as_given(table_of(right_table), "right", options.id or "id")
+    domain, left_rows = options.domain({left.name: left.table, right.name: right.table}), len(left.table)
+    files = sorted_distinct(domain.rows.files)[1].astype(np.int64)
+    fitted = domain.fit(domain.encode(replace(Constraints.none(len(files)), source=files)))
+    blocked = domain.block(fitted)
+    found = domain.sample(fitted, blocked)
+    problem, scorer, pairs, labels = fitted.problem, fitted.scorer, blocked.pairs, found.labels
 
-    row_of_record = problem.per_record(np.arange(len(job.rows)))
+    row_of_record = problem.per_record(np.arange(len(domain.rows)))
     ends = np.sort([row_of_record[pairs.first], row_of_record[pairs.second]], axis=0)
     candidates = _Candidates(ends[0], ends[1], pairs.scores(scorer))
     paired = labels[candidates.left] == labels[candidates.right]
-    rows, confidence, is_tie, probabilities = _decide(job, candidates, paired, left_rows, one_to_one)
+    rows, confidence, is_tie, probabilities = _decide(domain, candidates, paired, left_rows, one_to_one)
     if not one_to_one:
         rows, confidence = _shared_with_duplicates(problem, scorer, candidates, rows, confidence, is_tie)
     alternatives = _alternatives(candidates, probabilities, rows)
-    columns = _match_columns(left.table, right.table, job.rows.id_column, rows, confidence)
-    listed = ["; ".join(job.rows.ids[other].as_py() for other in alternatives.get(row, ())) for row in range(left_rows)]
+    columns = _match_columns(left.table, right.table, domain.rows.id_column, rows, confidence)
+    listed = [
+        "; ".join(domain.rows.ids[other].as_py() for other in alternatives.get(row, ())) for row in range(left_rows)
+    ]
     name = free_name("alternatives", [*left.table.column_names, *columns.column_names])
-    return Matches(
-        prepared, rows, confidence, is_tie, alternatives, scorer, columns.append_column(name, string_array(listed))
-    )
+    return Matches(found, rows, confidence, is_tie, alternatives, columns.append_column(name, string_array(listed)))
 
 
 def _probability(log_odds: Any) -> Any:
@@ -118,27 +121,27 @@ def _probability(log_odds: Any) -> Any:
 
 
 def _decide(
-    job: Job, candidates: _Candidates, paired: np.ndarray, left_rows: int, one_to_one: bool
+    domain: RecordDomain, candidates: _Candidates, paired: np.ndarray, left_rows: int, one_to_one: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """For each left row: its match, that answer's probability, and whether it ties. Last, each candidate's chance."""
     left, right, scores = candidates.left, candidates.right, candidates.scores
-    matches, own_score = np.full(left_rows, NO_MATCH), np.full(len(job.rows), -np.inf)
+    matches, own_score = np.full(left_rows, NO_MATCH), np.full(len(domain.rows), -np.inf)
     matches[left[paired]] = right[paired]
     own_score[left[paired]] = own_score[right[paired]] = scores[paired]
 
     # Given all other answers, a row may be its match, any row that has no better claimant, or none.
     is_open, has_match = scores > own_score[right] - _TIE, matches[left] != NO_MATCH
-    entity = np.arange(len(job.rows))
+    entity = np.arange(len(domain.rows))
     if (is_open & has_match & ~paired & (scores > own_score[left] - _CLOSE)).any():
         # Duplicates within the right table are one answer, not rivals.
-        alone = replace(job, rows=job.rows.take(entity[left_rows:]), model=None)
-        entity[left_rows:] = left_rows + first_run(alone).clusters
+        alone = RecordDomain(domain.rows.take(entity[left_rows:]), replace(domain.options, model=None))
+        entity[left_rows:] = left_rows + find_clusters(alone, Constraints.none(len(alone))).labels
     is_answer = has_match & (entity[right] == entity[matches[left]])
     is_tie = np.bincount(left, is_open & has_match & ~is_answer & (scores > own_score[left] - _TIE), left_rows) > 0
 
     odds = np.exp(np.minimum(scores, 50), dtype=float)
-    suitors = np.bincount(right, odds * ~has_match * one_to_one, len(job.rows))
-    choices = 1 + np.bincount(left, odds * is_open + suitors[right] * paired, left_rows)
+    claimants = np.bincount(right, odds * ~has_match * one_to_one, len(domain.rows))
+    choices = 1 + np.bincount(left, odds * is_open + claimants[right] * paired, left_rows)
     probabilities = odds * is_open / choices[left]
     matches[is_tie] = NO_MATCH
     confidence = np.where(matches == NO_MATCH, 1 / choices, np.bincount(left, probabilities * is_answer, left_rows))

@@ -10,14 +10,14 @@ from sameas.clustering.constraints.links import NO_SOURCE
 from sameas.clustering.domains.records.pairs import Pairs, Scorer, distinct_pairs, score_pair
 from sameas.clustering.domains.records.problem import Problem
 from sameas.clustering.domains.records.records import MISSING, Records
-from sameas.inference.mcmc.estimators import Estimator, Exact, choose_estimator
-from sameas.inference.mcmc.partition import Conflicts, Neighbours, PartitionResult, sample_partition
-from sameas.inference.settings import require_count, require_number
+from sameas.clustering.domains.records.stages import Candidates, Fitted
+from sameas.clustering.settings import Settings
+from sameas.inference.mcmc.estimators import Estimator
+from sameas.inference.mcmc.partition import Conflicts, Neighbours, PartitionResult
 from sameas.runtime.jit import bare_kernel
-from sameas.runtime.parallel import thread_count
 from sameas.runtime.ragged import grouped
 
-_RECORDS_HEARD = 6
+_RECORDS_COMPARED = 6
 _VETO = -100.0
 
 
@@ -32,29 +32,14 @@ class _Items(NamedTuple):
 def _factor(items: _Items, i: int, j: int) -> float:
     """The log-odds of all pairs of the items' records. A few records, evenly spaced, stand for a large item."""
     size_i, size_j = items.start[i + 1] - items.start[i], items.start[j + 1] - items.start[j]
-    heard_i, heard_j = min(size_i, _RECORDS_HEARD), min(size_j, _RECORDS_HEARD)
+    taken_i, taken_j = min(size_i, _RECORDS_COMPARED), min(size_j, _RECORDS_COMPARED)
     total = 0.0
-    for a in range(heard_i):
-        first = items.members[items.start[i] + a * size_i // heard_i]
-        for b in range(heard_j):
-            second = items.members[items.start[j] + b * size_j // heard_j]
+    for a in range(taken_i):
+        first = items.members[items.start[i] + a * size_i // taken_i]
+        for b in range(taken_j):
+            second = items.members[items.start[j] + b * size_j // taken_j]
             total += score_pair(items.records, items.scorer, first, second)
-    return total * (size_i * size_j) / (heard_i * heard_j)
-
-
-@dataclass(frozen=True)
-class Settings:
-    strictness: float
-    sampling: str | Estimator
-    seed: int
-    threads: int | None
-
-    def __post_init__(self) -> None:
-        """Checked here so that a slip is not found only after the long work before sampling."""
-        require_number("strictness", self.strictness, -50, 50)
-        require_count("seed", self.seed, 0)
-        choose_estimator(self.sampling, Exact())
-        thread_count(self.threads)
+    return total * (size_i * size_j) / (taken_i * taken_j)
 
 
 @dataclass(frozen=True)
@@ -69,7 +54,7 @@ class Sampled:
     partition: PartitionResult
 
     def probability(self, first: int, second: int, log_odds: float | None) -> float:
-        """That two rows are one entity. `log_odds` is their factor, unless a constraint has a say."""
+        """That two rows are one entity. `log_odds` is their factor, or None if a constraint bears on them."""
         a, b = self.item_of_row[[first, second]]
         if a == b:
             return 1.0 if first == second else float(self.copy_probability[first])
@@ -84,15 +69,31 @@ class Sampled:
         return float(np.where(by_themselves, (1 + np.tanh(log_odds / partners / 2)) / 2, together).mean())
 
 
-def sample_clusters(
-    problem: Problem,
-    scorer: Scorer,
-    pairs: Pairs,
-    settings: Settings,
-    chosen: np.ndarray | None = None,
-    initial: np.ndarray | None = None,
-) -> Sampled:
-    """Cluster the chosen records (bool [R]; by default all), from the `initial` labels [R] or else from nothing."""
+def candidates_around(fitted: Fitted, clusters: np.ndarray, touched: np.ndarray) -> Candidates:
+    """The touched rows (bool [rows]), their clusters ([rows], or negative), and the clusters that they could join."""
+    problem, scorer = fitted.problem, fitted.scorer
+
+    def with_their_groups(records: np.ndarray) -> np.ndarray:
+        rows = records[problem.record_of_row]
+        for group in (problem.constraints.leader, clusters, problem.record_of_row):
+            rows = rows | np.isin(group, group[rows & (group >= 0)])
+        records[problem.record_of_row[rows]] = True
+        return records
+
+    chosen = np.zeros(problem.count, bool)
+    chosen[problem.record_of_row[touched]] = True
+    core = with_their_groups(chosen).copy()
+    pairs = problem.plausible_pairs(scorer, problem.neighbouring_pairs(np.flatnonzero(core)))
+    chosen[pairs.first] = chosen[pairs.second] = True
+    fringe = np.flatnonzero(with_their_groups(chosen) & ~core)
+    pairs = pairs.joined_with(problem.plausible_pairs(scorer, problem.neighbouring_pairs(fringe)))
+    initial = np.full(problem.count, -1)
+    np.maximum.at(initial, problem.record_of_row, clusters)
+    return Candidates(pairs, chosen, initial)
+
+
+def sample_clusters(fitted: Fitted, candidates: Candidates, settings: Settings) -> Sampled:
+    problem, scorer, (pairs, chosen, initial) = fitted.problem, fitted.scorer, candidates
     chosen = np.ones(problem.count, bool) if chosen is None else chosen
     item_of_record = _items(problem, chosen)
     item_of_row = item_of_record[problem.record_of_row]
@@ -106,19 +107,17 @@ def sample_clusters(
     if initial is not None:
         initial = initial[members[start[:-1]]]
         rivals = rivals[(initial[rivals[:, 0]] != initial[rivals[:, 1]]) | (initial[rivals[:, 0]] < 0)]
-    partition = sample_partition(
+    partition = settings.sample(
         _factor,
         _Items(problem.records, scorer, start, members),
         _neighbours(pairs, scorer, item_of_record, count),
         conflicts=_conflicts(problem, item_of_row, rivals, count),
         initial=initial,
         weights=np.bincount(item_of_row[given], minlength=count),
-        sampling=_heeding_vetoes(settings.sampling, scorer),
+        sampling=_sampling_for(settings.sampling, scorer),
         # The prior is fitted so that a row's mean score with a cluster is the log-odds that it belongs there.
         softening=1.0,
         count_self=False,
-        seed=settings.seed,
-        threads=settings.threads,
     )
     assert partition.confidence is not None
     labels, confidence = np.full(len(item_of_row), -1), np.ones(len(item_of_row))
@@ -135,7 +134,7 @@ def sample_clusters(
     return Sampled(item_of_row, labels, confidence.round(3), copy_probability, partition)
 
 
-def _heeding_vetoes(sampling: str | Estimator, scorer: Scorer) -> str | Estimator:
+def _sampling_for(sampling: str | Estimator, scorer: Scorer) -> str | Estimator:
     """The sketch that "auto" samples from cuts extreme scores, and would outvote a veto written into a model."""
     has_veto = min(scorer.weights.min(initial=0), scorer.limits.min(initial=0)) <= _VETO
     return "screened" if sampling == "auto" and has_veto else sampling

@@ -24,12 +24,11 @@ from sameas.clustering.domains.authors.encoding.mentions import (
 from sameas.clustering.domains.authors.encoding.paper_tables import holds_papers, papers_in
 from sameas.clustering.rows import Rows, gather_rows
 from sameas.errors import SameasError
-from sameas.formats.arrays import from_numpy, single_chunk, string_array, string_scalar, to_numpy
+from sameas.formats.arrays import from_numpy, single_chunk, string_array, string_scalar
 from sameas.formats.bibliographies import is_bibliography
 from sameas.formats.bibliographies.entries import distinct_keys
 from sameas.formats.bibliographies.papers import PAPER_SCHEMA, read_papers
 from sameas.formats.storage.files import StrPath, display_name
-from sameas.formats.tables.formulas import unguarded
 from sameas.formats.tables.io import ReadOptions, as_arrow, read_table
 from sameas.formats.tables.layout import find_column
 from sameas.runtime.parallel import ordered_map
@@ -62,16 +61,6 @@ class Collection:
         rows = self.rows
         texts = rows.text(rows.column_name(column, "to keep rows apart by"))
         return replace(self, mentions=with_sources(self.mentions, texts), _make_rows=lambda: rows)
-
-    def rows_named(self, names: Sequence[str]) -> tuple[Rows, np.ndarray]:
-        """A few rows, among which are all that have these ids or FILE:IDs; and their places."""
-        names = [name.strip() for name in names]
-        ids = [*names, *(name[len(file) + 1 :] for name in names for file in self.rows.file_names if ":" in name)]
-        named = to_numpy(pc.is_in(unguarded(self.rows.ids), unguarded(string_array(ids))))
-        named = named | (np.arange(len(self.rows)) < 3)
-        mask = from_numpy(named)
-        few = Rows(self.rows.table.filter(mask), self.rows.files.filter(mask), self.rows.ids.filter(mask), None)
-        return replace(few, id_column=self.rows.id_column), np.flatnonzero(named)
 
 
 def collect(

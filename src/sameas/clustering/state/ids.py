@@ -1,12 +1,11 @@
-"""Revising earlier clusters: resample only what changed rows touch, and keep the clusters' ids."""
+"""Cluster ids, and how they pass from one run to the next."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from sameas.clustering.domains.records.pairs import Scorer
-from sameas.clustering.domains.records.problem import Problem
-from sameas.clustering.domains.records.sampling import Sampled, Settings, sample_clusters
+from sameas.clustering.domains.authors.arrays import encoded
+from sameas.formats.arrays import from_numpy
 
 
 @dataclass(frozen=True)
@@ -24,28 +23,25 @@ class Change:
         return "merge" if len(self.before) > 1 else "split"
 
 
-def resample_around(
-    problem: Problem, scorer: Scorer, clusters: np.ndarray, touched: np.ndarray, settings: Settings
-) -> Sampled:
-    """Resample the touched rows (bool [rows]), their clusters ([rows], or negative), and those they could join."""
+@dataclass(frozen=True)
+class Update:
+    """What a run changed in a state."""
 
-    def with_their_groups(records: np.ndarray) -> np.ndarray:
-        rows = records[problem.record_of_row]
-        for group in (problem.constraints.leader, clusters, problem.record_of_row):
-            rows = rows | np.isin(group, group[rows & (group >= 0)])
-        records[problem.record_of_row[rows]] = True
-        return records
+    added: int
+    """Rows whose id is new."""
+    changed: int
+    """Rows whose id is known, but whose evidence differs."""
+    removed: int
+    """Stored rows that are gone."""
+    resampled: int
+    """Rows whose cluster was decided again."""
+    changes: list[Change]
+    """The merges and splits, each with the cluster ids `before` and `after`."""
 
-    chosen = np.zeros(problem.count, bool)
-    chosen[problem.record_of_row[touched]] = True
-    core = with_their_groups(chosen).copy()
-    pairs = problem.plausible_pairs(scorer, problem.neighbouring_pairs(np.flatnonzero(core)))
-    chosen[pairs.first] = chosen[pairs.second] = True
-    fringe = np.flatnonzero(with_their_groups(chosen) & ~core)
-    pairs = pairs.joined_with(problem.plausible_pairs(scorer, problem.neighbouring_pairs(fringe)))
-    initial = np.full(problem.count, -1)
-    np.maximum.at(initial, problem.record_of_row, clusters)
-    return sample_clusters(problem, scorer, pairs, settings, chosen, initial)
+
+def numbered(labels: np.ndarray) -> np.ndarray:
+    """From 1, in order of first appearance."""
+    return encoded(from_numpy(labels))[0].astype(np.int64) + 1
 
 
 def inherit_ids(labels: np.ndarray, next_id: int, *claims: np.ndarray) -> np.ndarray:
