@@ -10,7 +10,7 @@ import pytest
 from filelock import FileLock
 
 from sameas import AuthorClusterer
-from sameas.cli.clustering import authors as cluster_authors
+from sameas.cli.clustering import delivering
 from sameas.clustering.domains.authors import passes
 from sameas.clustering.domains.authors.partition import cluster_partition
 from sameas.evaluation.clusters import b_cubed
@@ -50,7 +50,7 @@ def test_the_example(sameas, examples, tmp_path):
 
 
 def test_a_terminal_gets_people(sameas, examples, monkeypatch):
-    monkeypatch.setattr(cluster_authors, "wants_readable_view", lambda: True)
+    monkeypatch.setattr(delivering, "wants_readable_view", lambda: True)
     shown = sameas("cluster", examples / "papers.bib", *AUTHORS).out
     assert "2019-2022" in shown
     assert "Shown: 8 of 8 people" in shown

@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from sameas.cli import terminal
+from sameas.cli.clustering import delivering
 from sameas.cli.clustering import match as match_command
-from sameas.cli.clustering import records as cluster_records
 from sameas.formats.tables.io import read_table, write_table
 
 CUSTOMERS = [1, 2, 1, 3, 4, 5, 4, 6, 2, 7, 6, 8, 1, 9, 3, 10, 11, 11, 12, 2]
@@ -40,7 +40,7 @@ def test_a_pipe_gets_rows_and_the_summary_goes_aside(sameas, customers):
 
 
 def test_a_terminal_gets_the_clusters_as_text(sameas, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster_records, "wants_readable_view", lambda: True)
+    monkeypatch.setattr(delivering, "wants_readable_view", lambda: True)
     (tmp_path / "in.csv").write_text("name\n[red]Ana\x1b[2J\n[red]Ana\x1b[2J\nBo Lindgren\n")
     shown = sameas("cluster", tmp_path / "in.csv").out
     assert shown.count("[red]Ana") == 2
@@ -130,7 +130,7 @@ def test_train_then_cluster(sameas, customers, tmp_path):
         ("PAR1\x15\x04\x15\x00\x00\x01", [], "in.csv"),
         ("name\nAna\n", ["--ignore", "town"], "no column 'town'"),
         ("name\nAna\n", ["--explain", "1", "2"], "the id '2'"),
-        ("name\nAna\n", ["--add"], "need a state"),
+        ("name\nAna\n", ["--add"], "needs a state"),
     ],
 )
 def test_bad_input_gets_one_message_and_no_output(sameas, tmp_path, content, more, message):
@@ -176,7 +176,7 @@ def test_a_bibliography_cannot_be_written_from_added_rows_alone(sameas, examples
 
 @pytest.mark.parametrize("width", [40, 80, 200])
 def test_the_view_fits_the_terminal_and_shows_names_whole(sameas, customers, monkeypatch, width):
-    monkeypatch.setattr(cluster_records, "wants_readable_view", lambda: True)
+    monkeypatch.setattr(delivering, "wants_readable_view", lambda: True)
     monkeypatch.setattr(terminal.stdout, "_width", width)
     shown = sameas("cluster", customers).out
     assert max(map(len, shown.splitlines())) <= width

@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks.clustering.people import people
 from sameas import Clusterer, SameasError
-from sameas.clustering.state import records as state_format
+from sameas.clustering.domains.records.domain import RecordDomain
+from sameas.clustering.state.folder import locked
 from sameas.clustering.state.ids import Change, changes_between, inherit_ids
 from tests.clustering.tables import groups, table, with_ids
 
@@ -145,14 +146,14 @@ def test_a_damaged_state_is_refused(run, tmp_path, share):
 
 def test_a_newer_state_is_refused(run, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(state_format, "STATE", replace(state_format.STATE, version=2))
+        patch.setattr(RecordDomain, "state_format", replace(RecordDomain.state_format, version=2))
         run(rows())
     with pytest.raises(SameasError, match="format version 2"):
         run(rows())
 
 
 def test_two_runs_cannot_share_a_state(run, tmp_path):
-    with state_format.holding(tmp_path / "state"), pytest.raises(SameasError, match="another run"):
+    with locked(tmp_path / "state"), pytest.raises(SameasError, match="another run"):
         run(rows())
 
 

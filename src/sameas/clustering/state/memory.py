@@ -30,7 +30,7 @@ class StateOptions:
 
     def __post_init__(self) -> None:
         if self.folder is None and (self.add or self.allow_removals):
-            raise SameasError("Adding and removing rows need a state. Name its folder with --state.")
+            raise SameasError("Adding or removing rows needs a state. Name its folder with --state.")
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def test_an_edited_entry_is_recognised_and_a_lost_pair_is_reported(run, caplog):
     run(*REEFS, KELP, cannot_link=[("table-1#1", "table-3#2")])
     edited = run(("Ottoline Vasquith; Bill Odde", "Reefs"), ("O. Vasquith; William Ode", "Reefs, revisited"))
     assert (edited.update.added, edited.update.changed, edited.update.removed) == (0, 3, 2)
-    assert "forgetting 1 cannot-link pair" in caplog.text
+    assert "Such pairs are skipped: 1" in caplog.text
 
 
 def test_new_papers_alone_are_taken_for_a_mistake(run):
