@@ -45,6 +45,7 @@ _UNREADABLE = {
 _HTML = re.compile(
     rb"\s*(<(\?xml|!--)[^<>]*>\s*)*<(!doctype html|html|head|body|meta|style|div|table)\b", re.IGNORECASE
 )
+_HTML_TABLE = re.compile(rb"<table\b[^<>]*>\s*<(tr|thead|tbody|caption|col)", re.IGNORECASE)
 _TEXT_SIGNATURES = {
     re.compile(rb'\s*(\[\s*)?\{\s*"'): Format.JSON_LINES,
     re.compile(rb"\s*<(\?xml|xml>|!DOCTYPE)"): Format.ENDNOTE,
@@ -63,7 +64,7 @@ def detect_format(data: bytes, name: str) -> Format:
     for signature, description in _UNREADABLE.items():
         if signature.match(head):
             raise SameasError(f"{name}: this is {description}, which cannot be read. Save its table as xlsx or CSV.")
-    if _HTML.match(head):
+    if _HTML.match(head) or (format_suffix(name) in (".xls", ".html", ".htm") and _HTML_TABLE.search(head)):
         return Format.HTML
     # Many programs' "Excel" export is text under the name .xls.
     by_suffix = None if format_suffix(name) == ".xls" else SUFFIXES.get(format_suffix(name))

@@ -4,17 +4,17 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats import limits
 from sameas.runtime.progress import notes
 
+_MULTIBYTE = ("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs")
 # What spreadsheets, editors and databases save. With rarer encodings among them, short files are misread more often.
 _CANDIDATES = (
     *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "cp850", "iso8859-2", "koi8-r", "cp874"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
-    *("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
+    *_MULTIBYTE,
 )
 _XML_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["'](?!utf)([\w-]+)""", re.IGNORECASE)
 _NO_CHARACTER_SETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7")
@@ -43,17 +43,17 @@ def encoding_of(data: bytes) -> str | None:
     guesses = chardet.detect_all(
         data[:_HEAD_BYTES] + telling, True, include_encodings=_CANDIDATES, prefer_superset=True, compat_names=False
     )
-    return max(guesses, key=_with_prior)["encoding"]
+    if guesses[0]["encoding"] in _MULTIBYTE:
+        return guesses[0]["encoding"]
+    # cp1252 is by far the commonest, so it wins a near tie, and the more so if there are few accents to go by.
+    bonus = 0.03 / max(1, len(set(data[:_HEAD_BYTES] + telling) - set(range(128))))
+    scores = {guess["encoding"]: guess["confidence"] for guess in guesses}
+    return max(scores, key=lambda name: 1.1 * scores[name] + bonus if name == "cp1252" else scores[name])
 
 
 def head_text(head: bytes) -> str:
     """The start of a file, read well enough to tell its format."""
     return head.decode(encoding_of(head) or "utf-8", "replace").removeprefix("\ufeff")
-
-
-def _with_prior(guess: Any) -> float:
-    """cp1252 is by far the commonest, so it wins a near tie."""
-    return guess["confidence"] * (1.2 if guess["encoding"] == "cp1252" else 1)
 
 
 def _accented(text: str) -> int:

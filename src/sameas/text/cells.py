@@ -6,6 +6,8 @@ import unicodedata
 
 _SEPARATOR = "\x1e"
 _ENTITY = re.compile(r"&#?\w{1,10};")
+# A spreadsheet's errors, and the null of a database's dump.
+_NO_VALUE = re.compile(r"(?<![^\x1e])(#(REF|VALUE|NAME|DIV/0|NUM|NULL|SPILL|CALC)[!?]|\\N)(?![^\x1e])")
 _MARKUP = re.compile(r"</?(?:i|b|em|strong|sup|sub|inf|br|p|span)\s*/?>|\x1b\[[\d;]*m", re.IGNORECASE)
 _UNDECOMPOSED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
@@ -46,6 +48,8 @@ def fold_cells(cells: list[str]) -> list[str]:
     text = _SEPARATOR.join(cells)
     if text.count(_SEPARATOR) >= len(cells):
         text = _SEPARATOR.join(cell.replace(_SEPARATOR, " ") for cell in cells)
+    if "#" in text or "\\" in text:
+        text = _NO_VALUE.sub("", text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MARKUP.sub(" ", text))
     text = unicodedata.normalize("NFKD", text).casefold().translate(_LETTERS)
     return [" ".join(cell.split()) for cell in text.split(_SEPARATOR)]

@@ -116,3 +116,9 @@ def test_a_placeholder_is_not_a_persons_orcid():
     mentions = pa.table({"id": ["a", "b", "c"], "name": ["Ottoline Vasquith"] * 3, "orcid": orcids})
     people = AuthorClusterer().run(mentions, must_link=[("a", "b"), ("a", "c")]).merged()
     assert people["orcid"].to_pylist() == orcids[2:]
+
+
+def test_errors_of_a_spreadsheet_are_no_values():
+    rows = [["Di Fox", "di@example.org", phone] for phone in ("#REF!", "\\N", "#REF!", "208-867-3333")]
+    table = pa.table(list(zip(*rows, strict=True)), ["name", "email", "phone"])
+    assert Clusterer().run(table).merged()["phone"].to_pylist() == ["208-867-3333"]

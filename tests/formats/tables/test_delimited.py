@@ -122,6 +122,18 @@ def test_odd_names_are_still_names(text):
     assert grid(text)[0] == text.partition("\n")[0].split(",")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "company,city\nFord Motor Company,Kansas City\nBolt Ltd,Paris\nZed Inc,Rome\nYak AB,Oslo\n",
+        "name,email,phone\nAnn Lee,no email,no phone\n" + "Bo Wu,bo@example.org,0113 496 0000\n" * 3,
+    ],
+)
+def test_data_with_words_that_head_columns_stays_data(caplog, text):
+    assert grid(text) == [line.split(",") for line in text.splitlines()]
+    assert not caplog.text
+
+
 def test_labels_under_the_names_and_names_over_again_are_no_rows(caplog):
     rows = [["id", "name", "born"], *([f"c{n}", "Ann Lee", f"198{n}-03-17"] for n in range(3))]
     labelled = [rows[0], ["Customer ID", "Full name", "Date of birth"], *rows[1:]]
@@ -196,6 +208,7 @@ def test_what_a_spreadsheet_would_run_is_guarded(cell):
 
 def test_phone_numbers_and_signed_numbers_stay_as_typed():
     phones = ["+44 20 7946 0112", "+1 (555) 010-1234 x12", "+49 (0)30 / 1234-56", "+1.555.0100; +1 555 0101"]
+    phones += ["+1 212 555 0101 (home)", "+33 1 23 45 67 89 poste 12"]
     numbers = ["-2.5", "+3", "-1.5E-03", "-$1,200.50", "-1 234,56 €", "-12%", "-5 °C", "-33.86, -70.6", "-.5"]
     cells = [*phones, *numbers, "-", "--", "a=b", "'=A1"]
     assert guarded(pa.array(cells)).to_pylist() == cells

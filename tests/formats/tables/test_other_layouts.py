@@ -25,6 +25,8 @@ def read(path, text, **options):
         *(FRAME.to_json(orient=orient, index=False) for orient in ("records", "split", "table")),
         *(FRAME.to_json(orient=orient) for orient in ("columns", "index", "split")),
         json.dumps(FRAME.to_dict("list")),
+        json.dumps({"columns": list(FRAME), "rows": FRAME.to_numpy().tolist()}),
+        json.dumps({"results": [*ROWS, None]}),
         json.dumps({"count": 3, "errors": [], "results": ROWS}, indent=1),
         json.dumps({"meta": {"page": 1}, "response": {"docs": ROWS}}),
     ],
@@ -36,13 +38,21 @@ def test_the_rows_of_one_json_object(tmp_path, text):
 @pytest.mark.parametrize(
     ("whole", "cause"),
     [
-        ({"people": ROWS, "firms": ROWS}, "several lists of rows: 'people', 'firms'"),
-        ({"a": ROWS[0], "b": ROWS[1]}, "may be rows or columns"),
+        ({"people": ROWS, "firms": ROWS}, "unclear where its rows are: 'people', 'firms'"),
+        ({"data": {"users": ROWS}, "links": [{"rel": "next"}]}, "'data.users', 'links'"),
+        ({"range": "A1:B3", "values": [["code", "name"], ["1", "Ann"]]}, "'values'"),
+        ({"a": ROWS[0], "b": ROWS[1]}, "unclear where its rows are"),
     ],
 )
 def test_an_ambiguous_json_object_is_refused(tmp_path, whole, cause):
     with pytest.raises(SameasError, match=cause):
         read(tmp_path / "a.json", json.dumps(whole))
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split"])
+def test_an_index_that_is_no_count_is_kept(tmp_path, orient):
+    rows = read(tmp_path / "a.json", FRAME.set_axis([101, 205, 307]).to_json(orient=orient))
+    assert [str(row.pop("id")) for row in rows] == ["101", "205", "307"] and rows == ROWS
 
 
 def test_one_line_of_json_lines_is_one_row(tmp_path):
@@ -55,6 +65,11 @@ def test_a_table_saved_as_a_web_page(tmp_path, name):
     assert read(tmp_path / name, table) == ROWS
     page = f"<!DOCTYPE html><style>td {{}}</style><table><tr><td>Menu<tr><td>{table}</table>"
     assert read(tmp_path / name, page) == ROWS
+
+
+def test_a_heading_above_and_a_table_inside_a_cell(tmp_path):
+    page = "<h2>Report</h2>" + FRAME.to_html(index=False).replace("Zoë Lee", "<table><tr><td>Zoë<tr><td>Lee</table>")
+    assert read(tmp_path / "a.xls", page.replace("Cy", "Cy<span style='display:none'>key</span>")) == ROWS
 
 
 def test_merged_cells_of_a_web_page_move_no_value(tmp_path):
@@ -89,6 +104,16 @@ def test_old_excel(tmp_path):
             sheet.write(row, column, cell, xlwt.easyxf(num_format_str="dd/mm/yyyy" if column == 3 else "General"))
     book.save(tmp_path / "a.xls")
     assert read_table(tmp_path / "a.xls", ReadOptions(header_row=3)).to_pydict() == TEXTS
+
+
+def test_old_excel_with_dates_before_1900_is_refused(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Staff")
+    sheet.write(0, 0, "born")
+    sheet.write(1, 0, -18138, xlwt.easyxf(num_format_str="dd/mm/yyyy"))
+    book.save(tmp_path / "a.xls")
+    with pytest.raises(SameasError, match="dates before 1900"):
+        read_table(tmp_path / "a.xls")
 
 
 def test_open_document(tmp_path):

@@ -43,6 +43,7 @@ def workbook(path, formats=(), **sheets):
         (1234.5, '"$"#,##0.00', "$1,234.50"),
         (-1234.5, "#,##0.00_);[Red](#,##0.00)", "(1,234.50)"),
         (-3, "0.00\\ [$€-407]", "-3.00 €"),
+        (1234567, '#,##0,"K"', "1234567"),
         (0.125, "0.0%", "12.5%"),
         (51.91667, "0.00", "51.91667"),
         (DAY, "dd/mm/yyyy", "07/03/1984"),
@@ -178,3 +179,18 @@ def test_hidden_rows_and_columns_are_reported(tmp_path, caplog):
     book.save(path)
     assert len(read_table(path)) == 2
     assert "1 hidden row too (3)" in caplog.text and "1 hidden column too ('name')" in caplog.text
+
+
+@pytest.mark.parametrize("epoch", [WINDOWS_EPOCH, MAC_EPOCH])
+def test_dates_before_1900(tmp_path, epoch):
+    book = openpyxl.Workbook()
+    book.epoch = epoch
+    for row in (["born"], [datetime.date(1850, 5, 3)], [datetime.datetime(1888, 11, 20, 9, 30)], [DAY.date()]):
+        book.active.append(row)
+    book.save(path := tmp_path / "a.xlsx")
+    assert read_table(path)["born"].to_pylist() == ["1850-05-03", "1888-11-20 09:30:00", "1984-03-07"]
+
+
+def test_a_formula_gives_its_saved_result(tmp_path, caplog):
+    path = rewritten(workbook(tmp_path / "a.xlsx", data=[["n"], [77]]), ("<v>77</v>", "<f>1+1</f><v>2</v>"))
+    assert read_table(path)["n"].to_pylist() == ["2"] and not caplog.text

@@ -76,3 +76,19 @@ def test_decisions_that_cannot_hold_are_not_added(tmp_path, table, options, caus
         new.add_decisions(old.download("decisions.json"))
     assert new.summary()["decisions"] == 0
     assert not (tmp_path / "new" / "decisions.json").exists()
+
+
+def test_a_review_of_authors(tmp_path, examples):
+    papers = (examples / "papers.bib").read_text(encoding="utf-8")
+    session = opened(tmp_path, papers, name="papers.bib", rows_are="authors")
+    assert session.summary()["entity"] == "an author of a paper"
+    cluster = next(one for one in session.listing("all", "", 0, 100)["clusters"] if one["size"] > 2)
+    first, second, *_ = session.detail(cluster["row"], [])["rows"]
+    assert session.evidence(first["row"], second["row"])["joined"] and together(session, first["id"], second["id"])
+    decide(session, "split", first["row"], second["row"])
+    decide(session, "confirm", first["row"])
+    for retrain in (False, True):
+        session.run_again(retrain)
+        assert not together(session, first["id"], second["id"])
+    assert b"spellings" in session.download("merged.csv")
+    assert any(session.detail(one["row"], [])["nearby"] for one in session.listing("all", "", 0, 100)["clusters"])

@@ -7,7 +7,7 @@ from sameas.formats.arrays import Column, string_scalar
 
 _FORMULA = r"(\s*[-=+@－＝＋＠]|[\t\r])"
 _NUMBER = r"[-+]? ?\p{Sc}? ?[0-9.,' \x{a0}\x{202f}]*[0-9]([eE][-+]?[0-9]+)?( ?[%°\p{Sc}]| [\pL°]{1,4})?"
-_PHONE = r"\+[0-9 ()./\x{a0}\x{2010}-\x{2013}-]*[0-9],?( ?(?i:x|ext\.?|#) ?[0-9]+)?"
+_PHONE = r"\+[0-9 ()./\x{a0}\x{2010}-\x{2013}-]{6,},?( ?(\pL{1,9}\.?|#) ?[0-9]+| \pL+| ?\(\pL[\pL ]*\))?"
 # Signed numbers, phone numbers and dashes can call no function, and an apostrophe would spoil them for other programs.
 _HARMLESS = rf"^\s*({_NUMBER}([,;] ?{_NUMBER})*|{_PHONE}( ?[,;/] ?{_PHONE})*|[-+]+)\s*$"
 

@@ -1,21 +1,20 @@
 """Which row of a grid of cells names the columns, if any does."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from sameas.errors import SameasError
 from sameas.runtime.progress import notes
-from sameas.text.languages import header_kinds
+from sameas.text.cells import PLACEHOLDERS, fold_cells
+from sameas.text.languages import header_kinds, is_all_header_words
 from sameas.text.messages import some_of
 
 SAMPLE_ROWS = 200
 
 _MOST_TITLE_ROWS = 30
 _MOST_COLUMNS = 50
-_GENERAL_TITLE = re.compile(r"(name|text|alias|entity|label|cluster)e?s?$", re.IGNORECASE)
 _VALUE = re.compile(r"(?!(19|20)\d\d$)[-+($€£]?\d[\d\s.,/:%)-]*|[^@\s]+@[^@\s]+\.\w+")
 
 
@@ -73,12 +72,12 @@ def choose_header(sample: Sequence[Row], header_row: int | None, name: str) -> R
             f"If it does name them, give --header-row {header.number}."
         )
         return Row(0, [])
-    elif votes.for_data >= votes.for_names and (not _looks_like_names(header) or _has_usual_shape(header, below)):
+    elif _may_be_data(header, below, votes):
         notes.warning(
             f"{name}: row {header.number} was taken for the column names, but looks like data "
             f"({some_of(header.cells, 4)}). If the columns have no names, give --header-row 0."
         )
-    if len(below) > 2 and _is_second_header(labels := below[0], below[1:]):
+    if len(below) > 2 and _is_second_header(labels := below[0], below[1:], name):
         # Names of groups of columns leave gaps.
         kept, other = (labels, header) if len(labels.filled()) > len(header.filled()) else (header, labels)
         notes.warning(
@@ -101,9 +100,11 @@ class _Votes(NamedTuple):
             return cls(len(row.cells), 0)
         for_names = for_data = 0
         for cell, column in _columns(row, below):
-            holds_values = 2 * sum(bool(_VALUE.fullmatch(other)) for other in column) > len(column)
+            holds_values = _holds_values(column)
             if holds_values and _VALUE.fullmatch(cell):
                 for_data += _shape(cell) in map(_shape, column)
+            elif fold_cells([cell])[0] in PLACEHOLDERS:
+                continue
             elif holds_values or (_is_title(cell) and not any(map(_is_title, set(column[:20]) - {cell}))):
                 for_names += 1
             else:
@@ -120,8 +121,13 @@ def _columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
     ]
 
 
+def _holds_values(column: list[str]) -> bool:
+    """Numbers, dates or email addresses."""
+    return 2 * sum(bool(_VALUE.fullmatch(cell)) for cell in column) > len(column)
+
+
 def _is_title(cell: str) -> bool:
-    return bool(header_kinds(cell) or _GENERAL_TITLE.search(cell))
+    return bool(header_kinds(cell)) or is_all_header_words(cell)
 
 
 def _shape(cell: str) -> str:
@@ -132,13 +138,22 @@ def _shape(cell: str) -> str:
     return "@" if "@" in cell else "".join(mark for mark, _ in groupby(marks))
 
 
-def _has_usual_shape(row: Row, below: Sequence[Row]) -> bool:
-    usual = [(_shape(cell), Counter(map(_shape, column)).most_common(1)) for cell, column in _columns(row, below)]
-    return all(commonest and shape == commonest[0][0] for shape, commonest in usual)
+def _may_be_data(row: Row, below: Sequence[Row], votes: _Votes) -> bool:
+    """Whether no cell is a usual name of a column, and half of them are shaped like those below."""
+    if not _looks_like_names(row):
+        return votes.for_data >= votes.for_names
+    columns = _columns(row, below)
+    alike = sum(_shape(cell) in map(_shape, column) for cell, column in columns)
+    return 2 * alike >= len(columns) and not any(is_all_header_words(cell) for cell, _ in columns)
 
 
-def _is_second_header(row: Row, below: Sequence[Row]) -> bool:
-    """Surveys and statistics packages put a row of labels under the names."""
-    named = sum(_is_title(cell) for cell, _ in _columns(row, below))
-    votes = _Votes.of(row, below)
-    return _looks_like_names(row) and not votes.for_data and min(named, votes.for_names) > max(1, len(row.filled()) / 2)
+def _is_second_header(row: Row, below: Sequence[Row], name: str) -> bool:
+    """Surveys and statistics packages put a row of labels under the names. One that may be data is only reported."""
+    columns, votes = _columns(row, below), _Votes.of(row, below)
+    if votes.for_data or votes.for_names < 2 or not all(_is_title(cell) for cell, _ in columns):
+        return False
+    if all(is_all_header_words(cell) for cell, _ in columns):
+        return True
+    if any(_holds_values(column) for _, column in columns):
+        notes.warning(f"{name}: row {row.number} looks like labels, but is read as data. Remove it if it is not data.")
+    return False

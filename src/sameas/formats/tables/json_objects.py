@@ -1,5 +1,6 @@
 """Finding the rows in a JSON file that is one object: an API's answer, or one of pandas' layouts."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sameas.errors import SameasError
@@ -11,37 +12,69 @@ Record = dict[str, Any]
 
 
 def rows_within(whole: Record, name: str) -> list[Record]:
-    """An object that holds no rows is itself the one row."""
+    """An object with an id, or with nothing in it that could be rows, is itself the one row."""
     members = list(whole.values())
-    if _is_list_of(whole.get("data"), list) and isinstance(titles := whole.get("columns"), list):
-        return _named(list(map(str, titles)), whole["data"], name)
-    if _is_list_of(members, dict) and not _lists_of_rows(whole):
-        # pandas numbers the rows, so the keys that are numbers tell rows from columns.
-        if not _are_numbers(whole) and all(map(_are_numbers, members)):
-            index = dict.fromkeys(key for column in members for key in column)
-            return [{title: column[key] for title, column in whole.items() if key in column} for key in index]
-        if _are_numbers(whole):
-            return members
-        raise SameasError(
-            f"{name}: this is one object of objects, and its keys ({some_of(list(whole))}) may be rows or columns. "
-            'Save an array of rows, as pandas does with to_json(orient="records").'
-        )
-    if lists := _lists_of_rows(whole):
-        if len(lists) > 1:
-            raise SameasError(
-                f"{name}: this is one object with several lists of rows: {some_of(list(lists), 6)}. "
-                "Save the one that you mean as a file of its own."
-            )
-        ((path, rows),) = lists.items()
-        notes.info(f"{name}: the rows were taken from {path!r}.")
+    if isinstance(whole.get("id"), str | int) or not (collections := dict(_collections(whole))):
+        return [whole]
+    if "schema" in whole and _are_all(whole.get("data"), dict):
+        return whole["data"]
+    if _are_all(members, dict) and (rows := _by_number(whole)) is not None:
         return rows
-    if _is_list_of(members, list) and len(set(map(len, members))) == 1:
+    titles, grid = whole.get("columns"), whole.get("data", whole.get("rows"))
+    if isinstance(titles, list) and isinstance(grid, list) and _are_all(grid, list):
+        return _indexed(whole.get("index"), _named(list(map(str, titles)), grid, name))
+    if _are_columns(members):
         return _named(list(whole), list(zip(*members, strict=True)), name)
-    return [whole]
+    lists = {path: value for path, value in collections.items() if isinstance(value, list) and _are_all(value, dict)}
+    if len(lists) == 1 and len(*lists.values()) == max(map(len, collections.values())):
+        notes.info(f"{name}: the rows were taken from {next(iter(lists))!r}.")
+        return [row for row in next(iter(lists.values())) if row is not None]
+    raise SameasError(
+        f"{name}: this is one object, and it is unclear where its rows are: {some_of(list(lists or collections), 6)}. "
+        'Save an array of objects, one for each row, as pandas does with to_json(orient="records").'
+    )
 
 
-def _is_list_of(value: Any, kind: type) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(item, kind) for item in value)
+def _are_all(items: Any, kind: type) -> bool:
+    """Apart from any nulls."""
+    return isinstance(items, list) and {type(item) for item in items} - {type(None)} == {kind}
+
+
+def _are_columns(members: list[Any]) -> bool:
+    """Lists of plain values, all of one length."""
+    are_lists = all(isinstance(column, list) for column in members) and len(set(map(len, members))) == 1
+    return are_lists and not any(isinstance(column[0], list | dict) for column in members)
+
+
+def _collections(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Whatever could hold rows, by its path: lists, and objects of several objects."""
+    if isinstance(value, list) and (len(value) > 1 or _are_all(value, dict)):
+        yield path, value
+    elif isinstance(value, dict):
+        if len(value) > 1 and _are_all(list(value.values()), dict) or value and _are_numbers(value):
+            yield path or "the top", value
+        for key, inner in value.items():
+            yield from _collections(inner, f"{path}.{key}" if path else key)
+
+
+def _by_number(whole: Record) -> list[Record] | None:
+    """pandas numbers the rows, so the keys that are numbers tell rows from columns."""
+    members = [member or {} for member in whole.values()]
+    if _are_numbers(whole):
+        return _indexed(whole, members)
+    if not all(map(_are_numbers, members)):
+        return None
+    index, columns = dict.fromkeys(key for column in members for key in column), list(zip(whole, members, strict=True))
+    return _indexed(index, [{title: column[key] for title, column in columns if key in column} for key in index])
+
+
+def _indexed(index: Any, rows: list[Record]) -> list[Record]:
+    """With a column for the index, unless that only counts the rows from 0."""
+    keys = list(index) if isinstance(index, list | dict) else []
+    if len(keys) != len(rows) or list(map(str, keys)) == list(map(str, range(len(rows)))):
+        return rows
+    title = "index" if any("id" in row for row in rows) else "id"
+    return [{title: key} | row for key, row in zip(keys, rows, strict=True)]
 
 
 def _are_numbers(keys: Record) -> bool:
@@ -49,18 +82,7 @@ def _are_numbers(keys: Record) -> bool:
 
 
 def _named(titles: list[str], rows: list[Any], name: str) -> list[Record]:
-    if any(len(row) != len(titles) for row in rows):
+    if any(len(row or ()) != len(titles) for row in rows):
         raise SameasError(f'{name}: not every row of "data" has a value for each of the "columns". Export it again.')
     titles = unique_names(titles)
     return [dict(zip(titles, row, strict=True)) for row in rows]
-
-
-def _lists_of_rows(whole: Record) -> dict[str, list[Record]]:
-    """The outermost lists of objects, by their paths."""
-    level = whole
-    while level:
-        if lists := {path: value for path, value in level.items() if _is_list_of(value, dict)}:
-            return lists
-        objects = {path: value for path, value in level.items() if isinstance(value, dict)}
-        level = {f"{path}.{key}": inner for path, value in objects.items() for key, inner in value.items()}
-    return {}

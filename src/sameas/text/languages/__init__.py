@@ -18,6 +18,7 @@ _SAMPLED_CHARACTERS = 2000
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)")
 _LONGEST_PHRASE = 4
 _LONGEST_HEADER = 500
+_GENERAL_HEADERS = ("name", "names", "text", "alias", "aliases", "entity", "label", "cluster")
 
 
 class Language:
@@ -129,6 +130,17 @@ def header_phrases(header: str) -> list[str]:
         for start in range(len(words) - length, -1, -1)
     )
     return ["=" + "".join(words), *phrases]
+
+
+def is_all_header_words(cell: str) -> bool:
+    """Whether a cell is nothing but phrases that head columns: "Customer ID" is, and "Kansas City" is not."""
+    words, known = fold_cells([_WORD_BREAK.sub(" ", cell[:_LONGEST_HEADER])])[0].split(), header_meanings()
+    covered = {0}
+    for stop in range(1, len(words) + 1):
+        phrases = ("".join(words[start:stop]) for start in covered)
+        if any(phrase in known or f"={phrase}" in known or phrase in _GENERAL_HEADERS for phrase in phrases):
+            covered.add(stop)
+    return bool(words) and len(words) in covered
 
 
 def header_kinds(header: str) -> list[str]:

@@ -34,11 +34,14 @@ _GAPS = {
 _BLOCK_TAG = re.compile(rf"<(/?)(?:{_CLOSED_BLOCKS.replace(' ', '|')})[\s>]".encode(), re.IGNORECASE)
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)\b", re.IGNORECASE)
 _LEGACY_CHARSET = re.compile(rb"""<meta\s[^>]*charset\s*=\s*["']?(?!utf)\w""", re.IGNORECASE)
+_LATIN_1 = re.compile(rb"""charset\s*=\s*["']?(iso-?8859-1|latin-?1|us-ascii)\b""", re.IGNORECASE)
 _DECLARATION_BYTES = 1024
 
 
 def html_text(data: bytes, name: str, encoding: str | None) -> str:
     _check_size(data, name)
+    if encoding is None and _is_as_declared(data) and _LATIN_1.search(data[:_DECLARATION_BYTES]):
+        data = data.decode("cp1252", "replace").encode()  # as browsers do
     source = data if encoding is None and _is_as_declared(data) else decode(data, name, encoding)
     body = LexborHTMLParser(source, encoding=True).body
     return laid_out(_pieces(body)) if body else ""

@@ -20,6 +20,7 @@ BUILT_IN = {
     **{"21": "h:mm:ss", "22": "m/d/yy h:mm", "45": "mm:ss", "46": "[h]:mm:ss", "47": "mmss.0"},
     **{"37": "#,##0 ;(#,##0)", "38": "#,##0 ;[Red](#,##0)", "39": "#,##0.00;(#,##0.00)"},
     **{"40": "#,##0.00;[Red](#,##0.00)"},
+    **dict.fromkeys(map(str, [*range(27, 32), 36, *range(50, 59)]), "mm-dd-yy"),  # East Asian dates
     **dict.fromkeys(["41", "42"], "#,##0;(#,##0)"),
     **dict.fromkeys(["43", "44"], "#,##0.00;(#,##0.00)"),
 }
@@ -79,7 +80,8 @@ def _number(value: float, number_format: str) -> str:
     has_own_sign = value < 0 and len(sections) > 1 and not {"-", "(", "\\-", "\\("}.isdisjoint(sections[1])
     tokens = sections[has_own_sign]
     places = [position for position, token in enumerate(tokens) if token in _PLACEHOLDERS]
-    if not places or conditional or not {"E", "e", "/"}.isdisjoint(tokens) or not exact.is_finite():
+    is_scaled = bool(places) and tokens[places[-1] + 1 :][:1] == [","]  # shown in thousands or millions
+    if not places or conditional or is_scaled or not {"E", "e", "/"}.isdisjoint(tokens) or not exact.is_finite():
         return f"{exact:f}"
     first = places[0] - (tokens[places[0] - 1 : places[0]] == ["."])
     pattern = tokens[first : places[-1] + 1]
@@ -88,7 +90,7 @@ def _number(value: float, number_format: str) -> str:
     whole = f"{int(whole):,}" if "," in pattern[:point] else _fill(pattern[:point], whole.lstrip("0"))
     decimals = decimals.rstrip("0").ljust(pattern[point:].count("0"), "0")
     before = "".join(map(_literal, tokens[:first]))
-    after = "".join(_literal(token) for token in tokens[places[-1] + 1 :] if token not in (",", "."))
+    after = "".join(_literal(token) for token in tokens[places[-1] + 1 :] if token != ".")
     digits = f"{whole}.{decimals}" if decimals else whole or "0"
     return f"{'-' if value < 0 and not has_own_sign else ''}{before}{digits}{after}".strip()
 

@@ -8,7 +8,7 @@ import sys
 import zipfile
 import zlib
 from collections import Counter
-from datetime import date
+from datetime import date, time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,7 +43,9 @@ def read_workbook(data: bytes, name: str, options: ReadOptions) -> pa.Table:
         size = _unpacked_size(archive, name, len(data)) if archive else len(data)
         with task(f"Reading {name}"):
             sheet = _choose_sheet(_sheets(data, name, options.sheet, size), options.sheet, name)
-            styles = sheet_styles(archive, sheet.title) if archive else Styles()
+            if (styles := sheet_styles(archive, sheet.title) if archive else None) is None:
+                styles = Styles()
+                _check_without_styles(sheet, name, is_excel=not archive or "content.xml" not in archive.namelist())
             return _table(sheet, styles, options.header_row, name, size)
     except (zipfile.BadZipFile, zlib.error, KeyError, NotImplementedError) as error:
         raise SameasError(f"{name}: this is not a whole workbook ({error}). {_SAVE_AGAIN}") from error
@@ -82,6 +84,13 @@ def _sheets(data: bytes, name: str, wanted: str | None, size: int) -> list[_Shee
     raise SameasError(f"{name}: this is not a whole workbook ({cause}). {_SAVE_AGAIN}")
 
 
+def _check_without_styles(sheet: _Sheet, name: str, is_excel: bool) -> None:
+    times = {(at, value) for _, cells in sheet.rows for at, value in enumerate(cells) if type(value) is time}
+    if is_excel and {at for at, _ in times} - {at for at, value in times if value != time()}:
+        raise SameasError(f"{name}: it seems to hold dates before 1900, which cannot be read here. Save it as xlsx.")
+    notes.info(f"{name}: anything hidden was read too, and numbers without their formats. Those are kept only in xlsx.")
+
+
 def _holds_a_table(sheet: _Sheet) -> bool:
     return len(sheet.rows) > 9 or sum(len(cells) - cells.count("") > 1 for _, cells in sheet.rows) > 1
 
@@ -112,6 +121,7 @@ def _table(sheet: _Sheet, styles: Styles, header_row: int | None, name: str, siz
         formats = styles.number_formats.get(number, {})
         for at, value in enumerate(cells):
             if type(value) is not str:
+                value = styles.early_dates.get((number, at), value) if type(value) is time else value
                 number_format = formats.get(at) or ("yyyy-mm-dd" if isinstance(value, date) else "General")
                 cells[at] = shown(value, number_format)
                 uses[at, number_format] += type(value) is not bool
@@ -132,9 +142,9 @@ def _report_unseen(styles: Styles, header: Row, body: list[Row], name: str) -> N
     if styles.lacks_results:
         notes.warning(f"{name}: some formulas were saved without their results, and read as empty cells. {_SAVE_AGAIN}")
     rows = [row.number for row in body if row.number in styles.hidden_rows]
-    columns = [
-        title for at, title in enumerate(header.cells) if title and any(at in span for span in styles.hidden_columns)
-    ]
+    filled = {at for row in (header, *body[:SAMPLE_ROWS]) for at in row.filled()}
+    titles = dict(enumerate(header.cells))
+    columns = [titles.get(at) or at + 1 for at in sorted(filled) if any(at in span for span in styles.hidden_columns)]
     for hidden, noun in ((rows, "hidden row"), (columns, "hidden column")):
         if hidden:
             notes.warning(
