@@ -1,6 +1,7 @@
 import pytest
 
 from sameas import Linker
+from sameas.clustering.domains.records.vocabulary import FIRST_COLOUR, FIRST_NAME, FIRST_VARIANT
 from sameas.text import languages
 from sameas.text.languages import ENGLISH, Language, language_of
 from sameas.text.lexicon import lexicon
@@ -16,6 +17,19 @@ def test_a_list_takes_in_others_and_leaves_words_out():
 def test_a_list_that_no_file_has_is_an_error():
     with pytest.raises(AttributeError, match="no list of words called titels"):
         _ = ENGLISH.titels
+
+
+def test_the_words_of_all_languages_are_pooled_for_tables():
+    assert {"red", "rot", "rouge"} <= set(languages.phrases("colours")["red"])
+    assert languages.meanings("months")["fevrier"] == "2" and "n a" in languages.missing_values()
+    assert {languages.number_words()[word] for word in ("two", "second", "2nd", "ii", "2")} == {2}
+
+
+def test_every_list_fits_its_range_of_meanings():
+    assert max(languages.number_words().values()) < FIRST_VARIANT
+    assert len(languages.phrases("sizes")) <= FIRST_COLOUR - FIRST_VARIANT
+    assert len(languages.phrases("colours")) <= FIRST_NAME - FIRST_COLOUR
+    assert len(languages.phrases("units")) < 63  # a bit each
 
 
 def test_a_texts_language_says_whether_nouns_have_capitals():

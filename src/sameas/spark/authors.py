@@ -20,7 +20,7 @@ from sameas.spark.frames import fitted, identity, in_pieces, kept, lowest
 from sameas.spark.inputs import Input
 from sameas.spark.parts import form_parts
 from sameas.spark.reconciling import Sampler, named_by_least, reconciled_by_ties
-from sameas.text.cells import PLACEHOLDERS
+from sameas.text.languages import missing_values
 
 MOST_COUNTS = 10_000_000
 """So many counts of names and words reach every executor, at 12 bytes each."""
@@ -40,7 +40,9 @@ def _mentions(given: Input, columns: Columns, size: int) -> DataFrame:
     header = given.header
     cells = {role: header.cell(name) for role, name in columns.used.items()}
     texts = [_letters(sql.col(cells[role])) for role in ("paper", "title") if role in cells]
-    paper = sql.coalesce(*(sql.when(~text.isin(*PLACEHOLDERS), text) for text in texts), sql.col("row").cast("string"))
+    paper = sql.coalesce(
+        *(sql.when(~text.isin(*missing_values()), text) for text in texts), sql.col("row").cast("string")
+    )
     frame = given.frame.select("row", "file", *cells.values(), sql.xxhash64(paper).alias("unit"))
 
     def describe(piece: pa.Table) -> pa.Table:

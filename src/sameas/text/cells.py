@@ -9,13 +9,9 @@ _ENTITY = re.compile(r"&#?\w{1,10};")
 # A spreadsheet's errors, and the null of a database's dump.
 _NO_VALUE = re.compile(r"(?<![^\x1e])(#(REF|VALUE|NAME|DIV/0|NUM|NULL|SPILL|CALC)[!?]|\\N)(?![^\x1e])")
 _MARKUP = re.compile(r"</?(?:i|b|em|strong|sup|sub|inf|br|p|span)\s*/?>|\x1b\[[\d;]*m", re.IGNORECASE)
-_UNDECOMPOSED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+UNDECOMPOSED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+"""Letters from which Unicode normalisation takes no accent."""
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
-
-PLACEHOLDERS = frozenset(
-    ["", "na", "n a", "nan", "nat", "nil", "none", "null", "unknown", "missing", "not available", "not known", "tbd"]
-)
-"""Folded cells that only say that the value is missing."""
 
 
 class _Letters(dict[int, str | None]):
@@ -32,7 +28,7 @@ class _Letters(dict[int, str | None]):
         elif unicodedata.name(letter, "").startswith(_UNSPACED_SCRIPTS):
             folded = f" {letter} "
         else:
-            folded = _UNDECOMPOSED.get(letter, letter)
+            folded = UNDECOMPOSED.get(letter, letter)
         self[code] = folded
         return folded
 

@@ -21,5 +21,5 @@ def plain_form(text: str) -> str:
 
 
 def is_clear(votes: int, opposing_votes: int) -> bool:
-    """Whether one convention rules, allowing for typing errors."""
+    """Whether one convention clearly prevails, allowing for typing errors."""
     return max(votes, opposing_votes) > 9 * min(votes, opposing_votes)

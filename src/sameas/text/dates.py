@@ -5,36 +5,15 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from statistics import median
 from typing import NamedTuple
 
 from sameas.text.conventions import is_clear, plain_form, worth_parsing
+from sameas.text.languages import any_of, meanings
 
-# English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
-_MONTH_NAMES = (
-    "january januar janner janvier enero gennaio janeiro januari",
-    "february februar fevrier febrero febbraio fevereiro februari",
-    "march marz maerz mrz mars marzo marco maart mrt",
-    "april avril abril aprile",
-    "may mai mayo maggio maio mei",
-    "june juni juin junio giugno junho",
-    "july juli juillet julio luglio julho",
-    "august aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october oktober octobre octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december dezember decembre diciembre dicembre dezembro",
-)
-_MONTHS = {
-    name[:length]: month
-    for month, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
-    for length in (3, 4, len(name))
-    if name[:length] != "jui"
-}
 _MIDNIGHT = re.compile(r",?[ t](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?am) ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$")
-_WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b")
-_FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|del?)\b")
+_FILLER = re.compile(rf"^{any_of('weekdays')}\b|(?<=\d){any_of('ordinal_endings')}\b|\b{any_of('in_dates')}\b")
 _THREE_NUMBERS = re.compile(r"(\d{1,4})(?:([-/. ])|[年년]) ?(\d\d?)(?:\2|[月월]) ?(\d{1,4})[.日일]?", re.ASCII)
 _TWO_NUMBERS = re.compile(r"([12]\d{3})[-/年](\d\d?)月?|(\d\d?)[-/]([12]\d{3})", re.ASCII)
 _DATE_PUNCTUATION = re.compile(r"[-/.,' ]*")
@@ -71,20 +50,28 @@ def _numeric_spelling(first: str, separator: str | None, middle: str, last: str)
     return _Spelling(separator or "", readings)
 
 
+@cache
+def _months() -> dict[str, int]:
+    """By their names, and by their first three or four letters unless those begin two, as "jui" does in French."""
+    found = {(name[:length], int(month)) for name, month in meanings("months").items() for length in (3, 4, None)}
+    uses = Counter(name for name, _ in found)
+    return {name: month for name, month in found if uses[name] == 1}
+
+
 def _named_month(text: str) -> _Date | None:
     if not text.isascii():
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
-    text = _FILLER.sub(" ", _WEEKDAY.sub("", text))
+    text = _FILLER.sub(" ", text)
     words, numbers = re.findall("[a-z]+", text), re.findall("[0-9]+", text)
-    if len(words) != 1 or words[0] not in _MONTHS or not _DATE_PUNCTUATION.fullmatch(re.sub("[a-z0-9]", "", text)):
+    if len(words) != 1 or words[0] not in _months() or not _DATE_PUNCTUATION.fullmatch(re.sub("[a-z0-9]", "", text)):
         return None
     match [len(number) for number in numbers]:
         case [4]:
-            return _Date(numbers[0], _MONTHS[words[0]], None)
+            return _Date(numbers[0], _months()[words[0]], None)
         case [4, 1 | 2]:
-            return _Date(numbers[0], _MONTHS[words[0]], int(numbers[1]))
+            return _Date(numbers[0], _months()[words[0]], int(numbers[1]))
         case [1 | 2, 2 | 4]:
-            return _Date(numbers[1], _MONTHS[words[0]], int(numbers[0]))
+            return _Date(numbers[1], _months()[words[0]], int(numbers[0]))
     return None
 
 
@@ -123,9 +110,11 @@ def _read_family(spellings: dict[int, _Spelling], settled: set[_Date]) -> tuple[
         return {}, None  # codes that are shaped like dates
     fits = Counter(order for orders in possible.values() for order in orders)
     if len(fits) > 1:
-        # When the values fit two orders equally, the same dates spelt plainly elsewhere tip the balance.
-        echoes = Counter(order for one in spellings.values() for order, date in one.readings.items() if date in settled)
-        ranking = sorted(fits, key=lambda order: (-fits[order], -echoes[order], order))
+        # When the values fit two orders equally, prefer the one whose dates occur in plain spellings too.
+        repeats = Counter(
+            order for one in spellings.values() for order, date in one.readings.items() if date in settled
+        )
+        ranking = sorted(fits, key=lambda order: (-fits[order], -repeats[order], order))
     else:
         ranking = list(fits)
     dates = {}

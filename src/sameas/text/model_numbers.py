@@ -3,13 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from sameas.text.languages import ENGLISH
+
 _MIXED = re.compile(r"(?<![\w@#$/.-])[A-Za-z0-9]{1,20}(?:-[A-Za-z0-9]{1,12}){0,4}(?![\w@]|\.\w)")
-# 65W, 2-pack, 1920x1080, 3rd, 10am, 5-in-1
-_QUANTITY = re.compile(
-    r"(?i)\d{1,2}[a-z]+|\d+-[a-z]{3,}(?:-\w+)*|\d+(?:x\d+)+[a-z]*|\d+-in-\d|\d+-?"
-    r"(?:[kmgt]?(?:b|bps|hz|w|wh|v|a|ah|g|l|m)|cm|in|ft|oz|lbs?|pcs?|pk|ct|dpi|rpm|fps|mp|[ikpsx]|st|nd|rd|th)"
-)
-_STANDARD = re.compile(r"(?i)(?:mp|usb|hdmi|wi-?fi|wpa|ddr|ipv|ipx?|hdr|cat|gen|win|ios|[vx])-?\d{1,2}[a-z]?")
 _SPACED = re.compile(r"\b[A-Za-z]{1,4} \d{3,}\b|^[A-Za-z]{1,4} \d+$")
 _LETTERS_MEET_DIGITS = re.compile(r"(?<=[a-z])(?=\d)|(?<=\d)(?=[a-z])", re.IGNORECASE)
 
@@ -17,7 +13,9 @@ _LETTERS_MEET_DIGITS = re.compile(r"(?<=[a-z])(?=\d)|(?<=\d)(?=[a-z])", re.IGNOR
 def is_model_number(word: str) -> bool:
     """Letters with digits, at least three in all, that are no quantity and no standard such as MP3."""
     is_mixed = any(map(str.isdigit, word)) and any(map(str.isalpha, word)) and sum(map(str.isalnum, word)) > 2
-    return is_mixed and bool(_MIXED.fullmatch(word)) and not (_QUANTITY.fullmatch(word) or _STANDARD.fullmatch(word))
+    if not is_mixed or not _MIXED.fullmatch(word):
+        return False
+    return not (ENGLISH.patterns["quantity"].fullmatch(word) or ENGLISH.patterns["standard"].fullmatch(word))
 
 
 def model_numbers(text: str) -> Iterator[re.Match[str]]:

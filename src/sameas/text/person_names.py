@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from sameas.text.languages import PERSONAL_NAMES, nicknames
+from sameas.text.languages import ENGLISH, PERSONAL_NAMES, meanings, nicknames
 from sameas.text.words import fold_word
 
 
@@ -31,7 +31,12 @@ class PersonName(NamedTuple):
         return self.given[0].replace("-", "") if self.given and not self.given[0].endswith(".") else ""
 
 
-_TITLES, _DEGREES, _SUFFIXES = PERSONAL_NAMES.name_titles, PERSONAL_NAMES.degrees, PERSONAL_NAMES.section("suffixes")
+_TITLES, _DEGREES = PERSONAL_NAMES.name_titles, PERSONAL_NAMES.degrees
+_SUFFIXES = {
+    word: suffix
+    for word, suffix in meanings("suffixes").items()
+    if word.isalpha() and word not in PERSONAL_NAMES.suffixes_and_names
+}
 _PARTICLES, _LOWER_PARTICLES = PERSONAL_NAMES.name_particles, PERSONAL_NAMES.lower_particles
 _SPECIAL = _TITLES | _DEGREES | _SUFFIXES.keys() | _PARTICLES
 
@@ -225,19 +230,19 @@ def _middles_fit(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
 
 
 def namesake_keys(name: PersonName) -> set[str | int]:
-    """Two compatible names of a block share one of these, unless one has no full first name."""
+    """Blocking keys: two compatible names of a block share one, unless one has no full first name."""
     return {name.first, "".join(name.given[:2]).replace("-", ""), *_SHORT_FORMS.get(name.given[0], ())}
 
 
 def split_names(text: str) -> list[str]:
     """A list of authors, separated by semicolons, bars, "and" or commas. "Park, M., Ode, C." is two names."""
-    text = re.sub(r"\bet al\b\.?|\band others\b", "", text).strip()
+    text, between = ENGLISH.patterns["more_authors"].sub("", text).strip(), ENGLISH.patterns["between_authors"]
     if text.startswith("[") and text.endswith("]"):  # a list as JSON or Python prints it
         return [double or single for double, single in re.findall(r""""([^"]*)"|'([^']*)'""", text)]
     if re.search(r"[;|]", text):
-        return [name.strip() for name in re.split(r"[;|]| and | & ", text) if name.strip()]
+        return [name.strip() for name in re.split(rf"[;|]|{between.pattern}", text) if name.strip()]
     names: list[str] = []
-    for run in re.split(r" and | & ", text):
+    for run in between.split(text):
         pieces = [piece.strip() for piece in run.split(",") if piece.strip()]
         awaits_given = False
         for piece in pieces:

@@ -5,6 +5,7 @@ import unicodedata
 import zlib
 from functools import lru_cache
 
+from sameas.text.cells import UNDECOMPOSED
 from sameas.text.languages import ENGLISH
 
 # `\w` leaves out combining marks, and would cut decomposed accents and Indic vowels from their words.
@@ -27,9 +28,7 @@ WORD = re.compile(
 
 UNSPACED = re.compile(f"[{_UNSPACED}]")
 
-_PLAIN = dict.fromkeys([*range(0x300, 0x370), ord(".")]) | str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "♯": "#"}
-)
+_PLAIN = dict.fromkeys([*range(0x300, 0x370), ord(".")]) | str.maketrans(UNDECOMPOSED | {"♯": "#"})
 _ROMAN = {
     numeral: str(value) for value, numeral in enumerate(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"], 1)
 }

@@ -11,7 +11,7 @@ from sameas import Clusterer, SameasError
 from sameas.clustering.comparisons.levels import Sense
 from sameas.clustering.model.file import model_as_json, model_from_json
 from sameas.clustering.model.prior import Prior, all_tags, built_in
-from sameas.clustering.model.training import logistic_regression
+from sameas.clustering.model.regression import logistic_regression, signed_regression
 from sameas.clustering.model.weights import senses
 from sameas.evaluation.clusters import b_cubed
 from tests.clustering.tables import groups, merged, strangers, table, with_ids
@@ -33,6 +33,14 @@ def test_logistic_regression_finds_the_minimum():
 
     found = logistic_regression(features, targets, centre, np.full(4, 2.0), counts)
     assert found == pytest.approx(minimize(loss, centre).x, abs=1e-3)
+
+
+def test_a_weight_against_its_sign_is_held_at_zero():
+    features = np.random.default_rng(0).normal(size=(300, 3))
+    targets, zeros, ones = features.sum(axis=1) > 0, np.zeros(3), np.ones(3)
+    found = signed_regression(features, targets, zeros, ones, np.ones(300), signs=np.array([1, -1, 0]))
+    assert found[1] == 0
+    assert found[::2] == pytest.approx(logistic_regression(features[:, ::2], targets, zeros[1:], ones[1:]), abs=1e-3)
 
 
 def test_copies_of_a_column_share_its_weight(tmp_path):

@@ -56,7 +56,7 @@ def _link(
     sizes: np.ndarray,
     source_seen: np.ndarray,
 ) -> None:
-    """A cluster is a ring through `following`, labelled by one of its members."""
+    """A cluster is a circular linked list through `following`, labelled by one of its members."""
     sources_repeat = len(source_seen) < len(sources)
     refused_small = refused_large = -1
     for attempt in range(2 * len(first)):  # a second round, for joins that only the grown clusters support
@@ -73,7 +73,7 @@ def _link(
                     total += scores[pair[entry]]
                     seen += 1
             member = following[member]
-        # Pairs that no search found are probably unlike, as far as the neighbour lists had room for them.
+        # Count pairs that blocking did not find as mild non-matches, up to the number that it had room to find.
         joins = total + _UNSEEN_SCORE * max(0, sizes[small] * min(sizes[large], _EXPECTED_PARTNERS) - seen) > 0
         member = large
         for _ in range(sizes[large] if joins and sources_repeat else 0):

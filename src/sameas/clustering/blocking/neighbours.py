@@ -88,9 +88,9 @@ def build_search(records: Records, sources: np.ndarray, threads: int | None) -> 
 
     def post(ordering: int) -> None:
         # A weighted min-hash: rows with the same rare keys tend to get the same signature.
-        tickets = np.random.default_rng(ordering).exponential(size=keys) / weight
+        hashes = np.random.default_rng(ordering).exponential(size=keys) / weight
         signatures = np.empty(rows, np.int64)
-        _sign(index, np.argsort(np.argsort(tickets)), ordering, signatures)
+        _min_hash(index, np.argsort(np.argsort(hashes)), ordering, signatures)
         _post(index, np.argsort(signatures, kind="stable"), ordering, filled)
 
     list(ordered_map(post, range(_ORDERINGS), threads))
@@ -153,7 +153,7 @@ def _list_keys(
 def _keep_shared_keys(
     count: np.ndarray, weight: np.ndarray, row_start: np.ndarray, row_keys: np.ndarray, row_scale: np.ndarray
 ) -> None:
-    """Drop, in place, the keys that lead nowhere, and sort each row's others by rarity."""
+    """Drop, in place, the keys that only one row has, and sort each row's others by rarity."""
     used = first = 0
     for row in range(len(row_scale)):
         total = 1e-6
@@ -172,15 +172,15 @@ def _keep_shared_keys(
 
 
 @bare_kernel
-def _sign(index: _Index, tickets: np.ndarray, ordering: int, signatures: np.ndarray) -> None:
+def _min_hash(index: _Index, hashes: np.ndarray, ordering: int, signatures: np.ndarray) -> None:
     for row in range(len(signatures)):
-        lowest = second = len(tickets)
+        lowest = second = len(hashes)
         for entry in range(index.row_start[row], index.row_start[row + 1]):
             key = index.row_keys[entry]
-            # A key that all of its list share says nothing about the order within it.
+            # Skip the keys whose lists this ordering sorts: every row of such a list has that key.
             if key % _ORDERINGS != ordering:
-                lowest, second = min(lowest, tickets[key]), min(second, max(lowest, tickets[key]))
-        signatures[row] = lowest * (len(tickets) + 1) + second
+                lowest, second = min(lowest, hashes[key]), min(second, max(lowest, hashes[key]))
+        signatures[row] = lowest * (len(hashes) + 1) + second
 
 
 @bare_kernel
@@ -195,7 +195,7 @@ def _post(index: _Index, order: np.ndarray, ordering: int, filled: np.ndarray) -
 
 
 @inlined_subroutine
-def _offer(found: np.ndarray, query: int, best: np.ndarray, row: int, score: float) -> None:
+def _insert_best(found: np.ndarray, query: int, best: np.ndarray, row: int, score: float) -> None:
     place = len(best) - 1
     while place > 0 and best[place - 1] < score:
         best[place], found[query, place] = best[place - 1], found[query, place - 1]
@@ -238,4 +238,4 @@ def _search(
             score = shared[other] * index.row_scale[other]
             shared[other] = 0
             if score > best[-1] and groups[other] != groups[row] and sources[other] != sources[row]:
-                _offer(found, query, best, other, score)
+                _insert_best(found, query, best, other, score)

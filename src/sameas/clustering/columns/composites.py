@@ -27,7 +27,7 @@ class Composites(NamedTuple):
     """Columns by their places. Those in neither list stand alone."""
 
     groups: list[list[int]]
-    """Any addresses come first."""
+    """The columns of each composite value, with addresses first."""
     unknown: list[int]
     """Their meaning is unknown, so they too may belong together."""
 
@@ -44,20 +44,20 @@ _OF_KIND = {
     VENUE: _Part("citation", "venue"),
     LOCATOR: _Part("citation", "locator"),
 }
-_MEANINGLESS = {NAME, TEXT, LIST, CATEGORY, IDENTIFIER, NUMBER, RUNNING_NUMBER}
+_GENERIC = {NAME, TEXT, LIST, CATEGORY, IDENTIFIER, NUMBER, RUNNING_NUMBER}
 """These kinds say only how values look."""
 _STREET, _UNIT = _Part("address", ADDRESS.name), _Part("figure", "unit")
 _LOCALITIES = {_Part("address", CITY.name), _Part("address", POSTCODE.name)}
-_FEWEST_READ = 1 / 3
+_FEWEST_KNOWN = 1 / 3
 """With a smaller share of known headers, a table is in a language that is not known, or its headers say nothing."""
 
 
 def find_composites(headings: Sequence[Heading]) -> Composites:
     """Grouping too much can leave a gap in a merged record, but grouping too little can invent a value."""
     parts = {place: part for place, heading in enumerate(headings) if (part := _part(heading))}
-    unread = {place for place, heading in enumerate(headings) if not _is_read(heading.header)}
-    vague = {place for place, heading in enumerate(headings) if heading.kind in _MEANINGLESS}
-    unknown = {place for place in unread if place in vague or place in parts}
+    unlisted = {place for place, heading in enumerate(headings) if not _is_known(heading.header)}
+    vague = {place for place, heading in enumerate(headings) if heading.kind in _GENERIC}
+    unknown = {place for place in unlisted if place in vague or place in parts}
 
     def join(places: set[int], part: _Part) -> None:
         parts.update(
@@ -68,9 +68,9 @@ def find_composites(headings: Sequence[Heading]) -> Composites:
         return sorted(place for place, part in parts.items() if part.whole == whole)
 
     filled = {place for place in unknown if not headings[place].is_sparse}
-    if len(headings) - len(unread) < _FEWEST_READ * len(headings):
+    if len(headings) - len(unlisted) < _FEWEST_KNOWN * len(headings):
         join(filled, _Part("address", "other"))
-    for place in unread.intersection(places_of("address")):  # one part was found by its values, and the others not
+    for place in unlisted.intersection(places_of("address")):  # one part was found by its values, and the others not
         join(_run_around(place, filled), _Part("address", "other"))
     for whole in ("address", "citation"):  # such as a flat between a street and its town
         for before, after in pairwise(places_of(whole)):
@@ -83,8 +83,8 @@ def find_composites(headings: Sequence[Heading]) -> Composites:
     for whole in sorted({part.whole for part in parts.values()}):
         own = {place: parts[place] for place in places_of(whole)}
         if len(set(own.values())) > 1 or (whole in ("address", "citation") and len(own) > 1):
-            groups += _one_each(own, headings)
-    return Composites(groups, sorted((unread & vague).difference(*groups)))
+            groups += _by_qualifier(own, headings)
+    return Composites(groups, sorted((unlisted & vague).difference(*groups)))
 
 
 def _listed_part(header: str) -> _Part | None:
@@ -92,15 +92,15 @@ def _listed_part(header: str) -> _Part | None:
     return _Part(*listed.split("_")) if listed else None
 
 
-def _is_read(header: str) -> bool:
+def _is_known(header: str) -> bool:
     return bool(header_kinds(header) or _listed_part(header))
 
 
 def _part(heading: Heading) -> _Part | None:
-    """A header is believed here even if the values do not bear it out, as those of a nearly empty column may not."""
+    """The header decides even if the values do not fit it, since those of a nearly empty column may not."""
     if heading.kind is not HOUSE_NUMBER and (listed := _listed_part(heading.header)):
         return listed
-    named = header_kinds(heading.header)[:1] if heading.kind in _MEANINGLESS else []
+    named = header_kinds(heading.header)[:1] if heading.kind in _GENERIC else []
     for kind in [heading.kind, *(KINDS[name] for name in named)]:
         if kind.part_of or kind in _OF_KIND:
             return _Part(kind.part_of, kind.name) if kind.part_of else _OF_KIND[kind]
@@ -112,7 +112,7 @@ def _run_around(place: int, among: set[int]) -> set[int]:
     return {*takewhile(among.__contains__, before), *takewhile(among.__contains__, after)}
 
 
-def _one_each(parts: dict[int, _Part], headings: Sequence[Heading]) -> list[list[int]]:
+def _by_qualifier(parts: dict[int, _Part], headings: Sequence[Heading]) -> list[list[int]]:
     """One group; or several, if words such as "billing" and "shipping" divide the columns into sets of like parts."""
     words = {place: header_words(headings[place].header) for place in parts}
 

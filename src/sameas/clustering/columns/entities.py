@@ -1,4 +1,4 @@
-"""Working out what a row is from its columns, and what that says about each of them in turn."""
+"""Working out what a row is from its columns, and refining the columns' kinds from that."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -67,8 +67,8 @@ _HINTS = [
     (Entity.THING, {PHONE, LIST}),
     (Entity.PLACE, {COORDINATE, CITY, REGION, COUNTRY}),
 ]
-_LIFETIME = 25  # years between the tenth oldest and the tenth youngest of a hundred, at least
 """For rows whose name does not say what they are. The first that applies wins."""
+_LIFETIME = 25  # birth dates span at least this many years from their 10th to their 90th percentile
 
 
 def entity_called(name: object, place: str) -> Entity:
@@ -104,8 +104,8 @@ def _are_events(present: set[Kind], variety: float) -> bool:
         return True
     has_figures = bool(present & _FIGURES)
     if present & {DATE, ENTRY_TIME}:
-        is_a_deal = AMOUNT in present or bool(present & _PARTIES and present & {PRODUCT, QUANTITY})
-        return is_a_deal or (has_figures and variety < 0.5)
+        is_transaction = AMOUNT in present or bool(present & _PARTIES and present & {PRODUCT, QUANTITY})
+        return is_transaction or (has_figures and variety < 0.5)
     if RUNNING_NUMBER in present and present & {AMOUNT, NUMBER} and variety < 0.25:
         return True
     return has_figures and variety == 0 and not present & {ADDRESS, CITY, COORDINATE, MODEL_NUMBER, PRICE, EMAIL, PHONE}

@@ -21,7 +21,7 @@ _ALIKE = 0.25
 _SHARED_WORDS = 0.1
 
 
-def same_things(rows: Rows, columns: list[str]) -> list[tuple[str, ...]]:
+def paired_columns(rows: Rows, columns: list[str]) -> list[tuple[str, ...]]:
     """Columns that no file has together are one field if they use the same words, the most alike first."""
     if len(rows.file_names) < 2:
         return [(name,) for name in columns]
@@ -43,7 +43,7 @@ def files_with(rows: Rows, *columns: str) -> set[str]:
 
 
 def in_one_file_only(rows: Rows, field: Field, groups: list[tuple[str, ...]]) -> bool:
-    """Not so for a surname that another file has within its full names."""
+    """Whether only one file has this field. A surname that is within another file's full names is in both."""
     files = files_with(rows, *field.columns)
     if len(files) != 1 or not field.kind.comparison.by_words:
         return len(files) == 1

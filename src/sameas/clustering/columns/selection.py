@@ -8,7 +8,7 @@ from sameas.clustering.columns.entities import Entity, in_context, infer_entity,
 from sameas.clustering.columns.fields import Column, Field
 from sameas.clustering.columns.kinds.general import IGNORED
 from sameas.clustering.columns.kinds.kind import Kind, Trait
-from sameas.clustering.columns.pairing import files_with, in_one_file_only, same_things
+from sameas.clustering.columns.pairing import files_with, in_one_file_only, paired_columns
 from sameas.clustering.columns.recognition import recognise
 from sameas.clustering.rows import Rows
 from sameas.runtime.parallel import ordered_map
@@ -40,7 +40,7 @@ def select_fields(
 
     across_files: rows meet only those of other files, so what one file alone has would just dilute the rest.
     """
-    groups = same_things(rows, [name for name in rows.columns if name not in left_out])
+    groups = paired_columns(rows, [name for name in rows.columns if name not in left_out])
     with task("Reading columns"):
         columns = list(ordered_map(lambda names: Column(names, rows.text(*names)), groups, threads))
         samples = [column.sample for column in columns]

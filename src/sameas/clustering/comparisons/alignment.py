@@ -1,4 +1,4 @@
-"""Pairing off the words of two values, through typos, abbreviations, spacing, order and moves to another column."""
+"""Aligning the words of two values, through typos, abbreviations, spacing, order and moves to another column."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from sameas.clustering.domains.records.vocabulary import (
 from sameas.runtime.jit import inlined_subroutine
 
 MAX_WORDS = 62
-"""Words of a value that are paired off, one bit each. The whole-row comparison reads them all."""
+"""Words of a value that are aligned, one bit each. The whole-row comparison reads them all."""
 
 FIRST_WORD, NOT_NUMBERS = -1, -2
 EXACT, ABBREVIATION, TYPO, INITIAL, LOOK_ALIKE = range(5)
@@ -28,7 +28,7 @@ _SIMILAR_SPELLING = 0.8
 
 
 class Side(NamedTuple):
-    """What became of one value's words. Amounts are sums of rarity."""
+    """The alignment of one value's words. Amounts are sums of rarity."""
 
     first: int  # entry
     length: int  # words
@@ -92,7 +92,7 @@ def _entries_matching(words: Vocabulary, long: int, entry_word: np.ndarray, entr
             return last - entry + 1
     s, s_stop = words.start[short], words.start[short + 1]
     if position > g:
-        # A beginning stands for a word, and a code for itself with letters added, but 20 is not 200.
+        # A prefix may abbreviate a word, or a code that goes on with letters, but 20 is not 200.
         is_word = words.sort[long] == LETTERS or (words.meaning[long] >= FIRST_VARIANT and g_stop - g > 4)
         return int(is_word or (words.sort[long] == MIXED and letters[g + s_stop - s] > NINE))
     if words.sort[short] != LETTERS and words.sort[long] != LETTERS:
@@ -105,7 +105,7 @@ def _entries_matching(words: Vocabulary, long: int, entry_word: np.ndarray, entr
 
 @inlined_subroutine
 def are_usual_words(records: Records, a: int, b: int) -> bool:
-    """Whether two entries are each a word in its own right, so that neither is likely to be a slip for the other."""
+    """Whether two entries are each a word in its own right, so that neither is likely to be a typo of the other."""
     meanings, rarity = records.words.meaning, records.entry_rarity
     are_given_names = min(meanings[records.entry_word[a]], meanings[records.entry_word[b]]) >= FIRST_NAME
     return are_given_names or is_swap(records.entry_is_usual[a], records.entry_is_usual[b], rarity[a], rarity[b])
@@ -138,7 +138,7 @@ def _how_paired(records: Records, a: int, b: int, a_length: int, b_length: int) 
 
 
 @inlined_subroutine
-def _pair_off(records: Records, a: int, a_count: int, b: int, b_count: int) -> tuple[int, int, float, int]:
+def _pair_words(records: Records, a: int, a_count: int, b: int, b_count: int) -> tuple[int, int, float, int]:
     """For two runs of entries: a bit for each word that has a partner, the rarity they share, and the loosest way."""
     words, entry_word, rarity = records.words, records.entry_word, records.entry_rarity
     a_paired = b_paired = 0
@@ -181,7 +181,7 @@ def _pair_off(records: Records, a: int, a_count: int, b: int, b_count: int) -> t
                 shared += credit
                 rarest = max(rarest, credit)
                 break
-    # The words of a value tend to come together, so all but the rarest count for less.
+    # The words of a value are correlated, so all but the rarest count half.
     return a_paired, b_paired, (rarest + shared) / 2, loosest
 
 
@@ -196,7 +196,7 @@ def _tally(records: Records, first: int, count: int, paired: int, other_row: int
         elif records.words.sort[word] == LETTERS and _has_word(records.row_start, records.row_words, other_row, word):
             moved += min(rarity, records.word_rarity[word])
         else:
-            # Letters that lead a left-over number belong to it, so that "xr 200" meets "xr300" as an equal.
+            # Letters that lead a left-over number belong to it, so that "xr 200" and "xr300" differ only by a number.
             leads_number = i + 1 < count and not paired >> (i + 1) & 1
             leads_number = leads_number and records.words.sort[records.entry_word[first + i + 1]] == NUMERAL
             is_short = records.words.start[word + 1] - records.words.start[word] <= 3
@@ -210,10 +210,10 @@ def _tally(records: Records, first: int, count: int, paired: int, other_row: int
 
 @inlined_subroutine
 def align(records: Records, row_a: int, row_b: int, value_a: int, value_b: int) -> Alignment:
-    """The first value may be missing."""
+    """Pair the words of two values, of which the first may be missing."""
     a, b = records.value_start[max(value_a, 0)], records.value_start[value_b]
     a_count = min(records.value_start[value_a + 1] - a, MAX_WORDS) if value_a != MISSING else 0
     b_count = min(records.value_start[value_b + 1] - b, MAX_WORDS)
-    a_paired, b_paired, shared, loosest = _pair_off(records, a, a_count, b, b_count)
+    a_paired, b_paired, shared, loosest = _pair_words(records, a, a_count, b, b_count)
     one, other = _tally(records, a, a_count, a_paired, row_b), _tally(records, b, b_count, b_paired, row_a)
     return Alignment(one, other, shared, loosest)

@@ -43,7 +43,7 @@ WHOLE_ROW_COMPARISONS = {
     SWAPS: "words swapped for others",
     OVERLAP: "whole row",
 }
-"""With their wording. They follow the fields, in this order."""
+"""Each with its wording in explanations. Their outcomes follow those of the fields, in this order."""
 BY_RARITY = (CODES, NUMBERS, RAREST_WORDS)
 """Those whose outcomes say how rare the shared part is."""
 
@@ -71,7 +71,7 @@ def _quantities_level(records: Records, row_a: int, row_b: int) -> int:
 
 @inlined_subroutine
 def _numbers_level(records: Records, row_a: int, row_b: int, shared: float, rarest: float) -> int:
-    """Of the usual words with a digit that are no quantity, such as the "d600" that many offers have in common."""
+    """Compares the usual words that have a digit and are no quantity, such as "d600"."""
     least, most = records.row_numbers[row_a], records.row_numbers[row_b]
     least, most = min(least, most), max(least, most)
     if shared == 0:
@@ -117,7 +117,7 @@ def compare_whole(records: Records, row_a: int, row_b: int) -> tuple[int, int, i
         rarest_words = SAME
     swaps = _swaps_level(records.row_usual[row_a] - shared_usual, records.row_usual[row_b] - shared_usual)
     total_a, total_b = records.row_rarity[row_a], records.row_rarity[row_b]
-    # Between the cosine and the share of the shorter row: leaving something out is half forgiven.
+    # The geometric mean of the cosine and the containment: an omission costs half as much as in the cosine.
     overlap = shared / np.sqrt(min(total_a, total_b) * np.sqrt(total_a * total_b)) if shared > 0 else 0.0
     return (
         outcome(codes, rarest_code),

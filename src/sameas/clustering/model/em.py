@@ -1,8 +1,8 @@
-"""Fellegi-Sunter by classification EM: what a table suggests by itself.
+"""Fellegi-Sunter by classification EM: weights from the table alone.
 
 Cluster with the present weights; count how each field compares inside clusters and between near neighbours in
 different ones; take the log-ratios as the new weights; repeat. This always finds some class of similar rows, which may
-be duplicates, or families, or the sizes of one shirt. The prior judges which.
+be duplicates, or families, or the sizes of one shirt. The prior corrects for that.
 """
 
 from dataclasses import replace
@@ -40,7 +40,7 @@ def fellegi_sunter(table: Observed, start: Model | None = None, rounds: int = _R
 
 
 def _by_overlap(table: Observed) -> Model:
-    """Rows match if they share most of their words, or as many as most rows do with their nearest."""
+    """The first model: rows match if they share most words, or as many as most rows do with their nearest one."""
     cut = min(_HIGHEST_FIRST_CUT, float(np.quantile(table.best_overlap, _ROWS_LEFT_ALONE)))
     weights = np.zeros((len(table.senses), WEIGHTS))
     weights[-1, :KNOTS] = np.linspace(0, _FIRST_SLOPE, KNOTS)
@@ -49,8 +49,10 @@ def _by_overlap(table: Observed) -> Model:
 
 
 def level_shares(counts: np.ndarray, senses: np.ndarray) -> np.ndarray:
-    """From counts [C, groups, L] of which the first two groups are the matches and the rest: each level's share of
-    each group, leaving out missing values, and smoothed by one pair that is like all neighbours."""
+    """Each level's share of each group, without missing values, and smoothed by one pair of the overall shares.
+
+    counts: [C, groups, L], where the first two groups are the matches and the non-matches.
+    """
     counts = counts * (senses != Sense.MISSING)[:, None]
     overall = counts[:, :2].sum(axis=1, keepdims=True) + 0.05
     smoothed = counts + overall / overall.sum(axis=2, keepdims=True)

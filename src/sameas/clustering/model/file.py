@@ -109,7 +109,7 @@ def _weights(entry: dict[str, Any], comparison: Comparison, place: str) -> tuple
 
 
 def _level_names(comparison: Comparison) -> list[str]:
-    """Its own come first."""
+    """The levels of every comparison, with those of this one first."""
     return list(dict.fromkeys(level.name for each in (comparison, *COMPARISONS) for level in each.levels))
 
 

@@ -1,7 +1,7 @@
 """Learning a table's own weights with no labels.
 
-EM first finds what the table suggests by itself. The prior reads that beside what the columns mean, and gives weights.
-The table is clustered with those, and the prior reads it again.
+EM gives a first model. The prior's networks turn its statistics and the columns' kinds into better weights. The table
+is clustered with those, and a second set of networks turns the new statistics into the final weights.
 """
 
 from dataclasses import replace
@@ -11,7 +11,7 @@ import numpy as np
 from sameas.clustering.comparisons.levels import Sense
 from sameas.clustering.model.em import fellegi_sunter
 from sameas.clustering.model.observed import Observed
-from sameas.clustering.model.prior import Inputs, Prior, built_in, opinions
+from sameas.clustering.model.prior import Inputs, Prior, built_in, predictions
 from sameas.clustering.model.rules import with_exclusions
 from sameas.clustering.model.statistics import BORDERLINE, statistics
 from sameas.clustering.model.weights import RARITY, WEIGHTS, Model
@@ -20,7 +20,7 @@ from sameas.runtime.progress import task
 _CLUSTER_SIZES, _EM_SHARES = (2.5, 5), (0, 0.7)
 _EM_ROUNDS = 3
 _OFFSET = 0.5
-"""Log-odds. On a family of tables that their fit has left out, the networks are this much too wary."""
+"""Added to the prior log-odds, which the networks underestimate by this much on held-out families of tables."""
 _MOST_TEMPERATURE = 3.0
 _NOTHING_TO_COMPARE = -10.0
 
@@ -32,22 +32,22 @@ def learn(table: Observed, prior: Prior | None = None) -> Model:
         )
     prior = prior or built_in()
     with task("Learning what a match looks like"):
-        model, inputs = read_twice(table, prior)
-        log_odds, weights = opinions(prior.second, inputs)
+        model, inputs = first_estimate(table, prior)
+        log_odds, weights = predictions(prior.second, inputs)
         model = _adapted(table, _averaged(model, log_odds + _OFFSET * table.credibility, weights))
-    close_calls = log_odds + np.einsum("ncw,cw->n", weights, inputs.means[:, BORDERLINE]) / table.credibility
-    return with_exclusions(table, _tempered(model, float(np.var(close_calls)))).rounded()
+    borderline_scores = log_odds + np.einsum("ncw,cw->n", weights, inputs.means[:, BORDERLINE]) / table.credibility
+    return with_exclusions(table, _tempered(model, float(np.var(borderline_scores)))).rounded()
 
 
-def read_twice(table: Observed, prior: Prior) -> tuple[Model, Inputs]:
-    """The model that the first networks give, and the table as the second ones see it."""
+def first_estimate(table: Observed, prior: Prior) -> tuple[Model, Inputs]:
+    """The model that the first networks give, and the inputs of the second networks."""
     model = fellegi_sunter(table)
-    alone = statistics(table, model)
-    inputs = prior.inputs(table, alone, alone)
+    by_em = statistics(table, model)
+    inputs = prior.inputs(table, by_em, by_em)
     if not prior.first:  # they are being fitted
         return model, inputs
-    model = _averaged(model, *opinions(prior.first, inputs))
-    return model, prior.inputs(table, alone, statistics(table, model))
+    model = _averaged(model, *predictions(prior.first, inputs))
+    return model, prior.inputs(table, by_em, statistics(table, model))
 
 
 def _averaged(model: Model, log_odds: np.ndarray, weights: np.ndarray) -> Model:
@@ -55,7 +55,7 @@ def _averaged(model: Model, log_odds: np.ndarray, weights: np.ndarray) -> Model:
 
 
 def _adapted(table: Observed, model: Model) -> Model:
-    """Moved towards what EM learns from its clusters, as far as those are evidence.
+    """The model, moved towards what EM learns from its clusters. The larger they are, the further it moves.
 
     Rows that a third row connects show how far true duplicates can differ. Clusters of two show only what the model
     already believed, and EM would drift from them to look-alikes.
@@ -73,7 +73,7 @@ def _adapted(table: Observed, model: Model) -> Model:
 
 
 def _tempered(model: Model, variance: float) -> Model:
-    """With doubt about the model itself: the more the networks disagree on a close call, the smaller every weight.
+    """Temperature scaling: the more the networks disagree on borderline pairs, the smaller every weight.
 
     This is MacKay's approximation to a logistic averaged over a normal. No score changes its sign.
     """

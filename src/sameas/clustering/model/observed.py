@@ -1,4 +1,4 @@
-"""A table as learning sees it: its pairs of neighbours, and the figures that no model changes."""
+"""The input to learning: a table's candidate pairs, and the features that do not depend on a model."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from sameas.clustering.columns.kinds.kind import Trait
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.comparisons.whole_rows import BY_RARITY, OVERLAP_STEPS, WHOLE_ROW_COMPARISONS
 from sameas.clustering.domains.records.pairs import Pairs, compare_pairs
-from sameas.clustering.domains.records.records import IMAGINED_ROWS, MISSING, Records
+from sameas.clustering.domains.records.records import MISSING, SMOOTHING_ROWS, Records
 from sameas.clustering.domains.records.vocabulary import LETTERS
 from sameas.clustering.model.weights import comparisons_of, senses
 
@@ -28,7 +28,7 @@ class Observed:
     entity: Entity
     records: Records
     pairs: Pairs
-    """Of neighbours."""
+    """The candidate pairs."""
     sources: np.ndarray  # [R]: records that share a number stay apart
     copies: np.ndarray  # [R]: how many rows each record stands for
     among: int
@@ -43,17 +43,19 @@ class Observed:
         """[C]. For a field, this is the entropy of its values."""
         rarities = [self.records.value_rarity[cells[cells != MISSING]] for cells in self.records.cells.T]
         entropies = [rarity.sum(dtype=float) / max(len(rarity), 1) for rarity in rarities]
-        return np.array([*entropies, *((self._needed - 1) * (each in BY_RARITY) for each in WHOLE_ROW_COMPARISONS)])
+        return np.array(
+            [*entropies, *((self._unique_rarity - 1) * (each in BY_RARITY) for each in WHOLE_ROW_COMPARISONS)]
+        )
 
     @property
     def credibility(self) -> float:
-        """From 0 to 1: how far its counts say anything. In a handful of rows, some pair is always the most alike."""
+        """From 0 to 1: a factor that shrinks the statistics of a table with too few rows to estimate them."""
         return len(self.sources) ** 2 / (len(self.sources) ** 2 + _FEW_ROWS**2)
 
     @property
-    def _needed(self) -> float:
-        """The rarity that singles out one row."""
-        return float(np.log(self.among + IMAGINED_ROWS))
+    def _unique_rarity(self) -> float:
+        """The rarity of a value that only one row has."""
+        return float(np.log(self.among + SMOOTHING_ROWS))
 
     def best_of_rows(self, scores: np.ndarray) -> np.ndarray:
         """[R]: the highest score among each record's pairs."""
@@ -85,7 +87,7 @@ class Observed:
 
     @cached_property
     def column_numbers(self) -> np.ndarray:
-        """[C, features] that no model changes."""
+        """[C, features]: each column's inputs to the prior."""
         records, numbers = self.records, np.zeros((len(self.typical_rarity), 11))
         letters, words_of_value = np.diff(records.words.start), np.diff(records.value_start)
         for place, cells in enumerate(records.cells.T):
@@ -98,7 +100,7 @@ class Observed:
                     np.log(words_of_value[values].mean()),
                     np.log(letters[first_words].mean()) / 2,
                     (records.words.sort[first_words] != LETTERS).mean(),
-                    (self.typical_rarity[place] - self._needed) / 4,
+                    (self.typical_rarity[place] - self._unique_rarity) / 4,
                 )
         information = self.typical_rarity * numbers[:, 0]
         naming = information[: len(self.fields)] * [Trait.NAMING in field.kind.traits for field in self.fields]
@@ -108,14 +110,14 @@ class Observed:
 
     @cached_property
     def table_numbers(self) -> np.ndarray:
-        """Those that no model changes."""
+        """The whole table's inputs to the prior."""
         rows, coverage = len(self.sources), self.column_numbers[:, 0]
         sources = len(np.unique(self.sources))
         numbers = [
             np.log(np.clip(self.among, 5, 30_000)) / 5 - 1,
             np.log(1 + coverage.sum()) - 1,
-            np.log(max(self.typical_rarity @ coverage**2, 1) / self._needed),
-            np.log(np.mean(self.records.row_rarity) / self._needed) / 2,
+            np.log(max(self.typical_rarity @ coverage**2, 1) / self._unique_rarity),
+            np.log(np.mean(self.records.row_rarity) / self._unique_rarity) / 2,
             self.credibility * np.sqrt(np.mean(self.copies > 1)),
             np.log1p(np.minimum(np.count_nonzero(self.copies > 1), 20)) / 3,
             sources < rows,
@@ -125,5 +127,5 @@ class Observed:
 
 
 def shares_above(values: np.ndarray, cuts: Sequence[float]) -> np.ndarray:
-    """As roots, so that one row in a hundred still shows."""
+    """The share of values above each cut, as a square root, so that a share of 1% is not lost."""
     return np.sqrt([np.mean(values > cut) for cut in cuts])

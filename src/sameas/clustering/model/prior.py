@@ -48,14 +48,14 @@ class Inputs(NamedTuple):
 @dataclass(frozen=True)
 class Prior:
     tags: Sequence[str]
-    """Those that it was fitted with. The first stands for any other, and has no effect."""
+    """The categorical features that it was fitted with. The first stands for any other, and has no effect."""
     first: Sequence[Network]
-    """These read what the table suggests by itself."""
+    """Their inputs are the statistics under the model from EM."""
     second: Sequence[Network]
-    """These also read how it clusters under the weights that the first gave."""
+    """Their inputs also have the statistics under the weights that the first networks gave."""
 
-    def inputs(self, table: Observed, alone: Statistics, latest: Statistics) -> Inputs:
-        """`alone` are the statistics under what the table suggests by itself, and `latest` under the present model."""
+    def inputs(self, table: Observed, by_em: Statistics, latest: Statistics) -> Inputs:
+        """`by_em` are the statistics under the model from EM, and `latest` those under the present model."""
         number, count = {tag: place for place, tag in enumerate(self.tags)}, len(table.senses)
         tags, level_tags = np.zeros((count, len(number)), np.float32), np.zeros((count, MOST_LEVELS, 2), np.int32)
         for column, (own, levels) in enumerate(_tags_of(table.fields, table.entity)):
@@ -65,16 +65,16 @@ class Prior:
         whole_rows = [False] * (count - len(kinds))
         return Inputs(
             belongs=np.ones((1, count), np.float32),
-            table=np.concatenate([table.table_numbers, alone.table, latest.table], dtype=np.float32)[None],
+            table=np.concatenate([table.table_numbers, by_em.table, latest.table], dtype=np.float32)[None],
             tags=tags,
             level_tags=level_tags,
             is_source=np.array([kind is SOURCE for kind in kinds] + whole_rows),
             senses=table.senses,
             parts=np.where([kind.part_of == "address" for kind in kinds] + whole_rows, table.parts, 1),
-            columns=np.concatenate([table.column_numbers, alone.columns, latest.columns], axis=1, dtype=np.float32),
-            levels=np.concatenate([alone.levels, latest.levels], axis=2),
-            suggested=np.stack([alone.suggested, latest.suggested], axis=2),
-            means=np.concatenate([latest.means, alone.means[:, :2]], axis=1),
+            columns=np.concatenate([table.column_numbers, by_em.columns, latest.columns], axis=1, dtype=np.float32),
+            levels=np.concatenate([by_em.levels, latest.levels], axis=2),
+            suggested=np.stack([by_em.suggested, latest.suggested], axis=2),
+            means=np.concatenate([latest.means, by_em.means[:, :2]], axis=1),
         )
 
     def save(self, path: Path) -> None:
@@ -91,14 +91,14 @@ class Prior:
 
 
 def all_tags() -> list[str]:
-    """For a new fit."""
+    """Every tag of today's kinds and comparisons, for a new fit."""
     every_kind = [FieldSpec((), kind) for kind in KINDS.values()]
     tagged = [each for entity in Entity for each in _tags_of(every_kind, entity)]
     return ["", *sorted({tag for own, levels in tagged for tag in chain(own, *levels)})]
 
 
 def _tags_of(fields: Sequence[FieldSpec], entity: Entity) -> list[tuple[list[str], list[tuple[str, str]]]]:
-    """For each comparison: what is known of it by name, and of each of its levels."""
+    """For each comparison: its own tags, and the two tags of each of its levels."""
     comparisons = comparisons_of(fields)
     tags = [[f"entity {entity}", f"comparison {comparison.name}"] for comparison in comparisons]
     for own, (_, kind) in zip(tags, fields, strict=False):
@@ -116,7 +116,7 @@ def built_in() -> Prior:
     return Prior.load(BUILT_IN)
 
 
-def opinions(networks: Sequence[Network], inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+def predictions(networks: Sequence[Network], inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
     """For one table, from each of N networks: the prior log-odds [N] and the weights [N, C, WEIGHTS]."""
     priors, weights = zip(*(forward(network, inputs) for network in networks), strict=True)
     return np.concatenate(priors, dtype=float), np.array(weights, float)
@@ -135,7 +135,7 @@ def forward(network: Network, inputs: Inputs) -> tuple[Any, Any]:
     def softplus(values: Any) -> Any:
         return xp.logaddexp(2 * values, 0) / 2
 
-    # Each column is read alone, then the table as a whole, and then each column and level in the light of that.
+    # Embed each column, pool the columns into the table, and then embed each column and level given the table.
     belongs, is_level = inputs.belongs, inputs.senses != Sense.MISSING
     column = layer("column", inputs.tags, inputs.columns, belongs.T @ inputs.table)
     pooled, count = belongs @ column, xp.maximum(belongs.sum(axis=1, keepdims=True), 1)
@@ -145,13 +145,13 @@ def forward(network: Network, inputs: Inputs) -> tuple[Any, Any]:
     own = linear("level", inputs.levels, inputs.suggested / 2) + named.sum(axis=2)
     level = layer("level again", xp.maximum(own + linear("level in column", column)[:, None], 0))
 
-    # A weight is what the prior expects, plus as much of what the table suggests as the prior believes.
+    # A weight is the network's own estimate, plus a learnt share of the table's Fellegi-Sunter weights.
     trust = (1 + xp.tanh(linear("trust", column)[:, None] + linear("trust in level", level) - 0.3)) / 2
     raw = (
         _SCALE * linear("weight", level)[..., 0] + (trust * inputs.suggested).sum(axis=2) * inputs.parts[:, None] ** 0.5
     )
 
-    # Whatever the network says, agreement is for a match, a conflict is against it, and a slip lies below agreement.
+    # Constrain the weights: agreement is positive, a conflict is negative, and similarity lies below agreement.
     # Only in a column of sources may agreement count against a match, since a source seldom repeats itself.
     same = xp.where(inputs.is_source, -1, 1)[:, None] * softplus(raw[:, SAME : SAME + 1])
     rising = xp.cumsum(softplus(linear("slope", level)[..., 0] - 0.5) * is_level, axis=1)
@@ -161,7 +161,7 @@ def forward(network: Network, inputs: Inputs) -> tuple[Any, Any]:
     rarity = (1 + xp.tanh(linear("rarity", column) - 0.5)) / 2 * is_level[:, 1:2]
     weights = xp.concat([weights, rarity], axis=1) / inputs.parts[:, None]
 
-    # The prior is set against what the weights add up to for the groups of pairs, however many columns there are.
+    # Offset the prior by the groups' mean summed weights, so that it suits any number of columns.
     sums = belongs @ (inputs.means * weights[:, None]).sum(axis=2)
     hidden = layer("prior", table, xp.tanh(sums / 12) * 2)
     attention = xp.exp(4 * xp.tanh(linear("anchor", hidden) / 4))

@@ -1,4 +1,4 @@
-"""Differences that outweigh any agreement."""
+"""Rules: differences that cap a pair's score, however much else agrees."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ _COMMON_PAIRS, _COMMON_SHARE = 40, 0.03
 
 
 def key_rules(fields: Sequence[FieldSpec]) -> tuple[Rule, ...]:
-    """Another key is another thing, by definition."""
+    """Rows with different keys or event numbers are different entities."""
     return tuple(
         Rule((Condition(place, tuple(range(SAME + 1, len(field.kind.comparison.levels)))),), _APART)
         for place, field in enumerate(fields)
@@ -48,17 +48,17 @@ def with_exclusions(table: Observed, model: Model) -> Model:
     return replace(model, rules=(*model.rules, *kept))
 
 
-def _is_common(is_held: np.ndarray) -> bool:
-    """Then the prior has had the counts to judge the difference by, and has taken it for noise."""
-    return bool(is_held.sum() >= max(_COMMON_PAIRS, _COMMON_SHARE * len(is_held)))
+def _is_common(breaks_rule: np.ndarray) -> bool:
+    """Whether so many matches break a rule that the difference must be noise in this table."""
+    return bool(breaks_rule.sum() >= max(_COMMON_PAIRS, _COMMON_SHARE * len(breaks_rule)))
 
 
 def _meets(rule: Rule, pairs: Pairs) -> np.ndarray:
     return np.all([np.isin(pairs.outcomes[:, each.field] // STEPS, each.levels) for each in rule.conditions], axis=0)
 
 
-def borne_out(model: Model, pairs: Pairs, is_match: np.ndarray) -> tuple[Rule, ...]:
-    """The model's rules, less any under which most of the pairs that it alone keeps apart are labelled as matches."""
+def supported_rules(model: Model, pairs: Pairs, is_match: np.ndarray) -> tuple[Rule, ...]:
+    """The model's rules, without any that the labels contradict for most of the pairs that only it keeps apart."""
     alike = pairs.scores(replace(model, rules=()).scorer()) > 0
 
     def holds(rule: Rule) -> bool:

@@ -1,4 +1,4 @@
-"""How a table's pairs compare under one model. Nothing here holds a word, so it means the same in every table."""
+"""How a table's pairs compare under one model. These features hold no words, so they carry over between tables."""
 
 from functools import cache
 from typing import NamedTuple
@@ -21,9 +21,9 @@ from sameas.clustering.model.weights import Model
 from sameas.runtime.jit import bare_kernel
 
 GROUPS = 7
-MATCHED, UNMATCHED, NEAREST, RIVAL, BORDERLINE, REST_AGREES, RANDOM = range(GROUPS)
-"""Groups of pairs: within a cluster or not; each row's best, and its best outside its cluster; close calls; those
-that match without the comparison in question; and strangers."""
+MATCHED, UNMATCHED, NEAREST, BEST_OUTSIDE, BORDERLINE, REST_AGREES, RANDOM = range(GROUPS)
+"""Groups of pairs: within a cluster or not; each row's best, and its best outside its cluster; those that score near
+0; those that match without the comparison in question; and random ones."""
 
 _SCORE_CUTS = (-8, -5, -3, -1.5, 0, 1.5, 3, 5)
 
@@ -69,7 +69,7 @@ def statistics(table: Observed, model: Model) -> Statistics:
 
 
 def _of_clusters(labels: np.ndarray, scores: np.ndarray, matched: np.ndarray) -> list[float]:
-    """How many and how large they are, and how often they overrule a pair. True duplicates are transitive."""
+    """The clusters' number and sizes, and how often they overrule a pair's score, as they seldom do for duplicates."""
     sizes = np.bincount(labels)
     sizes = sizes[sizes > 1]
     return [
@@ -83,7 +83,7 @@ def _of_clusters(labels: np.ndarray, scores: np.ndarray, matched: np.ndarray) ->
 
 
 def _of_columns(table: Observed, model: Model, by_step: np.ndarray, shares: np.ndarray) -> list[np.ndarray]:
-    """How often each agrees, conflicts, slips or is missing, and how rare its agreements are."""
+    """How often each column agrees, conflicts, is similar or is missing, and how rare its agreements are."""
     agreeing, broad = by_step[:, :2, SAME], np.array(list(map(_broad_levels, model.comparisons)))
     rarity = agreeing @ np.arange(STEPS) * RARITY_STEP / np.maximum(agreeing.sum(axis=2), 1)
     return [
@@ -102,7 +102,7 @@ def _of_levels(by_step: np.ndarray, shares: np.ndarray) -> list[np.ndarray]:
         np.sqrt(shares[:, MATCHED]),
         np.sqrt(shares[:, REST_AGREES]),
         (logs[REST_AGREES] - logs[UNMATCHED]) / 3,
-        (logs[MATCHED] - logs[RIVAL]) / 3,
+        (logs[MATCHED] - logs[BEST_OUTSIDE]) / 3,
         np.log1p(np.minimum(by_step[:, MATCHED].sum(axis=2), 200)) / 4,
     ]
 
@@ -130,12 +130,12 @@ def _count(
     for pair in range(len(scores)):
         a, b, score = first[pair], second[pair], scores[pair]
         nearest = (score == best[a]) + (score == best[b])
-        rival = (score == best_outside[a]) + (score == best_outside[b])
+        outside = (score == best_outside[a]) + (score == best_outside[b])
         odds = np.exp(-abs(score))
         for column in range(outcomes.shape[1]):
             outcome = outcomes[pair, column]
             counts[column, outcome, MATCHED if matched[pair] else UNMATCHED] += 1
             counts[column, outcome, NEAREST] += nearest / 2
-            counts[column, outcome, RIVAL] += rival / 2
+            counts[column, outcome, BEST_OUTSIDE] += outside / 2
             counts[column, outcome, BORDERLINE] += 4 * odds / (1 + odds) ** 2
             counts[column, outcome, REST_AGREES] += min(max(0.5 + (score - weights[column, outcome]) / 6, 0.0), 1.0)

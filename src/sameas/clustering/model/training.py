@@ -8,19 +8,18 @@ from sameas.clustering.comparisons.levels import Sense
 from sameas.clustering.constraints.labels import ClusterLabels, PairLabels
 from sameas.clustering.domains.records.pairs import Pairs, distinct_pairs
 from sameas.clustering.domains.records.problem import NEIGHBOURS, Problem
-from sameas.clustering.model.rules import borne_out
+from sameas.clustering.model.regression import signed_regression
+from sameas.clustering.model.rules import supported_rules
 from sameas.clustering.model.weights import Model, senses
 from sameas.errors import SameasError
 from sameas.runtime.progress import notes, task
 
 _PENALTY = 1.0
 _PRIOR_PENALTY = 0.05
-_PINNED = 1e6
 _MOST_PAIRS = 100_000
 _MOST_RECORDS = 20_000  # their pairs are already many more than are kept
 _CLUSTER_MATES = 5
 _ORDINARY_PER_REVIEWED = 4
-_NEWTON_STEPS = 25
 
 
 def train(model: Model, problem: Problem, labels: ClusterLabels | PairLabels, name: str) -> Model:
@@ -37,7 +36,7 @@ def train(model: Model, problem: Problem, labels: ClusterLabels | PairLabels, na
     kept = np.arange(0, len(pairs), 1 + len(pairs) // _MOST_PAIRS)
     with task("Learning from labels"):
         model = _fitted(model, pairs[kept], is_match[kept])
-        return replace(model, rules=borne_out(model, pairs, is_match))
+        return replace(model, rules=supported_rules(model, pairs, is_match))
 
 
 def with_ordinary_pairs(reviewed: PairLabels, problem: Problem, clusters: np.ndarray) -> PairLabels:
@@ -76,7 +75,7 @@ def _fitted(model: Model, pairs: Pairs, is_match: np.ndarray) -> Model:
     for at, outcomes in enumerate(pairs.outcomes.T):
         columns.append(basis[at][:, is_used[at]][outcomes])
     features = np.column_stack([*columns, np.ones(len(pairs), np.float32)])
-    # The pairs of a large cluster repeat one another, and would drown out the small ones.
+    # The pairs of a large cluster repeat one another, and would outweigh the small ones.
     ends = np.stack([pairs.first, pairs.second])
     matches = np.bincount(ends[:, is_match].ravel(), minlength=ends.max() + 1)
     counts = 1 / np.maximum(matches[ends].mean(axis=0), 1)
@@ -84,36 +83,7 @@ def _fitted(model: Model, pairs: Pairs, is_match: np.ndarray) -> Model:
     penalties = np.append(np.full(len(centre) - 1, _PENALTY), _PRIOR_PENALTY)
     is_conflict = np.array([np.append(senses(each) == Sense.CONFLICTS, False) for each in model.comparisons])
     is_conflict = np.append(is_conflict[is_used], False)
-    # A conflict never counts for a match, so one that comes out above 0 is pinned there and the rest fitted again.
-    fitted = logistic_regression(features, is_match, centre, penalties, counts)
-    while (is_wrong := is_conflict & (fitted > 0) & (penalties < _PINNED)).any():
-        centre, penalties = np.where(is_wrong, 0, centre), np.where(is_wrong, _PINNED, penalties)
-        fitted = logistic_regression(features, is_match, centre, penalties, counts)
+    fitted = signed_regression(features, is_match, centre, penalties, counts, signs=np.where(is_conflict, -1, 0))
     weights = model.weights.copy()
-    weights[is_used] = np.where(penalties == _PINNED, 0, fitted)[:-1]
+    weights[is_used] = fitted[:-1]
     return replace(model, weights=weights, prior=float(fitted[-1])).rounded()
-
-
-def logistic_regression(
-    features: np.ndarray, targets: np.ndarray, centre: np.ndarray, penalties: np.ndarray, counts: np.ndarray | float = 1
-) -> np.ndarray:
-    """Newton's method on the log-loss of features [examples, weights] plus `penalties * (weights - centre)² / 2`."""
-
-    def loss(weights: np.ndarray) -> float:
-        scores = (features @ weights.astype(features.dtype)).astype(float)
-        return float(
-            np.sum(counts * (np.logaddexp(0, scores) - targets * scores)) + penalties @ (weights - centre) ** 2 / 2
-        )
-
-    weights, lowest = centre.astype(float), loss(centre)
-    for _ in range(_NEWTON_STEPS):
-        probability = (1 + np.tanh(features @ weights.astype(features.dtype) / 2)) / 2
-        gradient = (counts * (probability - targets)).astype(features.dtype) @ features + penalties * (weights - centre)
-        scaled = features * np.sqrt(counts * probability * (1 - probability)).astype(features.dtype)[:, None]
-        step = np.linalg.solve(scaled.T @ scaled + np.diag(penalties), gradient)
-        while (reached := loss(weights - step)) > lowest and np.abs(step).max() > 1e-6:
-            step /= 2
-        weights, gain, lowest = weights - step, lowest - reached, reached
-        if gain < 1e-5 * lowest:
-            break
-    return weights

@@ -16,7 +16,7 @@ RARITY = MOST_LEVELS
 WEIGHTS = MOST_LEVELS + 1
 """The numbers of a comparison: a weight for each level, then one for each unit of rarity."""
 MOST_CONDITIONS = 63
-"""In all rules together: a bit each."""
+"""The limit for all rules together, since each condition takes one bit of an int64."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ import pyarrow.compute as pc
 
 from sameas.clustering.rows import Rows
 from sameas.formats.arrays import sorted_distinct, to_numpy
-from sameas.text.cells import PLACEHOLDERS, fold_cells
+from sameas.text.cells import fold_cells
+from sameas.text.languages import missing_values
 
 
 def best_of_each(clusters: np.ndarray, *merits: np.ndarray) -> np.ndarray:
@@ -21,6 +22,8 @@ def fullest_rows(rows: Rows, clusters: np.ndarray) -> np.ndarray:
         if name != rows.id_column:
             texts = rows.text(name)
             distinct, spelling = sorted_distinct(texts)
-            filled += np.array([text not in PLACEHOLDERS for text in fold_cells(distinct.to_pylist())], bool)[spelling]
+            filled += np.array([text not in missing_values() for text in fold_cells(distinct.to_pylist())], bool)[
+                spelling
+            ]
             length += to_numpy(pc.utf8_length(texts))
     return best_of_each(clusters, filled, length)

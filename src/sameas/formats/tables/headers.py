@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sameas.errors import SameasError
 from sameas.runtime.progress import notes
-from sameas.text.cells import PLACEHOLDERS, fold_cells
-from sameas.text.languages import header_kinds, is_all_header_words
+from sameas.text.cells import fold_cells
+from sameas.text.languages import header_kinds, is_all_header_words, missing_values
 from sameas.text.messages import some_of
 
 SAMPLE_ROWS = 200
@@ -103,7 +103,7 @@ class _Votes(NamedTuple):
             holds_values = _holds_values(column)
             if holds_values and _VALUE.fullmatch(cell):
                 for_data += _shape(cell) in map(_shape, column)
-            elif fold_cells([cell])[0] in PLACEHOLDERS:
+            elif fold_cells([cell])[0] in missing_values():
                 continue
             elif holds_values or (_is_title(cell) and not any(map(_is_title, set(column[:20]) - {cell}))):
                 for_names += 1

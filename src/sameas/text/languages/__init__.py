@@ -1,12 +1,11 @@
 """Words of each language, as data: one TOML file a language, of which en.toml explains the sections.
 
-A text is read in its own `Language`. A table's language is unknown, so `meanings` and `header_kinds` use all at once.
+A text is read in its own `Language`. A table's language is unknown, so `meanings` and `phrases` pool them all.
 """
 
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -94,18 +93,48 @@ def given_names() -> frozenset[str]:
     return PERSONAL_NAMES.given_names.union(*nicknames())
 
 
-def _entries(section: str) -> Iterator[tuple[str, str]]:
-    """Each phrase, folded and without spaces, with its meaning. A leading "=" stays."""
-    for language in _languages():
-        for meaning, listed in language.section(section).items():
-            phrases = listed.split(",")
-            for phrase, folded in zip(phrases, fold_cells(phrases), strict=True):
-                yield "=" * ("=" in phrase) + folded.replace(" ", ""), meaning
+def _entries(section: str) -> list[tuple[str, str]]:
+    """Each folded phrase of a section in any language, with its meaning. A leading "=" stays."""
+    listed = [
+        (phrase, meaning)
+        for language in _languages()
+        for meaning, text in language.section(section).items()
+        for phrase in text.split(",")
+    ]
+    folded = fold_cells([phrase for phrase, _ in listed])
+    return [("=" * ("=" in phrase) + text, meaning) for (phrase, meaning), text in zip(listed, folded, strict=True)]
 
 
 @cache
 def meanings(section: str) -> dict[str, str]:
-    return dict(_entries(section))
+    """The meaning of each phrase, which is written without spaces."""
+    return {phrase.replace(" ", ""): meaning for phrase, meaning in _entries(section)}
+
+
+@cache
+def phrases(section: str) -> dict[str, list[str]]:
+    """The phrases that have each meaning."""
+    found: dict[str, list[str]] = {}
+    for phrase, meaning in _entries(section):
+        found.setdefault(meaning, []).append(phrase)
+    return found
+
+
+def any_of(name: str) -> str:
+    """A regular expression for the phrases of a list under [cells]."""
+    return f"(?:{'|'.join(phrases('cells')[name])})"
+
+
+@cache
+def missing_values() -> frozenset[str]:
+    """Folded cells that only say that the value is missing."""
+    return frozenset(["", *phrases("cells")["missing"]])
+
+
+@cache
+def number_words() -> dict[str, int]:
+    """2 for "two", "second", "2nd", "ii" and "2"."""
+    return {word: int(number) for number, words in phrases("numbers").items() for word in (number, *words)}
 
 
 @cache
@@ -113,7 +142,7 @@ def header_meanings() -> dict[str, list[str]]:
     """The kinds of column that a phrase can name. After "=", it names them only as a whole header."""
     kinds: dict[str, list[str]] = {}
     for phrase, kind in _entries("headers"):
-        kinds.setdefault(phrase, []).append(kind)
+        kinds.setdefault(phrase.replace(" ", ""), []).append(kind)
     return kinds
 
 
@@ -124,12 +153,12 @@ def header_words(header: str) -> list[str]:
 def header_phrases(header: str) -> list[str]:
     """First the whole header, after "=". Then the longest phrase comes first, and then the last."""
     words = header_words(header)
-    phrases = (
+    runs = (
         "".join(words[start : start + length])
         for length in range(min(_LONGEST_PHRASE, len(words)), 0, -1)
         for start in range(len(words) - length, -1, -1)
     )
-    return ["=" + "".join(words), *phrases]
+    return ["=" + "".join(words), *runs]
 
 
 def is_all_header_words(cell: str) -> bool:

@@ -50,7 +50,7 @@ def test_word_features_of_merged_groups():
     groups = singles.merged(encoded(from_numpy(labels))[0])
     profiles, words = lay_out(groups, np.array(BUILT_IN))[0], text_tokens(mentions, "words")
     bags = [Counter(words.take(np.flatnonzero(groups.of_mention == group)).values) for group in range(len(groups))]
-    weight = {word: (statistics.surprise(np.array([word]))[0] / 10) ** 2 for bag in bags for word in bag}
+    weight = {word: (statistics.idf(np.array([word]))[0] / 10) ** 2 for bag in bags for word in bag}
 
     compared = 0
     for a, b in combinations(range(len(groups)), 2):

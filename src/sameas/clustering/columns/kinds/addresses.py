@@ -7,10 +7,11 @@ from sameas.clustering.columns.kinds.kind import Kind, Sample, Trait
 from sameas.clustering.comparisons.sizes import SIZES
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.words import WORDS
+from sameas.text.languages import any_of
 
 _STREET = re.compile(
-    r"^\d+\w? (?!.*\b(x|gb|mm|cm|inch|inches|pixels)\b)(\w+ )*[^\W\d]{3}|(strasse|str|straat|gatan|weg|laan) \d"
-    r"|\b(street|st|road|rd|avenue|ave|lane|drive|boulevard|blvd|crescent|place|rue|calle)\b"
+    rf"^\d+\w? (?!.*\b{any_of('not_street')}\b)(\w+ )*[^\W\d]{{3}}"
+    rf"|{any_of('street_before_number')} \d|\b{any_of('street')}\b"
 )
 _DEGREES = re.compile(r"-?(1[0-7]\d|\d?\d)[.,]\d{4,}")
 _LETTERED_POSTCODE = re.compile(r"[a-z]{1,2}\d[a-z\d]? \d[a-z]{2}|[a-z]\d[a-z] \d[a-z]\d|\d{4} [a-z]{2}")

@@ -8,15 +8,16 @@ import numpy as np
 from sameas.clustering.columns.kinds.kind import Forms, Kind, Sample, Trait, folded_forms
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.websites import WEBSITES
+from sameas.text.languages import any_of
 from sameas.text.numbers import without_zero_fraction
 
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
-_NO_EMAIL = re.compile(r"^(no|none|no.?e?mail|no.?reply|na|null|unknown|test|x+)@")
-_PHONE = re.compile(r"\+?(?:[\s().\-/]*\d){7,15}(?:\s*(?:x|ext\.?)\s*\d+)?")
+_NO_EMAIL = re.compile(rf"^({any_of('no_email').replace(' ', '.?')}|x+)@")
+_PHONE = re.compile(rf"\+?(?:[\s().\-/]*\d){{7,15}}(?:\s*{any_of('phone_extension')}\.?\s*\d+)?")
 _DIALLING_MARKS = re.compile(r"^\+|\(\d+\)|\d[ .\-]\d{2,4}[ .\-]\d{2}|^\d{3}-\d{4}$|^0\d{2,4}[ /]\d{5}|^\d{9,12}\.0$")
-_EXTENSION = re.compile(r"\s*(?:x|ext\.?)\s*\d+\s*$", re.IGNORECASE)
+_EXTENSION = re.compile(rf"\s*{any_of('phone_extension')}\.?\s*\d+\s*$", re.IGNORECASE)
 _FROM_ABROAD = re.compile(r"[\s(]*(\+|00) ?[2-9]")  # after +1 there are always ten digits
-_NO_PHONE = "12345678901"
+_NO_PHONE = "12345678901"  # any run of this is a made-up number
 _WEBSITE = re.compile(r"(?:https?://)?(?:www\.)?((?:[\w-]+\.)+[a-z]{2,}(?:[/?#]\S*?)??)/?", re.IGNORECASE)
 
 

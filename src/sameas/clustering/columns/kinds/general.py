@@ -12,6 +12,7 @@ from sameas.clustering.comparisons.sizes import SIZES
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.words import WORDS
 from sameas.text.cells import fold_cells
+from sameas.text.languages import any_of
 from sameas.text.numbers import parse_numbers, without_zero_fraction
 
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")
@@ -19,7 +20,7 @@ _BAR_CODE = re.compile(r"[0-9]{12,14}|[1-9][0-9]{10}")  # a spreadsheet drops a 
 _MEASURE = re.compile(r"[$€£¥%]|\d[.,]\d|^-\d")
 _LONG_WHOLE_NUMBER = re.compile(r"\d{7,}\.0")
 _LIST_MARKS = re.compile(r"[;|]|\*\*")
-_ENUMERATION = re.compile(r",| and | & ")
+_ENUMERATION = re.compile(rf",| {any_of('in_lists')} | & ")
 _DIGIT = re.compile(r"\d")
 _NUMBERED = re.compile(r"([a-z ]*)([0-9]{1,18})")
 _FEWEST_UNORDERED_CODES = 20
@@ -142,7 +143,7 @@ def _holds_sources(sample: Sample) -> bool:
 KEY = Kind(
     "key",
     SPELLINGS,
-    Trait.OWN | Trait.SINGLE | Trait.FIXED,
+    Trait.OWN | Trait.LASTING,
     _key_forms,
     shows=lambda sample: sample.share(_registered_key) > 0.8,
 )

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.text.cells import PLACEHOLDERS, fold_cells
+from sameas.text.cells import fold_cells
+from sameas.text.languages import missing_values
 from sameas.text.numbers import parse_numbers, without_zero_fraction
 
 _SAMPLE = 400
@@ -24,17 +25,17 @@ class Sample:
         self.cells, self.counts = cells, counts
         stride = max(1, len(cells) // _SAMPLE)
         folded = fold_cells(cells[::stride])
-        present = [place for place, text in enumerate(folded) if text not in PLACEHOLDERS]
+        present = [place for place, text in enumerate(folded) if text not in missing_values()]
         self.raw = [cells[place * stride].strip() for place in present]
         self.folded = [folded[place] for place in present]
         self.distinct = len(set(self.folded)) * stride
         self.rows = int(counts.sum())
         self.filled = self.rows - int(counts[[not cell.strip() for cell in cells]].sum())
-        # Between counting rows, where one value can fill a column, and counting values, where typos can.
+        # A compromise: by rows, one value could dominate the sample, and by distinct values, typos could.
         self._weights = np.sqrt(counts[::stride][present])
 
     def share(self, test: Callable[[str], object], texts: list[str] | None = None) -> float:
-        """Of the cells that pass a test; or of `texts`, which stand for them one by one."""
+        """The weighted share of cells that pass a test. `texts` are other forms of the same cells, to test instead."""
         return float(self._weights[[bool(test(text)) for text in texts or self.raw]].sum() / self._weights.sum())
 
     @cached_property
@@ -56,7 +57,8 @@ class Sample:
 
 
 def folded_forms(cells: list[str], counts: np.ndarray) -> Forms:
-    return ["" if text in PLACEHOLDERS else text for text in fold_cells(cells)], None
+    missing = missing_values()
+    return ["" if text in missing else text for text in fold_cells(cells)], None
 
 
 def anything(sample: Sample) -> bool:
@@ -76,6 +78,7 @@ class Trait(Flag):
     SINGLE = auto()  # an entity has only one at a time
     FIXED = auto()  # and it does not change
     NAMING = auto()  # it is what the thing is called
+    LASTING = SINGLE | FIXED
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +88,13 @@ class Kind:
     comparison: Comparison
     traits: Trait
     forms: Callable[[list[str], np.ndarray], Forms] = folded_forms
-    """From the distinct cells and their counts."""
+    """Gives the standard forms, from the distinct cells and their counts."""
     fits: Callable[[Sample], bool] = is_worded
-    """Whether the values bear out a header that names this kind."""
+    """Whether the values are consistent with a header that names this kind."""
     shows: Callable[[Sample], bool] | None = None
-    """Whether the values are enough, whatever the header."""
+    """Whether the values alone show this kind, whatever the header."""
     part_of: str = ""
-    """The parts of one name or address are one piece of evidence."""
+    """"name" or "address". The columns of one address share one weight."""
     tells_apart: tuple[str, ...] = ()
     """The levels at which two rows are two entities however much else they share, as twins are."""
     reads_whole_column: bool = False

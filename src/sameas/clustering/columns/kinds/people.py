@@ -13,14 +13,15 @@ from sameas.clustering.comparisons.names import NAMES
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.words import WORDS
 from sameas.clustering.comparisons.years import YEARS
-from sameas.text.languages import given_names, meanings
+from sameas.clustering.domains.records.vocabulary import SEX_MARKS
+from sameas.text.languages import ENGLISH, PERSONAL_NAMES, given_names, meanings
 
 _INITIALS_AND_SURNAME = re.compile(r"([A-Z]\. ?){1,3}[A-Z][^\W\d]+|[A-Z][^\W\d]+, ([A-Z]\. ?){1,3}")
-_SURNAME_FIRST = re.compile(r"([^,]+),(?! *(?:[js]n?r|ii+|iv|ph\.?d|md|esq)\b)(.+)", re.IGNORECASE)
+_SUFFIXES = meanings("suffixes")
+# After a comma, these are no given name. Junior and Senior may be.
+_AFTER_NAME = sorted(PERSONAL_NAMES.degrees.union(word for word in _SUFFIXES if len(word) <= 3))
+_SURNAME_FIRST = re.compile(rf"([^,]+),(?! *(?:{'|'.join(map(re.escape, _AFTER_NAME))})\b)(.+)", re.IGNORECASE)
 _NATIONAL_ID = re.compile(r"\d{3}-\d{2}-\d{4}")
-_SUFFIXES = {"jr": "jr", "junior": "jr", "jnr": "jr", "sr": "sr", "senior": "sr", "snr": "sr"}
-_SUFFIXES |= {"ii": "ii", "2nd": "ii", "iii": "iii", "3rd": "iii", "iv": "iv"}
-_TITLE_MARKS = {"male": "mr", "female": "ms", "either": ""}
 _DIGIT = re.compile(r"\d")
 
 
@@ -37,7 +38,7 @@ def _person_forms(cells: list[str], counts: np.ndarray) -> Forms:
         words = name.split()
         if len(words) < 2 or special.isdisjoint(words):
             return name
-        marks = [_TITLE_MARKS[titles[words.pop(0)]]] if words[0] in titles else []
+        marks = [SEX_MARKS.get(titles[words.pop(0)])] if words[0] in titles else []
         marks += [_SUFFIXES[word] for word in words[1:] if word in _SUFFIXES]
         return " ".join(filter(None, [words[0], *(word for word in words[1:] if word not in _SUFFIXES), *marks]))
 
@@ -71,7 +72,7 @@ def _holds_sexes(sample: Sample) -> bool:
 
 
 def _suffix_forms(cells: list[str], counts: np.ndarray) -> Forms:
-    """Degrees and honours come and go, so they are missing."""
+    """Degrees and honours are often left out, so they count as missing."""
     forms = folded_forms(cells, counts)[0]
     return [next((_SUFFIXES[word] for word in text.split() if word in _SUFFIXES), "") for text in forms], None
 
@@ -81,10 +82,10 @@ def _has_suffixes(sample: Sample) -> bool:
 
 
 def _holds_suffixes(sample: Sample) -> bool:
-    return sample.share(_SUFFIXES.__contains__, sample.folded) > 0.8 and not {"jr", "sr"}.isdisjoint(sample.folded)
+    return sample.share(_SUFFIXES.__contains__, sample.folded) > 0.8 and not ENGLISH.generations.isdisjoint(
+        sample.folded
+    )
 
-
-_LASTING = Trait.SINGLE | Trait.FIXED
 
 PERSON = Kind(
     "person",
@@ -99,7 +100,7 @@ PERSON = Kind(
 GIVEN_NAME = Kind(
     "given_name",
     WORDS,
-    Trait.MANY | _LASTING | Trait.NAMING,
+    Trait.MANY | Trait.LASTING | Trait.NAMING,
     fits=is_short,
     shows=lambda sample: sample.words <= 1.4 and _holds_people(sample),
     part_of="name",
@@ -110,29 +111,29 @@ SURNAME = Kind("surname", WORDS, Trait.FEW | Trait.SINGLE | Trait.NAMING, fits=i
 SUFFIX = Kind(
     "suffix",
     CHOICES,
-    Trait.MANY | _LASTING,
+    Trait.MANY | Trait.LASTING,
     _suffix_forms,
     _has_suffixes,
     _holds_suffixes,
     "name",
     tells_apart=("different",),
 )
-SEX = Kind("sex", CHOICES, Trait.MANY | _LASTING, _sex_forms, lambda sample: sample.distinct <= 12, _holds_sexes)
+SEX = Kind("sex", CHOICES, Trait.MANY | Trait.LASTING, _sex_forms, lambda sample: sample.distinct <= 12, _holds_sexes)
 BIRTH_DATE = Kind(
     "birth_date",
     DATES,
-    Trait.FEW | _LASTING,
+    Trait.FEW | Trait.LASTING,
     date_forms,
     holds_any_dates,
     reads_whole_column=True,
     tells_apart=("different",),
 )
-BIRTH_YEAR = Kind("birth_year", YEARS, Trait.MANY | _LASTING, code_forms, holds_years)
+BIRTH_YEAR = Kind("birth_year", YEARS, Trait.MANY | Trait.LASTING, code_forms, holds_years)
 AGE = Kind("age", YEARS, Trait.MANY | Trait.SINGLE, code_forms, lambda sample: sample.is_numeric)
 NATIONAL_ID = Kind(
     "national_id",
     SPELLINGS,
-    Trait.OWN | _LASTING,
+    Trait.OWN | Trait.LASTING,
     code_forms,
     holds_codes,
     lambda sample: sample.share(_NATIONAL_ID.fullmatch) > 0.7,

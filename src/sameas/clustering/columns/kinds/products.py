@@ -5,14 +5,12 @@ from sameas.clustering.columns.kinds.kind import Kind, Sample, Trait, anything
 from sameas.clustering.comparisons.sizes import SIZES
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.words import WORDS
-from sameas.text import quantities
-
-_VARIANTS = frozenset(word for group in (*quantities.SIZES, *quantities.COLOURS) for word in group)
-_LASTING = Trait.SINGLE | Trait.FIXED
+from sameas.text.languages import meanings
 
 
 def _holds_variants(sample: Sample) -> bool:
-    return sample.distinct > 1 and sample.share(_VARIANTS.__contains__, sample.folded) > 0.7
+    variants = meanings("sizes") | meanings("colours")
+    return sample.distinct > 1 and sample.share(variants.__contains__, sample.folded) > 0.7
 
 
 PRODUCT = Kind(
@@ -22,8 +20,8 @@ PRODUCT = Kind(
     fits=lambda sample: sample.is_worded and not holds_codes(sample),
     tells_apart=("alike but for a number",),
 )
-BRAND = Kind("brand", WORDS, Trait.MANY | _LASTING, fits=is_short)
-MODEL_NUMBER = Kind("model_number", SPELLINGS, Trait.OWN | _LASTING, code_forms, holds_codes)
-VARIANT = Kind("variant", WORDS, Trait.MANY | _LASTING, fits=anything, shows=_holds_variants)
+BRAND = Kind("brand", WORDS, Trait.MANY | Trait.LASTING, fits=is_short)
+MODEL_NUMBER = Kind("model_number", SPELLINGS, Trait.OWN | Trait.LASTING, code_forms, holds_codes)
+VARIANT = Kind("variant", WORDS, Trait.MANY | Trait.LASTING, fits=anything, shows=_holds_variants)
 """A size or a colour."""
 PRICE = Kind("price", SIZES, Trait.MANY, number_forms, is_numeric, reads_whole_column=True)

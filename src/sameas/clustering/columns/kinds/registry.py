@@ -17,7 +17,7 @@ from sameas.clustering.columns.kinds.kind import Kind
 from sameas.errors import SameasError
 
 UNMISTAKABLE = (contacts.EMAIL, general.KEY, people.SEX)
-"""Their values outrank any header."""
+"""Kinds that are recognised by their values even if the header names another."""
 
 BY_VALUES = (
     *(people.NATIONAL_ID, times.DATE, times.ENTRY_TIME, addresses.COORDINATE, times.YEAR, general.NUMBER),

@@ -9,9 +9,11 @@ from sameas.clustering.columns.kinds.kind import Forms, Kind, Sample, Trait
 from sameas.clustering.comparisons.dates import DATES
 from sameas.clustering.comparisons.years import YEARS
 from sameas.text.dates import is_day_count, parse_dates
+from sameas.text.languages import any_of
 
 _TIME_OF_DAY = re.compile(
-    r"(?<=\d{2})[,.]?(?: at| -)?[ T]+(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,]\d+)?)?\s*([AP]M|Z|UTC|[+-][\d:]+)?$",
+    rf"(?<=\d\d)[,.]?(?: {any_of('before_time')}| -)?[ T]+"
+    r"(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,]\d+)?)?\s*([AP]M|Z|UTC|[+-][\d:]+)?$",
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"(?<!\d)(1[5-9]|20)\d\d(?!\d)")
@@ -73,7 +75,7 @@ YEAR = Kind("year", YEARS, Trait.MANY | Trait.SINGLE, _year_forms, holds_years, 
 EVENT_TIME = Kind(
     "event_time",
     DATES,
-    Trait.FEW | Trait.SINGLE | Trait.FIXED,
+    Trait.FEW | Trait.LASTING,
     date_forms,
     holds_any_dates,
     tells_apart=("different", "in the same year", "mostly alike"),

@@ -8,6 +8,10 @@ from sameas.formats.arrays import Column, from_numpy, single_chunk, to_numpy
 from sameas.runtime.ragged import Lists, starts
 
 
+def is_list(column: Column) -> bool:
+    return pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
+
+
 def lists_of(column: Column) -> Lists:
     start, values = flattened(column)
     return Lists(start, to_numpy(values))

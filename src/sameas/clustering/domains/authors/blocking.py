@@ -1,4 +1,4 @@
-"""The few groups that each group might join, found in time that follows the groups and never their pairs."""
+"""Blocking: the few groups that each group might join, found in time linear in the number of groups."""
 
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ def _largest_by_name(name: np.ndarray, chosen: np.ndarray, size: np.ndarray, fit
 
 
 @inlined_subroutine
-def _lists(partners: np.ndarray, group: int, other: int) -> bool:
+def _is_partner(partners: np.ndarray, group: int, other: int) -> bool:
     found = False
     for place in range(_BY_TOKENS + _BY_SIZE + 1):
         found |= partners[group, place] == other
@@ -73,7 +73,7 @@ def _partners(
     best = np.empty(_BY_TOKENS, np.float32)
     for group in chosen:
         count, first, last = 0, largest_start[name[group]], largest_start[name[group] + 1]
-        if last - first > _BY_SIZE:  # or else the largest are all there are
+        if last - first > _BY_SIZE:  # otherwise the largest groups are all that fit the name
             for entry in range(held.start[group], held.start[group + 1]):
                 token, own = held.token[entry], held.posting[entry]
                 for posting in range(
@@ -86,15 +86,15 @@ def _partners(
         shared[group] = 0
         best[:] = 0
         for other in met[:count]:
-            worth, shared[other] = shared[other] * discount[other], 0
-            if worth > best[-1] and (name[other] == name[group] or names_fit(profiles, name[group], name[other])):
+            overlap, shared[other] = shared[other] * discount[other], 0
+            if overlap > best[-1] and (name[other] == name[group] or names_fit(profiles, name[group], name[other])):
                 place = _BY_TOKENS - 1
-                while place > 0 and best[place - 1] < worth:
+                while place > 0 and best[place - 1] < overlap:
                     best[place], partners[group, place] = best[place - 1], partners[group, place - 1]
                     place -= 1
-                best[place], partners[group, place] = worth, other
+                best[place], partners[group, place] = overlap, other
         for place in range(last - first):
-            if largest[first + place] != group and not _lists(partners, group, largest[first + place]):
+            if largest[first + place] != group and not _is_partner(partners, group, largest[first + place]):
                 partners[group, _BY_TOKENS + place] = largest[first + place]
     return partners
 
@@ -106,7 +106,7 @@ def _scored(profiles: Profiles, partners: np.ndarray, chosen: np.ndarray) -> tup
     for group in chosen:
         for place in range(partners.shape[1]):
             other = int(partners[group, place])
-            if other > group or (other >= 0 and not _lists(partners, other, group)):
+            if other > group or (other >= 0 and not _is_partner(partners, other, group)):
                 first[count], second[count], scores[count] = group, other, log_odds(profiles, group, other)
                 count += scores[count] != INCOMPATIBLE
     return first[:count], second[:count], scores[:count]

@@ -12,7 +12,8 @@ from sameas.clustering.domains.authors.evidence.rarity import Counts
 from sameas.clustering.rows import Rows
 from sameas.formats.arrays import from_numpy, string_array, string_scalar, to_numpy
 from sameas.runtime.ragged import Lists, ranks, starts
-from sameas.text.cells import PLACEHOLDERS, fold_cells
+from sameas.text.cells import fold_cells
+from sameas.text.languages import missing_values
 
 _MOST_LISTED = {"spellings": 10, "venue": 3, "affiliation": 3, "orcid": 1, "ids": 200}  # a spreadsheet's cell is finite
 
@@ -46,7 +47,7 @@ def people_table(collection: Collection, clusters: np.ndarray, confidence: np.nd
 def _without_placeholders(texts: pa.Array) -> pa.Array:
     numbers, distinct = encoded(texts)
     cells = distinct.to_pylist()
-    kept = ["" if folded in PLACEHOLDERS else cell for cell, folded in zip(cells, fold_cells(cells), strict=True)]
+    kept = ["" if folded in missing_values() else cell for cell, folded in zip(cells, fold_cells(cells), strict=True)]
     return string_array(kept).take(from_numpy(numbers))
 
 

@@ -1,7 +1,7 @@
 """Learning the weights from mentions whose people are known.
 
-What a weight is worth depends on the groups that earlier rounds made. So the labelled blocks are clustered, the weights
-are fitted to the pairs of groups that came up, and this is repeated.
+The features depend on the groups that earlier rounds made. So the labelled blocks are clustered, the weights are
+fitted to the candidate pairs of groups, and this is repeated.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.clustering.domains.authors.arrays import looked_up
 from sameas.clustering.domains.authors.blocking import Candidates
 from sameas.clustering.domains.authors.evidence.groups import Groups
 from sameas.clustering.domains.authors.evidence.model import Weights
@@ -19,7 +18,7 @@ from sameas.clustering.domains.authors.evidence.scoring import FEATURES, SIGNS, 
 from sameas.clustering.domains.authors.partition import arrange
 from sameas.clustering.domains.authors.passes import Passes
 from sameas.clustering.domains.authors.rounds import AuthorSettings, merge_in_rounds, silently
-from sameas.clustering.model.training import logistic_regression
+from sameas.clustering.model.regression import signed_regression
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.runtime.progress import task
@@ -27,7 +26,6 @@ from sameas.runtime.ragged import Lists, gather
 
 _REPEATS = 3
 _PENALTY = 3.0  # draws each weight towards the starting model's
-_HELD = 1e8
 _MOST_PAIRS = 200_000  # of one round in one partition
 
 
@@ -70,19 +68,10 @@ def fitted(
     for _ in range(repeats):
         seen = [*seen[-1:], gather_examples(weights)]  # the last two sets, or the weights would swing between them
         features, same, importance = map(np.concatenate, zip(*(one for some in seen for one in some), strict=True))
-        weights = _signed_fit(Examples(features, same, importance / len(seen)), np.array(start), penalty)
+        # Features are correlated, so a fit without `SIGNS` may set one against another.
+        penalties, counts = np.full(len(FEATURES), penalty), importance / len(seen)
+        weights = tuple(signed_regression(features, same, np.array(start), penalties, counts, SIGNS).tolist())
     return weights
-
-
-def _signed_fit(found: Examples, centre: np.ndarray, penalty: float) -> Weights:
-    """Features overlap, so a free fit may set one against another. A weight with the wrong sign is held at 0."""
-    centre, penalties = centre.copy(), np.full(len(FEATURES), penalty)
-    while True:
-        weights = logistic_regression(found.features, found.same, centre, penalties, found.importance)
-        wrong = (weights * SIGNS < 0) & (penalties == penalty)
-        if not wrong.any():
-            return tuple(np.where(penalties == penalty, weights, 0).tolist())
-        centre[wrong], penalties[wrong] = 0, _HELD
 
 
 def labelled_partitions(passes: Passes, person: np.ndarray) -> list[Labelled]:
@@ -114,9 +103,7 @@ def _examples(person: np.ndarray, groups: Groups, profiles: Profiles, candidates
     first, second = candidates.first[both[::stride]], candidates.second[both[::stride]]
 
     pair, places = gather(Lists.from_owners(cells.keys >> 32, cells.keys, len(groups)).start, first)
-    matches = cells.counts[places] * looked_up(*cells, second[pair] << 32 | cells.keys[places] & 0xFFFFFFFF).astype(
-        float
-    )
+    matches = cells.counts[places].astype(float) * cells.at(second[pair] << 32 | cells.keys[places] & 0xFFFFFFFF)
     same = np.bincount(pair, matches, len(first)) / (labelled[first] * labelled[second])
     features = np.empty((len(first), len(FEATURES)), np.float32)
     write_features(profiles, first, second, features)

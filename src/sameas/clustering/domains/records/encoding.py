@@ -1,6 +1,6 @@
 """From fields to records. Equal rows, values and words are each stored once.
 
-Everything is numbered in sorted order, so the order of the input cannot reach a result.
+Everything is numbered in sorted order, so the order of the input cannot affect a result.
 """
 
 import numpy as np

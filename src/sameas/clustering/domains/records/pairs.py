@@ -17,7 +17,7 @@ _PAIRS_A_JOB = 16_384
 
 
 class Scorer(NamedTuple):
-    """A model as look-up tables over C comparisons. A pair scores its summed weights, within its K rules."""
+    """A model as look-up tables over C comparisons. A score is a sum of weights, capped by any of K rules."""
 
     prior: float
     weights: np.ndarray  # float32 [C, OUTCOMES]
@@ -51,7 +51,7 @@ class Pairs:
 
 
 def distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each unordered pair once, in order. The arrays broadcast, and a negative number is nobody."""
+    """Each unordered pair once, in order. The arrays broadcast, and pairs with a negative number are dropped."""
     low, high = np.minimum(first, second).ravel(), np.maximum(first, second).ravel()
     keys = distinct((low.astype(np.int64) << 32 | high)[low >= 0])
     return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
@@ -84,7 +84,7 @@ def _compare(records: Records, first: np.ndarray, second: np.ndarray, outcomes: 
 
 
 @inlined_subroutine
-def _within_rules(scorer: Scorer, total: float, met: int) -> float:
+def _capped(scorer: Scorer, total: float, met: int) -> float:
     for rule in range(len(scorer.needs) if met else 0):
         if met & scorer.needs[rule] == scorer.needs[rule]:
             total = min(total, scorer.limits[rule])
@@ -98,7 +98,7 @@ def _score_outcomes(scorer: Scorer, outcomes: np.ndarray, scores: np.ndarray) ->
         for column in range(outcomes.shape[1]):
             total += scorer.weights[column, outcomes[pair, column]]
             met |= scorer.meets[column, outcomes[pair, column]]
-        scores[pair] = _within_rules(scorer, total, met)
+        scores[pair] = _capped(scorer, total, met)
 
 
 @inlined_subroutine
@@ -112,4 +112,4 @@ def score_pair(records: Records, scorer: Scorer, a: int, b: int) -> float:
     whole = compare_whole(records, a, b)
     for place in range(len(whole)):
         total += scorer.weights[records.cells.shape[1] + place, whole[place]]
-    return _within_rules(scorer, total, met)
+    return _capped(scorer, total, met)

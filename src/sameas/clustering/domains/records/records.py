@@ -1,4 +1,4 @@
-"""Rows as flat arrays that kernels can read, with the rarity of each value and word."""
+"""Rows as flat arrays that kernels can read, with the rarity of each value and word. Rarity is IDF, in nats."""
 
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,11 +10,11 @@ from sameas.runtime.jit import inlined_subroutine
 
 MISSING = -1
 
-IMAGINED_ROWS = 100
-"""A small table cannot show that a value is rare, so rarity counts it as part of a somewhat larger one."""
+SMOOTHING_ROWS = 100
+"""Added to the number of rows in the IDF, since a small table cannot show that a value is rare."""
 
-_USUAL = 3  # rows; the same slip is seldom made that often
-_SLIP_RATIO = 3.4  # a value about 30 times rarer than its neighbour is a slip even so
+_USUAL = 3  # a value in this many rows is "usual": the same typo is seldom made that often
+_TYPO_RARITY_GAP = 3.4  # in nats: a value 30 times rarer than the other may be a typo of it, even if it is usual
 _UNRATED, _UNMARKED = np.zeros(0, np.float32), np.zeros(0, bool)
 
 
@@ -47,7 +47,7 @@ class Records(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """In how many distinct rows things occur. Those of a whole table let a part of it be scored as the whole is."""
+    """Document frequencies over distinct rows. With a whole table's counts, a part of it is scored as the whole is."""
 
     values: np.ndarray  # [V]
     entries: np.ndarray  # [entries]: the word, in its field
@@ -66,8 +66,8 @@ def spelling_of(records: Records, value: int) -> tuple[int, int]:
 
 @inlined_subroutine
 def is_swap(a_is_usual: bool, b_is_usual: bool, a_rarity: float, b_rarity: float) -> bool:
-    """Duplicates differ by slips, which occur nowhere else. Look-alikes swap one usual thing for another."""
-    return a_is_usual and b_is_usual and abs(a_rarity - b_rarity) < _SLIP_RATIO
+    """Whether two values are both established in the table, so that neither is likely to be a typo of the other."""
+    return a_is_usual and b_is_usual and abs(a_rarity - b_rarity) < _TYPO_RARITY_GAP
 
 
 @inlined_subroutine
@@ -107,7 +107,7 @@ def rated(records: Records, first_value: np.ndarray, counts: Counts) -> Records:
         entry_is_usual=counts.entries >= _USUAL,
         word_rarity=word_rarity,
         word_is_usual=word_is_usual,
-        row_rarity=_at_least_telling(per_row(np.add, word_rarity), counts),
+        row_rarity=_floored(per_row(np.add, word_rarity), counts),
         row_usual=per_row(np.add, word_rarity * word_is_usual),
         row_rarest=per_row(np.maximum, word_rarity * (counts.words > 1)),
         row_numbers=per_row(np.add, as_number),
@@ -117,10 +117,10 @@ def rated(records: Records, first_value: np.ndarray, counts: Counts) -> Records:
 
 
 def _rarity(count: np.ndarray, total: float | np.ndarray) -> np.ndarray:
-    return np.maximum(np.log((total + IMAGINED_ROWS) / np.maximum(count, 1)), 0.1).astype(np.float32)
+    return np.maximum(np.log((total + SMOOTHING_ROWS) / np.maximum(count, 1)), 0.1).astype(np.float32)
 
 
-def _at_least_telling(row_rarity: np.ndarray, counts: Counts) -> np.ndarray:
-    """A row that says too little to single anything out is missing words, and cannot overlap fully with another."""
+def _floored(row_rarity: np.ndarray, counts: Counts) -> np.ndarray:
+    """Raise a nearly empty row's total, so that its few words cannot make a full overlap with another row."""
     usual = counts.usual_row_rarity or (np.median(row_rarity) if len(row_rarity) else 0)
-    return np.maximum(row_rarity, min(2 * np.log(counts.rows + IMAGINED_ROWS), usual / 2)).astype(np.float32)
+    return np.maximum(row_rarity, min(2 * np.log(counts.rows + SMOOTHING_ROWS), usual / 2)).astype(np.float32)

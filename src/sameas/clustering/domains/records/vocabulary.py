@@ -1,5 +1,6 @@
 """The words of a table: their letters, and what sort of word each is."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,27 +9,36 @@ import pyarrow.compute as pc
 
 from sameas.formats.arrays import from_numpy, sorted_distinct, string_array, string_scalar, to_numpy
 from sameas.runtime.ragged import starts
-from sameas.text.languages import given_names, meanings, nicknames
-from sameas.text.quantities import COLOURS, NUMBER_WORDS, SIZES, UNITS
+from sameas.text.languages import given_names, meanings, nicknames, number_words, phrases
 
 LETTERS, NUMERAL, MIXED = range(3)
 NO_SYNONYMS = -1
-FIRST_VARIANT, _FIRST_COLOUR, FIRST_NAME = 30, 50, 100
-"""Meanings are numbers; then sizes and colours, which tell things apart as numbers do; and then given names."""
+FIRST_VARIANT, FIRST_COLOUR, FIRST_NAME = 30, 50, 100
+"""Synonyms share a meaning. Meanings run from 1 in four ranges: numbers, sizes, colours and given names."""
 GENERATION, SEX, LEGAL_FORM = 1, 2, 4
-"""What a mark after a name tells apart."""
+"""The sorts of mark: a word that follows a name and tells two bearers of it apart."""
+SEX_MARKS = {"male": "mr", "female": "ms"}
+"""What any title of that sex becomes in a name's standard form."""
 
 _LONGEST_JOIN = 4
-_MARKS = dict.fromkeys(["jr", "sr", "ii", "iii", "iv"], GENERATION) | dict.fromkeys(["mr", "ms"], SEX)
-_MARKS |= dict.fromkeys(meanings("legal_forms").values(), LEGAL_FORM)
-_NAME_GROUPS = [*nicknames(), *([name] for name in sorted(given_names().difference(*nicknames())))]
-_MEANINGS = NUMBER_WORDS | {
-    word: number
-    for first, groups in ((FIRST_VARIANT, SIZES), (_FIRST_COLOUR, COLOURS), (FIRST_NAME, _NAME_GROUPS))
-    for number, group in enumerate(groups, first)
-    for word in group
+_MARKS = {
+    **dict.fromkeys(phrases("suffixes"), GENERATION),
+    **dict.fromkeys(SEX_MARKS.values(), SEX),
+    **dict.fromkeys(meanings("legal_forms").values(), LEGAL_FORM),
 }
-_UNITS = {word: number for number, group in enumerate(UNITS, 1) for word in group}
+
+
+def _numbered(groups: Iterable[list[str]], first: int) -> dict[str, int]:
+    return {word: number for number, group in enumerate(groups, first) for word in group}
+
+
+_MEANINGS = {
+    **number_words(),
+    **_numbered(phrases("sizes").values(), FIRST_VARIANT),
+    **_numbered(phrases("colours").values(), FIRST_COLOUR),
+    **_numbered([*nicknames(), *([name] for name in sorted(given_names().difference(*nicknames())))], FIRST_NAME),
+}
+_UNITS = _numbered(phrases("units").values(), 1)
 """Unit 0 is colour."""
 
 
@@ -84,7 +94,7 @@ def _looked_up(words: pa.Array, numbers: dict[str, int], otherwise: int) -> np.n
 
 
 def _quantities(words: pa.Array, vocabulary: Vocabulary, entry_word: np.ndarray, entry_value: np.ndarray) -> np.ndarray:
-    """An amount's unit is joined to it, or is the next word of its value."""
+    """Each entry's quantity, or -1. A unit is joined to its amount, or is the next word of the value."""
     parts = pc.extract_regex(words, r"^(?P<amount>[0-9]{1,6})(?P<unit>[a-z]*)$")
     amounts, parts = np.flatnonzero(to_numpy(parts.is_valid())), parts.drop_null()
     amount, unit = np.zeros(len(words), np.int64), np.zeros(len(words), np.int8)
@@ -95,7 +105,7 @@ def _quantities(words: pa.Array, vocabulary: Vocabulary, entry_word: np.ndarray,
     entry_unit = unit[entry_word].astype(np.int64)
     bare = np.flatnonzero(is_bare[entry_word[:-1]] & (entry_value[:-1] == entry_value[1:]))
     entry_unit[bare] = _looked_up(words, _UNITS, 0)[entry_word[bare + 1]]
-    colour = np.where((vocabulary.meaning >= _FIRST_COLOUR) & (vocabulary.meaning < FIRST_NAME), vocabulary.meaning, -1)
+    colour = np.where((vocabulary.meaning >= FIRST_COLOUR) & (vocabulary.meaning < FIRST_NAME), vocabulary.meaning, -1)
     return np.where(entry_unit > 0, entry_unit << 32 | amount[entry_word], colour[entry_word])
 
 

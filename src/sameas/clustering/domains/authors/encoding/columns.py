@@ -1,24 +1,12 @@
 """Which columns of a table of author mentions hold what."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sameas.errors import SameasError
+from sameas.text.cells import fold_cells
+from sameas.text.languages import phrases
 from sameas.text.messages import some_of
-
-HEADERS = {
-    "name": "name authorname fullname author inventor",
-    "given": "firstname givenname givennames forename given first",
-    "family": "lastname familyname surname family last",
-    "authors": "authors coauthors authorlist coauthor author inventors",
-    "paper": "paper paperid entry doi pmid workid articleid publicationid patent patentid",
-    "title": "title papertitle articletitle",
-    "venue": "venue journal booktitle conference sourcetitle",
-    "year": "year publicationyear pubyear date publicationdate",
-    "affiliation": "affiliation affiliations organization organisation institution org",
-    "orcid": "orcid orcidid",
-}
 
 
 @dataclass(frozen=True)
@@ -41,18 +29,18 @@ class Columns:
         return {role: column for role, column in vars(self).items() if column}
 
 
-def by_headers(names: Sequence[str], headers_by_role: Mapping[str, str]) -> dict[str, str]:
+def by_headers(names: Sequence[str], headers_by_role: Mapping[str, list[str]]) -> dict[str, str]:
     """The column for each role that has one, whatever the case, spaces and punctuation of its header."""
-    free = {re.sub(r"[\W_]", "", name.casefold()): name for name in reversed(names)}
+    free = {fold_cells([name])[0].replace(" ", ""): name for name in reversed(names)}
     found = {}
     for role, headers in headers_by_role.items():
-        if header := next((header for header in headers.split() if header in free), None):
+        if header := next(filter(free.get, (header.replace(" ", "") for header in headers)), None):
             found[role] = free.pop(header)
     return found
 
 
 def find_columns(names: Sequence[str], described: str = "the table") -> Columns:
-    found = by_headers(names, HEADERS)
+    found = by_headers(names, phrases("mention_headers"))
     if "name" not in found and "family" not in found:
         raise SameasError(
             f"{described}: a table of authors needs a column 'name', with one author a row, or 'authors', with one "

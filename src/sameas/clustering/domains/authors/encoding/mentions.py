@@ -1,6 +1,6 @@
 """Author mentions as rows of numbers that can be clustered anywhere, with no other row at hand.
 
-Everything in a row comes from what the paper says. Keys, ids and the order of the input leave no trace.
+A row depends only on the paper's content, never on its key, its id or its place in the input.
 """
 
 import re
@@ -13,14 +13,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.domains.authors.arrays import encoded, flattened, list_column, list_hashes, mixed
+from sameas.clustering.domains.authors.arrays import encoded, flattened, is_list, list_column, list_hashes, mixed
 from sameas.clustering.domains.authors.encoding.columns import Columns, find_columns
 from sameas.clustering.domains.authors.encoding.name_keys import block_of, name_from_text, name_text
 from sameas.clustering.domains.authors.encoding.names import Names, read_names
 from sameas.formats.arrays import Column, from_numpy, single_chunk, string_array, string_scalar, to_numpy
 from sameas.formats.tables.cells import text_column
 from sameas.runtime.ragged import Lists, gather, occurrence, opens_run, ranks, starts
-from sameas.text.cells import PLACEHOLDERS
+from sameas.text.languages import missing_values
 from sameas.text.person_names import compatible, split_names
 from sameas.text.words import code, content_codes, fold
 
@@ -45,7 +45,7 @@ SOURCE = "source"
 APART = "apart"
 """Another, a list of int64 from 0. Two mentions that share a number are different people."""
 MOST_COAUTHORS = 50
-"""Of a longer list so many are kept, chosen by hash so that two lists keep the same people."""
+"""A longer list is cut to this many, chosen by hash so that two lists keep the same people."""
 
 _ORCID = re.compile(r"(\d{4})-?(\d{4})-?(\d{4})-?(\d{3})[\dXx]")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d")
@@ -58,7 +58,8 @@ class _Authors(NamedTuple):
 
     @classmethod
     def of(cls, start: np.ndarray, names: Names) -> "_Authors":
-        # Lengths tell apart two copies of a paper that differ in a middle name, who would otherwise be rivals.
+        # With lengths in the hash, two copies of a paper that differ in a middle name count as two papers.
+        # Otherwise the two spellings would be two authors of one paper, and could never be joined.
         lengths = to_numpy(pc.binary_length(names.texts))
         return cls(Lists(start, names.keys), list_hashes(Lists(start, mixed(names.keys, lengths))))
 
@@ -106,7 +107,7 @@ def describe_rows(rows: pa.Table, columns: Columns | None = None) -> pa.Table:
         counted = np.flatnonzero(repeats == namesake)
         counted = counted[np.argsort(group[counted], kind="stable")]
         listed, paper = _Authors.of(starts(np.bincount(group[counted])), names.take(counted)), group
-        # The fullest row speaks for its paper.
+        # A paper's details come from its row with the longest title.
         order = np.lexsort((titled, -works.words.lengths, group))
         first = order[opens_run(group[order])]
         works = _Works(works.year[first], works.venue[first], works.venue_words.take(first), works.words.take(first))
@@ -149,7 +150,7 @@ def _assembled(
         names.texts,
         paper_key,
         namesake.astype(np.int32),
-        _credible(_each(orcids, _orcid), paper, mixed(names.spellings, namesake)),
+        _undisputed(_each(orcids, _orcid), paper, mixed(names.spellings, namesake)),
         works.year[paper].astype(np.int32),
         works.venue[paper].astype(np.int32),
         list_column(works.venue_words.take(paper)),
@@ -162,7 +163,7 @@ def _assembled(
 
 
 def _coauthors(listed: Lists, paper: np.ndarray, keys: np.ndarray) -> Lists:
-    """Leaves out names of the author's own block: they are the author, or would speak for joining two authors."""
+    """Leaves out names of the author's own block: they are the author, or would be false evidence for a join."""
     if listed.lengths.max(initial=0) > MOST_COAUTHORS:
         owners = listed.owners
         order = np.arange(len(owners))
@@ -177,7 +178,7 @@ def _coauthors(listed: Lists, paper: np.ndarray, keys: np.ndarray) -> Lists:
 
 
 def _author_lists(column: Column) -> tuple[np.ndarray, pa.Array]:
-    if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
+    if is_list(column):
         start, names = flattened(column)
         return start, text_column(names)
     numbers, distinct = encoded(text_column(column))
@@ -215,8 +216,8 @@ def _with_listed_authors(
     return names.take(own), whole, np.maximum(times, 1)
 
 
-def _credible(orcids: np.ndarray, paper: np.ndarray, author: np.ndarray) -> np.ndarray:
-    """Without those that a paper gives to two of its authors."""
+def _undisputed(orcids: np.ndarray, paper: np.ndarray, author: np.ndarray) -> np.ndarray:
+    """The ORCIDs, without any that one paper gives to two of its authors."""
     rows = np.flatnonzero(orcids)
     claim = mixed(paper[rows], orcids[rows])
     order = np.lexsort((author[rows], claim))
@@ -234,7 +235,7 @@ def _works(titles: pa.Array, venues: pa.Array, years: pa.Array) -> _Works:
 
 
 def _word_codes(texts: pa.Array) -> Lists:
-    # Arrow does what it can, which leaves Python several times fewer distinct chunks.
+    # Splitting and lower-casing in Arrow leaves several times fewer distinct chunks for Python.
     start, chunks = flattened(pc.ascii_split_whitespace(pc.replace_substring(pc.ascii_lower(texts), "-", " ")))
     numbers, distinct = encoded(pc.ascii_trim(chunks, "\"'(),.:;?"))
     codes = [content_codes(chunk) for chunk in distinct.to_pylist()]
@@ -248,7 +249,7 @@ def _each(texts: pa.Array, read: Callable[[str], int]) -> np.ndarray:
 
 
 def _is_value(text: str) -> bool:
-    return len(text) > 20 or (fold(text) not in PLACEHOLDERS and any(map(str.isalnum, text)))
+    return len(text) > 20 or (fold(text) not in missing_values() and any(map(str.isalnum, text)))
 
 
 def _without_placeholders(texts: pa.Array) -> pa.Array:

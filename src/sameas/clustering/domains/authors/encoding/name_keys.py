@@ -1,4 +1,4 @@
-"""A name as one number, from which its block, surname and first name can be read; and as text that parses at once."""
+"""A name as one number, which holds its block, surname and first name; and as text that is quick to parse."""
 
 from zlib import crc32
 

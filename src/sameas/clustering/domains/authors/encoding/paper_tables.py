@@ -6,7 +6,8 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.domains.authors.encoding.columns import HEADERS, by_headers
+from sameas.clustering.domains.authors.arrays import is_list
+from sameas.clustering.domains.authors.encoding.columns import by_headers
 from sameas.errors import SameasError
 from sameas.formats.bibliographies.entries import Entry, joined_names, shared_out, year_in
 from sameas.formats.bibliographies.entries import split_names as split_joined
@@ -15,33 +16,30 @@ from sameas.formats.bibliographies.reading import key_stem
 from sameas.formats.tables.cells import text_column
 from sameas.formats.tables.layout import find_column
 from sameas.runtime.progress import notes
+from sameas.text.languages import ENGLISH, phrases
 from sameas.text.messages import some_of
 from sameas.text.person_names import split_names
 
-_HEADERS = {
-    "authors": "authorfullnames authors authorlist author inventors inventor",
-    "id": "id key citationkey eid utuniquewosid pmid paperid",
-    "title": HEADERS["title"],
-    "venue": f"{HEADERS['venue']} publicationtitle journalbook",
-    "year": HEADERS["year"],
-    "own affiliations": "authorswithaffiliations",
-    "affiliation": HEADERS["affiliation"],
+_OF_MENTIONS = phrases("mention_headers")
+_OF_PAPERS = {
+    role: (_OF_MENTIONS.get(role, []) if role != "authors" else []) + phrases("paper_headers").get(role, [])
+    for role in ("authors", "id", "title", "venue", "year", "own_affiliations", "affiliation")
 }
 _MARKS = re.compile(r"[;|]")
-_AND = re.compile(r" and | & ")
+_AND = ENGLISH.patterns["between_authors"]
 _SCOPUS_ID = re.compile(r"\(\d+\)")
 
 
 def holds_papers(table: pa.Table) -> bool:
-    """As against one author mention a row. "Author" heads either, so there the cells decide."""
-    of_mentions, of_papers = (by_headers(table.column_names, headers) for headers in (HEADERS, _HEADERS))
+    """Whether a row is a paper, not an author mention. A column "Author" may be either, so its cells decide."""
+    of_mentions, of_papers = (by_headers(table.column_names, headers) for headers in (_OF_MENTIONS, _OF_PAPERS))
     if "authors" not in of_papers or "family" in of_mentions:
         return False
     if "name" not in of_mentions or _is_zotero(table):
         return True
     if of_mentions["name"] != of_papers["authors"] or "authors" in of_mentions:
         return False
-    if _is_list(column := table[of_papers["authors"]]):
+    if is_list(column := table[of_papers["authors"]]):
         return True
     marked, with_and = (
         pc.sum(pc.match_substring_regex(text_column(column), pattern)).as_py() or 0
@@ -52,7 +50,7 @@ def holds_papers(table: pa.Table) -> bool:
 
 def papers_in(table: pa.Table, name: str, id_column: str | None) -> pa.RecordBatch:
     """PAPER_SCHEMA. A row without an id is keyed as an entry without one is."""
-    found = by_headers(table.column_names, _HEADERS)
+    found = by_headers(table.column_names, _OF_PAPERS)
     if "authors" not in found:
         raise SameasError(f"{name}: the column of authors cannot be ignored. Leave out --ignore.")
     if id_column:
@@ -60,7 +58,7 @@ def papers_in(table: pa.Table, name: str, id_column: str | None) -> pa.RecordBat
         if not found["id"]:
             names = some_of(table.column_names, 20)
             raise SameasError(f"{name}: there is no column {id_column!r} to take ids from, only {names}.")
-    if "own affiliations" in found:
+    if "own_affiliations" in found:
         found.pop("affiliation", None)
     notes.info("%s has one paper a row. Reading %s.", name, some_of(list(found.values()), len(found)))
 
@@ -68,13 +66,13 @@ def papers_in(table: pa.Table, name: str, id_column: str | None) -> pa.RecordBat
         texts = text_column(table[found[role]]).to_pylist() if role in found else [""] * len(table)
         return [" ".join(text.split()) for text in texts]
 
-    if _is_list(table[found["authors"]]):
+    if is_list(table[found["authors"]]):
         lists = [[str(one) for one in some or () if one] for some in table[found["authors"]].to_pylist()]
     else:
         texts = [_SCOPUS_ID.sub("", text) for text in cells("authors")]
         lists = list(map(_MARKS.split if _is_zotero(table) else _splitter(texts), texts))
     entries, stem = [], key_stem(name)
-    rows = zip(lists, *map(cells, ("id", "title", "venue", "year", "own affiliations", "affiliation")), strict=True)
+    rows = zip(lists, *map(cells, ("id", "title", "venue", "year", "own_affiliations", "affiliation")), strict=True)
     for number, (listed, key, title, venue, year, own, shared) in enumerate(rows, 1):
         authors = split_joined(joined := joined_names(map(str.strip, listed)))
         affiliations = _own_affiliations(own, authors) or shared_out(shared.split(";"), len(authors))
@@ -85,10 +83,6 @@ def papers_in(table: pa.Table, name: str, id_column: str | None) -> pa.RecordBat
 
 def _is_zotero(table: pa.Table) -> bool:
     return {"Key", "Item Type", "Author"} <= set(table.column_names)
-
-
-def _is_list(column: pa.ChunkedArray) -> bool:
-    return pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
 
 
 def _splitter(texts: list[str]) -> Callable[[str], list[str]]:

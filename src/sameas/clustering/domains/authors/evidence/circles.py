@@ -1,6 +1,6 @@
-"""What the first pass tells the second about each author of a paper: who they are, and whom they mostly write with.
+"""Resolved coauthors: for each author of a paper, the person that the first pass found, and their main coauthors.
 
-A note is a list: the author's name key, their person, and the name keys of their circle.
+A note is a list: the author's name key, their person, and the name keys of those coauthors, who are their "circle".
 """
 
 import numpy as np
@@ -24,20 +24,20 @@ def write_notes(
     names = to_numpy(distinct)
     pairs, counts = Counts.of(labels[coauthors.owners].astype(np.int64) << 32 | numbers)
     owner, name = pairs >> 32, pairs & 0xFFFFFFFF
-    order = np.lexsort((names[name], -np.sqrt(counts) * rarity.surprise(names)[name], owner))
+    order = np.lexsort((names[name], -np.sqrt(counts) * rarity.idf(names)[name], owner))
     several = np.bincount(labels) > 1  # one paper's authors are known without a note
     order = order[(ranks(owner[order]) < _CIRCLE) & several[owner[order]]]
     circles = Lists.from_owners(owner[order], names[name[order]], len(several))
 
     # Every author of a paper gets every note, so the longest lists would cost the square of their length.
-    telling = is_first_copy & (coauthors.lengths > 0) & (coauthors.lengths < MOST_COAUTHORS - 10)
-    telling &= (to_numpy(mentions["paper"]) != 0) & (to_numpy(mentions["block"]) != 0)
-    circle = circles.take(labels[telling])
-    start = starts(telling * (2 + circles.lengths[labels]))
-    values, first = np.empty(start[-1], np.int64), start[:-1][telling]
-    values[first], values[first + 1] = to_numpy(mentions["name_key"])[telling], person[telling]
+    has_note = is_first_copy & (coauthors.lengths > 0) & (coauthors.lengths < MOST_COAUTHORS - 10)
+    has_note &= (to_numpy(mentions["paper"]) != 0) & (to_numpy(mentions["block"]) != 0)
+    circle = circles.take(labels[has_note])
+    start = starts(has_note * (2 + circles.lengths[labels]))
+    values, first = np.empty(start[-1], np.int64), start[:-1][has_note]
+    values[first], values[first + 1] = to_numpy(mentions["name_key"])[has_note], person[has_note]
     values[np.arange(len(circle.values)) + 2 * (circle.owners + 1)] = circle.values
-    return list_column(Lists(start, values), telling)
+    return list_column(Lists(start, values), has_note)
 
 
 def read_notes(notes: Column, block: np.ndarray) -> tuple[Lists, Lists]:

@@ -1,4 +1,4 @@
-"""Groups of mentions, each with all that its mentions say together. The sampler's items are groups."""
+"""Groups of mentions, each with the pooled evidence of its mentions. The sampler's items are groups."""
 
 from dataclasses import dataclass
 
@@ -21,22 +21,22 @@ from sameas.runtime.ragged import Lists, distinct, opens_run
 # The columns of `Groups.totals`, after a token weight for each kind.
 SIZE, DATED, YEARS, SQUARED_YEARS = range(KIND_COUNT, KIND_COUNT + 4)
 EPOCH = 2000  # years are counted from here, to keep their squares exact in single precision
-_TYPICAL_SURPRISE = 10.0
+_TYPICAL_IDF = 10.0
 
 
 @dataclass(frozen=True)
 class Mentions:
-    """What grouping never changes. Each array has an entry for each mention."""
+    """The facts that stay with single mentions. Each array has an entry for each mention."""
 
     spellings: Spellings
     name: np.ndarray
     block: np.ndarray
     """Numbered from 0, in order."""
     orcid: np.ndarray
-    rivalry: np.ndarray
+    shared_paper: np.ndarray
     """Not 0, and equal, for authors of one paper."""
     source: np.ndarray
-    """Not 0, and equal, for mentions that the user keeps apart. No number is also a `rivalry`."""
+    """Not 0, and equal, for mentions that the user keeps apart. No number is also a `shared_paper`."""
     apart: Lists
     """A negative number for each cannot-link pair that the mention is in."""
 
@@ -73,7 +73,7 @@ class Groups:
         return Lists.from_owners(keys >> 36, keys & (1 << 28) - 1, len(self))
 
     def conflicts(self) -> Conflicts:
-        tags = np.append(self.mentions.rivalry, self.mentions.source)
+        tags = np.append(self.mentions.shared_paper, self.mentions.source)
         given = np.flatnonzero(tags)
         owners = self.of_mention[np.append(given % max(1, len(self.of_mention)), self.mentions.apart.owners)]
         order = np.argsort(owners, kind="stable")
@@ -83,13 +83,13 @@ class Groups:
 
 
 def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | None) -> Groups:
-    """A group for each row. The rows are in order of block and name, and postings still hold lone tokens."""
+    """A group for each row. The rows are in order of block and name. Unshared tokens are not dropped yet."""
     count, block_key = len(table), to_numpy(table["block"])
     name, texts = encoded(table["name"])
     keys = np.zeros(len(texts), np.int64)
     keys[name] = to_numpy(table["name_key"])
     block, paper = np.cumsum(opens_run(block_key)) - 1, to_numpy(table["paper"])
-    company = encoded(from_numpy(mixed(block, paper)))[0]
+    block_paper = encoded(from_numpy(mixed(block, paper)))[0]
     source = np.zeros(count, np.int64)
     if SOURCE in table.column_names:
         source += (encoded(table[SOURCE])[0] + count + 1) * (to_numpy(table[SOURCE]) != 0)
@@ -101,7 +101,7 @@ def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | Non
         name=name.astype(np.int64),
         block=block,
         orcid=to_numpy(table["orcid"]),
-        rivalry=(company + 1) * ((np.bincount(company)[company] > 1) & (paper != 0)),
+        shared_paper=(block_paper + 1) * ((np.bincount(block_paper)[block_paper] > 1) & (paper != 0)),
         source=source,
         apart=Lists(apart.start, -1 - apart.values),
     )
@@ -117,14 +117,14 @@ def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | Non
     for kind, held in lists.items():
         codes, dictionary = encoded(from_numpy(held.values))
         owners, values = held.owners, to_numpy(dictionary)
-        surprise = _surprise(kind, values, statistics)
-        weight = ((surprise / _TYPICAL_SURPRISE) ** 2).astype(np.float32)
+        idf = _idf(kind, values, statistics)
+        weight = ((idf / _TYPICAL_IDF) ** 2).astype(np.float32)
         totals[:, kind] = np.bincount(owners, weight[codes], count)
         counts = held.values == coauthors.values if kind == tokens.COAUTHOR_BLOCK else np.ones(len(codes), bool)
         parts.append(Postings(*tokens.post(kind, owners, codes, counts, weight, block)))
         if kind in (tokens.WORD, tokens.VENUE, tokens.VENUE_WORD) and len(statistics.topics):
             rows = statistics.topic_rows(values)
-            vectors = statistics.topics[rows] * (surprise * (rows >= 0)).astype(np.float32)[:, None]
+            vectors = statistics.topics[rows] * (idf * (rows >= 0)).astype(np.float32)[:, None]
             topics[int(kind != tokens.WORD)] += summed(count, owners, vectors, codes)
     year = to_numpy(table["year"])
     totals[:, SIZE], totals[:, DATED], totals[:, YEARS] = 1, year != 0, (year - EPOCH) * (year != 0)
@@ -134,7 +134,7 @@ def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | Non
     )
 
 
-def _surprise(kind: int, values: np.ndarray, statistics: Statistics) -> np.ndarray:
+def _idf(kind: int, values: np.ndarray, statistics: Statistics) -> np.ndarray:
     if kind == tokens.RESOLVED:
-        return np.full(len(values), _TYPICAL_SURPRISE)
-    return statistics.surprise(values) if kind >= tokens.WORD else statistics.rarity.surprise(values)
+        return np.full(len(values), _TYPICAL_IDF)
+    return statistics.idf(values) if kind >= tokens.WORD else statistics.rarity.idf(values)

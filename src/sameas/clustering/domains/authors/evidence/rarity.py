@@ -6,14 +6,14 @@ import numpy as np
 
 from sameas.clustering.domains.authors.arrays import looked_up
 from sameas.clustering.domains.authors.encoding.name_keys import block_of, family_of, given_of, name_key
-from sameas.runtime.ragged import distinct, opens_run
+from sameas.runtime.ragged import distinct
 from sameas.text.languages import PERSONAL_NAMES, given_names
 from sameas.text.person_names import parse_name
 
 _LIST_COUNTS_AS = 20_000  # mentions
 _RARE_SURNAME, _RARE_GIVEN_NAME, _INITIAL = 2e-5, 1e-4, 0.05
-# A small collection is one corner of the literature, where a frequent coauthor is still a rare person in the world.
-_WORLD = 1_000_000
+# Added to the total, since a coauthor who is frequent in a small collection is still rare in the whole literature.
+_SMOOTHING_MENTIONS = 1_000_000
 
 
 class Counts(NamedTuple):
@@ -22,9 +22,8 @@ class Counts(NamedTuple):
 
     @classmethod
     def of(cls, keys: np.ndarray) -> "Counts":
-        ordered = np.sort(keys)
-        first = np.flatnonzero(opens_run(ordered))
-        return cls(ordered[first], np.diff(first, append=len(keys)).astype(np.int32))
+        found, counts = np.unique(keys, return_counts=True)
+        return cls(found, counts.astype(np.int32))
 
     def at(self, wanted: np.ndarray) -> np.ndarray:
         return looked_up(self.keys, self.counts, wanted)
@@ -60,7 +59,7 @@ class NameRarity:
             )
         )
         self._known = distinct(np.append(names.keys, self._blocks.keys))
-        self._surprises = self._surprise(self._known)
+        self._idfs = self._idf(self._known)
 
     def _summed(self, parts: np.ndarray) -> Counts:
         keys, numbers = np.unique(parts, return_inverse=True)
@@ -83,13 +82,13 @@ class NameRarity:
         initial = self._initials.at(given) - seen + _LIST_COUNTS_AS * _INITIAL
         return surname / total * np.where(given == 0, 1, np.where(keys == block_of(keys), initial, first) / total)
 
-    def surprise(self, keys: np.ndarray) -> np.ndarray:
-        """Minus the log of the chance that a stranger's coauthor has each name."""
-        found = looked_up(self._known, self._surprises, keys, np.nan)
+    def idf(self, keys: np.ndarray) -> np.ndarray:
+        """Minus the log of the chance that a random author's coauthor has each name."""
+        found = looked_up(self._known, self._idfs, keys, np.nan)
         unseen = np.isnan(found)
-        found[unseen] = self._surprise(keys[unseen])
+        found[unseen] = self._idf(keys[unseen])
         return found
 
-    def _surprise(self, keys: np.ndarray) -> np.ndarray:
+    def _idf(self, keys: np.ndarray) -> np.ndarray:
         seen = self._seen(keys)
-        return -np.log(np.minimum((seen + 1) / (self._total + _WORLD) + 4 * self._share(keys, seen), 0.5))
+        return -np.log(np.minimum((seen + 1) / (self._total + _SMOOTHING_MENTIONS) + 4 * self._share(keys, seen), 0.5))

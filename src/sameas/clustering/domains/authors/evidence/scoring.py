@@ -52,18 +52,18 @@ SIGNS = np.array(
         for name in FEATURES
     ]
 )
-"""1 for a feature that can only speak for one person, -1 only against, and otherwise 0."""
+"""The sign that each weight must have: 1 for evidence of a match, -1 for evidence against, and 0 for either."""
 
 INCOMPATIBLE = -100.0
 """The score of groups whose names or ORCIDs differ."""
 
-_MOST_CROWD = math.log(1000)  # the weights have seen no more groups of one name
-_CROWDED_SINCE = 2008 - EPOCH  # before then, the earlier a paper, the fewer authors there were to confuse
+_MOST_LOG_GROUPS = math.log(1000)  # the weights were fitted on no more groups of one name than this
+_EARLY_UNTIL = 2008 - EPOCH  # before then, the earlier a paper, the fewer authors there were to confuse
 
 # The columns of `Profiles.facts`. The first are each kind's `known`, and then the inverse root of its total weight.
 _NORM = KIND_COUNT
-(_LOG_SIZE, _COMMON, _VERY_COMMON, _CROWD, _LOG_MENTIONS, _FIRST, _MIDDLE, _YEAR, _SPREAD, _EARLY, _HAS_TOPIC) = range(
-    2 * KIND_COUNT, 2 * KIND_COUNT + 11
+(_LOG_SIZE, _COMMON, _VERY_COMMON, _LOG_GROUPS, _LOG_MENTIONS, _FIRST, _MIDDLE, _YEAR, _SPREAD, _EARLY, _HAS_TOPIC) = (
+    range(2 * KIND_COUNT, 2 * KIND_COUNT + 11)
 )
 
 
@@ -100,13 +100,13 @@ def lay_out(groups: Groups, weights: np.ndarray) -> tuple[Profiles, Holdings]:
     facts[:, _LOG_SIZE] = np.log(totals[:, SIZE])
     facts[:, _COMMON] = np.log1p(spellings.share / 1e-8)[name] / 4
     facts[:, _VERY_COMMON] = np.log1p(spellings.share / 1e-5)[name] / 2
-    facts[:, _CROWD], facts[:, _LOG_MENTIONS] = among_fitting(None), among_fitting(totals[:, SIZE])
+    facts[:, _LOG_GROUPS], facts[:, _LOG_MENTIONS] = among_fitting(None), among_fitting(totals[:, SIZE])
     facts[:, _FIRST], facts[:, _MIDDLE] = spellings.has_first[name], spellings.has_middle[name]
     dated = np.maximum(totals[:, DATED], 1)
     facts[:, _YEAR] = totals[:, YEARS] / dated
     variance = np.maximum(totals[:, SQUARED_YEARS] / dated - facts[:, _YEAR] ** 2, 0)
     facts[:, _SPREAD] = np.where(totals[:, DATED] > 0, variance, np.inf)
-    facts[:, _EARLY] = np.log1p(np.clip(_CROWDED_SINCE - facts[:, _YEAR], 0, 40) / 4) * (totals[:, DATED] > 0)
+    facts[:, _EARLY] = np.log1p(np.clip(_EARLY_UNTIL - facts[:, _YEAR], 0, 40) / 4) * (totals[:, DATED] > 0)
     topics = unit(groups.topics.reshape(-1, DIMENSIONS))
     facts[:, _HAS_TOPIC:] = (topics[:, 0] != 0).reshape(-1, 2)
     postings: Postings = groups.postings
@@ -127,7 +127,7 @@ def lay_out(groups: Groups, weights: np.ndarray) -> tuple[Profiles, Holdings]:
 
 
 @inlined_subroutine
-def _place(values: np.ndarray, wanted: int, low: int, high: int) -> int:
+def _lower_bound(values: np.ndarray, wanted: int, low: int, high: int) -> int:
     """The first place in a sorted run whose value is not less than `wanted`."""
     while low < high:
         middle = (low + high) >> 1
@@ -141,7 +141,7 @@ def _place(values: np.ndarray, wanted: int, low: int, high: int) -> int:
 @inlined_subroutine
 def names_fit(profiles: Profiles, name: int, other: int) -> bool:
     end = profiles.fit_start[name + 1]
-    place = _place(profiles.fits, other, profiles.fit_start[name], end)
+    place = _lower_bound(profiles.fits, other, profiles.fit_start[name], end)
     return place < end and profiles.fits[place] == other
 
 
@@ -167,7 +167,7 @@ def _compare_tokens(profiles: Profiles, a: int, b: int) -> None:
     lopsided = other_end - other > 8 * (one_end - one)
     while one < one_end and other < other_end:
         if lopsided:
-            other = _place(token, token[one], other, other_end - 1)
+            other = _lower_bound(token, token[one], other, other_end - 1)
         left, right = token[one], token[other]
         if left == right and profiles.strength[one] + profiles.strength[other] > 0:
             column, weight = _BY_KIND + 3 * profiles.token_kind[left], profiles.token_weight[left]
@@ -210,7 +210,7 @@ def score(profiles: Profiles, a: int, b: int) -> float:
     x[0] = 1
     x[_NAME] = max(facts[a, _COMMON], facts[b, _COMMON])
     x[_NAME + 1] = max(facts[a, _VERY_COMMON], facts[b, _VERY_COMMON])
-    x[_NAME + 2] = min(facts[a, _CROWD], facts[b, _CROWD], _MOST_CROWD)
+    x[_NAME + 2] = min(facts[a, _LOG_GROUPS], facts[b, _LOG_GROUPS], _MOST_LOG_GROUPS)
     x[_NAME + 3] = math.exp(min(0, large - min(facts[a, _LOG_MENTIONS], facts[b, _LOG_MENTIONS])))
     x[_NAME + 4] = abs(facts[a, _LOG_MENTIONS] - facts[b, _LOG_MENTIONS])
     x[_NAME + 5], x[_NAME + 6] = firsts == 1, firsts == 0

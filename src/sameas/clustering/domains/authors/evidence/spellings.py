@@ -18,7 +18,7 @@ class Spellings(NamedTuple):
     fits: Lists
     """The compatible names, itself included, in order."""
     share: np.ndarray
-    """Of other people who would write it."""
+    """The share of other people who have this name."""
     has_first: np.ndarray
     has_middle: np.ndarray
     detail: np.ndarray

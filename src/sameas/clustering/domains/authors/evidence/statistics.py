@@ -1,4 +1,4 @@
-"""What a whole collection says about its names, words and topics. It is all that partitions have in common."""
+"""A whole collection's counts of names and words, and its topics. Partitions share nothing else."""
 
 import io
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from sameas.runtime.ragged import Lists, opens_run
 TEXTS = ("words", "venue", "venue_words", "affiliation")
 """The columns that hold tokens of text."""
 
-_UNSEEN_PAPERS = 500  # or in a short bibliography every word would seem common
+_SMOOTHING_PAPERS = 500  # added to the total, or every word of a short bibliography would seem common
 TOPIC_PAPERS = 400_000
 _FEWEST_TOPIC_PAPERS = 1_000
 _TOPIC_TOKENS = 40_000
@@ -61,9 +61,9 @@ class Statistics:
     def rarity(self) -> NameRarity:
         return NameRarity(self.names)
 
-    def surprise(self, tokens: np.ndarray) -> np.ndarray:
+    def idf(self, tokens: np.ndarray) -> np.ndarray:
         """Minus the log of the share of papers that have each token."""
-        return np.log(np.maximum((self.papers + _UNSEEN_PAPERS) / (self.tokens.at(tokens) + 1), 1.5))
+        return np.log(np.maximum((self.papers + _SMOOTHING_PAPERS) / (self.tokens.at(tokens) + 1), 1.5))
 
     def topic_rows(self, tokens: np.ndarray) -> np.ndarray:
         """Each token's row in `topics`, or -1."""
@@ -81,7 +81,7 @@ class Statistics:
 
 
 def one_row_a_paper(mentions: pa.Table) -> np.ndarray:
-    """In order of the papers' hashes, which makes any beginning a fair sample."""
+    """In order of the papers' hashes, so that the first rows are a random sample."""
     paper, name = to_numpy(mentions["paper"]), to_numpy(mentions["name_key"])
     order = np.argsort(paper)
     opens = opens_run(paper[order]) | (paper[order] == 0)

@@ -47,7 +47,7 @@ class Holdings(NamedTuple):
 def post(
     kind: int, owners: np.ndarray, codes: np.ndarray, counts: np.ndarray, code_weight: np.ndarray, block: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The postings of (mention, code) entries that are in order of block, before lone tokens are dropped."""
+    """The postings of (mention, code) entries that are in order of block, including unshared tokens."""
     block_seen, token_of = np.full(len(code_weight), -1, np.int64), np.empty(len(code_weight), np.int32)
     tokens, weight = np.empty(len(codes), np.int32), np.empty(len(codes), np.float32)
     start, count = np.zeros(len(codes) + 2, np.int64), 0
