@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from sameas.linking import retrieval
 from sameas.linking.mentions import Mentions
+from sameas.linking.mentions.rules import Rules
 
 TEXT = "Rain fell in Paris, and Dallas stayed dry. Texas needs more."
 
@@ -35,7 +35,7 @@ def test_any_function_can_find_the_mentions(gazetteer):
 
 
 def test_a_text_that_the_rules_searched_is_not_searched_again(gazetteer, monkeypatch):
-    monkeypatch.setattr(retrieval, "context_names", lambda *_: pytest.fail("searched again"))
+    monkeypatch.setattr(Rules, "context", lambda *_: pytest.fail("searched again"))
     assert len(gazetteer.link("Rain fell in Paris.")["mentions"]) == 1
 
 

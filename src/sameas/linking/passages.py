@@ -133,14 +133,14 @@ def _relate(names: list[Name], defined: dict[str, str], longer: dict[str, dict[s
             if not name.text.islower():
                 parts += [" ".join(part) for cut in range(1, len(words)) for part in (words[:cut], words[cut:])]
             for part in parts:
-                bearers = longer[part]
-                bearers.pop(name.key, None)
-                bearers[name.key] = None
-                if len(bearers) > _ANTECEDENTS:
-                    del bearers[next(iter(bearers))]
+                full_names = longer[part]
+                full_names.pop(name.key, None)
+                full_names[name.key] = None
+                if len(full_names) > _ANTECEDENTS:
+                    del full_names[next(iter(full_names))]
     for name in names:
-        bearers = longer.get(name.key) or (longer.get(f"{name.key}.", {}) if looks_abbreviated(name.text) else {})
-        name.antecedents = tuple(bearers)
+        full_names = longer.get(name.key) or (longer.get(f"{name.key}.", {}) if looks_abbreviated(name.text) else {})
+        name.antecedents = tuple(full_names)
         if name.text in defined:
             name.definition = _spelt_out(defined[name.text], defined)
         elif defined and (expansion := _spelt_out(name.text, defined)) != name.text:

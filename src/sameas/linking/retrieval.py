@@ -12,7 +12,6 @@ from sameas.linking.feature_sets import RICH, FeatureSet
 from sameas.linking.features.pairs import Pairs, Resources
 from sameas.linking.features.table import Candidates, feature_table
 from sameas.linking.mentions import Mentions
-from sameas.linking.mentions.context import context_names
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.model.memory import Memory, MemoryIndex
 from sameas.linking.passages import Passage, passages
@@ -44,7 +43,7 @@ class Retriever:
 
     def passages(self, text: str, mentions: Mentions) -> Iterator[Passage]:
         is_sparse = not mentions.is_complete and 0 < len({text[a:b] for a, b in mentions.spans}) < _ENOUGH_NAMES
-        context = context_names(self.matcher, text) if is_sparse and self._feature_set.adds_context else []
+        context = self.rules.context(text) if is_sparse and self._feature_set.adds_context else []
         return passages(text, mentions.spans, context, self._feature_set.merges_repeats)
 
     def features(self, passage: Passage, matches: Matches) -> Candidates:

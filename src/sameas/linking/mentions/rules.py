@@ -19,10 +19,10 @@ from sameas.text.abbreviations import definitions
 from sameas.text.languages import ENGLISH
 from sameas.text.words import WORD, fold
 
-_BEARERS = 40
+_MOST_ENTITIES = 40
 _CACHED_NAMES = 1 << 14
 CLIPPED = ENGLISH.patterns["clipped_place"]
-QUALIFIER = re.compile(f", ({CLIPPED.pattern})")
+_QUALIFIER = re.compile(f", ({CLIPPED.pattern})")
 _ADDRESS = re.compile(r"(?:https?://|www\.)[!#-;=?-~]+|(?<![\w.+-])[A-Za-z0-9._+-]{1,64}@[A-Za-z0-9-]+\.[A-Za-z0-9.-]+")
 _DIGIT = re.compile(r"\d")
 
@@ -49,13 +49,20 @@ class Rules:
             phrases += [(offset + start, offset + end) for start, end in more]
             tentative |= {(offset + start, offset + end) for start, end in (*plain, *more)}
         names = with_others(names, list(_defined(text, names + phrases)))
-        return Mentions(
-            with_others(phrases, names), is_raw=True, is_complete=True, tentative=tentative, fallbacks=names
-        )
+        spans = with_others(phrases, names)
+        return Mentions(spans, is_raw=True, is_complete=True, tentative=tentative, fallbacks=names)
 
     def names(self, text: str) -> list[Span]:
         """The mentions without the phrases that are only proposed."""
         return list(self(text).fallbacks)
+
+    def context(self, text: str) -> list[Span]:
+        """The KB's names, for a few given or tagged mentions to attend to.
+
+        They are evidence and never answers, so even the "Boston" of "Boston Police" counts.
+        """
+        known = [(found.start, found.end) for found in spot(text, [self.kb.names], self.matcher.proper_names)]
+        return with_others(known, [*self._clipped(text, known), *_defined(text, known)])
 
     def _in_window(self, capitals: Capitals) -> list[Span]:
         """The KB's names and other proper names in one window. None overlaps another."""
@@ -95,7 +102,7 @@ class Rules:
                 yield found.start + 4 * has_article, found.end
 
     def _clipped(self, text: str, known: list[Span]) -> list[Span]:
-        matches = (QUALIFIER.match(text, end) for _, end in known)
+        matches = (_QUALIFIER.match(text, end) for _, end in known)
         return [
             found.span(1)
             for found in matches
@@ -112,17 +119,16 @@ class Rules:
 
     def _are_related(self, name: str, other: str) -> bool:
         """Whether the KB relates an entity of one name to one of the other, as in "Austin Texas"."""
-        bearers, graph = self._entities(fold(name)), self.kb.graph
-        _, position = gather(graph.first, bearers, graph.searched[bearers])
+        entities, graph = self._entities(name), self.kb.graph
+        _, position = gather(graph.first, entities, graph.searched[entities])
         stated = position[graph.kind[position] > 0]
-        return bool(np.isin(graph.neighbour[stated], self._entities(fold(other))[:2]).any())
+        return bool(np.isin(graph.neighbour[stated], self._entities(other)[:2]).any())
 
-    def _entities(self, key: str) -> np.ndarray:
-        """The likeliest entities of a folded name."""
+    def _entities(self, name: str) -> np.ndarray:
+        """The likeliest entities that have this name."""
         names = self.kb.names
-        return (
-            np.zeros(0, np.int32) if key not in names.keys else names.entity[names.postings(names.keys[key])][:_BEARERS]
-        )
+        key = names.keys.get(fold(name))
+        return np.zeros(0, np.int32) if key is None else names.entity[names.postings(key)][:_MOST_ENTITIES]
 
 
 def _overlap(one: Span, other: Span) -> bool:
