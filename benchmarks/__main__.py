@@ -2,7 +2,7 @@
 
     python -m benchmarks [NAME...] [--again] [--peer-python PYTHON]
 
-A result that was made from the present source is kept, so a stopped run goes on. It takes over two hours.
+Results of the present source are kept, so a stopped run resumes. It takes over two hours.
 """
 
 import argparse

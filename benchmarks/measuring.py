@@ -28,7 +28,7 @@ class Cost:
     seconds: float
     cpu_seconds: float
     gigabytes: float
-    """The most that was resident, mapped files included: in one process, or in all, looked at ten times a second."""
+    """Peak resident memory, mapped files included: of one process, or of all, sampled ten times a second."""
     output: str
 
     def __str__(self) -> str:

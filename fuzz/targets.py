@@ -26,7 +26,7 @@ class Target(NamedTuple):
 
 
 class _Step:
-    """Takes a source's rows in the place of a build."""
+    """A stand-in for a step of a KB build, which discards the rows that a source gives it."""
 
     def write(self, table: str, rows: Any) -> None:
         list(rows)

@@ -20,7 +20,7 @@ _STRETCHED_BYTES = 150_000
 
 
 class Slow(BaseException):
-    """Not an `Exception`, which a reader might take for damage."""
+    """Not an `Exception`, since a reader might catch that and report a damaged file."""
 
 
 class Session:
@@ -60,7 +60,7 @@ class Session:
 
 
 def _widen_kernels() -> None:
-    """Numba computes with a byte as with any integer, where NumPy would overflow."""
+    """Numba widens a byte in arithmetic, whereas uncompiled NumPy would overflow."""
     import numpy as np
 
     from sameas.runtime import jit

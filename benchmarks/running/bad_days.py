@@ -92,7 +92,7 @@ class Trials:
             print(f"{self.name}, {trial}: {', '.join(faults)} {litter(self.folder)} {message}", file=sys.stderr)
 
     def kill(self) -> None:
-        """A moment after one of its changes to the disk, most often a renaming; or one time in five, at any time."""
+        """Kill the command just after a change to the disk, usually a rename; or, one time in five, at any time."""
         weights = [len(self.steps) / self.steps.count(step) * (1 + 2 * (step == "replace")) for step in self.steps]
         chosen = self.chance.choices(range(len(self.steps)), weights)[0] if self.chance.random() < 0.8 else None
         reached, ring = os.pipe()

@@ -31,7 +31,7 @@ started, longest = time.monotonic(), (0.0, 0.0)
 def watch():
     global longest
     while True:
-        # Where the system has the signal, the hold delays nothing.
+        # While the signal has its default action, holding the GIL delays nothing.
         at, used, is_heard = time.monotonic(), time.process_time(), signal.getsignal(signal.SIGINT) == signal.SIG_DFL
         time.sleep(0.02)
         if not is_heard:

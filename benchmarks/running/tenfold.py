@@ -1,15 +1,13 @@
 """Each command as a whole process, at a usual size and at ten times that.
 
-    python -m benchmarks.running.tenfold [JOB...] [--profile]
+    python -m benchmarks.running.tenfold [JOB...]
 
-Growth is net of starting up, which is what the same command costs on a tiny input. With --profile, py-spy records each
-job at the larger size instead, into benchmarks/out.
+Growth is net of starting up, which is what the same command costs on a tiny input.
 """
 
 import bz2
 import random
 import re
-import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,10 +20,10 @@ import pyarrow.parquet as pq
 
 from benchmarks.authors.sets import dblp_files
 from benchmarks.clustering.people import people
-from benchmarks.common import OUT, argument_parser, print_header, print_row
+from benchmarks.common import argument_parser, print_header, print_row
 from benchmarks.kb import scale as kb_scale
 from benchmarks.linking.trained_sets import SPLITS, LinkSet
-from benchmarks.measuring import measure, run_sameas
+from benchmarks.measuring import Cost, run_sameas
 from sameas.formats.corpora.reading import read_documents
 from sameas.formats.documents.io import write_documents
 from sameas.formats.tables.io import write_table
@@ -158,34 +156,19 @@ JOBS: dict[str, tuple[str, int, Callable[[Inputs, int], list]]] = {
 }
 
 
-def profile(name: str, command: list) -> None:
-    OUT.mkdir(exist_ok=True)
-    path = OUT / f"profile-{'-'.join(re.findall('[a-z]+', name))}.txt"
-    spy = [Path(sys.executable).with_name("py-spy"), "record", "--nonblocking", "-r", 50, "-f", "raw", "-o", path]
-    measure(*spy, "--", sys.executable, "-m", "sameas", *command, "--quiet")
-    print(path)
-
-
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("jobs", nargs="*", default=list(JOBS), metavar="JOB", help="; ".join(JOBS).replace("%", "%%"))
-    parser.add_argument("--profile", action="store_true")
     options = parser.parse_args()
 
-    def at(name: str, size: int, run: Callable = lambda command: run_sameas(*command)):
+    def at(name: str, size: int) -> Cost:
         with tempfile.TemporaryDirectory() as folder:
-            return run(JOBS[name][2](Inputs(options.data, Path(folder)), size))
+            return run_sameas(*JOBS[name][2](Inputs(options.data, Path(folder)), size))
 
-    if not options.profile:
-        print_header(
-            "command", "usual size", "CPU s: tiny, usual, tenfold", "growth", "GB: the same", "wall s, tenfold"
-        )
+    print_header("command", "usual size", "CPU s: tiny, usual, tenfold", "growth", "GB: the same", "wall s, tenfold")
     for name in options.jobs:
         unit, usual, _ = JOBS[name]
         at(name, TINY)  # compiles
-        if options.profile:
-            at(name, 10 * usual, lambda command, name=name: profile(name, command))
-            continue
         costs = [at(name, size) for size in (TINY, usual, 10 * usual)]
         tiny, small, large = (cost.cpu_seconds for cost in costs)
         # The tiny input is not nothing, so scale by the sizes that remain.

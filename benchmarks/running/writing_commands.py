@@ -24,7 +24,7 @@ EXAMPLES = ROOT / "examples"
 
 class Command(NamedTuple):
     earlier: str
-    """What wrote the outputs that are at stake."""
+    """The command that wrote the existing outputs, which `now` replaces."""
     now: str
 
 

@@ -17,7 +17,7 @@ from sameas.inference import Confidence, FactorGraph, Screened, Sequential, Unif
 VARIABLES, FACTORS = 40, 100
 SPREADS = {"redundant": 0.01, "uneven": 0.1}
 SWEEPS = np.geomspace(10, 20_000, 12).astype(int)
-ERROR = 0.02  # the mark at which costs are compared
+ERROR = 0.02  # the error at which costs are compared
 UNBIASED = ("exact", "screened")
 
 

@@ -92,7 +92,7 @@ TABLES = {
     "long.xlsx": (lambda: workbook("<row><c t='str'><v>" + "a" * 17 * MB + "</v></c></row>"), "longer than 16 MB"),
     "edge.xlsx": (lambda: workbook("".join(f'<row><c r="XFD{n}"><v>1</v></c></row>' for n in range(2, 700))), "empty"),
     "deep-styles.xlsx": (lambda: workbook(styles="<a>" * MB), "styles.xml, line 1: <a> is nested too deeply"),
-    "styles.xlsx": (lambda: workbook(styles="<a/>" * 20 * MB), "styles.xml: there are over 2,000,000 XML elements"),
+    "styles.xlsx": (lambda: workbook(styles="<a/>" * 20 * MB), "styles.xml: there are over 2,000,000 elements"),
     "laughs.xlsx": (lambda: workbook(prolog=f"<!DOCTYPE worksheet [{LAUGHS}]>"), "sheet1.xml has a DOCTYPE"),
     "repeated.parquet": (repeated_value, "unpacks to over 256 MB"),
 }

@@ -66,12 +66,8 @@ def test_found_entities_are_the_linkers_own(text):
     assert [(e.start_char, e.end_char, e.kb_id_) for e in linking(spacy.blank("en"))(text).ents] == expected
 
 
-def test_pipe_reads_a_batch_at_a_time_and_answers_as_a_call_does():
+def test_pipe_answers_as_a_call_does():
     nlp, texts = linking(), [BOSTON, "", "Cambridge is an hour from London"] * 3
-    waiting = iter(texts)
-    docs = nlp.get_pipe("sameas").pipe(map(recogniser(), waiting), batch_size=2)
-    next(docs)
-    assert len(list(waiting)) == len(texts) - 2
     assert [ids(doc) for doc in nlp.pipe(texts, batch_size=2)] == [ids(nlp(text)) for text in texts]
 
 

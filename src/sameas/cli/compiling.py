@@ -32,7 +32,7 @@ class _Starter(event.Listener):
             if self._process:
                 self._process.wait()
         elif not self._process:
-            with suppress(OSError):  # then this process compiles it all
+            with suppress(OSError):  # if it cannot start, this process compiles everything
                 command, silent = [sys.executable, "-P", "-m", __name__], subprocess.DEVNULL
                 process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=silent, stderr=silent)
                 self._process = self._stack.enter_context(process)

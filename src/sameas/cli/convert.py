@@ -38,11 +38,12 @@ def convert(
     from sameas.formats.corpora import writing
     from sameas.formats.corpora.options import CorpusOptions
     from sameas.formats.corpora.reading import read_documents
+    from sameas.formats.detection import JSON_SUFFIXES
     from sameas.formats.storage.files import format_suffix, refuse_overwrite
 
     refuse_overwrite(output, [*files, links, sources])
     kind = writing.output_format(output, output_format, entity_prefix)
-    if kind is None and output is not None and format_suffix(output) not in ("", ".jsonl", ".ndjson", ".json"):
+    if kind is None and output is not None and format_suffix(output) not in ("", *JSON_SUFFIXES):
         raise SameasError(f"{output}: the name does not say which format to write. Choose one with --format.")
     try:
         pattern = re.compile(only or "")

@@ -2,7 +2,7 @@
 
 import inspect
 from enum import Enum
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import typer
 from rich.padding import Padding
@@ -63,15 +63,19 @@ def paragraphs(command: Any) -> list[str]:
 
 
 def choices(command: Any, parameter: Any) -> list[str]:
-    kinds = (kind for kind in _types(command, parameter) if isinstance(kind, type) and issubclass(kind, Enum))
-    return [str(member.value) for kind in kinds for member in kind]
+    for kind in _types(command, parameter):
+        if get_origin(kind) is Literal:
+            return list(get_args(kind))
+        if isinstance(kind, type) and issubclass(kind, Enum):
+            return [member.value for member in kind]
+    return []
 
 
 def _types(command: Any, parameter: Any) -> list[Any]:
     """A parameter's annotation and its parts. Typer's own record of them differs from version to version."""
     found = [get_type_hints(inspect.unwrap(command.callback)).get(parameter.name)]
     for kind in found:
-        found += [*get_args(kind), *filter(None, [get_origin(kind)])]
+        found += get_args(kind)
     return found
 
 

@@ -56,7 +56,7 @@ def _options(
     """Which of these are the same thing? Link names in text to a knowledge base, and de-duplicate records."""
 
 
-def _narrowed(arguments: list[str]) -> typer.Typer:
+def _only_named_command(arguments: list[str]) -> typer.Typer:
     """The app with only the command that is named, since Typer prepares the options of every one on each run."""
     one = copy(app)
     one.registered_groups = []
@@ -71,7 +71,7 @@ def _narrowed(arguments: list[str]) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     try:
         try:
-            _narrowed(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="sameas")
+            _only_named_command(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="sameas")
         finally:
             sys.stdout.flush()
     except SameasError as error:
@@ -89,7 +89,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _is_closed_pipe(error: OSError) -> bool:
-    """Windows reports one as an invalid argument."""
+    """Windows reports a closed pipe as an invalid argument."""
     on_windows = os.name == "nt" and error.errno == errno.EINVAL and not error.filename
     return on_windows or isinstance(error, BrokenPipeError)
 
@@ -102,7 +102,7 @@ def _fail(message: str) -> NoReturn:
 
 
 def _drop_unwritten_output() -> None:
-    """Python flushes once more on exit, and would complain."""
+    """Discard output that cannot be written, or Python would print an error when it flushes on exit."""
     try:
         sys.stdout.flush()
     except OSError:

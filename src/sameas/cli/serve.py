@@ -69,7 +69,7 @@ def serve(
         import_extra(module, "server", "sameas serve")
     from platformdirs import user_data_path
 
-    from sameas.formats.storage.files import check_destination, read_bytes
+    from sameas.formats.storage.files import check_destination, empty_file, read_bytes
     from sameas.server.app import listen, make_app, make_server
     from sameas.server.review.folder import Options
     from sameas.server.services import Services
@@ -80,7 +80,7 @@ def serve(
     content = b"" if table is None else read_bytes(table)
     if table is not None:
         if not content:
-            raise SameasError(f"{table}: the file is empty. Check that it was saved or exported in full.")
+            raise empty_file(table)
         data.mkdir(0o700, parents=True, exist_ok=True)
         check_destination(data / "table")
 

@@ -1,4 +1,4 @@
-"""Setting each labelled mention beside its answer, and saying how two files fail to match up."""
+"""Aligning gold mentions with predicted ones, and reporting how two files fail to match up."""
 
 import re
 import unicodedata
@@ -14,15 +14,15 @@ from sameas.text.messages import counted, some_of
 Place = Span | str
 """What a mention is matched by: its span, or the id of its TAC query."""
 
-_NIL_IN_WORDS = re.compile(r"\s*|NIL\d*|--NME--|nan|None|null")
+_NIL_AS_ID = re.compile(r"\s*|NIL\d*|--NME--|nan|None|null")
 _RELINK = "Link the gold file itself"
 
 
 class Outcome(NamedTuple):
-    """What became of one mention. A side that does not have it is None."""
+    """One mention's gold label and prediction. Either is None if that file lacks the mention."""
 
     unit: int
-    """The number of its document among the labelled ones."""
+    """The index of its document among the labelled ones. Documents are the units of the bootstrap."""
     document: str
     place: Place
     gold: Label | None
@@ -37,7 +37,7 @@ def _describe(place: Place) -> str:
     return f"the query {place!r}" if isinstance(place, str) else f"the span {place[0]}-{place[1]}"
 
 
-def _placed(labels: list[Label], by_query: bool, where: str) -> dict[Place, Label]:
+def _by_place(labels: list[Label], by_query: bool, where: str) -> dict[Place, Label]:
     placed: dict[Place, Label] = {}
     for label in labels:
         place = label.query if by_query else label.span
@@ -78,7 +78,7 @@ def _check_documents(
             )
 
 
-def _shift(outcomes: list[Outcome]) -> tuple[str, int]:
+def _commonest_offset_error(outcomes: list[Outcome]) -> tuple[str, int]:
     """The commonest way in which an answer misses a labelled span by one character, and how often it does."""
     extra = {(one.unit, one.place) for one in outcomes if one.gold is None}
     ways = {
@@ -105,7 +105,7 @@ def _check_spans(outcomes: list[Outcome], gold: Annotations, predicted: Annotati
         f"{predicted.name} has no answer for {len(unanswered):,} of the {labelled:,} labelled mentions, "
         f"such as {_describe(unanswered[0].place)} in document {unanswered[0].document!r}."
     )
-    way, count = _shift(outcomes)
+    way, count = _commonest_offset_error(outcomes)
     if 2 * count > labelled:
         raise SameasError(f"{mismatch} {count:,} of its spans {way}. Count the offsets as {gold.name} does.")
     if len(unanswered) == labelled:
@@ -116,16 +116,16 @@ def _check_spans(outcomes: list[Outcome], gold: Annotations, predicted: Annotati
         notes.info(f"{mismatch} It found its own spans, so see the end-to-end scores.")
 
 
-def _check_nil_in_words(side: Annotations) -> None:
+def _check_nil_as_id(side: Annotations) -> None:
     ids = [label.entity for _, label in side.labels() if label.entity is not None]
-    if words := list(filter(_NIL_IN_WORDS.fullmatch, ids)):
+    if words := list(filter(_NIL_AS_ID.fullmatch, ids)):
         notes.warning(
             f'{side.name} has {counted(len(words), "mention")} with an "entity" such as {words[0]!r}, which is scored '
             'as an id in the KB. For a name that the KB lacks, write "entity": null, and its group as "cluster".'
         )
 
 
-def _respelt(entity: str) -> str:
+def _normalised(entity: str) -> str:
     return unicodedata.normalize("NFC", unquote(entity)).replace(" ", "_")
 
 
@@ -140,7 +140,7 @@ def _check_entities(outcomes: list[Outcome], gold: Annotations) -> None:
             f"No entity of {gold.name}, such as {pairs[0][0]!r}, is among the answers, such as {pairs[0][1]!r}. "
             "Check that both use the ids of the same KB."
         )
-    elif respelt := [pair for pair in pairs if pair[0] != pair[1] and _respelt(pair[0]) == _respelt(pair[1])]:
+    elif respelt := [pair for pair in pairs if pair[0] != pair[1] and _normalised(pair[0]) == _normalised(pair[1])]:
         notes.warning(
             f"{counted(len(respelt), 'answer')} differ from {gold.name} only in spaces and underscores, or in how "
             f"letters are encoded, such as {respelt[0][1]!r} and {respelt[0][0]!r}. "
@@ -149,7 +149,7 @@ def _check_entities(outcomes: list[Outcome], gold: Annotations) -> None:
 
 
 def _is_by_query(gold: Annotations, predicted: Annotations) -> bool:
-    """Spans match if both have them, unless both answer the same queries: a name's place may have been in doubt."""
+    """Whether to match by query id: if either file lacks spans, or both answer the same TAC queries."""
     asked, answered = ({(name, label.query) for name, label in side.labels()} for side in (gold, predicted))
     have_queries = all(query for _, query in asked | answered)
     for side, other in ((gold, predicted), (predicted, gold)):
@@ -172,7 +172,7 @@ def _outcome(unit: int, document: str, place: Place, label: Label, answer: Label
 def _by_query(
     labelled: dict[tuple[str, int], AnnotatedDocument], gold: Annotations, predicted: Annotations
 ) -> Iterator[Outcome]:
-    asked, answers = (_placed([label for _, label in side.labels()], True, side.name) for side in (gold, predicted))
+    asked, answers = (_by_place([label for _, label in side.labels()], True, side.name) for side in (gold, predicted))
     if missing := [query for query in asked if query not in answers]:
         raise SameasError(
             f"{predicted.name} lacks {len(missing):,} of the {len(asked):,} queries of {gold.name}: "
@@ -184,7 +184,7 @@ def _by_query(
             "They are not scored."
         )
     for unit, (key, truth) in enumerate(labelled.items()):
-        for query, label in _placed(truth.labels, True, gold.name).items():
+        for query, label in _by_place(truth.labels, True, gold.name).items():
             yield _outcome(unit, key[0], query, label, answers[query])
 
 
@@ -194,8 +194,8 @@ def _by_span(
     _check_documents(labelled, gold, predicted)
     for unit, (key, truth) in enumerate(labelled.items()):
         given = predicted.documents[key].labels if key in predicted.documents else []
-        answers = _placed(given, False, f"{predicted.name}, document {key[0]!r}")
-        for span, label in _placed(truth.labels, False, f"{gold.name}, document {key[0]!r}").items():
+        answers = _by_place(given, False, f"{predicted.name}, document {key[0]!r}")
+        for span, label in _by_place(truth.labels, False, f"{gold.name}, document {key[0]!r}").items():
             yield _outcome(unit, key[0], span, label, answers.pop(span, None))
         for span, answer in answers.items():
             if span not in truth.unlabelled:
@@ -227,6 +227,6 @@ def align(gold: Annotations, predicted: Annotations) -> list[Outcome]:
     _check_spans(outcomes, gold, predicted)
     _check_entities(outcomes, gold)
     _check_clusters(outcomes, gold, predicted)
-    _check_nil_in_words(gold)
-    _check_nil_in_words(predicted)
+    _check_nil_as_id(gold)
+    _check_nil_as_id(predicted)
     return outcomes

@@ -1,4 +1,4 @@
-"""What a file of documents says of its mentions, without its texts."""
+"""The labels or answers in a file of documents, without the texts."""
 
 import sys
 from collections import Counter
@@ -20,7 +20,7 @@ class Label(NamedTuple):
     query: str | None
     text: str | None
     entity: str | None
-    """None is NIL."""
+    """None for NIL."""
     cluster: str | None
     confidence: Any
     candidates: tuple[str, ...] | None
@@ -30,7 +30,7 @@ class Label(NamedTuple):
 
 class AnnotatedDocument(NamedTuple):
     text_hash: int | None
-    """None in the formats that hold no text, and so cannot list a document without mentions."""
+    """None in formats without text, which also cannot list a document that has no mentions."""
     labels: list[Label]
     unlabelled: set[Span | None]
     lists_mentions: bool

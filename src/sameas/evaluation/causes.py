@@ -51,7 +51,7 @@ def _wrong_answer(gold: Label, predicted: Label) -> str:
 
 
 def report_unsure_causes(outcomes: list[Outcome], name: str) -> None:
-    """A file shows only the candidates that it lists, which may not be all that the system weighed."""
+    """Note when "no candidate" is uncertain, since a file may list fewer candidates than the system considered."""
     pairs = [(one.gold, one.predicted) for one in outcomes if one.gold and one.predicted]
     wrong = [(gold, answer) for gold, answer in pairs if gold.entity not in (None, answer.entity)]
     longest = max((len(answer.candidates or ()) for _, answer in pairs), default=0)
@@ -99,7 +99,7 @@ def _error(cause: str, outcome: Outcome, other: Outcome | None = None) -> Error:
 
 
 def _span_errors(unmatched: list[Outcome]) -> Iterator[Error]:
-    """Of one document. A missed span and the answers that overlap it are one error."""
+    """The span errors of one document. A missed span and the answers that overlap it count as one error."""
     extra = [one for one in unmatched if one.gold is None]
     starts, ends = np.array([one.place for one in extra]).reshape(-1, 2).T
     is_explained = np.zeros(len(extra), bool)

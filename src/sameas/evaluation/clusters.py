@@ -22,47 +22,28 @@ def numbered(labels: Iterable[Hashable]) -> np.ndarray:
     return np.array([numbers.setdefault(label, len(numbers)) for label in labels], np.int64)
 
 
-def _small_labels(labels: np.ndarray) -> np.ndarray:
-    """The same partition with labels that can index an array."""
-    if labels.dtype.kind in "iu" and labels.min() >= 0 and labels.max() < 4 * len(labels):
-        return labels.astype(np.int64, copy=False)
-    return np.unique(labels, return_inverse=True)[1]
-
-
-class _Overlaps:
-    """The non-empty intersections of a gold cluster with a predicted one."""
-
-    def __init__(self, gold: np.ndarray, predicted: np.ndarray) -> None:
-        if len(gold) != len(predicted) or not len(gold):
-            raise ValueError(f"Expected two labellings of the same rows, but got {len(gold)} and {len(predicted)}.")
-        gold, predicted = _small_labels(np.asarray(gold)), _small_labels(np.asarray(predicted))
-        gold_sizes, predicted_sizes = np.bincount(gold), np.bincount(predicted)
-        self.row_keys = gold * len(predicted_sizes) + predicted
-        self.keys, self.sizes = np.unique(self.row_keys, return_counts=True)
-        self.gold_sizes = gold_sizes[self.keys // len(predicted_sizes)]
-        self.predicted_sizes = predicted_sizes[self.keys % len(predicted_sizes)]
-
-
-def b_cubed(gold: np.ndarray, predicted: np.ndarray) -> Score:
-    """B³ (Bagga and Baldwin 1998): the means of `b_cubed_by_row`, and their harmonic mean."""
-    overlaps = _Overlaps(gold, predicted)
-    squares = overlaps.sizes**2
-    return _score(
-        (squares / overlaps.predicted_sizes).sum() / len(gold), (squares / overlaps.gold_sizes).sum() / len(gold)
-    )
+def cluster_sizes(gold: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each row, the sizes of its gold cluster, of its predicted cluster, and of their intersection."""
+    if len(gold) != len(predicted) or not len(gold):
+        raise ValueError(f"Expected two labellings of the same rows, but got {len(gold)} and {len(predicted)}.")
+    gold, predicted = (np.unique(labels, return_inverse=True)[1] for labels in (gold, predicted))
+    both = np.unique(gold * len(gold) + predicted, return_inverse=True)[1]
+    return np.bincount(gold)[gold], np.bincount(predicted)[predicted], np.bincount(both)[both]
 
 
 def b_cubed_by_row(gold: np.ndarray, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's precision and recall: the share of its predicted cluster that is right, and of its gold one found."""
-    overlaps = _Overlaps(gold, predicted)
-    of_row = np.searchsorted(overlaps.keys, overlaps.row_keys)
-    return (overlaps.sizes / overlaps.predicted_sizes)[of_row], (overlaps.sizes / overlaps.gold_sizes)[of_row]
+    true, claimed, right = cluster_sizes(gold, predicted)
+    return right / claimed, right / true
+
+
+def b_cubed(gold: np.ndarray, predicted: np.ndarray) -> Score:
+    """B³ (Bagga and Baldwin 1998): the means of `b_cubed_by_row`, and their harmonic mean."""
+    precision, recall = b_cubed_by_row(gold, predicted)
+    return _score(precision.mean(), recall.mean())
 
 
 def pairwise(gold: np.ndarray, predicted: np.ndarray) -> Score:
     """Over pairs of rows that share a cluster. Precision is 1 if no pair is predicted, recall if there is none."""
-    overlaps = _Overlaps(gold, predicted)
-    right, claimed, true = (
-        int(overlaps.sizes @ (sizes - 1)) for sizes in (overlaps.sizes, overlaps.predicted_sizes, overlaps.gold_sizes)
-    )
+    true, claimed, right = (int((sizes - 1).sum()) for sizes in cluster_sizes(gold, predicted))
     return _score(right / claimed if claimed else 1.0, right / true if true else 1.0)

@@ -16,7 +16,8 @@ from sameas.evaluation.rows import score_rows
 from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.corpora.reading import read_documents
 from sameas.formats.corpora.recognition import corpus_kind
-from sameas.formats.storage.files import display_name, format_suffix, is_stream, open_binary
+from sameas.formats.detection import JSON_SUFFIXES, as_ascii
+from sameas.formats.storage.files import display_name, format_suffix, is_stream, read_bytes
 from sameas.formats.tables.io import ReadOptions, as_arrow, read_table
 
 
@@ -25,19 +26,16 @@ def _is_path(source: Any) -> bool:
 
 
 def _holds_documents(source: Any) -> bool | None:
-    """None if only reading would tell, and the source can be read only once."""
+    """Whether a source holds documents rather than a table. None for an empty file, or a pipe."""
     if not _is_path(source):
         return not (hasattr(source, "__arrow_c_stream__") or hasattr(source, "columns"))
-    if os.fspath(source) == "-" or is_stream(source):
+    if is_stream(source):
         return None
-    with open_binary(source) as stream:
-        head = stream.read(1 << 20)
-    if corpus_kind(head):
+    if corpus_kind(head := read_bytes(source, 1 << 20)):
         return True
-    head = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if not head:
+    if not (head := as_ascii(head).lstrip()):
         return None
-    is_json = head.startswith(b"{") or format_suffix(source) in (".jsonl", ".ndjson", ".json")
+    is_json = head.startswith(b"{") or format_suffix(source) in JSON_SUFFIXES
     return is_json and (b'"mentions"' in head or b'cluster"' not in head)
 
 
@@ -58,7 +56,7 @@ def _score_documents(sources: list[Any], names: list[str], encoding: str | None)
 
 
 def _score(sources: list[Any], id_column: str | None, options: ReadOptions | None) -> list[Scoring]:
-    """Each source but the first, which is the gold."""
+    """Score each source against the first, which is the gold."""
     roles = zip(sources, ("gold", "predicted", "against"), strict=False)
     names = [display_name(source) if _is_path(source) else role for source, role in roles]
     if names.count(display_name("-")) > 1:

@@ -18,7 +18,7 @@ def _flags(values: Iterable[object]) -> np.ndarray:
 
 
 def _linking_measures(outcomes: list[Outcome]) -> dict[str, Measure]:
-    """Their units are documents."""
+    """Accuracies and F1 scores of linking. The units of the bootstrap are documents."""
     unit = np.array([one.unit for one in outcomes])
     right = _flags(one.is_right for one in outcomes)
     labelled, answered = _flags(one.gold for one in outcomes), _flags(one.predicted for one in outcomes)
@@ -42,26 +42,26 @@ def _linking_measures(outcomes: list[Outcome]) -> dict[str, Measure]:
 
 
 def group(label: Label | None, row: int) -> Hashable:
-    """What the mentions of one entity or cluster share. A mention with neither is alone."""
+    """A key that the mentions of one entity or NIL cluster share. A mention with neither is a singleton."""
     return row if label is None or (label.entity is None and label.cluster is None) else (label.entity, label.cluster)
 
 
 def _b_cubed(outcomes: list[Outcome], plus: bool = False) -> Measure:
-    """Its units are the gold's groups, then the documents, for mentions that the gold lacks.
+    """B³ or B³+. The bootstrap's units are the gold clusters, and documents for mentions that the gold lacks.
 
-    A mention that one side lacks earns nothing, as in the CoNLL scorer and neleval. With `plus`, nor does a wrong link.
+    A mention that one side lacks scores 0, as in the CoNLL scorer and neleval. With `plus`, so does a wrong link.
     """
     outcomes = sorted(outcomes, key=lambda one: one.gold is None)
     labelled, answered = _flags(one.gold for one in outcomes), _flags(one.predicted for one in outcomes)
     gold = numbered(group(one.gold, row) for row, one in enumerate(outcomes))
     precision, recall = b_cubed_by_row(gold, numbered(group(one.predicted, row) for row, one in enumerate(outcomes)))
-    earns = _flags(one.is_right for one in outcomes) if plus else labelled & answered
+    is_credited = _flags(one.is_right for one in outcomes) if plus else labelled & answered
     unit = np.where(labelled, gold, gold[labelled].max() + 1 + np.array([one.unit for one in outcomes]))
-    return Measure(summed(unit, unit.max() + 1, precision * earns, answered, recall * earns, labelled))
+    return Measure(summed(unit, unit.max() + 1, precision * is_credited, answered, recall * is_credited, labelled))
 
 
 def _clustering_measures(outcomes: list[Outcome]) -> dict[str, Measure]:
-    """Over the mentions whose group the gold gives. There are none if it has NIL mentions and no clusters."""
+    """B³ scores over the mentions whose gold cluster is known. They are empty if no gold NIL mention has one."""
     grouped = [one for one in outcomes if not one.gold or one.gold.entity is not None or one.gold.cluster is not None]
     nil = [one for one in grouped if one.gold and one.gold.entity is None]
     nothing = Measure(np.zeros((0, 4)))
@@ -79,7 +79,7 @@ def link_measures(outcomes: list[Outcome]) -> dict[str, Measure]:
 
 
 def _calibration_error(outcomes: list[Outcome]) -> float | None:
-    """How far confidence is from accuracy, averaged over ten bins of equal width. None unless every answer has one."""
+    """Expected calibration error, with ten bins of equal width. None unless every answer has a confidence."""
     answered = [(one.predicted.confidence, one.is_right) for one in outcomes if one.gold and one.predicted]
     if not all(isinstance(confidence, int | float) and 0 <= confidence <= 1 for confidence, _ in answered):
         return None
@@ -90,7 +90,7 @@ def _calibration_error(outcomes: list[Outcome]) -> float | None:
 
 
 def link_totals(outcomes: list[Outcome]) -> dict[str, Any]:
-    """What is reported beside the measures."""
+    """The counts and the calibration error, which are reported without intervals."""
     gold = [one.gold for one in outcomes if one.gold]
     return {
         "documents": len({one.unit for one in outcomes}),

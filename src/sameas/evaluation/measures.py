@@ -8,9 +8,9 @@ import numpy as np
 
 class Measure(NamedTuple):
     counts: np.ndarray
-    """Shape (units, 2): right, and all. Or (units, 4): those for precision, then those for recall."""
+    """Shape (units, 2): numerator and denominator. Or (units, 4): those of precision, then those of recall."""
     if_empty: float = 0.0
-    """The share when there is nothing to take a share of."""
+    """The value of a ratio whose denominator is 0."""
 
     def shares(self, sums: np.ndarray) -> np.ndarray:
         right, total = sums[..., ::2], sums[..., 1::2]
@@ -35,7 +35,7 @@ class Measure(NamedTuple):
 
 
 class Scoring(NamedTuple):
-    """All that is known of one system."""
+    """The totals, measures and errors of one system."""
 
     totals: dict[str, Any]
     measures: dict[str, Measure]

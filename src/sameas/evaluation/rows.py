@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sameas.errors import SameasError
 from sameas.evaluation.causes import CLUSTER_CAUSES, cluster_errors
-from sameas.evaluation.clusters import b_cubed_by_row, numbered
+from sameas.evaluation.clusters import cluster_sizes, numbered
 from sameas.evaluation.measures import Measure, Scoring, summed
 from sameas.formats.tables.formulas import unguarded
 from sameas.formats.tables.io import text_column
@@ -17,7 +17,7 @@ from sameas.text.messages import some_of
 
 
 def _cells(table: pa.Table, column: str) -> list[str]:
-    """Either table may be a CSV file that sameas wrote."""
+    """A column as text, without the apostrophes that sameas puts before formulas in CSV."""
     return [cell.strip() for cell in unguarded(text_column(table[column])).to_pylist()]
 
 
@@ -90,13 +90,12 @@ def _answers(ids: list[str], clusters: list[str], labels: dict[str, str], names:
 
 
 def _measures(gold: np.ndarray, predicted: np.ndarray) -> dict[str, Measure]:
-    """Their units are the gold's clusters."""
-    precision, recall = b_cubed_by_row(gold, predicted)
-    true, claimed = np.bincount(gold)[gold], np.bincount(predicted)[predicted]
-    right, rows = np.rint(recall * true) - 1, np.ones(len(gold))
+    """B³ and pairwise scores. The units of the bootstrap are the gold clusters."""
+    true, claimed, right = cluster_sizes(gold, predicted)
+    rows, units = np.ones(len(gold)), gold.max() + 1
     return {
-        "b_cubed": Measure(summed(gold, gold.max() + 1, precision, rows, recall, rows)),
-        "pairwise": Measure(summed(gold, gold.max() + 1, right, claimed - 1, right, true - 1), if_empty=1.0),
+        "b_cubed": Measure(summed(gold, units, right / claimed, rows, right / true, rows)),
+        "pairwise": Measure(summed(gold, units, right - 1, claimed - 1, right - 1, true - 1), if_empty=1.0),
     }
 
 

@@ -35,7 +35,7 @@ def string_scalar(text: str) -> pa.Scalar:
 
 
 def from_numpy(values: np.ndarray, present: np.ndarray | None = None) -> pa.Array:
-    """Numbers or booleans, null where `present` is false."""
+    """An array of numbers or booleans, with nulls where `present` is false."""
     data = _bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
     validity = None if present is None else _bits(present)
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
@@ -50,7 +50,7 @@ def single_chunk(column: Column) -> pa.Array:
 
 
 def to_numpy(column: Column) -> np.ndarray:
-    """A column of numbers or booleans without nulls. The result may be read-only."""
+    """Convert a column of numbers or booleans that has no nulls. The result may be read-only."""
     if pa.types.is_boolean(column.type):
         return to_numpy(pc.cast(column, pa.uint8())).view(bool)
     return np.from_dlpack(single_chunk(column))
@@ -76,7 +76,7 @@ def string_table(names: Sequence[str], columns: Sequence[Sequence[str]]) -> pa.T
 
 
 def arrow_copy(text: pa.Buffer) -> pa.Buffer:
-    """A copy that needs no GIL to free.
+    """A copy in Arrow's own memory, which can be freed without the GIL.
 
     PyArrow's threads may let go of their input after a read has returned. If Python is exiting by then, asking for the
     GIL aborts the process.
@@ -87,7 +87,7 @@ def arrow_copy(text: pa.Buffer) -> pa.Buffer:
 
 
 def sorted_distinct(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """The distinct texts in order, and each text's place among them."""
+    """The sorted distinct texts, and each text's index among them."""
     encoded = pc.dictionary_encode(texts)
     order = pc.sort_indices(encoded.dictionary)
     place = np.empty(len(order), np.int32)

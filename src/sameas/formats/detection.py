@@ -1,11 +1,10 @@
 """Which format a file is in: by its first bytes where they leave no doubt, and otherwise by its suffix."""
 
-import os
 import re
 from enum import StrEnum
 
 from sameas.errors import SameasError
-from sameas.formats.storage.files import StrPath, display_name, format_suffix, is_stream, open_binary
+from sameas.formats.storage.files import StrPath, display_name, format_suffix, is_stream, read_bytes
 
 
 class Format(StrEnum):
@@ -55,12 +54,16 @@ _TEXT_SIGNATURES = {
 }
 
 
+def as_ascii(head: bytes) -> bytes:
+    """Drop the byte-order mark and zero bytes, so that ASCII looks the same in UTF-8, UTF-16 and UTF-32."""
+    return head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+
+
 def detect_format(data: bytes, name: str) -> Format:
     """`data` is the file's decompressed bytes, or their start."""
     if binary := next((kind for signature, kind in _BINARY_SIGNATURES.items() if signature.match(data)), None):
         return binary
-    # Without marks and zero bytes, ASCII looks the same in every encoding.
-    head = data[:_HEAD_BYTES].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    head = as_ascii(data[:_HEAD_BYTES])
     for signature, description in _UNREADABLE.items():
         if signature.match(head):
             raise SameasError(f"{name}: this is {description}, which cannot be read. Save its table as xlsx or CSV.")
@@ -75,8 +78,5 @@ def detect_format(data: bytes, name: str) -> Format:
 
 
 def file_format(path: StrPath) -> Format | None:
-    """None for a pipe, which looking at would use up."""
-    if os.fspath(path) == "-" or is_stream(path):
-        return None
-    with open_binary(path) as stream:
-        return detect_format(stream.read(_HEAD_BYTES), display_name(path))
+    """None for a pipe, since reading its start would consume it."""
+    return None if is_stream(path) else detect_format(read_bytes(path, _HEAD_BYTES), display_name(path))

@@ -10,7 +10,7 @@ from sameas.formats import limits
 from sameas.runtime.progress import notes
 
 _MULTIBYTE = ("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs")
-# What spreadsheets, editors and databases save. With rarer encodings among them, short files are misread more often.
+# The encodings that spreadsheets, editors and databases save. Adding rarer ones makes short files misread.
 _CANDIDATES = (
     *("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "cp850", "iso8859-2", "koi8-r", "cp874"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
@@ -28,7 +28,7 @@ def xml_encoding(head: bytes) -> str | None:
 
 
 def encoding_of(data: bytes) -> str | None:
-    """None if `data`, which may end inside a character, is not text."""
+    """Guess the encoding, or None if this is not text. `data` may end inside a character."""
     if data.isascii() and b"\0" not in data[:_HEAD_BYTES]:
         return "utf-8"
     # UTF-8 with a few wrong bytes is damaged, and any other encoding would garble the rest of it.
@@ -38,15 +38,15 @@ def encoding_of(data: bytes) -> str | None:
         return "utf-8"
     import chardet
 
-    # Lines of plain ASCII would drown the few that tell encodings apart.
-    telling = b"".join(line for line in data[_HEAD_BYTES:].splitlines(True) if not line.isascii() or b"\0" in line)
+    # Leave out the lines of plain ASCII, which would outweigh the few that tell encodings apart.
+    informative = b"".join(line for line in data[_HEAD_BYTES:].splitlines(True) if not line.isascii() or b"\0" in line)
     guesses = chardet.detect_all(
-        data[:_HEAD_BYTES] + telling, True, include_encodings=_CANDIDATES, prefer_superset=True, compat_names=False
+        data[:_HEAD_BYTES] + informative, True, include_encodings=_CANDIDATES, prefer_superset=True, compat_names=False
     )
     if guesses[0]["encoding"] in _MULTIBYTE:
         return guesses[0]["encoding"]
     # cp1252 is by far the commonest, so it wins a near tie, and the more so if there are few accents to go by.
-    bonus = 0.03 / max(1, len(set(data[:_HEAD_BYTES] + telling) - set(range(128))))
+    bonus = 0.03 / max(1, len(set(data[:_HEAD_BYTES] + informative) - set(range(128))))
     scores = {guess["encoding"]: guess["confidence"] for guess in guesses}
     return max(scores, key=lambda name: 1.1 * scores[name] + bonus if name == "cp1252" else scores[name])
 
@@ -76,7 +76,7 @@ def _detected(data: bytes, name: str) -> str:
 
 def _decoder(encoding: str, name: str) -> codecs.IncrementalDecoder:
     try:
-        b"a".decode(encoding, "ignore")  # which refuses codecs such as zlib
+        b"a".decode(encoding, "ignore")  # raises for codecs that are not text encodings, such as zlib
         if codecs.lookup(encoding).name not in _NO_CHARACTER_SETS:
             return codecs.getincrementaldecoder(encoding)()
     except (LookupError, ValueError):

@@ -11,16 +11,16 @@ from sameas.formats import limits
 SPACE = re.compile(r"[\s\ufeff]*")
 
 
-def is_too_deep(value: Any, source: str) -> bool:
+def check_depth(value: Any, source: str, place: str) -> None:
     """Python parses deeper values than it can be relied on to write, copy or send to a worker."""
     if len(source) <= 2 * limits.DEEPEST or source.count("[") + source.count("{") <= limits.DEEPEST:
-        return False
+        return
     level = [[value]]
     for _ in range(limits.DEEPEST + 1):
         members = (outer.values() if type(outer) is dict else outer for outer in level)
         if not (level := [inner for values in members for inner in values if type(inner) in (dict, list)]):
-            return False
-    return True
+            return
+    raise limits.too_deep(place, "a value")
 
 
 def json_values(text: str, name: str, decoder: json.JSONDecoder, fix: str, line: int = 1) -> Iterator[tuple[int, Any]]:
@@ -38,6 +38,5 @@ def json_values(text: str, name: str, decoder: json.JSONDecoder, fix: str, line:
                 line += text.count("\n", start, getattr(error, "pos", start))
             cause = getattr(error, "msg", "a number has thousands of digits")
             raise SameasError(f"{name}, line {line}: this is not valid JSON ({cause}). {fix}") from None
-        if is_too_deep(value, text[start:end]):
-            raise limits.too_deep(f"{name}, line {line}", "a value")
+        check_depth(value, text[start:end], f"{name}, line {line}")
         yield line, value

@@ -9,7 +9,7 @@ MB = 1_000_000
 
 
 class Ratio(NamedTuple):
-    """What a file may turn into: anything up to `free`, and beyond that `times` its size."""
+    """A limit on what a file expands to: `free`, or `times` its size if that is more."""
 
     free: int
     times: int
@@ -20,18 +20,18 @@ class Ratio(NamedTuple):
 
 LONGEST_LINE = 256 * MB
 LONGEST_DOCUMENT = 64_000_000
-"""In characters."""
+"""The length of a document's text, in characters."""
 LARGEST_RECORD = 16 * MB
 """A cell, a line of CSV, or a record of XML."""
 LARGEST_PAGE = 64 * MB
 LARGEST_WORKBOOK = 4000 * MB
 LONGEST_ENTRY = 2 * MB
-"""Of BibTeX that is streamed. So much is read ahead of the last entry that a scan begins."""
+"""A BibTeX entry, when the file is streamed. The scanner keeps this much read ahead."""
 LONGEST_MACRO = 100_000
 LONGEST_ENTITY = 500
 MOST_COLUMNS = 16_384
 MOST_ELEMENTS = 2_000_000
-"""Of XML that is parsed in one piece, as a wiki's page is."""
+"""Elements in XML or HTML that is parsed in one piece, such as a wiki's page."""
 DEEPEST = 100
 DEEPEST_WIKITEXT = 256
 
@@ -49,7 +49,7 @@ LARGEST_BODY, LARGEST_UPLOAD = 2 * MB, 100 * MB
 
 @dataclass
 class Growth:
-    """Counts what a file turns into, and fails once that is out of all proportion to the `size` read so far."""
+    """Counts what a file expands to, and raises once that passes the `ratio` for the `size` read so far."""
 
     ratio: Ratio
     refusal: str
@@ -97,3 +97,8 @@ def check_columns(count: int, place: str) -> None:
             f"{place}: there are {count:,} columns, and the limit is {MOST_COLUMNS:,}. "
             "Check that each record is a row of its own, and leave out the columns that you do not need."
         )
+
+
+def check_elements(markup: bytes, place: str, fix: str) -> None:
+    if markup.count(b"<") - markup.count(b"</") > MOST_ELEMENTS:
+        raise SameasError(f"{place}: there are over {MOST_ELEMENTS:,} elements. {fix}")

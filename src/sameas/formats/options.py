@@ -1,4 +1,4 @@
-"""How a user settles what a file leaves open."""
+"""Options that override what is detected about a file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -49,7 +49,7 @@ def syntax_of(head: str) -> str | None:
 
 
 def statements(blocks: Iterable[bytes], syntax: str, name: str) -> Iterator[Any]:
-    """Of `pyoxigraph.Quad`, from blocks of whole lines in UTF-8."""
+    """Parse blocks of whole lines in UTF-8 into `pyoxigraph.Quad`s."""
     if syntax == "OWL":
         raise SameasError(
             f"{name}: this is OWL/XML, or OWL's functional or Manchester syntax, which are not RDF. "
@@ -59,7 +59,7 @@ def statements(blocks: Iterable[bytes], syntax: str, name: str) -> Iterator[Any]
     if syntax == "RDF_XML":
         source = _Stream(checked_xml(map(bytes.decode, blocks), name))
     else:
-        source = _Stream(_shallow(blocks, syntax, name))
+        source = _Stream(_depth_checked(blocks, syntax, name))
     try:
         # Lenient, since published data is full of IRIs that are not quite valid.
         yield from oxigraph.parse(source, getattr(oxigraph.RdfFormat, syntax), base_iri=BASE, lenient=True)
@@ -73,8 +73,8 @@ def statements(blocks: Iterable[bytes], syntax: str, name: str) -> Iterator[Any]
         raise SameasError(f"{name}{place}: this is not valid RDF ({cause}). Mend it, or copy it again.") from None
 
 
-def _shallow(blocks: Iterable[bytes], syntax: str, name: str) -> Iterator[bytes]:
-    """Counts JSON-LD's brackets, or Turtle's quoted triples, of which a deep nest crashes the parser's process."""
+def _depth_checked(blocks: Iterable[bytes], syntax: str, name: str) -> Iterator[bytes]:
+    """Pass the blocks on, but refuse deeply nested JSON-LD or quoted triples, which would crash the parser."""
     tokens, depth, unclosed = _JSON_TOKEN if syntax == "JSON_LD" else _TURTLE_TOKEN, 0, b""
     for data in blocks:
         if syntax == "JSON_LD" or depth or unclosed or any(sign in data for sign in (b"<<", b'"""', b"'''")):

@@ -16,11 +16,16 @@ from sameas.errors import SameasError
 from sameas.formats import limits
 
 IsRecord = Callable[[list[str]], bool]
-"""Given the tags from the outermost element to one that starts. It is not asked inside a record."""
+"""Says whether an element is a record, given the tags from the root to it. It is not called inside a record."""
 
 _SLICE = 1 << 18
 _PROLOG = r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*(?:\[.*?\]\s*)?>)*+"
 _REFERENCE = re.compile(r"&([\w.:-]+);")
+
+
+def local_name(name: str) -> str:
+    """A tag or an attribute's name without its namespace prefix."""
+    return name.rpartition(":")[2]
 
 
 def has_root(head: str, tag: str) -> bool:
@@ -42,7 +47,7 @@ def _undefined(place: str, entity: str) -> SameasError:
 
 
 class _Parser:
-    """Subclasses say what to do with each tag, and move `_held_from` on when they let go of what came before."""
+    """An Expat parser within the limits. Subclasses handle tags, and call `_release` when they hold no earlier data."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -58,7 +63,7 @@ class _Parser:
         parser.UseForeignDTD(True)
 
     def parse(self, pieces: Iterable[str]) -> Iterator[None]:
-        """Pauses after each slice."""
+        """Parse the text, yielding after each slice so that the caller can take what was built."""
         growth, fed = limits.abbreviating(self._name, "XML entities"), 0
         for text in chain(self._slices(pieces), [""]):
             growth.size = fed = fed + len(data := text.encode(errors="replace"))
@@ -72,7 +77,7 @@ class _Parser:
                 ) from None
             for entity, uses in Counter(_REFERENCE.findall(text)).items():
                 growth.add(uses * self._entity_sizes.get(entity, 0))
-                # Expat would drop it from an attribute without a word.
+                # Expat would silently drop an undefined entity from an attribute.
                 if not self._size(entity) and re.search(rf"<\w[^<>]*&{re.escape(entity)};", text):
                     raise _undefined(self._name, entity)
             if fed - self._held_from > limits.LARGEST_RECORD:
@@ -104,7 +109,7 @@ class _Parser:
         self._entity_sizes[entity] = max(size, 1)
 
     def _size(self, entity: str) -> int:
-        """0 for one that is not defined."""
+        """The length of an entity's text, or 0 if it is not defined."""
         return self._entity_sizes.get(entity, len(html5.get(f"{entity};", "")))
 
     def _skip(self, entity: str, is_parameter: int) -> None:
@@ -115,7 +120,7 @@ class _Parser:
         dtd.EntityDeclHandler = None
         return dtd.Parse(_named_characters(), True)
 
-    def _let_go(self) -> None:
+    def _release(self) -> None:
         self._held_from, self._held_line = (
             self._expat.CurrentByteIndex,
             self._expat.CurrentLineNumber + self._blank_lines,
@@ -140,7 +145,7 @@ class _Records(_Parser):
     def _start(self, tag: str, attributes: Any) -> None:
         super()._start(tag, attributes)
         if self._builder is None:
-            self._let_go()
+            self._release()
             if not self._is_record(self._path):
                 return
             self._builder, self._record_depth = TreeBuilder(), len(self._path)
@@ -164,7 +169,7 @@ class _Copy(_Parser):
 
     def _start(self, tag: str, attributes: Any) -> None:
         super()._start(tag, attributes)
-        self._let_go()
+        self._release()
         self._writer.startElement(tag, attributes)
 
     def _end(self, tag: str) -> None:

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from spacy.language import Language
 from spacy.scorer import Scorer
 from spacy.tokens import Doc, Span
 from spacy.training import Example
-from spacy.util import filter_spans, minibatch, raise_error
+from spacy.util import filter_spans
 
 from sameas.errors import SameasError
 
@@ -75,9 +75,8 @@ class Component:
         overwrite: bool,
     ) -> None:
         self.name, self._settings, self._labels, self._overwrite = name, settings, labels, overwrite
-        self._kb, self._model = _anchored(kb), _anchored(model)
+        self._kb, self._model = _absolute(kb), _absolute(model)
         self._linker: Linker | None = None
-        self._on_error: Callable[..., Any] = raise_error
 
     @property
     def linker(self) -> "Linker":
@@ -105,7 +104,7 @@ class Component:
             if self._overwrite or not entity.kb_id_:
                 for token in entity:
                     token.ent_kb_id_ = NIL if answer["entity"] is None else answer["entity"]
-                # An extension's value is filed under the span's KB id too, so the span is made anew.
+                # spaCy keys an extension's value by the span's KB id too, so make a span that has the new id.
                 renewed = Span(
                     doc, entity.start, entity.end, entity.label, kb_id=entity[0].ent_kb_id, span_id=entity.id
                 )
@@ -113,7 +112,7 @@ class Component:
         return doc
 
     def _find(self, doc: Doc) -> tuple[list[Span], list[dict[str, Any]]]:
-        """Mentions grow to whole tokens. Of two in one token, the longer or the first is kept."""
+        """Find mentions, widened to whole tokens. Of two in one token, the longer or else the first is kept."""
         answers: dict[tuple[int, int], dict[str, Any]] = {}
         for answer in self.linker.link(doc.text)["mentions"]:
             span = doc.char_span(answer["start"], answer["end"], alignment_mode="expand")
@@ -125,7 +124,7 @@ class Component:
         return wanted, [answers[entity.start, entity.end] for entity in wanted]
 
     def _label(self, answer: dict[str, Any]) -> str | None:
-        """Of a mention that sameas found: the one of `labels` that fits its entity's type, or None to pass it over."""
+        """The label for a mention that sameas found: the one of `labels` that fits its type, or None to skip it."""
         from sameas.linking.calibration.kinds import kind_of_type
 
         if self._labels is None:
@@ -140,25 +139,6 @@ class Component:
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
         """The scores of spaCy's `entity_linker`. An entity with no id, such as a date, counts as NIL."""
         return Scorer.score_links(examples, **{"negative_labels": [NIL, ""]} | options)
-
-    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        """Link each in turn. One that fails goes to the error handler."""
-        for batch in minibatch(docs, size=batch_size):
-            linked = []
-            for doc in batch:
-                try:
-                    linked.append(self(doc))
-                except Exception as error:
-                    self._on_error(self.name, self, [doc], error)
-            yield from linked
-
-    def set_error_handler(self, error_handler: Callable[..., Any]) -> None:
-        """As for spaCy's own components."""
-        self._on_error = error_handler
-
-    def get_error_handler(self) -> Callable[..., Any]:
-        """As for spaCy's own components."""
-        return self._on_error
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """With copies of the KB and the model, so that the saved pipeline needs nothing else."""
@@ -217,6 +197,6 @@ class Component:
             self.from_bytes(packed)
 
 
-def _anchored(path: str | None) -> str | None:
-    """Proof against a change of working folder. A name such as "gazetteer" stays as it is."""
+def _absolute(path: str | None) -> str | None:
+    """An absolute path, in case the working folder changes. A name such as "gazetteer" stays as it is."""
     return str(Path(path).resolve()) if path is not None and Path(path).exists() else path

@@ -27,7 +27,7 @@ _hiding_the_script = threading.Lock()
 
 
 def process_map(work: Callable[[Job], Result], jobs: Iterable[Job], workers: int) -> Iterator[Result]:
-    """`map`, in order, with few jobs in flight."""
+    """`map`, in order. It moves to worker processes once the work has taken `SECONDS_ALONE`."""
     waiting, spent = iter(jobs), 0.0
     for job in waiting:
         if workers > 1 and spent >= SECONDS_ALONE:

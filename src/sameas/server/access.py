@@ -28,7 +28,7 @@ def is_loopback(name: str) -> bool:
 
 
 def stored_seed(path: Path) -> bytes:
-    """The same from run to run, since OpenRefine keeps a service's address in every cell that it reconciled."""
+    """A random seed that is kept between runs, since OpenRefine stores the service's address in its cells."""
     seed = secrets.token_bytes()
     try:
         path.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -47,14 +47,14 @@ class Access:
 
     host: str = "127.0.0.1"
     token: str | None = field(default=None, repr=False)
-    """The user's own. Linking needs it too."""
+    """A token that the user chose. If there is one, linking needs it as well as reviews."""
     no_token: bool = False
     names: tuple[str, ...] = ()
-    """Further names that requests may call the server by."""
+    """Other host names that requests may use for this server."""
     body_bytes: int = LARGEST_BODY
     upload_bytes: int = LARGEST_UPLOAD
     run_token: str = field(default_factory=secrets.token_hex, repr=False)
-    """New for each run, so it is of no use to a program that later takes the port and is sent it by the browser."""
+    """Made for each run, so it is useless to a later program on the same port that the browser sends it to."""
     key_seed: bytes = field(default_factory=secrets.token_bytes, repr=False)
 
     def __post_init__(self) -> None:
@@ -75,12 +75,12 @@ class Access:
 
     @property
     def key(self) -> str:
-        """For tools that take only a URL. They store and share it, so it opens less than the token does."""
+        """The secret in the URLs for OpenRefine and GERBIL. They store and share it, so it opens only their routes."""
         seed = self.token.encode() if self.token else self.key_seed
         return hmac.new(seed, b"reconcile and nif", "sha256").hexdigest()[:32]
 
     def knows_host(self, header: str) -> bool:
-        """A website can point a name of its own at this machine, but not an address, and it lacks the token."""
+        """Guard against DNS rebinding. A website can point its own name here, but has no IP address or token to use."""
         found = _HOST.fullmatch(header.lower())
         if not found:
             return False

@@ -75,7 +75,7 @@ class Linking:
 
 
 class Reloader:
-    """The `Linking` of the KB and the model as they are now. Their files cost little to watch."""
+    """Holds a `Linking`, and opens a new one when the files of the KB or the model change."""
 
     def __init__(self, kb: Path | None, model: Path | None) -> None:
         self._kb, self._model, self._opening = kb, model, threading.Lock()
@@ -96,7 +96,7 @@ class Reloader:
         return method(self.get(), *arguments)
 
     def _stamp(self) -> list[tuple[int, int, int]] | None:
-        """The model is watched too, or processes that started at different times could serve different ones."""
+        """The files' inodes, times and sizes. Watching the model too keeps all workers on the same one."""
         try:
             watched = [path for path in (self._kb and self._kb / "manifest.json", self._model) if path]
             found = [path.stat() for path in watched if path.is_file()]

@@ -8,12 +8,12 @@ from starlette.responses import JSONResponse
 
 from sameas.errors import SameasError
 from sameas.formats.encodings import decode
-from sameas.formats.json_values import is_too_deep
+from sameas.formats.json_values import check_depth
 from sameas.formats.limits import too_deep
 
 
 class Refusal(Exception):
-    """As `SameasError`, which is a 400, but with another status."""
+    """An error with an HTTP status of its own. A `SameasError` always becomes a 400."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(status, message)
@@ -34,8 +34,7 @@ def parse_json(data: bytes | str, name: str = "The body") -> Any:
         raise too_deep(name, "a value") from None
     except ValueError as error:
         raise SameasError(f"{name} is not valid JSON ({error}).") from None
-    if is_too_deep(value, text):
-        raise too_deep(name, "a value")
+    check_depth(value, text, name)
     return value
 
 
@@ -45,7 +44,7 @@ def encode_json(value: Any) -> bytes:
 
 
 class Json(JSONResponse):
-    """Of a value, or of bytes that a worker has encoded."""
+    """A JSON response, from a value or from bytes that a worker has already encoded."""
 
     def render(self, content: Any) -> bytes:
         return content if isinstance(content, bytes) else encode_json(content)

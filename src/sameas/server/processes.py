@@ -1,4 +1,4 @@
-"""An object in other processes, so that its work never holds the server's GIL."""
+"""A pool of worker processes that each hold an object, so that its work never holds the server's GIL."""
 
 import asyncio
 import logging
@@ -27,11 +27,11 @@ class WorkerPool:
         self._open()
 
     def _open(self) -> None:
-        self._far_end, self._lifeline = SPAWN.Pipe(duplex=False)
-        self._pool = process_pool(self._count, _start, self._far_end, self._make)
+        self._workers_end, self._stop_pipe = SPAWN.Pipe(duplex=False)
+        self._pool = process_pool(self._count, _start, self._workers_end, self._make)
 
     async def call(self, method: Callable[..., Any], *arguments: Any) -> Any:
-        """`method(served, *arguments)`."""
+        """Run `method(served, *arguments)` in a worker. If a worker has died, the pool is replaced."""
         pool = self._pool
         try:
             if not self._is_closed:
@@ -52,22 +52,22 @@ class WorkerPool:
         self._end()
 
     def _end(self) -> None:
-        self._lifeline.close()
+        self._stop_pipe.close()
         self._pool.shutdown(wait=False)
 
 
-def _start(lifeline: Any, make: Callable[[], Any]) -> None:
+def _start(stop_pipe: Any, make: Callable[[], Any]) -> None:
     global _served
-    # The server has given the notes already.
+    # The main process has already logged the same notes.
     notes.setLevel(logging.ERROR)
-    threading.Thread(target=_end_with, args=(lifeline,), daemon=True).start()
+    threading.Thread(target=_exit_when_closed, args=(stop_pipe,), daemon=True).start()
     _served = make()
 
 
-def _end_with(lifeline: Any) -> None:
+def _exit_when_closed(stop_pipe: Any) -> None:
     """A pool cannot end work in progress, so the server closes this pipe instead."""
     with suppress(EOFError, OSError):
-        lifeline.recv_bytes()
+        stop_pipe.recv_bytes()
     os._exit(0)
 
 

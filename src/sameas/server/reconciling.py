@@ -74,7 +74,7 @@ def _answer(linker: Linker, query: _Query) -> list[dict[str, Any]]:
     kb, name = linker.kb, (query.query or "").strip()
     if not name:
         return []
-    linked, named = _linked(linker, name, query.properties), _bearers(kb, name)
+    linked, named = _linked(linker, name, query.properties), _entities_named(kb, name)
     if not named and max(linked.values(), default=0) < _MATCH:
         linked = _qualified(linker, name, query.properties) or linked
     if name in kb and name not in named:
@@ -102,7 +102,7 @@ def _answer(linker: Linker, query: _Query) -> list[dict[str, Any]]:
 
 
 def _reweighted(linked: dict[str, float], agreements: dict[str, int]) -> dict[str, float]:
-    """Agreeing properties move probability between candidates. That of NIL stays as it is."""
+    """Move probability towards the candidates whose properties agree. The probability of NIL does not change."""
     weights = {id: max(linked[id], _LEAST_PROBABILITY) * _AGREEMENT_ODDS ** agreements[id] for id in linked}
     scale = min(1, sum(linked.values())) / (sum(weights.values()) or 1)
     return {id: scale * weight for id, weight in weights.items()}
@@ -113,7 +113,7 @@ def _linked(linker: Linker, name: str, properties: list[_Property]) -> dict[str,
     return {candidate["entity"]: candidate["probability"] for candidate in mention["candidates"]}
 
 
-def _bearers(kb: KnowledgeBase, name: str) -> set[str]:
+def _entities_named(kb: KnowledgeBase, name: str) -> set[str]:
     return {entity["id"] for entity in kb.lookup(name, limit=CANDIDATES) if entity["alias"] == fold(name)}
 
 
@@ -122,8 +122,8 @@ def _qualified(linker: Linker, cell: str, properties: list[_Property]) -> dict[s
     if not (parts := _QUALIFIED.fullmatch(cell)) or not (name := parts[1].strip()):
         return {}
     kb, qualifiers = linker.kb, [part.strip() for part in parts[2].split(",") if part.strip()]
-    targets = _bearers(kb, qualifiers[0]) if qualifiers else set()
-    related = {id for id in _bearers(kb, name) if any(one["target"] in targets for one in _relations(kb, id))}
+    targets = _entities_named(kb, qualifiers[0]) if qualifiers else set()
+    related = {id for id in _entities_named(kb, name) if any(one["target"] in targets for one in _relations(kb, id))}
     if not related:
         return {}
     linked = _linked(linker, name, [_Property(pid=CONTEXT["id"], v=[*qualifiers]), *properties])
@@ -131,14 +131,14 @@ def _qualified(linker: Linker, cell: str, properties: list[_Property]) -> dict[s
 
 
 def _relations(kb: KnowledgeBase, id: str) -> Iterator[dict[str, str]]:
-    """With the next step of each that has only one: a town is in its region's country."""
+    """An entity's relations, each followed one step further if that step is unique: town, region, country."""
     for first in kb[id]["relations"]:
         further = [one for one in kb[first["target"]]["relations"] if one["relation"] == first["relation"]]
         yield from (first, *further) if len(further) == 1 else (first,)
 
 
 def _as_text(kb: KnowledgeBase, name: str, properties: list[_Property]) -> tuple[str, list[tuple[int, int]]]:
-    """Short cells are mentions to attend to. Longer ones lend only their words."""
+    """The query as a text and its spans. Short cells become mentions, and longer ones only add context words."""
     text, spans = name, [(0, len(name))]
     for value in (value for given in properties for value in given.v):
         if isinstance(value, _Entity):

@@ -19,7 +19,7 @@ def gloss(kb: Any, id: str) -> str:
 
 
 def _single_relations(entity: dict[str, Any]) -> dict[str, dict[str, str]]:
-    """Those with one target and a short name."""
+    """The entity's relations that have one target and a short name."""
     names = [relation["relation"] for relation in entity["relations"]]
     return {
         r["relation"]: r for r in entity["relations"] if len(r["relation"]) < 20 and names.count(r["relation"]) == 1

@@ -3,24 +3,17 @@
 import json
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any, Protocol
+from typing import Any
 
 from sameas.errors import SameasError
+from sameas.formats.documents.io import Document
 from sameas.formats.storage.files import StrPath
 from sameas.views.entities import gloss
 from sameas.views.pages import as_text, fragment, save_page
 
-Document = dict[str, Any]
-
 MOST_DOCUMENTS = 1000
 _SHOWN_CHARACTERS, _SHOWN_NAMES, _SHOWN_FOCUS = 5000, 50, 3
 _KEPT = ("start", "end", "text", "entity", "name", "confidence", "nil_probability", "focus")
-
-
-class Entities(Protocol):
-    def __getitem__(self, id: str, /) -> dict[str, Any]: ...
-
-    def __contains__(self, id: object, /) -> bool: ...
 
 
 class Linked(dict[str, Any]):
@@ -28,7 +21,7 @@ class Linked(dict[str, Any]):
 
     __slots__ = ("_kb",)
 
-    def __init__(self, document: Document, kb: Entities) -> None:
+    def __init__(self, document: Document, kb: Any) -> None:
         super().__init__(document)
         self._kb = kb
 
@@ -44,7 +37,7 @@ class Linked(dict[str, Any]):
         save_links([self], self._kb, path)
 
 
-def save_links(documents: Iterable[Document], kb: Entities, path: StrPath) -> None:
+def save_links(documents: Iterable[Document], kb: Any, path: StrPath) -> None:
     shown = [_for_view(document, kb) for document in islice(documents, MOST_DOCUMENTS + 1)]
     if len(shown) > MOST_DOCUMENTS:
         raise SameasError(f"{path}: a page holds at most {MOST_DOCUMENTS:,} documents. Give fewer, or write .jsonl.")
@@ -56,11 +49,11 @@ def save_links(documents: Iterable[Document], kb: Entities, path: StrPath) -> No
     save_page(path, "Linked names", body, ("link-view.css",), ("dom.js", "lines.js", "link-view.js", "saved-links.js"))
 
 
-def _gloss(kb: Entities, id: str) -> str:
+def _gloss(kb: Any, id: str) -> str:
     return gloss(kb, id) if id in kb else ""
 
 
-def _for_view(document: Document, kb: Entities) -> Document:
+def _for_view(document: Document, kb: Any) -> Document:
     """Only what the view shows, since the file may be passed on."""
     mentions = [
         {key: mention[key] for key in _KEPT}
@@ -84,7 +77,7 @@ def _marked_text(document: Document) -> str:
     return f'<p class="text">{"".join(parts)}{rest}</p>'
 
 
-def _reasons(mentions: list[Document], kb: Entities) -> str:
+def _reasons(mentions: list[Document], kb: Any) -> str:
     distinct = {(mention["text"], mention["entity"]): mention for mention in mentions}
     if not distinct:
         return '<p class="muted">No names were found.</p>'

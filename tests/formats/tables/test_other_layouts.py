@@ -121,3 +121,9 @@ def test_open_document(tmp_path):
     assert (table := read_table(tmp_path / "a.ods")).to_pydict() == TEXTS
     with pytest.raises(SameasError, match="cannot write a table as .ods"):
         write_table(table, tmp_path / "a.ods")
+
+
+def test_a_web_pages_table_is_read_in_the_encoding_that_it_declares(tmp_path):
+    page = '<html><meta charset="iso-8859-7"><table><tr><th>name<th>town<tr><td>Ann<td>Άρτα</table>'
+    (path := tmp_path / "a.xls").write_bytes(page.encode("iso-8859-7"))
+    assert read_table(path).to_pylist() == [{"name": "Ann", "town": "Άρτα"}]

@@ -27,7 +27,7 @@ def _interval(ends: list[float] | None, form: str) -> str:
 
 
 def _shown(*systems: Scores) -> list[str]:
-    """With the gold's spans given, the scores of finding them say nothing."""
+    """The scores to print. Those of finding spans are left out if the spans were given."""
     first = systems[0]
     hidden = set()
     if "mentions" in first:

@@ -4,10 +4,9 @@ import os
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -21,13 +20,7 @@ from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
 from sameas.runtime.progress import notes
 
-
-class Coherence(StrEnum):
-    ATTENTION = "attention"
-    STAR = "star"
-    SINGLE_LINK = "single-link"
-    NONE = "none"
-
+Coherence = Literal["attention", "star", "single-link", "none"]
 
 _PLACES_ONLY = (
     "The built-in gazetteer knows places only. For people and organisations, give --kb a KB that `sameas kb build` "
@@ -59,9 +52,7 @@ def link(
         str,
         typer.Option(metavar="HOW", help="Find names in raw text by auto (as trained), rules or spacy:PIPELINE."),
     ] = "auto",
-    coherence: Annotated[
-        Coherence, typer.Option(help="How the names of a text inform each other.")
-    ] = Coherence.ATTENTION,
+    coherence: Annotated[Coherence, typer.Option(help="How the names of a text inform each other.")] = "attention",
     nil_threshold: Annotated[
         float, typer.Option(min=0, max=1, metavar="P", help="Answer NIL when its probability exceeds this.")
     ] = 0.5,
@@ -133,7 +124,7 @@ def link(
             Linker,
             kb,
             model,
-            coherence=coherence.value,
+            coherence=coherence,
             nil_threshold=nil_threshold,
             alias_source=alias_source,
             candidates=candidates,

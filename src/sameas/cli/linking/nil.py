@@ -4,9 +4,8 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -15,12 +14,7 @@ from sameas.runtime.progress import notes
 
 _PANEL = "Unknown names"
 
-
-class Rule(StrEnum):
-    SAMPLER = "sampler"
-    STRING = "string"
-
-
+Rule = Literal["sampler", "string"]
 ClusterNil = Annotated[
     bool, typer.Option("--cluster-nil", help="Group the NIL mentions of all the documents.", rich_help_panel=_PANEL)
 ]
@@ -80,7 +74,7 @@ class NilOptions:
         if self.clustered:
             from sameas.nil.clusters import by_sampler, by_string
 
-            is_baseline = self.rule == Rule.STRING
+            is_baseline = self.rule == "string"
             linked = by_string(linked, kb) if is_baseline else by_sampler(linked, kb, self.seed, self.threads)
         if reference is not None:
             from sameas.linking.reference.answers import in_reference

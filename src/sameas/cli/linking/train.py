@@ -2,25 +2,17 @@
 
 import os
 from collections.abc import Iterable
-from enum import StrEnum
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from sameas.cli.terminal import Quiet, Seed, Threads, reporting
 from sameas.runtime.progress import notes
 
-
-class Scorer(StrEnum):
-    LINEAR = "linear"
-    BOOSTED = "boosted"
-
-
-class Features(StrEnum):
-    RICH = "rich"
-    PAPER = "paper"
+Scorer = Literal["linear", "boosted"]
+Features = Literal["rich", "paper"]
 
 
 def train_link(
@@ -39,8 +31,8 @@ def train_link(
     reference_kb: Annotated[
         Path | None, typer.Option(metavar="KB", help="The labels are ids of this smaller KB, such as TAC's.")
     ] = None,
-    scorer: Annotated[Scorer, typer.Option(help='Boosted trees need the "boosted" extra to train.')] = Scorer.LINEAR,
-    features: Annotated[Features, typer.Option(help="All features, or only the paper's.")] = Features.RICH,
+    scorer: Annotated[Scorer, typer.Option(help='Boosted trees need the "boosted" extra to train.')] = "linear",
+    features: Annotated[Features, typer.Option(help="All features, or only the paper's.")] = "rich",
     seed: Seed = 0,
     threads: Threads = None,
     quiet: Quiet = False,
@@ -71,8 +63,8 @@ def train_link(
             labelled(documents),
             store,
             dev=None if dev is None else labelled([dev]),
-            scorer=scorer.value,
-            features=features.value,
+            scorer=scorer,
+            features=features,
             seed=seed,
             threads=threads,
         )

@@ -36,7 +36,7 @@ def show(document: dict[str, Any], kb: Any) -> None:
         if id is not None:
             about = ", ".join(filter(None, [_FULL_STOP.sub("", gloss(kb, id)), f"id={id}"]))
             entity = Text.assemble((printable(mention["name"]), "bold"), "\n", (printable(about), "dim"))
-        # A star lets each supporter take whichever candidate helps most. Show those that agree with their own answer.
+        # A supporting mention may support with a candidate that is not its own answer. Show only those that agree.
         agreeing = (
             focus
             for focus in mention["focus"]

@@ -1,20 +1,11 @@
 """The options of the commands that read or write the field's corpus formats."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 _PANEL = "AIDA, NIF, TAC and neleval files"
-
-
-class DocumentFormat(StrEnum):
-    JSONL = "jsonl"
-    NIF = "nif"
-    TAC = "tac"
-    NELEVAL = "neleval"
-
 
 Sources = Annotated[
     Path | None,
@@ -26,7 +17,7 @@ Sources = Annotated[
     ),
 ]
 OutputFormat = Annotated[
-    DocumentFormat | None,
+    Literal["jsonl", "nif", "tac", "neleval"] | None,
     typer.Option(
         "--format",
         help="What to write. TAC is a link file, or a folder with queries and texts if OUT has no suffix.",

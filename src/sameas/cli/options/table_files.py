@@ -23,7 +23,7 @@ class TableFiles:
 
     @property
     def shared_options(self) -> ReadOptions:
-        """For readers that treat every file alike."""
+        """The options for readers that take one sheet name for all files."""
         if len(set(self.sheets or ())) > 1:
             raise SameasError("Authors and Spark read the same sheet of every workbook. Give --sheet once.")
         return replace(self.options, sheet=self.sheets[0] if self.sheets else None)

@@ -14,7 +14,7 @@ COLUMNS = (
 NAME_SEPARATOR = "; "
 
 _ORCID = re.compile(r"(\d{4})-?(\d{4})-?(\d{4})-?(\d{3}[\dX])")
-# How dblp tells namesakes apart, as in "Wei Wang 0001". It is an answer, so it must not become evidence.
+# dblp numbers its namesakes, as in "Wei Wang 0001". That is a gold label, so it must not be used as evidence.
 _HOMONYM_NUMBER = re.compile(r" 0\d{3}(?=,|$)|^0\d{3}, ")
 _NO_NAME = re.compile(r"(?:^|(?<=[ ,]))et\.? al\.?,?$|^\[No author name available\],?$", re.IGNORECASE)
 _YEAR = re.compile(r"(?<!\d)[12]\d{3}")
@@ -30,12 +30,12 @@ class Entry:
     fields: dict[str, str]
     """By the names in COLUMNS."""
     source: str = ""
-    """The entry as the file has it, if that can be written again."""
+    """The entry's original text, for RIS only."""
     affiliations: Sequence[str] = ()
-    """One for each author, or none at all. So too `orcids`."""
+    """One for each author, or empty. The same holds for `orcids`."""
     orcids: Sequence[str] = ()
     organisations: Sequence[str] = ()
-    """The authors and editors that the file marks as no persons."""
+    """The authors and editors that the file marks as organisations."""
     raw: Iterable[tuple[str, str]] = ()
     """BibTeX's fields with their macros expanded, or the RIS tags for notes, files and keywords."""
 
@@ -64,7 +64,7 @@ def orcid_in(text: str) -> str:
 
 
 def shared_out(addresses: Iterable[str], authors: int) -> list[str]:
-    """Each author's affiliation, from a list that does not say whose each is."""
+    """Assign affiliations to authors, from a list that does not say whose each is."""
     listed = [" ".join(address.split()) for address in addresses if address.strip()]
     if not listed or not authors:
         return []
@@ -74,7 +74,7 @@ def shared_out(addresses: Iterable[str], authors: int) -> list[str]:
 
 
 def _pages(text: str) -> str:
-    """A range in full, as 1405-1414 for 1405--14; a single page alone."""
+    """Write a range of pages in full (1405-1414 for 1405--14), and a range of one page as that page."""
     text = re.sub(r" ?[-\u2010-\u2015]+ ?", "-", text).strip("-")
     first, _, last = text.partition("-")
     if first.isdigit() and last.isdigit() and len(last) < len(first) and first[-len(last) :] < last:
@@ -83,7 +83,7 @@ def _pages(text: str) -> str:
 
 
 def tidy(fields: dict[str, str]) -> dict[str, str]:
-    """Fields in one spelling. `isbn` may come with ISSNs in it, and `year` as a whole date."""
+    """Normalise the fields' spelling. `isbn` may come with ISSNs in it, and `year` as a whole date."""
     tidied = {column: " ".join(fields.get(column, "").split()) for column in COLUMNS}
     tidied["year"] = year_in(tidied["year"])
     tidied["pages"] = _pages(tidied["pages"])

@@ -77,19 +77,19 @@ def split_outside_braces(latex: str, separator: str) -> list[str]:
 
 
 def is_balanced(latex: str) -> bool:
-    """As BibTeX counts braces, which includes those after a backslash."""
+    """Whether the braces balance. Like BibTeX, this counts those after a backslash too."""
     depths = list(accumulate((1 if brace == "{" else -1 for brace in re.findall("[{}]", latex)), initial=0))
     return min(depths) == depths[-1] == 0
 
 
 def balanced(latex: str) -> str:
-    """A value from a file that escapes lone braces, made safe in any."""
+    """If a value's braces do not balance, spell out its escaped ones, so that any program can read it."""
     return latex if is_balanced(latex) else re.sub(r"\\([{}])", lambda brace: as_latex(brace[1]), latex)
 
 
 def as_latex(text: str) -> str:
-    """Plain text that is safe between braces."""
+    """Escape plain text for use as a BibTeX value."""
     words = {"\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum"}
     words |= {"{": "textbraceleft", "}": "textbraceright"}
     latex = re.sub(r"[\\~^{}&%$#_]", lambda s: f"{{\\{words[s[0]]}}}" if s[0] in words else f"\\{s[0]}", text)
-    return re.sub(r"([-`'])(?=\1)", r"\1{}", latex)  # doubled, these are a dash and quotes
+    return re.sub(r"([-`'])(?=\1)", r"\1{}", latex)  # LaTeX reads -- as a dash, and `` and '' as quotes

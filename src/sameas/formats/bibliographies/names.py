@@ -55,13 +55,13 @@ def from_bibtex(latex: str) -> str:
 
 
 def from_pubmed(name: str) -> str:
-    """A full name, "Chamberlain, John A Jr", with a comma before its suffix."""
+    """Put a comma before the suffix of a full name, such as "Chamberlain, John A Jr"."""
     start, _, last = name.rpartition(" ")
     return f"{start}, {last}" if ", " in start and not start.endswith(",") and _SUFFIX.fullmatch(last) else name
 
 
 def from_pubmed_initials(name: str) -> str:
-    """A short name, "Chamberlain JA Jr", with its commas."""
+    """Put commas into a short name, such as "Chamberlain JA Jr"."""
     found = _INITIALS.fullmatch(name)
     return ", ".join(filter(None, [found[1], " ".join(found[2]), found[3]])) if found else name
 
@@ -72,7 +72,7 @@ def is_marked_whole(name: str) -> bool:
 
 
 def _is_whole(name: str, organisations: Container[str]) -> bool:
-    """Also if it cannot be one person's name."""
+    """Whether a name must not be split: it is an organisation's, or cannot be one person's."""
     parts = _parts(name)
     return name in organisations or " and " in name.lower() or len(parts) > 3 or " " in "".join(parts[2:])
 

@@ -12,9 +12,9 @@ from sameas.formats.arrays import string_array
 from sameas.formats.bibliographies.bibtex.batches import bibtex_batches
 from sameas.formats.bibliographies.entries import Entry
 from sameas.formats.bibliographies.paper_batches import PAPER_SCHEMA, batch_of
-from sameas.formats.bibliographies.reading import encoding_of, key_stem, no_entries, tagged_entries
+from sameas.formats.bibliographies.reading import key_stem, no_entries, tagged_entries
 from sameas.formats.detection import BIBLIOGRAPHIES, Format, detect_format
-from sameas.formats.encodings import utf8_pieces
+from sameas.formats.encodings import utf8_pieces, xml_encoding
 from sameas.formats.options import ReadOptions
 from sameas.formats.storage.files import StrPath, display_name, open_binary
 from sameas.runtime.parallel import ordered_streams
@@ -47,7 +47,7 @@ def _papers(number: int, path: StrPath, options: ReadOptions) -> Iterator[tuple[
         if kind not in BIBLIOGRAPHIES:
             raise SameasError(f"{name}: this is {kind}, not a bibliography. Give BibTeX, RIS, PubMed or XML files.")
         raw = chain([head], iter(partial(stream.read, _BYTES_AT_ONCE), b""))
-        pieces = utf8_pieces(raw, name, encoding_of(head, options))
+        pieces = utf8_pieces(raw, name, options.encoding or xml_encoding(head))
         if kind == Format.BIBTEX:
             batches = bibtex_batches(pieces, name)
         else:

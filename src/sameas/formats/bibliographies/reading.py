@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
@@ -31,18 +31,10 @@ class Bibliography:
     blocks: list[Block]
     """BibTeX only."""
     entries: list[Entry]
-    """For BibTeX, none until it is `interpreted`."""
-
-    def interpreted(self) -> "Bibliography":
-        return replace(self, entries=bibtex_entries(self.blocks, self.name)) if self.format == Format.BIBTEX else self
 
 
 def is_bibliography(path: StrPath) -> bool:
     return file_format(path) in BIBLIOGRAPHIES
-
-
-def encoding_of(head: bytes, options: ReadOptions) -> str | None:
-    return options.encoding or xml_encoding(head)
 
 
 def key_stem(name: str) -> str:
@@ -68,22 +60,23 @@ def tagged_entries(kind: Format, texts: Iterable[str], name: str) -> Iterator[En
 
 def parse_bibliography(data: bytes, name: str, options: ReadOptions) -> Bibliography:
     kind = detect_format(data, name)
-    text = decode(data, name, encoding_of(data, options))
+    text = decode(data, name, options.encoding or xml_encoding(data))
     blocks = list(split_blocks(text, name)) if kind == Format.BIBTEX else []
-    tagged = [] if kind == Format.BIBTEX else list(tagged_entries(kind, [text], name))
-    if not tagged and not blocks:
+    entries = bibtex_entries(blocks, name) if kind == Format.BIBTEX else list(tagged_entries(kind, [text], name))
+    if not entries and not blocks:
         raise no_entries(name, kind)
-    own, stem = [entry.key for entry in tagged] or [block.key for block in blocks if block.is_entry], key_stem(name)
-    return Bibliography(kind, name, [key or f"{stem}-{number}" for number, key in enumerate(own, 1)], blocks, tagged)
+    stem = key_stem(name)
+    keys = [entry.key or f"{stem}-{number}" for number, entry in enumerate(entries, 1)]
+    return Bibliography(kind, name, keys, blocks, entries)
 
 
 def read_bibliography(data: bytes, name: str, options: ReadOptions) -> pa.Table:
-    bibliography = parse_bibliography(data, name, options).interpreted()
+    bibliography = parse_bibliography(data, name, options)
     ids = distinct_keys(bibliography.keys)
     if renamed := [new for new, key in zip(ids, bibliography.keys, strict=True) if new != key]:
         notes.info(f"{name}: entries that repeat a key have the ids {some_of(renamed)}.")
     columns = {column: [entry.fields[column] for entry in bibliography.entries] for column in COLUMNS}
-    # The link to a published work mostly says which database it was found in.
+    # The URL of a published work mostly identifies a database and not the work, so it is no evidence.
     columns["url"] = [
         "" if entry.fields["venue"] or entry.fields["doi"] else entry.fields["url"] for entry in bibliography.entries
     ]

@@ -1,4 +1,4 @@
-"""RIS, and PubMed's look-alike, which is often saved under the same suffix."""
+"""RIS, and PubMed's similar format, which is often saved under the same suffix."""
 
 import io
 import re
@@ -28,12 +28,12 @@ _CODES = {
     "unpublished": ("UNPB", "MANSCPT"),
 }
 _TYPES = {code: kind for kind, codes in _CODES.items() for code in codes}
-# Elsewhere A2 is a series editor, a patent office, a recipient or, in some databases, the authors cited.
+# The tag for editors. In other types, A2 is a series editor, a patent office, a recipient or the cited authors.
 _EDITOR_TAGS = {
     **dict.fromkeys(["CHAP", "ECHAP", "CONF", "CPAPER", "ENCYC", "DICT", "GEN"], "A2"),
     **dict.fromkeys(_CODES["book"], "A3"),
 }
-# The first tag of each is the one to write.
+# The tags that each column is read from, in order of preference. The first is the one that is written.
 _SOURCES = {
     "title": ("TI", "T1", "CT", "BT"),
     "year": ("PY", "Y1", "DA"),
@@ -67,7 +67,7 @@ def _roles(code: str, tags: Tags) -> tuple[list[str], list[str]]:
 
 
 def tagged_entry(found: Lines, source: str = "", *, comma_optional: bool = False) -> Entry:
-    """What RIS tags mean. A name without a comma is kept whole, unless `comma_optional`."""
+    """The entry that RIS tags describe. A name without a comma is an organisation's, unless `comma_optional`."""
     tags = _joined(found)
     first = _firsts(tags)
     code = first.get("TY", "").upper()
@@ -165,7 +165,7 @@ def pubmed_entries(texts: Iterable[str]) -> Iterator[Entry]:
             if tag == "PMID" and tags:
                 yield _pubmed_entry(tags)
                 tags = defaultdict(list)
-            if tag in ("AD", "AUID") and not (tags.get("FIR") or tags.get("IR")):  # they follow the author they are of
+            if tag in ("AD", "AUID") and not (tags.get("FIR") or tags.get("IR")):  # each follows its author
                 tag = f"{tag} {len(tags['FAU'] or tags['AU'])}"
             tags[tag].append([found[2].strip()])
         elif tag and line.strip():

@@ -55,7 +55,7 @@ def _dblp_name(element: Element) -> str:
 
 
 def _dblp_entry(record: Element) -> Entry | None:
-    """None for what is not a publication."""
+    """None for a person's page, which is not a publication."""
     if record.tag in _DBLP_PERSON_PAGES:
         return None
     texts = {child.tag: "".join(child.itertext()) if len(child) else child.text or "" for child in reversed(record)}

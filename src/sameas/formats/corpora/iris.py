@@ -3,6 +3,8 @@
 import re
 from urllib.parse import quote, unquote
 
+from sameas.errors import SameasError
+
 _OWN_ENTITIES, _OWN_DOCUMENTS = "urn:sameas:entity:", "urn:sameas:document:"
 _WIKIDATA = "http://www.wikidata.org/entity/"
 GEONAMES = "https://sws.geonames.org/"
@@ -14,7 +16,7 @@ _KNOWN = re.compile(
 _KNOWN_NIL = re.compile(r"https?://(?:aksw\.org/(?=notInWiki$)|[^#?]*/(?:notInWiki|unknown_entity)/)(.*)")
 _ABSOLUTE = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://|urn:)\S+")
 _FORBIDDEN = re.compile(r'[\x00-\x20\x7f-\x9f<>"{}|^`\\\ud800-\udfff]|%(?![0-9A-Fa-f]{2})')
-# As DBpedia has it: letters of any script and these signs stand for themselves.
+# As in DBpedia, letters of any script and these signs are not escaped.
 _ESCAPED = re.compile(r"[^\w!$&'()*+,\-./:;=@~]")
 
 
@@ -26,13 +28,18 @@ def is_iri(text: str) -> bool:
     return _ABSOLUTE.fullmatch(text) is not None
 
 
+def check_prefix(entity_prefix: str | None) -> None:
+    if entity_prefix is not None and not is_iri(f"{entity_prefix}x"):
+        raise SameasError(f"--entity-prefix {entity_prefix!r} must start an IRI, as http://dbpedia.org/resource/ does.")
+
+
 def valid_iri(iri: str) -> str:
-    """With nothing left that could end it early in Turtle."""
+    """Percent-encode the characters that Turtle forbids in an IRI."""
     return _FORBIDDEN.sub(_escape, iri)
 
 
 def entity_iri(entity: str, prefix: str | None = None) -> str:
-    """`prefix` is what the KB's ids follow, such as http://dbpedia.org/resource/. An id that is an IRI stays."""
+    """An id as an IRI under `prefix`, such as http://dbpedia.org/resource/. An id that is an IRI is kept."""
     if is_iri(entity):
         return valid_iri(entity)
     prefix = prefix or (_WIKIDATA if re.fullmatch(r"Q[1-9]\d*", entity) else _OWN_ENTITIES)
@@ -51,7 +58,7 @@ def nil_iri(cluster: str) -> str:
 
 
 def nil_cluster(iri: str) -> str | None:
-    """None unless the IRI stands for an entity outside the KB."""
+    """The NIL cluster that an IRI names, or None if it is not a NIL IRI."""
     known = _KNOWN_NIL.fullmatch(iri)
     return unquote(known[1]) if known else None
 

@@ -12,7 +12,7 @@ TAC_TYPES, UNKNOWN_TYPE = ("PER", "ORG", "GPE", "LOC", "FAC"), "UKN"
 
 
 def numbered_lines(text: str, blank: bool = False) -> Iterator[tuple[int, str]]:
-    """Only these three end a line: the other breaks that Unicode knows may be part of a name."""
+    """Split only at CR and LF, since Unicode's other line breaks may be part of a name."""
     lines = enumerate(re.split(r"\r\n|\n|\r", text), 1)
     return ((number, line) for number, line in lines if blank or line.strip())
 
@@ -37,7 +37,7 @@ def identified(documents: Iterable[Document], format_name: str) -> Iterator[tupl
 
 
 def read_link(link: str) -> dict[str, Any]:
-    """A label from the column in which TAC and neleval have an entity's id, or NIL and a cluster's."""
+    """Parse the link column of TAC and neleval, which holds an entity's id, or NIL and a cluster's number."""
     if link in ("", "NIL"):
         return {"entity": None}
     return {"entity": None, "cluster": link} if link.startswith("NIL") else {"entity": link}
@@ -55,7 +55,7 @@ def cell(value: object, what: str) -> str:
 
 
 class LinkWriter:
-    """Writes that column. Clusters are numbered as they come, and a NIL mention without one gets its own."""
+    """Writes the link column. NIL clusters are numbered in order, and a NIL mention without one gets its own."""
 
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
@@ -76,5 +76,5 @@ class LinkWriter:
 
 
 def whole_characters(text: str) -> str:
-    """UTF-8 has no lone surrogates, and one character in the place of each keeps the offsets."""
+    """Replace lone surrogates, which UTF-8 cannot hold, by one character each so that offsets still hold."""
     return re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text)

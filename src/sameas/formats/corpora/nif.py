@@ -19,7 +19,7 @@ _ITS = "http://www.w3.org/2005/11/its/rdf#"
 _PREFIXES = f"@prefix nif: <{_NIF}> .\n@prefix itsrdf: <{_ITS}> .\n@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .\n"
 _PROPERTIES = {
     **{_NIF + name: name for name in ("isString", "referenceContext", "beginIndex", "endIndex", "anchorOf")},
-    **{_ITS + name: name for name in ("taIdentRef", "taConfidence", "taClassRef")},
+    **{_ITS + name: name for name in ("taIdentRef", "taConfidence")},
     _NIF + "annotationUnit": "annotationUnit",
     "http://www.w3.org/1999/02/22-rdf-syntax-ns#type": "type",
 }
@@ -88,7 +88,7 @@ def _contexts(nodes: dict[str, _Node], name: str) -> dict[str, Document]:
 
 
 def _span(claimed: Span, node: _Node, context: _Node, text: str) -> Span | None:
-    """None if the offsets do not frame the nif:anchorOf."""
+    """The span in code points, or None if the text at the offsets is not the nif:anchorOf."""
     if "anchorOf" not in node:
         return claimed
     # A context that is part of a longer text may say where it begins, and its strings count from that text's start.
@@ -114,7 +114,7 @@ def read_nif(
     nodes = _graph(rdf, syntax, name)
     documents = _contexts(nodes, name)
     mentions: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    astray = []
+    misplaced = []
     for iri, node in nodes.items():
         annotation = _annotation(node, nodes)
         if annotation is None and not _STRUCTURE.isdisjoint(node.get("type", ())):
@@ -135,14 +135,16 @@ def read_nif(
             raise SameasError(f"{name}: <{iri}> is in <{context}>, whose nif:isString is not in the file. Add it.")
         claimed, text = _claimed_span(iri, node, name), documents[context]["text"]
         if (span := _span(claimed, node, nodes[context], text)) is None:
-            framed = text[claimed[0] : min(claimed[1], claimed[0] + 80)]
-            astray.append(f"<{iri}> frames {framed!r}, not {node['anchorOf'][0][:80]!r}")
+            found = text[claimed[0] : min(claimed[1], claimed[0] + 80)]
+            misplaced.append(f"<{iri}> frames {found!r}, not {node['anchorOf'][0][:80]!r}")
         start, end = span or claimed
         mentions[context].append({"start": start, "end": end} | label)
-    if astray:
+    if misplaced:
         count = sum(map(len, mentions.values()))
-        mismatch = f"{name}: the offsets of {len(astray):,} of {count:,} strings miss their nif:anchorOf: {astray[0]}."
-        if 2 * len(astray) > count:
+        mismatch = (
+            f"{name}: the offsets of {len(misplaced):,} of {count:,} strings miss their nif:anchorOf: {misplaced[0]}."
+        )
+        if 2 * len(misplaced) > count:
             raise SameasError(f"{mismatch} Offsets count code points from 0, and the end is exclusive.")
         notes.warning(f"{mismatch} The offsets were kept.")
     if mentions:
@@ -167,7 +169,7 @@ def _resource(iri: str, kind: str, span: Span, properties: list[str]) -> str:
 
 
 def _answer(mention: dict[str, Any], alone: str, prefix: str | None) -> Iterator[str]:
-    """`alone` names the cluster of a NIL mention that has none."""
+    """The properties that state a mention's link. `alone` names the cluster of a NIL mention that has none."""
     if "entity" not in mention:
         return
     if mention["entity"] is None:
@@ -189,7 +191,7 @@ def nif_parts(documents: Iterable[Document], entity_prefix: str | None = None) -
         context = iris.valid_iri(context) if iris.is_iri(context) else f"{iris.document_iri(name)}#char=0,{len(text)}"
         yield _resource(context, "Context", (0, len(text)), [f"nif:isString {_literal(text)}"])
         base = _FRAGMENT.sub("", context).partition("#")[0]
-        if iris.document_id(base) != name:  # one of several contexts of that base
+        if iris.document_id(base) != name:  # several contexts share that base IRI
             base = iris.document_iri(name)
         used = {context}
         for mention in document.get("mentions", ()):

@@ -1,4 +1,4 @@
-"""Checking another program's offsets against the name that they should frame."""
+"""Checking another program's offsets against the name that should be at them."""
 
 import html
 import unicodedata
@@ -9,16 +9,16 @@ import numpy as np
 
 Span = tuple[int, int]
 
-_MOST_SWELLING = 10
+_MOST_EXPANSION = 10
 
 
 def _plain(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", html.unescape(name)).split())
 
 
-def frames(text: str, span: Span, name: str) -> bool:
+def holds_name(text: str, span: Span, name: str) -> bool:
     """Whether the span holds the name, which may be broken over lines or have escaped signs there."""
-    if not 0 <= span[0] < span[1] <= min(len(text), span[0] + _MOST_SWELLING * (len(name) + 100)):
+    if not 0 <= span[0] < span[1] <= min(len(text), span[0] + _MOST_EXPANSION * (len(name) + 100)):
         return False
     found = text[span[0] : span[1]]
     return found == name or (found == found.strip() and _plain(found) == _plain(name))
@@ -26,7 +26,7 @@ def frames(text: str, span: Span, name: str) -> bool:
 
 @lru_cache(1)
 def _other_offsets(text: str) -> list[np.ndarray]:
-    """Each position, to programs that count UTF-16 units or bytes, or that saw the file with other line ends."""
+    """Each position as counted in UTF-16 units, in bytes, without CRs, and with a CR before each LF."""
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     units = 1 + (points > 0xFFFF)
     widths = units, units + (points > 0x7F) + (points > 0x7FF), points != ord("\r"), 1 + (points == ord("\n"))
@@ -44,4 +44,4 @@ def _recounted(text: str, span: Span) -> Iterator[Span]:
 
 def anchored(text: str, span: Span, name: str) -> Span | None:
     """The span in code points, by whichever way of counting makes it hold the name. None if no way does."""
-    return next((found for found in _recounted(text, span) if frames(text, found, name)), None)
+    return next((found for found in _recounted(text, span) if holds_name(text, found, name)), None)

@@ -7,16 +7,16 @@ from pathlib import Path
 @dataclass(frozen=True)
 class CorpusOptions:
     labels: bool = True
-    """Without them, mentions are bare spans, and no file of answers is opened."""
+    """If false, mentions are bare spans, and no link file is opened."""
     texts: bool = True
-    """Without them, the formats that keep their texts in other files give documents that have none."""
+    """If false, TAC and neleval documents have no text, and their source files are not opened."""
     sources: Path | None = None
-    """Where those texts are. By default, beside the file."""
+    """The folder of those source files. By default, they are looked for beside the file."""
     links: Path | None = None
     """The link file of TAC queries. By default, the gold one beside them."""
     not_links: tuple[Path, ...] = ()
     """Files that are being scored, and so must not be taken for that gold."""
     output: Path | None = None
-    """A file that will be written, and so must not be that gold."""
+    """The output file, so that overwriting the gold link file can be refused."""
     entity_prefix: str | None = None
     encoding: str | None = None

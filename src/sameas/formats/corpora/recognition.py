@@ -2,11 +2,9 @@
 
 import re
 from enum import StrEnum
-from pathlib import Path
 
 from sameas.formats.encodings import head_text
 from sameas.formats.rdf import syntax_of
-from sameas.formats.storage.files import open_binary
 from sameas.formats.xml_elements import has_root
 
 HEAD_BYTES = 1 << 16
@@ -32,7 +30,7 @@ def is_links_header(line: str) -> bool:
 
 
 def _fit(lines: list[str], pattern: re.Pattern[str]) -> bool:
-    """The first line must, since a table would have its header there. A few others may be mistakes to report."""
+    """Whether the first line (a table would have a header there) and at least half of all lines match."""
     fits = [pattern.fullmatch(line) is not None for line in lines]
     return bool(fits) and fits[0] and 2 * sum(fits) >= len(fits)
 
@@ -56,8 +54,3 @@ def corpus_kind(head: bytes) -> Corpus | None:
     if _fit(lines, _NELEVAL_LINE):
         return Corpus.NELEVAL
     return Corpus.TAC_LINKS if lines and _fit(lines[is_links_header(lines[0]) :], _LINK_LINE) else None
-
-
-def file_kind(path: Path) -> Corpus | None:
-    with open_binary(path) as stream:
-        return corpus_kind(stream.read(HEAD_BYTES))

@@ -11,7 +11,7 @@ from sameas.errors import SameasError
 from sameas.formats.corpora.offsets import Span
 from sameas.formats.corpora.options import CorpusOptions
 from sameas.formats.encodings import head_text
-from sameas.formats.storage.files import open_binary, read_text
+from sameas.formats.storage.files import read_bytes, read_text
 from sameas.text.messages import some_of
 
 _SUFFIXES = re.compile(r"(\.(sgml?|xml|txt|html?|nw|df))?(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
@@ -37,7 +37,7 @@ def _candidates(beside: Path, sources: Path | None) -> list[Path]:
 
 
 def _short(name: str) -> str:
-    """LDC's releases differ on whether a document's name ends in that of its catalogue entry."""
+    """Drop the catalogue number, which only some of LDC's releases add to a document's name."""
     return _CATALOGUE_NUMBER.sub("", name)
 
 
@@ -52,14 +52,13 @@ def _by_file_name(ids: Collection[str], files: list[Path]) -> dict[str, list[Pat
 
 
 def _from_collections(ids: Collection[str], files: list[Path], encoding: str | None) -> dict[str, str]:
-    """From files that hold many <DOC> elements. Offsets count from the start of each."""
+    """The texts of `ids`, from files that hold many <DOC> elements. Offsets count from the start of each."""
     wanted, texts = {_short(name): name for name in ids}, {}
     for file in files:
         if not wanted:
             break
-        with open_binary(file) as stream:
-            if not _MARKED_UP.match(head_text(stream.read(1024))):
-                continue
+        if not _MARKED_UP.match(head_text(read_bytes(file, 1024))):
+            continue
         for document in _DOCUMENT.findall(read_text(file, encoding)):
             if (found := _ID.search(document)) and (name := wanted.pop(_short(found[1] or found[2]), None)):
                 texts[name] = document
@@ -89,7 +88,7 @@ def source_texts(ids: Collection[str], beside: Path, name: str, options: CorpusO
 
 
 def without_markup(text: str, kept: Collection[Span] = ()) -> str:
-    """Spaces in the place of LDC's tags and headers, so that the offsets hold. Those that hold a `kept` span stay."""
+    """Replace LDC's tags and headers by spaces, so that offsets hold. Markup that overlaps a `kept` span stays."""
 
     def blank(markup: re.Match[str]) -> str:
         is_kept = any(start < markup.end() and markup.start() < end for start, end in kept)

@@ -1,25 +1,24 @@
-"""The one writer of documents in any format. Each format is imported only if it is written, for a quick start."""
+"""Writing documents in any format. A format is imported only if it is written, for a quick start."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from sameas.errors import SameasError
-from sameas.formats.corpora.iris import is_iri
+from sameas.formats.corpora.iris import check_prefix
 from sameas.formats.documents.io import Document, write_documents
 from sameas.formats.storage.files import atomic_output, check_destination, check_folder, format_suffix, is_stream
 
 
 def _is_tac_folder(path: Path, kind: str | None) -> bool:
-    return kind == "tac" and str(path) != "-" and not is_stream(path) and (path.is_dir() or not path.suffix)
+    return kind == "tac" and not is_stream(path) and (path.is_dir() or not path.suffix)
 
 
 def output_format(path: Path | None, kind: str | None, entity_prefix: str | None = None) -> str | None:
-    """`kind`, or "nif" if the suffix says so. It fails, before any long work, if that could not be written."""
+    """`kind`, or "nif" if the suffix says so. Raises before any long work if the output cannot be written."""
     if kind is None and path is not None and format_suffix(path) in (".ttl", ".nif"):
         kind = "nif"
-    if entity_prefix is not None and not is_iri(f"{entity_prefix}x"):
-        raise SameasError(f"--entity-prefix {entity_prefix!r} must start an IRI, as http://dbpedia.org/resource/ does.")
+    check_prefix(entity_prefix)
     if path is not None and kind in (None, "tac") and format_suffix(path) == ".xml":
         raise SameasError(f"{path}: TAC queries come with their documents. Use --format tac, and name a new folder.")
     if path is not None and _is_tac_folder(path, kind):

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from sameas.errors import SameasError
 from sameas.formats import limits
 from sameas.formats.encodings import decode
-from sameas.formats.json_values import SPACE, is_too_deep, json_values
+from sameas.formats.json_values import SPACE, check_depth, json_values
 from sameas.formats.storage.files import StrPath, atomic_output
 
 Document = dict[str, Any]
@@ -58,8 +58,7 @@ def _values(lines: Iterator[str], name: str) -> Iterator[tuple[int, Any]]:
             fix = f"Each line should hold one whole document, such as {_EXAMPLE}."
             yield from json_values(line + "".join(lines), name, json.JSONDecoder(), fix, number)
         else:
-            if is_too_deep(value, line):
-                raise limits.too_deep(f"{name}, line {number}", "a value")
+            check_depth(value, line, f"{name}, line {number}")
             yield number, value
 
 

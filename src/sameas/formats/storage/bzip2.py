@@ -30,9 +30,9 @@ class _Packed(NamedTuple):
 
 
 def read_blocks(path: Path, start: int = 0) -> Iterator[tuple[int, bytes]]:
-    """The place and the content of each block that starts at this byte of the file or later.
+    """The byte offset and the content of each block that starts at byte `start` or later.
 
-    Damage to the first of them is passed over, since it is for the reader of the bytes before to tell it from chance.
+    An invalid first block is skipped, as its mark may be a chance match. The reader of the earlier bytes checks it.
     """
     growth = limits.unpacking(str(path))
     for byte, content in _blocks(path, start):

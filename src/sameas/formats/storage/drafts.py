@@ -1,6 +1,6 @@
 """A file or folder is written under a hidden name beside its target, and takes the target's name when it is whole.
 
-A draft's writer holds it for as long as it lives, so the next writer can tell what a killed one left, and remove it.
+A writer locks its draft while it lives, so the next writer can recognise and remove a killed one's draft.
 """
 
 import filecmp
@@ -22,7 +22,7 @@ else:
     import fcntl
 
 SECONDS_FOR_READERS = 2.0
-"""Windows replaces no file that is open, and readers and virus scanners have one open for a moment."""
+"""How long to retry a rename. Windows cannot replace a file that a reader or a virus scanner has open."""
 
 _HELD = "held"
 _in_progress: set[Path] = set()
@@ -41,7 +41,7 @@ def drafted_file(target: Path) -> Iterator[BinaryIO]:
         with open(file.fileno(), "wb", closefd=False) as stream:
             yield stream
         os.fsync(file.fileno())
-        if fcntl is None:  # Windows renames no open file
+        if fcntl is None:  # Windows cannot rename an open file
             os.utime(draft)
             file.close()
         rename(draft, target)
@@ -49,7 +49,7 @@ def drafted_file(target: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def drafted_folder(target: Path) -> Iterator[Path]:
-    """A target that holds anything is left alone. That raises `FolderTaken`, unless it holds just the same files."""
+    """A target that is not empty is never replaced: `FolderTaken` is raised, unless it has the same files."""
     with _draft(target, is_folder=True) as (draft, _):
         (content := draft / "new").mkdir()
         yield content
@@ -70,12 +70,12 @@ def _are_same(new: Path, old: Path) -> bool:
 
 
 def visible_names(folder: Path) -> set[str]:
-    """Without what a file manager leaves, such as .DS_Store."""
+    """The folder's entries without hidden ones, such as the .DS_Store that a file manager leaves."""
     return {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")}
 
 
 def rename(source: Path, target: Path) -> None:
-    """In one step, and so that a power cut cannot take it back."""
+    """Rename atomically, and sync the folder so that the change survives a power cut."""
     deadline = time.monotonic() + SECONDS_FOR_READERS
     while True:
         try:
@@ -111,7 +111,7 @@ def _draft(target: Path, is_folder: bool) -> Iterator[tuple[Path, BinaryIO]]:
                 if fcntl:
                     with suppress(OSError):  # a disk without locks, where nothing counts as abandoned
                         fcntl.flock(file, fcntl.LOCK_EX)
-                if held.exists():  # or another writer took it for abandoned, just before the lock
+                if held.exists():  # if not, another writer removed it as abandoned before it was locked
                     yield draft, file
                     return
         finally:
@@ -120,7 +120,7 @@ def _draft(target: Path, is_folder: bool) -> Iterator[tuple[Path, BinaryIO]]:
 
 
 def remove_abandoned(folder: Path, prefix: str) -> None:
-    """Those drafts, of the names that start so, whose writers have died."""
+    """Remove the drafts with this prefix whose writers have died."""
     is_draft = re.compile(re.escape(prefix) + r"[0-9a-f]{8}\.tmp").fullmatch
     with suppress(OSError):
         for draft in [entry for entry in folder.iterdir() if is_draft(entry.name)]:
@@ -130,7 +130,7 @@ def remove_abandoned(folder: Path, prefix: str) -> None:
                     if time.time() - draft.stat().st_mtime > 2 * SECONDS_FOR_READERS:
                         _remove(draft)
                 elif fcntl is None:
-                    # A writer on Windows lets go just before it renames. Until then, deleting is refused.
+                    # Windows refuses to delete an open file, and a writer closes its draft only to rename it.
                     if time.time() - held.stat().st_mtime > 2 * SECONDS_FOR_READERS:
                         held.unlink()
                         _remove(draft)
@@ -149,6 +149,6 @@ def _remove(draft: Path) -> None:
 
 
 def remove_own() -> None:
-    """For a process that ends without unwinding, as after Ctrl-C in compiled code."""
+    """Remove this process's drafts, when it ends without unwinding, as after Ctrl-C in compiled code."""
     for draft in list(_in_progress):
         _remove(draft)

@@ -37,6 +37,10 @@ def display_name(path: StrPath) -> str:
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
+def empty_file(name: StrPath) -> SameasError:
+    return SameasError(f"{name}: the file is empty. Check that it was saved or exported in full.")
+
+
 def format_suffix(path: StrPath) -> str:
     """The lower-case suffix that names the format: ".csv" for "People.CSV.gz"."""
     name = Path(Path(path).name.lower())
@@ -44,10 +48,10 @@ def format_suffix(path: StrPath) -> str:
 
 
 class _Source(io.RawIOBase):
-    """Reads `head`, then `stream`, and blames the file for what goes wrong there and nowhere else."""
+    """Reads `head`, then `stream`. Only errors of that stream are reported as a damaged file."""
 
     def __init__(self, stream: Any, name: str, head: bytes = b"", packed: "_Source | None" = None) -> None:
-        """`packed` is what `stream` unpacks."""
+        """`packed` is the compressed input of `stream`, whose size limits the output."""
         self._read = stream.read1 if isinstance(stream, io.BufferedIOBase) else stream.read
         self._name = name
         self._head = head
@@ -116,9 +120,10 @@ def open_binary(path: StrPath) -> Iterator[BinaryIO]:
         yield stream
 
 
-def read_bytes(path: StrPath) -> bytes:
+def read_bytes(path: StrPath, size: int = -1) -> bytes:
+    """The decompressed content, or its first `size` bytes."""
     with open_binary(path) as stream:
-        return stream.read()
+        return stream.read(size)
 
 
 def read_text(path: StrPath, encoding: str | None = None) -> str:
@@ -131,10 +136,10 @@ def _is_standard_output(path: StrPath | None) -> bool:
 
 
 def is_stream(name: StrPath) -> bool:
-    """Whether this is a pipe, a device or an inherited descriptor: something to read once, and never to replace."""
+    """Whether this is "-", a pipe, a device or an inherited descriptor, which can be read once and not replaced."""
     path = Path(name)
     special = not path.is_file() or path.parent.as_posix() in ("/dev", "/dev/fd", "/proc/self/fd")
-    return special and path.exists() and not path.is_dir()
+    return os.fspath(name) == "-" or (special and path.exists() and not path.is_dir())
 
 
 def check_destination(path: StrPath | None) -> None:
@@ -154,7 +159,7 @@ def check_destination(path: StrPath | None) -> None:
 
 
 @contextmanager
-def _blaming(path: StrPath) -> Iterator[None]:
+def _explaining_write_errors(path: StrPath) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
@@ -179,7 +184,7 @@ def atomic_output(path: StrPath | None) -> Iterator[BinaryIO]:
         return
     check_destination(path)
     target = Path(path)
-    with _blaming(path), ExitStack() as stack:
+    with _explaining_write_errors(path), ExitStack() as stack:
         opened = target.open("ab") if is_stream(target) else drafted_file(Path(os.path.realpath(target)))
         stream = stack.enter_context(opened)
         if target.suffix.lower() in _SIGNATURES:
@@ -192,7 +197,7 @@ def _taken(folder: StrPath) -> SameasError:
 
 
 def check_folder(folder: StrPath, own_names: str) -> None:
-    """Fail now if `atomic_folder` is sure to. `own_names` fits the names to be written, sorted and spaced."""
+    """Fail now if `atomic_folder` certainly would. `own_names` is a pattern for its sorted, space-joined names."""
     path = Path(os.path.realpath(folder))
     if not path.parent.is_dir():
         raise SameasError(f"{folder}: there is no folder {path.parent}. Create it, or write somewhere else.")
@@ -216,7 +221,7 @@ def atomic_folder(path: StrPath) -> Iterator[Path]:
     run again after a kill, that is no error.
     """
     try:
-        with _blaming(path), drafted_folder(Path(os.path.realpath(path))) as draft:
+        with _explaining_write_errors(path), drafted_folder(Path(os.path.realpath(path))) as draft:
             try:
                 yield draft
             except SameasError as error:
@@ -226,7 +231,7 @@ def atomic_folder(path: StrPath) -> Iterator[Path]:
 
 
 def _status(path: StrPath, standard: Any) -> os.stat_result | None:
-    """Of a regular file, which for "-" is the one that the shell connected."""
+    """The status of a regular file, or else None. For "-", that of the file that the shell redirected."""
     with suppress(OSError, ValueError, AttributeError):
         status = os.fstat(standard.fileno()) if os.fspath(path) == "-" else Path(path).stat()
         if stat.S_ISREG(status.st_mode):

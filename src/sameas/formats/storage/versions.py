@@ -15,7 +15,7 @@ Document = dict[str, Any]
 class StoredFormat:
     name: str
     version: int
-    """The one that is written."""
+    """The version that is written. Earlier ones can still be read."""
 
     @property
     def header(self) -> Document:
@@ -48,12 +48,12 @@ SPACY_COMPONENT = StoredFormat("sameas spacy component", 1)
 
 
 def checksum(document: Document) -> int:
-    """Of what a document says, apart from its own "checksum", however it is laid out."""
+    """A CRC-32 of the document's content without its "checksum". Layout and the order of keys do not matter."""
     return zlib.crc32(json.dumps(document | {"checksum": None}, sort_keys=True).encode())
 
 
 def is_altered(document: Document) -> bool:
-    """Whoever edits or makes such a file leaves its checksum out."""
+    """Whether the checksum fails. A file without one passes, so that users can edit or write it."""
     return "checksum" in document and document["checksum"] != checksum(document)
 
 

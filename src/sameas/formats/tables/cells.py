@@ -45,7 +45,7 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
-def _spelt_out(source: str) -> Any:
+def _with_numbers_as_text(source: str) -> Any:
     """The JSON value with its numbers as text, since they may have any number of digits."""
     return json.loads(source, parse_int=str, parse_float=_whole_if_possible)
 
@@ -60,7 +60,9 @@ def text_column(column: Column) -> pa.Array:
         encoded = single_chunk(column)
         column = text_column(encoded.dictionary).take(encoded.indices)
     if is_json(column):
-        return string_array([cell_text(_spelt_out(source)) if source else "" for source in column.to_pylist()])
+        return string_array(
+            [cell_text(_with_numbers_as_text(source)) if source else "" for source in column.to_pylist()]
+        )
     if is_string(column) or pa.types.is_integer(column.type) or pa.types.is_date(column.type):
         texts = single_chunk(pc.cast(column, pa.string()))
         return pc.coalesce(texts, string_scalar("")) if texts.null_count else texts
@@ -103,7 +105,9 @@ def written_text(column: Column) -> pa.Array:
 def object_parts(name: str, column: Column) -> dict[str, pa.Array]:
     """For a column of objects, each key's values as text, under names such as "contact.email". Otherwise nothing."""
     if is_json(column):
-        objects = [_spelt_out(source) if source and source[0] == "{" else None for source in column.to_pylist()]
+        objects = [
+            _with_numbers_as_text(source) if source and source[0] == "{" else None for source in column.to_pylist()
+        ]
         if 2 * sum(value is not None for value in objects) <= len(column) - column.null_count:
             return {}
     elif pa.types.is_struct(column.type):
@@ -128,7 +132,7 @@ def object_parts(name: str, column: Column) -> dict[str, pa.Array]:
 
 
 def of_one_type(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
-    """Columns that can be stacked: of their own type where they agree, else JSON if one is, else text."""
+    """Cast columns so that they can be concatenated: to their shared type, else to JSON if one is, else to text."""
     kinds = [column.type for column in columns if column.null_count < len(column)] or [columns[-1].type]
     if len(set(kinds)) == 1 or (len({kind.id for kind in kinds}) == 1 and _has_inner_type(kinds[-1])):
         with suppress(pa.ArrowException):

@@ -22,7 +22,7 @@ def guarded(cells: pa.Array) -> pa.Array:
 
 
 def unguarded(cells: Column) -> Column:
-    """For text that sameas wrote and now reads back, such as ids."""
+    """Remove the apostrophes that `guarded` added, from text that sameas reads back, such as ids."""
     if not pc.any(pc.starts_with(cells, "'")).as_py():
         return cells
     return pc.replace_substring_regex(cells, f"^'{_FORMULA}", r"\1")

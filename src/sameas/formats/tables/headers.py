@@ -27,6 +27,10 @@ class Row(NamedTuple):
         return {position for position, cell in enumerate(self.cells) if cell.strip()}
 
 
+def no_values(name: str) -> SameasError:
+    return SameasError(f"{name}: there are no values in it. Check that it was saved or exported in full.")
+
+
 def _looks_like_names(row: Row) -> bool:
     return not any(_VALUE.fullmatch(cell.strip()) for cell in row.cells)
 
@@ -49,8 +53,9 @@ def guess_header(sample: Sequence[Row]) -> Row | None:
     return rows[0][0] if rows else None
 
 
-def choose_header(sample: Sequence[Row], header_row: int | None, name: str) -> Row:
+def choose_header(rows: Sequence[Row], header_row: int | None, name: str) -> Row:
     """The header that the user named, or else a guess. The data are the rows with a higher number than it has."""
+    sample = rows[: SAMPLE_ROWS + (header_row or 0)]
     if header_row == 0:
         return Row(0, [])
     if header_row is not None:
@@ -59,7 +64,7 @@ def choose_header(sample: Sequence[Row], header_row: int | None, name: str) -> R
             raise SameasError(f"{name}: row {header_row} holds no column names. Give another --header-row.")
         return header
     if (header := guess_header(sample)) is None:
-        raise SameasError(f"{name}: there are no values in it. Check that it was saved or exported in full.")
+        raise no_values(name)
     below = [row for row in sample if row.number > header.number and row.filled()]
     if titles := [row.cells[min(row.filled())] for row in sample if row.number < header.number and row.filled()]:
         notes.warning(
@@ -78,7 +83,7 @@ def choose_header(sample: Sequence[Row], header_row: int | None, name: str) -> R
             f"({some_of(header.cells, 4)}). If the columns have no names, give --header-row 0."
         )
     if len(below) > 2 and _is_second_header(labels := below[0], below[1:], name):
-        # Names of groups of columns leave gaps.
+        # Keep the fuller row, since a row that names groups of columns has gaps.
         kept, other = (labels, header) if len(labels.filled()) > len(header.filled()) else (header, labels)
         notes.warning(
             f"{name}: row {other.number} was left out as a second row of column names ({some_of(other.cells, 4)}). "
@@ -89,7 +94,7 @@ def choose_header(sample: Sequence[Row], header_row: int | None, name: str) -> R
 
 
 class _Votes(NamedTuple):
-    """How many of a row's cells speak for its being names, and how many for its being data."""
+    """How many of a row's cells suggest that it is a header, and how many that it is data."""
 
     for_names: int
     for_data: int
@@ -131,7 +136,7 @@ def _is_title(cell: str) -> bool:
 
 
 def _shape(cell: str) -> str:
-    """Such as "Aa Aa" for "Ann Lee", and "0-0-0" for a date."""
+    """A cell's pattern of character classes, such as "Aa Aa" for "Ann Lee", and "0-0-0" for a date."""
     marks = (
         "A" if sign.isupper() else "a" if sign.isalpha() else "0" if sign.isdigit() else sign for sign in cell[:60]
     )

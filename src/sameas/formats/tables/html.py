@@ -8,9 +8,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sameas.errors import SameasError
 from sameas.formats import limits
-from sameas.formats.encodings import decode
+from sameas.formats.documents.visible_text.html import parse_html
 from sameas.formats.options import ReadOptions, SeveralSheetsError
-from sameas.formats.tables.headers import SAMPLE_ROWS, Row, choose_header
+from sameas.formats.tables.headers import Row, choose_header
 from sameas.formats.tables.layout import assemble, gather_columns
 from sameas.runtime.progress import notes
 
@@ -18,7 +18,7 @@ _HIDDEN = ':is([hidden], [style*="display:none"], [style*="display: none"])'
 
 
 def read_html_table(data: bytes, name: str, options: ReadOptions) -> pa.Table:
-    page = LexborHTMLParser(decode(data, name, options.encoding))
+    page = parse_html(data, name, options.encoding)
     for line_break in page.css("br, p, div, li, td td"):
         line_break.insert_before(" ")
     page.strip_tags(["script", "style"])
@@ -34,7 +34,7 @@ def read_html_table(data: bytes, name: str, options: ReadOptions) -> pa.Table:
     if (rows := tables.get(str(options.sheet) if len(tables) > 1 else "1")) is None:
         message = f"{name}: this web page has {len(tables)} tables. Choose one by its number with --sheet."
         raise SeveralSheetsError(message, list(tables))
-    header = choose_header(rows[: SAMPLE_ROWS + (options.header_row or 0)], options.header_row, name)
+    header = choose_header(rows, options.header_row, name)
     body = (row.cells for row in rows if row.number > header.number)
     return assemble(header.cells, gather_columns(body, len(header.cells), name, len(data)), name)
 

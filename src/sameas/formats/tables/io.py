@@ -1,4 +1,4 @@
-"""Tables in and out: the one door to every format."""
+"""Reading and writing tables in every format."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -13,6 +13,7 @@ from sameas.formats.storage.files import (
     atomic_output,
     check_destination,
     display_name,
+    empty_file,
     format_suffix,
     read_bytes,
 )
@@ -43,7 +44,7 @@ def read_table(path: StrPath, options: ReadOptions | None = None) -> pa.Table:
     options = options or ReadOptions()
     data, name = read_bytes(path), display_name(path)
     if not data or data.isspace():
-        raise SameasError(f"{name}: the file is empty. Check that it was saved or exported in full.")
+        raise empty_file(name)
     match detect_format(data, name):
         case Format.DELIMITED:
             return read_delimited(data, name, options)

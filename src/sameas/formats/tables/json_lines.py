@@ -26,21 +26,21 @@ _ROWS_AT_ONCE = 20_000
 _ROW_A_LINE = (".jsonl", ".ndjson")
 
 
-class _Spelt(str):
+class _NumberText(str):
     """A number that Python would spell another way, such as 1.50, 1e5 or one of thirty digits."""
 
 
-def _integer(text: str) -> int | _Spelt:
-    return int(text) if len(text) <= 18 and text != "-0" else _Spelt(text)
+def _integer(text: str) -> int | _NumberText:
+    return int(text) if len(text) <= 18 and text != "-0" else _NumberText(text)
 
 
-def _float(text: str) -> float | _Spelt:
+def _float(text: str) -> float | _NumberText:
     value = float(text)
-    return value if repr(value) == text else _Spelt(text)
+    return value if repr(value) == text else _NumberText(text)
 
 
 def _source(value: Any) -> str:
-    if isinstance(value, _Spelt):
+    if isinstance(value, _NumberText):
         return value
     if isinstance(value, list):
         return f"[{', '.join(map(_source, value))}]"

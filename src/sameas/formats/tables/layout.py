@@ -7,9 +7,9 @@ from itertools import islice, zip_longest
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.errors import SameasError
 from sameas.formats import limits
 from sameas.formats.arrays import Column, string_array, string_scalar
+from sameas.formats.tables.headers import no_values
 from sameas.runtime.progress import notes
 from sameas.text.messages import counted, some_of
 
@@ -81,7 +81,7 @@ def assemble(
     given = [cell.strip() for cell in header] + [""] * (len(columns) - len(header))
     used = [at for at, column in enumerate(columns) if given[at] or pc.any(_has_text(column)).as_py()]
     if not used:
-        raise SameasError(f"{name}: there are no values in it. Check that it was saved or exported in full.")
+        raise no_values(name)
     names = unique_names([given[at] for at in used])
     if header and (made := [new for at, new in zip(used, names, strict=True) if new != given[at]]):
         notes.warning(f"{name}: columns with no name or a repeated one are called {some_of(made, 6)}.")

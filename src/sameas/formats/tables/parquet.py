@@ -1,4 +1,4 @@
-"""Reading Parquet, of which a small file can hold more than memory does."""
+"""Reading Parquet. A small file can unpack to more than fits in memory, so its size is checked first."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ _BYTES_A_VALUE = 4
 
 @contextmanager
 def checked_parquet(file: Any, name: str, size: int) -> Iterator[pq.ParquetFile]:
-    """The file, which has `size` bytes, if it is within the limits. Damage met while reading it is the file's fault."""
+    """Open a file of `size` bytes, and check it against the limits. Errors in reading it are reported as damage."""
     try:
         with pq.ParquetFile(file, pre_buffer=False) as opened:
             limits.check_columns(len(opened.schema_arrow), name)
@@ -39,7 +39,7 @@ def read_parquet(data: bytes, name: str) -> pa.Table:
 
 
 def unpacked_size(file: Any, limit: int) -> int:
-    """Counting stops once it is past `limit`. A value that repeats is stored once, so stated sizes are only a start."""
+    """The decoded size, counted only up to `limit`. Stated sizes are too low, as a repeated value is stored once."""
     about = pq.read_metadata(file)
     groups = [about.row_group(number) for number in range(about.num_row_groups)]
     chunks = [(about.schema.column(n), group.column(n)) for group in groups for n in range(about.num_columns)]

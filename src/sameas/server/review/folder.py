@@ -23,7 +23,7 @@ _SECONDS_FOR_LOCK = 5
 
 
 class Options(BaseModel):
-    """As those of `sameas cluster`."""
+    """A review's options, which mean the same as those of `sameas cluster`."""
 
     name: str = Field("table.csv", min_length=1, max_length=255, description="For display, and to tell the format.")
     rows_are: Literal["records", "authors"] = "records"
@@ -38,7 +38,7 @@ class Options(BaseModel):
 
     @property
     def suffix(self) -> str:
-        """All of the name that ever reaches the disk."""
+        """The only part of the uploaded file's name that is used in a path."""
         suffix = format_suffix(self.name)
         return suffix if suffix in SUFFIXES else ""
 
@@ -60,11 +60,11 @@ class Options(BaseModel):
 
 
 class Run(BaseModel):
-    """Enough to arrive at the same clusters again."""
+    """What is needed to reproduce a review's clusters."""
 
     options: Options
     obeyed: int = 0
-    """How many decisions the run took as constraints. Later ones are laid over its clusters."""
+    """How many decisions the run took as constraints. Later decisions are applied to its clusters afterwards."""
     is_trained: bool = False
     rows: int = 0
 
@@ -98,7 +98,7 @@ class Folder:
         return lock
 
     def make_private(self) -> None:
-        """The files too, so that they stay private when they are copied or moved."""
+        """Restrict the folder to its owner, and its files too, so that they stay private when copied or moved."""
         with suppress(OSError):  # a disk without permissions
             self.path.chmod(0o700)
             for file in self.path.iterdir():

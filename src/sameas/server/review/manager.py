@@ -14,6 +14,7 @@ from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.options import SeveralSheetsError
+from sameas.formats.storage.files import empty_file
 from sameas.runtime.progress import notes
 from sameas.server.messages import Refusal
 from sameas.server.processes import WorkerPool
@@ -28,7 +29,7 @@ _SECONDS_UPLOAD_IDLES = 3600
 
 def _start_session(folder: Folder, stage: Stage, threads: int | None) -> Any:
     if hasattr(os, "nice"):
-        os.nice(5)  # linking has first call on the cores
+        os.nice(5)  # give linking priority over clustering
     from sameas.server.review.session import Session
 
     return Session(folder, stage, threads)
@@ -67,7 +68,7 @@ class _OpenReview:
             self.error = str(error)
         except Refusal as refusal:
             self.error, self.has_clusters = refusal.message, False
-            if refusal.status == 409:  # the folder is another server's, or another version's
+            if refusal.status == 409:  # another server has locked the folder, or another version wrote it
                 self.close()
         except Exception as error:
             notes.warning(f"Clustering {self.name} failed: {error.__cause__ or error!r}")
@@ -84,7 +85,7 @@ class ReviewManager:
         self._open: dict[str, _OpenReview] = {}
 
     def listing(self) -> list[dict[str, Any]]:
-        """The last to be changed first."""
+        """The stored reviews, the most recently changed first."""
         found = []
         for path in self.home.glob(f"{'[0-9a-f]' * 16}/review.json"):
             folder = Folder(path.parent)
@@ -174,7 +175,7 @@ class ReviewManager:
         draft = self.home / f".upload.{secrets.token_hex(4)}.tmp"
         try:
             self.home.mkdir(0o700, parents=True, exist_ok=True)
-            for other in self.home.glob(".upload.*.tmp"):  # of a server that was killed
+            for other in self.home.glob(".upload.*.tmp"):  # left by a server that was killed
                 with suppress(OSError):
                     if time.time() - other.stat().st_mtime > _SECONDS_UPLOAD_IDLES:
                         other.unlink()
@@ -190,7 +191,7 @@ class ReviewManager:
 
     def _adopt(self, draft: Path, id: str, options: Options) -> None:
         if not draft.stat().st_size:
-            raise SameasError(f"{options.name}: the file is empty. Check that it was saved or exported in full.")
+            raise empty_file(options.name)
         self._close(id)
         folder = self._folder(id)
         folder.path.mkdir(0o700, exist_ok=True)
@@ -201,7 +202,7 @@ class ReviewManager:
         self._open[id] = (
             self._open.pop(id) if id in self._open else _OpenReview(self._folder(id), options, self._threads)
         )
-        # Idle reviews make way first, from the one that was used longest ago.
+        # Close the least recently used reviews, idle ones before busy ones.
         others = sorted(list(self._open)[:-1], key=lambda other: not self._open[other].work.done())
         for other in others[: max(0, len(self._open) - MOST_OPEN)]:
             self._close(other)

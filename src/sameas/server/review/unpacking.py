@@ -24,12 +24,12 @@ def check_unpacked_size(table: Path, name: str, limit: int) -> None:
 
 
 def _unpacked_size(table: Path, limit: int) -> int:
-    """Counting stops once it is past `limit`."""
+    """The unpacked size, counted only until it passes `limit`."""
     size, kind = 0, file_format(table)
     with open_binary(table) as stream, tempfile.TemporaryFile(dir=table.parent) as copy:
         while size <= limit and (block := stream.read(MB)):
             size += len(block)
-            if kind in (Format.WORKBOOK, Format.PARQUET):  # these are read from their ends
+            if kind in (Format.WORKBOOK, Format.PARQUET):  # their readers need to seek
                 copy.write(block)
         if size <= limit and kind == Format.WORKBOOK:
             with zipfile.ZipFile(copy) as archive:

@@ -78,7 +78,7 @@ async def list_clusters(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> Json:
-    """The most doubtful first."""
+    """The review's clusters, the least confident first."""
     return Json(await services.reviews.call(id, methodcaller("listing", show, search, offset, limit)))
 
 
@@ -98,7 +98,7 @@ async def evidence(services: ServicesDep, id: Id, first: int, second: int) -> Js
 
 @routes.post("/{id}/decisions")
 async def decide(services: ServicesDep, id: Id, decision: Decision) -> Json:
-    """It is on disk before the answer is sent."""
+    """Record a decision. It is on disk before the answer is sent."""
     method = methodcaller("decide", decision.revision, decision.action, decision.row, decision.rows)
     return Json(await services.reviews.call(id, method))
 

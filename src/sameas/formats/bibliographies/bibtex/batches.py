@@ -27,7 +27,7 @@ _FIELDS = {
 }
 _WANTED = list(dict.fromkeys(field for fields in _FIELDS.values() for field in fields))
 _PAPERS = ("article", "inproceedings", "incollection", "conference")
-# What decoding could change. Nothing below U+0300 changes when it is normalised.
+# Only text that matches this needs decoding. Unicode normalisation changes nothing below U+0300.
 _MARKUP = r"[^\x20-\x7e\x{a1}-\x{2ff}]|[\\{}$~]|--|``|''"
 _MARKUP_IN_NAMES = (
     _MARKUP
@@ -53,14 +53,14 @@ def _copy_spans(data: np.ndarray, starts: np.ndarray, ends: np.ndarray, offsets:
 
 
 def _texts(data: bytes, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
-    """With white space collapsed."""
+    """The spans of `data` as strings, with white space collapsed."""
     offsets, text = np.zeros(len(starts) + 1, np.int32), np.empty((ends - starts).sum(), np.uint8)
     _copy_spans(np.frombuffer(data, np.uint8), np.ascontiguousarray(starts), np.ascontiguousarray(ends), offsets, text)
     return pa.Array.from_buffers(pa.string(), len(starts), [None, pa.py_buffer(offsets), pa.py_buffer(text)])
 
 
 def _places(texts: pa.Array, among: Sequence[str]) -> np.ndarray:
-    """`len(among)` for any other text."""
+    """The index in `among` of each text in lower case, or `len(among)` if it is not there."""
     distinct = pc.dictionary_encode(texts)
     lowered = (text.lower() for text in distinct.dictionary.to_pylist())
     places = np.array([among.index(text) if text in among else len(among) for text in lowered], np.int64)
@@ -161,9 +161,9 @@ class _Scanned:
     papers: pa.RecordBatch
     crossrefs: pa.Array
     contained: np.ndarray
-    """Which name their journal or book themselves. A series gives way to the title of a crossref."""
+    """Which entries name their own journal or book. For the others, a crossref's title replaces any series."""
     volumes: np.ndarray
-    """Which are of a kind that others may name in crossref."""
+    """Which entries are not papers, and so are likely to be named in a crossref."""
 
     def lacks(self, column: str) -> np.ndarray:
         return _filled(self.crossrefs) & ~(self.contained if column == "venue" else _filled(self.papers[column]))
@@ -196,7 +196,7 @@ def _scans(pieces: Iterable[bytes], name: str) -> Iterator[Scan]:
         if len(data) >= 2 * limits.LONGEST_ENTRY + start:
             found = scan(data, name, start, len(data) - limits.LONGEST_ENTRY, lines)
             yield found
-            # One byte is kept, since the grammar looks back by that much.
+            # Keep one byte, since the scanner looks at the byte before a position.
             lines += line_count(data[: found.end - 1])
             data, start = data[found.end - 1 :], 1
     yield scan(data, name, start, len(data), lines)
@@ -221,7 +221,7 @@ def _as_parents(scanned: _Scanned, wanted: pa.Array) -> pa.RecordBatch:
 
 
 def bibtex_batches(pieces: Iterable[bytes], name: str) -> Iterator[pa.RecordBatch]:
-    """A volume follows the entries that cite it, so once one needs its crossref, batches wait for the file's end."""
+    """A crossref names a later entry, so once a paper needs one, batches are held until the end of the file."""
     macros = Macros(name)
     parents: list[pa.RecordBatch] = []
     waiting: list[_Scanned] = []

@@ -117,7 +117,7 @@ def bibtex_entries(blocks: Sequence[Block], name: str) -> list[Entry]:
 
 
 def field_value(column: str, text: str) -> str:
-    """A cell of the table, to stand between braces."""
+    """A cell of the table as the value of a BibTeX field, without the braces around it."""
     if column in ("doi", "url"):
         return text.replace("{", "%7B").replace("}", "%7D")
     return as_latex(text).replace("-", "--") if column == "pages" else as_latex(text)

@@ -1,4 +1,4 @@
-"""The BibTeX grammar, compiled. It finds where things are in UTF-8 bytes, and leaves their meaning to others."""
+"""The compiled BibTeX scanner. It finds the byte offsets of blocks, fields and values, and interprets nothing."""
 
 import re
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from sameas.runtime.jit import bare_kernel, subroutine
 from sameas.runtime.progress import notes
 
 START, END, KIND, KIND_END, KEY, KEY_END, FIRST_FIELD = range(7)
-"""The columns of a block. A field has the first two for its value, and a part for its text."""
+"""The columns of `Scan.blocks`. The rows of `Scan.fields` and `Scan.parts` also begin with START and END."""
 NAME, NAME_END, FIRST_PART = range(2, 5)
 IS_MACRO = 2
 
 _BLOCKS, _FIELDS, _PARTS, _COMMENTED_OUT, _PLACE, _BLOCK = range(6)
-_DONE, _FULL, _UNBALANCED, _NO_VALUE, _NO_FIELD, _NO_BRACE = range(0, -6, -1)
+_FULL, _UNBALANCED, _NO_VALUE, _NO_FIELD, _NO_BRACE = range(-1, -6, -1)
 _CAUSES = {
     _UNBALANCED: f"the braces or quotes of this value do not balance, or are nested more than {DEEPEST} deep",
     _NO_VALUE: "a value is missing",
@@ -39,7 +39,7 @@ def _at(data: np.ndarray, position: int) -> int:
 
 @subroutine
 def _space_width(data: np.ndarray, position: int) -> int:
-    """Pasted entries bring no-break and typographic spaces."""
+    """The length in bytes of the space at `position`, or 0. Pasted entries have no-break and typographic spaces."""
     byte = _at(data, position)
     if byte <= _SPACE:
         return 1 if byte == _SPACE or 9 <= byte <= 13 else 0
@@ -81,7 +81,7 @@ def _name_end(data: np.ndarray, position: int) -> int:
 
 
 @subroutine
-def _spells(data: np.ndarray, start: int, end: int, word: np.ndarray) -> bool:
+def _equals_word(data: np.ndarray, start: int, end: int, word: np.ndarray) -> bool:
     same = end - start == len(word)
     for offset in range(len(word) if same else 0):
         same = same and data[start + offset] | 32 == word[offset]
@@ -104,7 +104,7 @@ def _closing(data: np.ndarray, opening: int, escapes: bool) -> int:
 
 @subroutine
 def _field(data: np.ndarray, name: int, name_end: int, position: int, escapes: bool, found: tuple) -> int:
-    """Record the value at `position`. Returns its end, or why there is none."""
+    """Record the field whose value starts at `position`. Returns its end, or a negative error code."""
     _, fields, parts, _, state = found
     row = state[_FIELDS]
     if row + 1 >= len(fields):
@@ -143,7 +143,7 @@ def _key(data: np.ndarray, position: int, closer: int, block: np.ndarray) -> int
         following = _after_spaces(data, end)
         byte = _at(data, following)
         closed = byte == closer
-        if closed and closer == _RIGHT:  # a key may hold one, unless it ends the line
+        if closed and closer == _RIGHT:  # a ")" is part of the key, unless it ends the line
             after = _after_spaces(data, following + 1)
             closed = after == len(data) or _line_end(data[:after], following) < after
         if byte == _COMMA or closed:
@@ -156,21 +156,21 @@ def _key(data: np.ndarray, position: int, closer: int, block: np.ndarray) -> int
 
 @subroutine
 def _body(data: np.ndarray, opening: int, escapes: bool, found: tuple) -> int:
-    """Record what stands between a block's delimiters. Returns its end, or why it has none."""
+    """Record what lies between a block's delimiters. Returns its end, or a negative error code."""
     blocks, _, _, _, state = found
     block = blocks[state[_BLOCKS]]
     closer = _CLOSE if data[opening] == _OPEN else _RIGHT
     position = block[KEY] = block[KEY_END] = opening + 1
-    if _spells(data, block[KIND], block[KIND_END], _COMMENT):
+    if _equals_word(data, block[KIND], block[KIND_END], _COMMENT):
         state[_PLACE] = opening
         if closer == _CLOSE:
             position = _closing(data, opening, escapes)
         while 0 <= position < len(data) and data[position] != closer:
             position += 1
         return position + 1 if 0 <= position < len(data) else _UNBALANCED
-    if _spells(data, block[KIND], block[KIND_END], _PREAMBLE):
+    if _equals_word(data, block[KIND], block[KIND_END], _PREAMBLE):
         position = _field(data, position, position, _after_spaces(data, position), escapes, found)
-    elif not _spells(data, block[KIND], block[KIND_END], _STRING):
+    elif not _equals_word(data, block[KIND], block[KIND_END], _STRING):
         position = _key(data, position, closer, block)
     while position > 0:
         name = _after_gap(data, position)
@@ -189,7 +189,7 @@ def _body(data: np.ndarray, opening: int, escapes: bool, found: tuple) -> int:
 
 @subroutine
 def _block(data: np.ndarray, start: int, found: tuple) -> int:
-    """Record the block that the @ at `start` opens, if it does. Returns where to go on, or what is wrong."""
+    """Record the block, if any, that the @ at `start` opens. Returns where to resume, or a negative error code."""
     blocks, _, _, _, state = found
     kind = end = _after_spaces(data, start + 1)
     while end < len(data) and _IN_WORD[data[end]] and _space_width(data, end) == 0:
@@ -243,7 +243,7 @@ def _scan(data: np.ndarray, position: int, stop: int, found: tuple) -> int:
 
 @dataclass(frozen=True)
 class Scan:
-    """Byte positions in `data`. `blocks` and `fields` end in a spare row, which closes the last one's range."""
+    """Byte offsets into `data`. `blocks` and `fields` have one extra row, which ends the last row's range."""
 
     data: bytes
     blocks: np.ndarray

@@ -1,13 +1,12 @@
 """Splitting BibTeX into blocks. Each keeps its text and the places of its keys, so that it can be written again."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sameas.formats.bibliographies.bibtex.scanner import FIRST_FIELD, Scan, scan
+from sameas.formats.bibliographies.bibtex.scanner import FIRST_FIELD, scan
 
 Span = tuple[int, int]
 
@@ -21,30 +20,14 @@ class Value(NamedTuple):
     span: Span
 
 
-@dataclass
-class Block:
+class Block(NamedTuple):
     kind: str
     """In lower case: one of NOT_ENTRIES, or the type of an entry."""
     text: str
     key: str
     key_span: Span
-    """In `text`, as are the spans of values."""
-    _scan: Scan
-    _origin: int
-    _field_numbers: range
-
-    @cached_property
-    def fields(self) -> dict[str, Value]:
-        """Made on demand, as writing an entry again seldom needs them."""
-        found, origin, numbers = self._scan, self._origin, self._field_numbers
-        offsets, values = _character_offsets(self.text.encode()), dict[str, Value]()
-        rows = found.fields[numbers.start : numbers.stop].tolist()
-        for number, (start, stop, name_start, name_end, _) in zip(numbers, rows, strict=True):
-            label = found.data[name_start:name_end].decode().lower()
-            # BibTeX takes the first of a repeated field. The others still need their macros.
-            label = f"{label} {number}" if label in values else label
-            values[label] = Value(found.value(number), (offsets[start - origin], offsets[stop - origin]))
-        return values
+    """Offsets into `text`, as are the spans of values."""
+    fields: dict[str, Value]
 
     @property
     def is_entry(self) -> bool:
@@ -55,7 +38,7 @@ class Block:
 
 
 def _character_offsets(source: bytes) -> Sequence[int]:
-    """For each offset in bytes."""
+    """The offset in characters for each offset in bytes."""
     if source.isascii():
         return range(len(source) + 1)
     return [0, *np.cumsum(np.frombuffer(source, np.uint8) & 0xC0 != 0x80).tolist()]
@@ -63,9 +46,14 @@ def _character_offsets(source: bytes) -> Sequence[int]:
 
 def split_blocks(text: str, name: str) -> Iterator[Block]:
     found = scan(text.encode(errors="replace"), name)
-    data, blocks = found.data, found.blocks.tolist()
-    for (origin, end, kind, kind_end, key, key_end, first), following in zip(blocks, blocks[1:], strict=False):
-        source = data[origin:end]
-        key_span = len(data[origin:key].decode()), len(data[origin:key_end].decode())
-        texts = data[kind:kind_end].decode().lower(), source.decode(), data[key:key_end].decode()
-        yield Block(*texts, key_span, found, origin, range(first, following[FIRST_FIELD]))
+    data = found.data
+    for (origin, end, kind, kind_end, key, key_end, first), following in pairwise(found.blocks.tolist()):
+        offsets, fields = _character_offsets(data[origin:end]), dict[str, Value]()
+        rows = found.fields[first : following[FIRST_FIELD]].tolist()
+        for number, (start, stop, name_start, name_end, _) in enumerate(rows, first):
+            label = data[name_start:name_end].decode().lower()
+            # BibTeX uses the first of a repeated field. The others are kept, numbered, since they may use macros.
+            label = f"{label} {number}" if label in fields else label
+            fields[label] = Value(found.value(number), (offsets[start - origin], offsets[stop - origin]))
+        texts = data[kind:kind_end].decode().lower(), data[origin:end].decode(), data[key:key_end].decode()
+        yield Block(*texts, (offsets[key - origin], offsets[key_end - origin]), fields)

@@ -1,4 +1,4 @@
-"""What users add to an entry (notes, attached files, keywords and groups), and what of it another entry lacks."""
+"""Users' annotations (notes, attached files, keywords and groups), and which of them an entry lacks."""
 
 import html
 import re
@@ -15,7 +15,7 @@ _KINDS = {
     **dict.fromkeys(["note", "notes", "annote", "annotation", "comment", "review", "N1", "RN", "LB"], _NOTE),
     **dict.fromkeys(["file", "pdf", "local-url", "L1", "L2", "L4"], _FILE),
     **dict.fromkeys(["keywords", "keyword", "author_keywords", "KW"], _KEYWORD),
-    # These repeat keywords on purpose, so each is a kind of its own.
+    # Groups and tags often repeat a keyword on purpose, so each of these fields is compared only with itself.
     **{label: label for label in ("groups", "mendeley-groups", "mendeley-tags", "tags")},
 }
 _BLANK_LINE = r"\n[ \t]*\n"
@@ -26,10 +26,10 @@ class Annotation(NamedTuple):
     """One paragraph of a note, one file or one keyword."""
 
     label: str
-    """A BibTeX field, in lower case, or an RIS tag, in capitals. `text` is as that format has it."""
+    """A BibTeX field in lower case, or an RIS tag in capitals. `text` is in the markup of that format."""
     text: str
     continues: bool = False
-    """For a paragraph that is not the first of its note."""
+    """True for every paragraph of a note but the first."""
 
     @property
     def is_latex(self) -> bool:
@@ -37,17 +37,17 @@ class Annotation(NamedTuple):
 
 
 def _kind(label: str) -> str | None:
-    if label.startswith("comment-"):  # JabRef has one for each user
+    if label.startswith("comment-"):  # JabRef has a comment field for each user
         return _NOTE
     return _BIBDESK_FILE if label.startswith(_BIBDESK_FILE) else _KINDS.get(label)
 
 
 def separator(field: str, value: str) -> str:
-    """What parts the items in this value of a BibTeX field."""
+    """The separator between the items in this value of a BibTeX field."""
     if _kind(field) == _FILE:
         return ";"
     if _kind(field) == _NOTE:
-        return "; " if field == "note" else "\n\n"  # styles print `note` within the reference
+        return "; " if field == "note" else "\n\n"  # citation styles print `note`, so it stays one line
     return "; " if len(split_outside_braces(value, ";")) > 1 else ", "
 
 
@@ -71,7 +71,7 @@ def annotations_of(entry: Entry) -> Iterator[Annotation]:
 
 
 def _html_text(markup: str) -> str:
-    """Zotero's notes are HTML."""
+    """The plain text of a note in HTML, as Zotero writes them. Links keep their addresses."""
     text = re.sub(r'<a [^<>]*?href="([^"<>]*)"[^<>]*>(?!\1<)', r"(\1) ", markup)
     text = re.sub(r"</(?:p|div|h\d)>\s*", "\n\n", re.sub(r"<br ?/?>|</li>", "\n", text))
     return html.unescape(re.sub(r"<[^<>]*>", "", text)).replace("\xa0", " ").strip()
@@ -90,13 +90,13 @@ def _plain(annotation: Annotation) -> str:
         return _html_text(text) if _HTML.match(text) else text
     if _is_verbatim(label):
         return text
-    # In an address, ~ and -- stand for themselves.
+    # In a URL, ~ and -- are literal characters and not LaTeX.
     literal = re.sub(r"https?://\S+", lambda url: re.sub(r"(?<!\\)~|--", lambda sign: as_latex(sign[0]), url[0]), text)
     return plain_text(literal)
 
 
 def _forms(annotation: Annotation) -> tuple[str, set[str]]:
-    """What to compare: the whole, and the parts into which another format may have cut it."""
+    """Normalised forms to compare: the whole text, and the parts into which another format may have split it."""
     kind, text = _kind(annotation.label), _plain(annotation)
     if kind in (_FILE, _BIBDESK_FILE):
         return (path := text.replace("\\", "/")), {path}
@@ -106,13 +106,13 @@ def _forms(annotation: Annotation) -> tuple[str, set[str]]:
 
 
 def lacking(own: Iterable[Annotation], offered: Iterable[Annotation], has_groups: bool) -> Iterator[Annotation]:
-    """Those offered that are not among `own`, each once. For a format without groups, they count as keywords."""
+    """The `offered` annotations that are not in `own`, each once. Without `has_groups`, groups are keywords."""
     known: dict[str | None, set[str]] = defaultdict(set)
     # Zotero's BibTeX does not protect a comma within a keyword, so there one keyword of RIS reads as several.
     cut_keywords: set[str] = set()
 
     def learn(annotation: Annotation) -> bool:
-        """Whether it is new."""
+        """Record the annotation, and return whether it is new."""
         kind, (whole, parts) = _kind(annotation.label), _forms(annotation)
         texts = known[kind if has_groups or kind in (_NOTE, _FILE) else _KEYWORD]
         is_new = whole not in texts and not parts <= texts
@@ -134,19 +134,19 @@ def lacking(own: Iterable[Annotation], offered: Iterable[Annotation], has_groups
 
 
 def as_fields(annotations: Iterable[Annotation]) -> Iterator[tuple[str, str]]:
-    """Each as a BibTeX field and an item of it."""
+    """Each annotation as a BibTeX field's name and one item of its value."""
     for annotation in annotations:
         label, text, _ = annotation
         if annotation.is_latex:
             yield "file" if _kind(label) == _FILE else label, text
         elif _kind(label) == _FILE:
             yield "file", attachments.as_record(_plain(annotation))
-        else:  # styles do not print `annote`
+        else:  # `annote` rather than `note`, since citation styles do not print it
             yield "annote" if _kind(label) == _NOTE else "keywords", as_latex(_plain(annotation))
 
 
 def as_tags(annotations: Iterable[Annotation]) -> list[tuple[str, str]]:
-    """As RIS tags with their values. RIS has no groups, so they become keywords."""
+    """The annotations as RIS tags and values. RIS has no groups, so they become keywords."""
     tags: list[tuple[str, list[str]]] = []
     for annotation in annotations:
         kind, text = _kind(annotation.label), _plain(annotation) if annotation.is_latex else annotation.text

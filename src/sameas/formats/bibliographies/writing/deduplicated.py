@@ -44,16 +44,15 @@ def check_bibliography_writable(sources: Sequence[StrPath], path: StrPath) -> No
             )
 
 
-def _read_again(sources: Sequence[StrPath], options: ReadOptions, interpret: bool) -> list[Bibliography]:
-    """Without the notes, which were given when the sources were read as tables."""
+def _read_again(sources: Sequence[StrPath], options: ReadOptions) -> list[Bibliography]:
+    """Parse the sources with logging muted, since their warnings were given when they were read as tables."""
 
     def drop(note: object) -> bool:
         return False
 
     notes.addFilter(drop)
     try:
-        files = [parse_bibliography(read_bytes(source), display_name(source), options) for source in sources]
-        return [file.interpreted() if interpret else file for file in files]
+        return [parse_bibliography(read_bytes(source), display_name(source), options) for source in sources]
     finally:
         notes.removeFilter(drop)
 
@@ -74,7 +73,7 @@ def _parents(blocks: dict[Place, Block]) -> dict[Place, Place]:
         places.setdefault((None, block.key.casefold()), place)
     parents = {}
     for place, block in blocks.items():
-        if "crossref" in block.text.lower() and (crossref := block.fields.get("crossref")):
+        if crossref := block.fields.get("crossref"):
             key = "".join(text for text, _ in crossref.parts).strip().casefold()
             if key and (parent := places.get((place[0], key)) or places.get((None, key))):
                 parents[place] = parent
@@ -158,7 +157,7 @@ def _bibtex_texts(
             pieces += [(text, None) for text in _converted_to_bibtex(entries)]
     if not any(origin and origin.kind == "string" for _, origin in pieces):
         return (text for text, _ in pieces)
-    # A macro means its latest definition above, so walking upwards finds the definitions in use.
+    # Drop unused @string blocks. A macro refers to its latest earlier definition, so walk backwards.
     wanted: set[str] = set()
     texts = []
     for text, origin in reversed(pieces):
@@ -197,8 +196,7 @@ def write_deduplicated(
     check_bibliography_writable(sources, path)
     target = SUFFIXES[format_suffix(path)]
     dropped = dropped or {}
-    # Only converting and merging need to know what BibTeX's entries mean.
-    files = _read_again(sources, options or ReadOptions(), interpret=target != Format.BIBTEX or bool(dropped))
+    files = _read_again(sources, options or ReadOptions())
     kept = {(source, int(row)) for source, (_, rows) in enumerate(zip(files, keep, strict=True)) for row in rows}
     if any(not 0 <= row < len(files[source].keys) for source, row in chain(kept, dropped)):
         raise SameasError(f"{path}: a source has fewer entries than when it was read. Run the command again.")

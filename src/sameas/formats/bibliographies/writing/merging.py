@@ -13,7 +13,7 @@ from sameas.formats.bibliographies.ris import tag_of, with_tags
 from sameas.formats.bibliographies.writing.annotations import annotations_of, as_fields, as_tags, lacking, separator
 
 Edit = tuple[int, int, str]
-"""A span of a text, and what replaces it."""
+"""The start and end of a span, and the text that replaces it."""
 
 _BIBDESK_FILE = "bdsk-file-"
 
@@ -38,13 +38,13 @@ def _fillers(kept: Entry, dropped: Sequence[Entry]) -> dict[str, Entry]:
     dois = {entry.fields["doi"] for entry in [kept, *versions]} - {""}
     if len(dois) > 1:
         return {}
-    # Beside a DOI, a URL mostly says which database the work was found in.
+    # If there is a DOI, skip the URL: it mostly points to the database that the work was found in.
     columns = [column for column in ("doi" if dois else "url", "abstract") if not kept.fields[column]]
     return {column: entry for column in columns for entry in reversed(versions) if entry.fields[column]}
 
 
 def merged_ris(text: str, kept: Entry, dropped: Sequence[Entry], is_converted: bool) -> str:
-    """`text` is the kept entry in RIS. If it is converted, it lacks its own annotations too."""
+    """Add what the duplicates have to `text`, the kept entry in RIS. A converted entry also gets its own notes."""
     own, donors = ([], [kept, *dropped]) if is_converted else (annotations_of(kept), dropped)
     gained = as_tags(lacking(own, chain.from_iterable(map(annotations_of, donors)), has_groups=False))
     filled = [(tag_of(column), entry.fields[column]) for column, entry in _fillers(kept, dropped).items()]
@@ -74,7 +74,7 @@ def bibtex_gains(kept: Entry, dropped: Sequence[Entry], is_converted: bool) -> d
 
 
 def field_edits(block: Block, gains: dict[str, str]) -> Iterator[Edit]:
-    """How to add each text to its field. A new field follows the last one, laid out as that is."""
+    """The edits that add each text to its field. A new field comes last, indented like the one before it."""
     if not gains:
         return
     end = max((value.span[1] for value in block.fields.values()), default=block.key_span[1])

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from sameas.errors import SameasError
-from sameas.formats.corpora.offsets import Span, anchored, frames
+from sameas.formats.corpora.offsets import Span, anchored, holds_name
 from sameas.formats.corpora.sources import without_markup
 from sameas.formats.xml_elements import xml_elements
 from sameas.runtime.progress import notes
@@ -43,7 +43,7 @@ def read_queries(text: str, name: str) -> list[Query]:
 
 
 def stated_spans(queries: list[Query]) -> dict[str, Span]:
-    """Without the texts: ends are inclusive, unless the lengths of most names say otherwise."""
+    """The spans that the queries state. Ends are inclusive, unless the lengths of most names say otherwise."""
     stated = {query: query.offsets for query in queries if query.offsets}
     excess = Counter(end - start - len(query.name) for query, (start, end) in stated.items())
     last = int(excess[0] <= excess[-1])
@@ -51,7 +51,7 @@ def stated_spans(queries: list[Query]) -> dict[str, Span]:
 
 
 def _occurrences(text: str, name: str) -> list[Span]:
-    """The best kind that there is: as a whole word and as typed, in any case, or within a word."""
+    """Where the name occurs as whole words; failing that, in any case; failing that, within a word."""
     if len(name) > _LONGEST_PATTERN:
         return [(start, start + len(name))] if (start := text.find(name)) >= 0 else []
     words = ("".join(f"(?:{re.escape(html.escape(c))}|{re.escape(c)})" for c in word) for word in name.split())
@@ -66,7 +66,7 @@ def _at_offsets(text: str, query: Query) -> Span | None:
     if query.offsets is None:
         return None
     spans = [(query.offsets[0], query.offsets[1] + last) for last in (1, 0)]
-    exact = (span for span in spans if frames(text, span, query.name))
+    exact = (span for span in spans if holds_name(text, span, query.name))
     return next(exact, None) or next(filter(None, (anchored(text, span, query.name) for span in spans)), None)
 
 

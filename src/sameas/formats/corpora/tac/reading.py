@@ -11,7 +11,7 @@ from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.corpora.options import CorpusOptions
-from sameas.formats.corpora.recognition import Corpus, file_kind
+from sameas.formats.corpora.recognition import HEAD_BYTES, Corpus, corpus_kind
 from sameas.formats.corpora.sources import source_texts
 from sameas.formats.corpora.tac.links import Links, read_links
 from sameas.formats.corpora.tac.queries import Locator, Query, read_queries, stated_spans
@@ -28,14 +28,15 @@ _SUFFIXES = {Corpus.TAC_QUERIES: (".xml",), Corpus.TAC_LINKS: (".tab", ".tsv", "
 def _beside(path: Path, kind: Corpus) -> list[Path]:
     found = []
     for other in sorted(path.parent.iterdir()) if path.is_file() else ():
-        with suppress(SameasError):  # an unreadable neighbour is no fault of this file
-            if other.is_file() and format_suffix(other) in _SUFFIXES[kind] and file_kind(other) == kind:
+        with suppress(SameasError):  # skip unreadable files in the folder
+            could_be = other.is_file() and format_suffix(other) in _SUFFIXES[kind]
+            if could_be and corpus_kind(read_bytes(other, HEAD_BYTES)) == kind:
                 found.append(other)
     return found
 
 
 def _gold_links(queries: list[Query], path: Path, name: str, options: CorpusOptions) -> Links:
-    """A system's answers have confidences, and so are not taken for the gold unless they are named."""
+    """The named link file, or the gold one beside the queries. A file with confidences is taken for a system's."""
     if options.links:
         return read_links(read_text(options.links, options.encoding), str(options.links))
     asked, found = {query.id for query in queries}, {}
@@ -89,7 +90,7 @@ def from_queries(text: str, path: Path, name: str, options: CorpusOptions) -> It
 
 
 def _without_queries(links: Links) -> Iterator[Document]:
-    """The ids that were made for mentions that were no queries say where they are."""
+    """Documents from a link file alone. Query ids that sameas made, DOCUMENT:START-END, give the spans."""
     places = [place for query in links if (place := _PLACE.fullmatch(query))]
     if len(places) < len(links):
         return ({"id": query, "mentions": [{"query": query} | label]} for query, label in links.items())
@@ -100,7 +101,7 @@ def _without_queries(links: Links) -> Iterator[Document]:
 
 
 def from_links(text: str, path: Path, name: str, options: CorpusOptions) -> Iterator[Document]:
-    """With the queries that lie beside the link file. Scoring can do without them."""
+    """Documents from a link file and the queries beside it. For scoring, the queries may be absent."""
     links, found = read_links(text, name), {}
     for other in _beside(path, Corpus.TAC_QUERIES):
         data = read_bytes(other)

@@ -21,7 +21,7 @@ class _Queries:
         self._seen: set[str] = set()
 
     def of(self, name: str, document: Document) -> dict[str, dict[str, Any]]:
-        """A mention that was no query is named by its place, so that any two runs agree on its id."""
+        """Mentions by query id. One without an id is named by its span, so that any two runs agree."""
         queries = {
             cell(mention.get("query") or f"{name}:{mention['start']}-{mention['end'] - 1}", "query id"): mention
             for mention in document.get("mentions", ())
@@ -53,7 +53,7 @@ def _query(query: str, name: str, text: str, start: int, end: int) -> str:
 
 
 def _source_name(document: str) -> str:
-    """A name that any system allows. Windows takes such as aux.txt for a device."""
+    """A file name that is valid on every system. Windows treats names such as aux.txt as devices."""
     name = f"{quote(document, safe='', errors='replace')}.txt"
     return f"%{ord(name[0]):X}{name[1:]}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)\.", name) else name
 

@@ -12,7 +12,7 @@ from sameas.errors import SameasError
 from sameas.formats import limits
 from sameas.formats.documents.visible_text.flow import Gap, laid_out, superscript
 from sameas.formats.encodings import decode
-from sameas.formats.xml_elements import xml_records
+from sameas.formats.xml_elements import local_name, xml_records
 
 _ROOTS = ("Relationships", "document", "footnotes", "endnotes", "hdr", "ftr")
 _AFTER_THE_BODY = ("footnotes", "endnotes", "header", "footer")
@@ -68,26 +68,22 @@ class _Package:
         place = f"{self._name}, {part}"
         for _, record in xml_records([decode(self._archive.read(part), place)], place, _is_record):
             for element in record.iter():
-                element.tag = _local(element.tag)
+                element.tag = local_name(element.tag)
             yield record
 
 
 def _is_record(path: list[str]) -> bool:
-    tags = [_local(tag) for tag in path]
+    tags = [local_name(tag) for tag in path]
     if tags[0] not in _ROOTS:
         raise ValueError(f"no part of a Word document is a <{tags[0]}>")
     return tags[-1] in ("p", "tr", "AlternateContent", "Relationship")
-
-
-def _local(name: str) -> str:
-    return name.rpartition(":")[2]
 
 
 def _setting(element: Element, path: str) -> str | None:
     """The value of a property, which is "on" if it is there without one."""
     if (found := element.find(path)) is None:
         return None
-    return next((value for key, value in found.items() if _local(key) == "val"), "on")
+    return next((value for key, value in found.items() if local_name(key) == "val"), "on")
 
 
 def _is_hidden(element: Element) -> bool:

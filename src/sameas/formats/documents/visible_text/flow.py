@@ -17,12 +17,12 @@ class Gap(IntEnum):
 
     @property
     def before(self) -> "Gap":
-        """What opens an element that this gap closes. Nothing marks the start of a table's first cell."""
+        """The gap before an element that this gap follows. No separator comes before a table's first cell."""
         return min(self, Gap.PARAGRAPH)
 
 
 BETWEEN_CELLS = " | "
-"""A name may run over any white space, so that would make one city of the cells "New" and "York"."""
+"""Not just white space, which a name may span: the cells "New" and "York" would become one city."""
 
 _WRITTEN = {
     Gap.SPACE: " ",
@@ -36,17 +36,17 @@ _INVISIBLE = re.compile("[\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}\N{WORD JOINER}\N{Z
 
 
 def without_invisible(text: str) -> str:
-    """Hints about where a line may break would split a name."""
+    """Remove soft hyphens and zero-width characters, which would split a name."""
     return _INVISIBLE.sub("", text)
 
 
 def superscript(text: str) -> str:
-    """The number of a note or an affiliation is no part of the name that it touches."""
+    """Put spaces around the number of a footnote or an affiliation, so that it does not join a name."""
     return f" {text} " if text[:1].isdigit() else text
 
 
 def laid_out(pieces: Iterable[str | Gap]) -> str:
-    """White space within the pieces becomes single spaces."""
+    """Join the pieces into one text. White space within them becomes single spaces."""
     written: list[str] = []
     gap = 0
     for piece in pieces:

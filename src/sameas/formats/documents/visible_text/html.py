@@ -38,20 +38,24 @@ _LATIN_1 = re.compile(rb"""charset\s*=\s*["']?(iso-?8859-1|latin-?1|us-ascii)\b"
 _DECLARATION_BYTES = 1024
 
 
+def parse_html(data: bytes, name: str, encoding: str | None) -> LexborHTMLParser:
+    """Lexbor decodes a page that declares its encoding. Any other is decoded as a text file is."""
+    if encoding is None and _is_as_declared(data) and _LATIN_1.search(data[:_DECLARATION_BYTES]):
+        data = data.decode("cp1252", "replace").encode()  # browsers read these labels as cp1252
+    source = data if encoding is None and _is_as_declared(data) else decode(data, name, encoding)
+    return LexborHTMLParser(source, encoding=True)
+
+
 def html_text(data: bytes, name: str, encoding: str | None) -> str:
     _check_size(data, name)
-    if encoding is None and _is_as_declared(data) and _LATIN_1.search(data[:_DECLARATION_BYTES]):
-        data = data.decode("cp1252", "replace").encode()  # as browsers do
-    source = data if encoding is None and _is_as_declared(data) else decode(data, name, encoding)
-    body = LexborHTMLParser(source, encoding=True).body
+    body = parse_html(data, name, encoding).body
     return laid_out(_pieces(body)) if body else ""
 
 
 def _check_size(data: bytes, name: str) -> None:
     if len(data) > limits.LARGEST_PAGE:
         raise limits.too_large(name, "the page", limits.LARGEST_PAGE, "Split it, or save it as text.")
-    if data.count(b"<") - data.count(b"</") > limits.MOST_ELEMENTS:
-        raise SameasError(f"{name}: there are over {limits.MOST_ELEMENTS:,} elements. Split it, or save it as text.")
+    limits.check_elements(data, name, "Split it, or save it as text.")
     if max(accumulate(-1 if is_end else 1 for is_end in _BLOCK_TAG.findall(data)), default=0) > DEEPEST_BLOCKS:
         raise SameasError(
             f"{name}: its blocks are nested too deeply, by more than {DEEPEST_BLOCKS:,} levels. "
@@ -60,7 +64,7 @@ def _check_size(data: bytes, name: str) -> None:
 
 
 def _is_as_declared(data: bytes) -> bool:
-    """Whether the page names an encoding other than UTF-8. One saved again as UTF-8 often still does, wrongly."""
+    """Whether the page declares a legacy encoding and is not valid UTF-8. Saving often leaves a stale declaration."""
     return bool(_LEGACY_CHARSET.search(data[:_DECLARATION_BYTES])) and data.decode(errors="ignore").encode() != data
 
 
@@ -75,7 +79,7 @@ def _is_hidden(element: LexborNode) -> bool:
 
 
 def _pieces(body: LexborNode) -> Iterator[str | Gap]:
-    """Without recursion, since pages with unclosed tags are nested deeper than Python allows."""
+    """Walk the page without recursion, since unclosed tags can nest it deeper than Python's stack allows."""
     waiting: list[LexborNode | Gap] = list(reversed([*body.iter(include_text=True)]))
     while waiting:
         node = waiting.pop()

@@ -69,7 +69,7 @@ def _pages(data: bytes, name: str) -> Iterator[str]:
 
 
 def _with_whole_words(text: str) -> str:
-    """A hyphen at a line's end stays in "Winston-Salem" and "Aix-en-Provence", and goes from "Phila-delphia"."""
+    """Dehyphenate. A hyphen at a line's end stays in "Winston-Salem", and is removed from "Phila-delphia"."""
     text = _OTHER_BREAKS.sub(_BREAK, text)
     if _BREAK not in text:
         return text

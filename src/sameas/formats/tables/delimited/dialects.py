@@ -47,7 +47,7 @@ class Splitter:
             while line := put_back.pop() if put_back else unread.readline():
                 taken.append(line)
                 yield line
-                if taken and put_back:  # a quote has run on into these lines before, and failed
+                if taken and put_back:  # these lines were already part of a failed quoted cell
                     return
 
         number = 1
@@ -100,7 +100,7 @@ def _fit(rows: list[Row]) -> tuple[float, int]:
         return 0, 0
     widths = [len(row.cells) for row in rows if row.number >= header.number]
     fit = sum(1 if width == len(header.cells) else 0.6 * (width > 1) for width in widths) / len(rows)
-    # A lone cell right above may be no title, but the name of one column whose values have punctuation.
+    # A single cell just above the header may be the real header, of one column whose values hold the separator.
     under_lone_cell = len(rows[0].cells) == 1 and header.number == rows[0].number + 1
     if under_lone_cell and (_is_padded(header) or widths.count(len(header.cells)) < 0.8 * len(widths)):
         return 0, 0

@@ -16,7 +16,7 @@ from sameas.formats.arrays import Column, arrow_copy, to_numpy
 from sameas.formats.encodings import decode, line_count
 from sameas.formats.options import ReadOptions
 from sameas.formats.tables.delimited.dialects import Dialect, Splitter, find_dialect, named_separator
-from sameas.formats.tables.headers import SAMPLE_ROWS, Row, choose_header
+from sameas.formats.tables.headers import SAMPLE_ROWS, Row, choose_header, no_values
 from sameas.formats.tables.layout import assemble, gather_columns
 from sameas.runtime.progress import notes
 from sameas.text.messages import counted, some_of
@@ -27,7 +27,7 @@ _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|\Z)")
 
 
 def _quotes_are_regular(text: pa.Buffer, separator: str) -> bool:
-    """PyArrow lets a stray quote swallow the rows after it, so look first."""
+    """Whether all quotes follow the rules of CSV. In PyArrow, a stray quote swallows the rows after it."""
     ends = rf"\x{ord(separator):02x}\r\n"
     cell = rf'(?:"(?:[^"]|"")*"|[^"{ends}][^{ends}]*)?'
     offsets = pa.py_buffer(np.array([0, text.size], np.int64))
@@ -100,7 +100,7 @@ def _report_swallowed_rows(columns: list[Column], separator: str, name: str) -> 
 
 
 def _unwrapped(data: bytes) -> tuple[bytes, str | None]:
-    """The text without what surrounds a table but with its line numbers, and the separator that it declares."""
+    """Strip a code fence, a "sep=" line or a DOS end mark, keeping line numbers. Also returns that separator."""
     data = data.removesuffix(b"\x1a")  # the end-of-file mark of DOS
     if fenced := _CODE_FENCE.fullmatch(data):
         data = fenced[1]
@@ -123,7 +123,7 @@ def read_delimited(data: bytes, name: str, options: ReadOptions) -> pa.Table:
     if data.count(0, 0, 4096) > len(data[:4096]) / 2 or re.match(rb"[^\r\n]*[\x00-\x08]", data[:4096]):
         raise SameasError(f"{name}: this is not a text file. Export it from its program as CSV, xlsx or Parquet.")
     if re.fullmatch(rb'[\s,;|"]*+', data):
-        raise SameasError(f"{name}: there are no values in it. Check that it was saved or exported in full.")
+        raise no_values(name)
     _check_lines(data, name)
     dialect = find_dialect(data, declared if options.separator is None else named_separator(options.separator))
     splitter = Splitter(data, dialect)

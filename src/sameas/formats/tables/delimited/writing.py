@@ -25,7 +25,7 @@ def write_delimited(
     table: pa.Table, stream: BinaryIO, separator: str, guard_formulas: bool, headed: bool = True
 ) -> None:
     """UTF-8 with line feeds, and quotes only where they are needed."""
-    # With one column, nothing else shows a reader that punctuation separates nothing, or that a row is there.
+    # With one column, also quote empty cells and possible separators, or a reader would skip or split them.
     needs_quotes = rf'["\r\n{separator}]' if table.num_columns > 1 else r'["\r\n,;|\t]|^$'
     header = [string_array([name]) for name in table.column_names]
     for columns in chain([header] * headed, (batch.columns for batch in table.to_batches(_ROWS_AT_ONCE))):

@@ -127,7 +127,7 @@ def _table(sheet: _Sheet, styles: Styles, header_row: int | None, name: str, siz
                 uses[at, number_format] += type(value) is not bool
         characters.add(sum(map(len, cells)))
         rows.append(Row(number, cells))
-    header = choose_header(rows[: SAMPLE_ROWS + (header_row or 0)], header_row, name)
+    header = choose_header(rows, header_row, name)
     body = [row for row in rows if row.number > header.number]
     columns = gather_columns((row.cells for row in body), len(header.cells), name, size)
     _report_unseen(styles, header, body, name)

@@ -1,4 +1,4 @@
-"""What calamine does not tell of an xlsx sheet: number formats, what is hidden, and formulas with no result."""
+"""What calamine does not report of an xlsx sheet: number formats, hidden cells, and formulas with no result."""
 
 import posixpath
 import re
@@ -7,11 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from sameas.errors import SameasError
 from sameas.formats import limits
 from sameas.formats.encodings import decode
 from sameas.formats.tables.workbooks.number_formats import BUILT_IN, is_date_format
-from sameas.formats.xml_elements import xml_records
+from sameas.formats.xml_elements import local_name, xml_records
 
 _TAG = r"<(?:\w+:)?"
 _HIDDEN = r"""(?=[^<>]*\shidden=["'](?:1|true))"""
@@ -43,18 +42,13 @@ def _read(archive: zipfile.ZipFile, part: str) -> bytes:
 
 
 def _attributes(archive: zipfile.ZipFile, part: str, parent: str) -> list[dict[str, str]]:
-    """Of each child of that element, without their prefixes."""
+    """The attributes of each child of the `parent` element, without namespace prefixes."""
     if part not in archive.namelist():
         return []
     place, xml = f"{archive.filename}, {part}", _read(archive, part)
-    if xml.count(b"<") - xml.count(b"</") > limits.MOST_ELEMENTS:
-        raise SameasError(f"{place}: there are over {limits.MOST_ELEMENTS:,} XML elements. Remove most of them.")
-    children = xml_records([decode(xml, place)], place, lambda path: len(path) > 1 and _local(path[-2]) == parent)
-    return [{_local(key): value for key, value in child.items()} for _, child in children]
-
-
-def _local(name: str) -> str:
-    return name.rpartition(":")[2]
+    limits.check_elements(xml, place, "Remove most of them.")
+    children = xml_records([decode(xml, place)], place, lambda path: len(path) > 1 and local_name(path[-2]) == parent)
+    return [{local_name(key): value for key, value in child.items()} for _, child in children]
 
 
 def _sheet_part(archive: zipfile.ZipFile, title: str) -> str | None:

@@ -26,7 +26,7 @@ def _rows(workbook: CalamineWorkbook, title: str) -> list[tuple[int, list[Any]]]
 
 
 def _sheets(data: bytes, wanted: str) -> list[tuple[str, bool, list[tuple[int, list[Any]]] | None]]:
-    """Each one's title, whether it is visible, and its rows. If one is `wanted`, the others have None."""
+    """Each sheet's title, whether it is visible, and its rows. If one is `wanted`, the others' rows are None."""
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     titles = {str(number): sheet.name for number, sheet in enumerate(sheets, 1)}
