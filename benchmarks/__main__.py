@@ -21,7 +21,7 @@ from benchmarks.common import OUT, ROOT
 SIDE_BY_SIDE = [
     ["sampling.coreference", "sampling.synthetic", "authors.sampling", "authors.sampling --reuse"],
     ["linking.accuracy", "linking.raw_text --reuse", "linking.speed", "linking.paper"],
-    ["linking.untrained", "linking.few_labels", "linking.few_labels --shipped"],
+    ["linking.fit", "linking.untrained", "linking.few_labels", "linking.few_labels --shipped"],
     ["clustering.review_gain"],
     ["kb.wiki_accuracy", "authors.accuracy", "nil.accuracy"],
     ["nil.hidden"],
