@@ -129,3 +129,15 @@ def test_dblp_reads_as_bibtexparser_reads_it(shared_data, tmp_path):
     ]
     assert len(found) > 2000
     assert [row["title"] for row in found] == [" ".join(plain_text(entry["title"]).split()) for entry in expected]
+
+
+def test_papers_inherit_from_xdata(tmp_path):
+    (path := tmp_path / "a.bib").write_text(
+        "@xdata{lee, author={Lee, Ann}, year=1998}\n@article{a, title={T}, xdata={Lee, venue}}\n"
+        "@xdata{venue, journal={J}, year=1999}\n@article{b, author={Wu, Bo}, xdata={lee, absent}}\n"
+    )
+    ((_, batch),) = read_papers([path])
+    assert batch.select(["key", "authors", "venue", "year"]).to_pylist() == [
+        {"key": "a", "authors": ["Lee, Ann"], "venue": "J", "year": "1999"},
+        {"key": "b", "authors": ["Wu, Bo"], "venue": "", "year": "1998"},
+    ]

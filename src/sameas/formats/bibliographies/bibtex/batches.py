@@ -21,10 +21,12 @@ from sameas.runtime.jit import bare_kernel
 
 _FIELDS = {
     **{column: SOURCES[column] for column in ("title", "venue", "year")},
-    **{column: (column,) for column in ("author", "subtitle", "crossref")},
+    **{column: (column,) for column in ("author", "subtitle", "crossref", "xdata")},
     "container": ("journal", "journaltitle", "booktitle"),
     **{"affiliation": ("affiliation", "affiliations"), "orcid": ("orcid-numbers", "orcid")},
 }
+_XData = dict[str, dict[str, str]]
+"""The fields of each @xdata block, by its key."""
 _WANTED = list(dict.fromkeys(field for fields in _FIELDS.values() for field in fields))
 _PAPERS = ("article", "inproceedings", "incollection", "conference")
 # Only text that matches this needs decoding. Unicode normalisation changes nothing below U+0300.
@@ -118,8 +120,26 @@ def _latex_columns(found: Scan, kinds: np.ndarray, macros: Macros) -> dict[str, 
             rows = np.flatnonzero(places == _WANTED.index(source))
             blocks, firsts = np.unique(owners[rows], return_index=True)
             chosen[blocks] = rows[firsts]
-        columns[column] = values.take(from_numpy(chosen[kinds >= len(NOT_ENTRIES)]))
+        columns[column] = values.take(from_numpy(chosen))
     return columns
+
+
+def _with_xdata(
+    latex: dict[str, pa.Array], keys: pa.Array, kinds: np.ndarray, xdata: _XData, growth: limits.Growth
+) -> dict[str, pa.Array]:
+    """Fill empty fields from the @xdata that each block names. This scan's own @xdata are added to `xdata`."""
+    for row in np.flatnonzero(kinds == NOT_ENTRIES.index("xdata")):
+        xdata.setdefault(keys[row].as_py().casefold(), {column: latex[column][row].as_py() for column in latex})
+    filled = {}
+    for column in ("author", "venue", "container", "year"):
+        rows = np.flatnonzero(_filled(latex["xdata"]) & ~_filled(latex[column]))
+        texts = []
+        for row in rows:
+            named = latex["xdata"][row].as_py().casefold().replace(",", " ").split()
+            texts.append(next(filter(None, (xdata[key][column] for key in reversed(named) if key in xdata)), ""))
+            growth.add(len(texts[-1]))
+        filled[column] = _replaced(latex[column], rows, string_array(texts))
+    return latex | filled
 
 
 def _author_lists(latex: pa.Array) -> pa.Array:
@@ -169,18 +189,21 @@ class _Scanned:
         return _filled(self.crossrefs) & ~(self.contained if column == "venue" else _filled(self.papers[column]))
 
 
-def _scanned(found: Scan, macros: Macros) -> _Scanned:
+def _scanned(found: Scan, macros: Macros, xdata: _XData) -> _Scanned:
     blocks = found.blocks[:-1]
     kinds = _places(_texts(found.data, blocks[:, at.KIND], blocks[:, at.KIND_END]), (*NOT_ENTRIES, *_PAPERS))
-    latex = _latex_columns(found, kinds, macros)
-    entries = kinds >= len(NOT_ENTRIES)
+    keys, entries = _texts(found.data, blocks[:, at.KEY], blocks[:, at.KEY_END]), kinds >= len(NOT_ENTRIES)
+    latex = _with_xdata(_latex_columns(found, kinds, macros), keys, kinds, xdata, macros.growth)
+    if not entries.all():
+        is_entry = from_numpy(entries)
+        keys, latex = keys.filter(is_entry), {column: texts.filter(is_entry) for column, texts in latex.items()}
     title, venue = (_decoded(latex[column], latex[column], _MARKUP, plain_words) for column in ("title", "venue"))
     rows = np.flatnonzero(_filled(latex["subtitle"]))
     whole = [f"{title[row].as_py()}: {plain_words(latex['subtitle'][row].as_py())}" for row in rows]
     year = _decoded(latex["year"], latex["year"], r"\D|\d{5}", lambda text: year_in(plain_words(text)))
     authors = _author_lists(latex["author"])
     columns = [
-        _texts(found.data, blocks[entries, at.KEY], blocks[entries, at.KEY_END]),
+        keys,
         *(_replaced(title, rows, string_array(whole)), venue, year, authors),
         *(_per_author(latex["affiliation"], authors, _affiliations), _per_author(latex["orcid"], authors, _orcids)),
     ]
@@ -222,12 +245,12 @@ def _as_parents(scanned: _Scanned, wanted: pa.Array) -> pa.RecordBatch:
 
 def bibtex_batches(pieces: Iterable[bytes], name: str) -> Iterator[pa.RecordBatch]:
     """A crossref names a later entry, so once a paper needs one, batches are held until the end of the file."""
-    macros = Macros(name)
+    macros, xdata = Macros(name), _XData()
     parents: list[pa.RecordBatch] = []
     waiting: list[_Scanned] = []
     for found in _scans(pieces, name):
         macros.growth.size += found.end
-        scanned = _scanned(found, macros)
+        scanned = _scanned(found, macros, xdata)
         if waiting or any(scanned.lacks(column).any() for column in ("venue", "year", "authors")):
             waiting.append(scanned)
         else:
