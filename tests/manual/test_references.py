@@ -87,7 +87,7 @@ def test_commands_and_flags_exist(page):
         elif f"sameas {words[0]}" in COMMANDS and len(words) > 1:
             check_command(["sameas", *words])
     known = {"--help", *(flag for command in COMMANDS.values() for flag in flags_of(command))}
-    tools = "".join(map(text_of, [*ROOT.glob("benchmarks/*.py"), *ROOT.glob("scripts/*.py")]))
+    tools = "".join(map(text_of, [*ROOT.glob("benchmarks/**/*.py"), *ROOT.glob("scripts/*.py")]))
     lone = {words[0] for words in spans if re.fullmatch(r"--[a-z][a-z-]*", words[0])}
     is_about_tools = page.name in ("benchmarks.md", "contributing.md")
     assert {flag for flag in lone - known if not (is_about_tools and f'"{flag}"' in tools)} == set()

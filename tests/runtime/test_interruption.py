@@ -10,7 +10,7 @@ pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 SCRIPT = """
 import hashlib, signal, sys, time
 from pathlib import Path
-from sameas.formats import drafts
+from sameas.formats.storage import drafts
 from sameas.runtime.interruption import holding_the_gil, stopping_promptly
 
 def ready():

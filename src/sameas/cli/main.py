@@ -15,8 +15,8 @@ from sameas.cli.clustering.train import train_cluster
 from sameas.cli.convert import convert
 from sameas.cli.evaluation.evaluate import evaluate
 from sameas.cli.help import use_plain_help
-from sameas.cli.kb import kb
-from sameas.cli.kb_coverage import coverage
+from sameas.cli.kb.commands import kb
+from sameas.cli.kb.coverage import coverage
 from sameas.cli.linking.link import link
 from sameas.cli.linking.train import train_link
 from sameas.cli.serve import serve

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sameas.cli.kb import AsJson, Kb
+from sameas.cli.kb.commands import AsJson, Kb
 from sameas.cli.terminal import Quiet, reporting, wants_readable_view
 
 
