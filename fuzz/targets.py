@@ -146,7 +146,7 @@ def tac_links(data: bytes) -> None:
 
 def _source(kind: str, data: bytes) -> Path:
     from sameas.errors import SameasError
-    from sameas.kb.sources import kind_of
+    from sameas.kb.sources.kinds import kind_of
 
     if kind_of(path := _saved(data)) != kind:
         raise SameasError("It would not reach this reader.")
@@ -154,7 +154,8 @@ def _source(kind: str, data: bytes) -> Path:
 
 
 def tac_kb(data: bytes) -> None:
-    from sameas.kb.sources import Options, tac
+    from sameas.kb.sources import tac
+    from sameas.kb.sources.options import Options
 
     tac.read_entities(_source("tac", data), _Step(), Options())
 
@@ -166,7 +167,8 @@ def obo(data: bytes) -> None:
 
 
 def rdf(data: bytes) -> None:
-    from sameas.kb.sources import Options, rdf
+    from sameas.kb.sources import rdf
+    from sameas.kb.sources.options import Options
 
     list(rdf._batches(rdf._rows(_source("rdf", data), 0, Options())))
 
@@ -198,13 +200,13 @@ def dump(data: bytes) -> None:
 
 @cache
 def _wiki_words() -> Any:
-    from sameas.kb.sources.mediawiki.lexicon import lexicon
+    from sameas.kb.sources.mediawiki.wikitext.lexicon import lexicon
 
     return lexicon({})
 
 
 def wikitext(data: bytes) -> None:
-    from sameas.kb.sources.mediawiki.tokens import tokenise
+    from sameas.kb.sources.mediawiki.counting.tokens import tokenise
     from sameas.kb.sources.mediawiki.wikitext import scan
 
     pages = scan([_text(data).replace("\0", "").encode()], _wiki_words())  # XML has no zero bytes

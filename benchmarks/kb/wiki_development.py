@@ -8,8 +8,8 @@ from pathlib import Path
 
 from sameas.formats.corpora.reading import read_documents
 from sameas.kb.sources.mediawiki import dump
-from sameas.kb.sources.mediawiki.lexicon import lexicon
 from sameas.kb.sources.mediawiki.wikitext import PROSE, scan
+from sameas.kb.sources.mediawiki.wikitext.lexicon import lexicon
 from sameas.linking.wiki.prose import paragraphs
 
 DUMPS = ("enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2", "dbpedia-minidump-en.xml.bz2")

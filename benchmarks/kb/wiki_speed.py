@@ -12,13 +12,14 @@ import pyarrow as pa
 
 from benchmarks.common import argument_parser, print_header, print_row
 from sameas.formats.storage.files import read_bytes
-from sameas.kb.building.workspace import Workspace
-from sameas.kb.sources import Options, mediawiki
-from sameas.kb.sources.mediawiki import dump, tokens
-from sameas.kb.sources.mediawiki.counting import count_pages
-from sameas.kb.sources.mediawiki.extraction import phrase_table
-from sameas.kb.sources.mediawiki.lexicon import lexicon
+from sameas.kb.sources import mediawiki
+from sameas.kb.sources.mediawiki import dump, phrase_table
+from sameas.kb.sources.mediawiki.counting import tokens
+from sameas.kb.sources.mediawiki.counting.counts import count_pages
 from sameas.kb.sources.mediawiki.pages import page_table
+from sameas.kb.sources.mediawiki.wikitext.lexicon import lexicon
+from sameas.kb.sources.options import Options
+from sameas.kb.workspace import Workspace
 from sameas.text import words
 
 DUMP = "formats/mediawiki/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"

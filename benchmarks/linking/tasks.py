@@ -12,7 +12,7 @@ from random import Random
 
 from benchmarks.common import OUT
 from sameas import KnowledgeBase, SameasError
-from sameas.kb.building.fingerprint import INDEXING, code_fingerprint
+from sameas.kb.built_in import indexing_fingerprint
 
 Document = dict
 _MARKED = re.compile(r"\[([^\[\]|]+)\|([^\[\]]*)\]")
@@ -42,7 +42,7 @@ class Task:
         if self.source is None:
             return KnowledgeBase()
         (OUT / "tasks").mkdir(parents=True, exist_ok=True)
-        path = OUT / "tasks" / f"{zlib.crc32(f'{self.source} {code_fingerprint(*INDEXING)}'.encode()):08x}.kb"
+        path = OUT / "tasks" / f"{zlib.crc32(f'{self.source} {indexing_fingerprint()}'.encode()):08x}.kb"
         try:
             return KnowledgeBase(path)
         except SameasError:

@@ -1,8 +1,9 @@
 """Which of these are the same thing? Link names to a knowledge base, and cluster records."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sameas.errors import SameasError
+from sameas.kb import TRAINERS
 from sameas.runtime.lazy import on_first_use
 
 if TYPE_CHECKING:
@@ -38,6 +39,15 @@ else:
             "sameas.views.links": ["Linked"],
         },
     )
+
+
+def _train_on_wiki(*arguments: Any) -> dict[str, Any] | None:
+    from sameas.linking.wiki import train_own_linker
+
+    return train_own_linker(*arguments)
+
+
+TRAINERS["mediawiki"] = _train_on_wiki
 
 __all__ = [
     "AuthorClusterer",

@@ -1,11 +1,11 @@
 """The knowledge base, as users see it."""
 
+import dataclasses
 import os
 import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ class KnowledgeBase:
         if isinstance(path, Snapshot):
             self.snapshot = path
         elif path is None or (os.fspath(path) == GAZETTEER.name and not Path(path, "manifest.json").exists()):
-            self.snapshot = replace(_gazetteer().snapshot, is_built_in=True)
+            self.snapshot = dataclasses.replace(_gazetteer().snapshot, is_built_in=True)
         else:
             self.snapshot = folder.open_folder(Path(path))
 
@@ -64,13 +64,13 @@ class KnowledgeBase:
         from sameas.kb.building.pipeline import build
         from sameas.kb.building.replacing import Recipe, check_build
         from sameas.kb.download.wikimedia import download_wiki, names_a_wiki
-        from sameas.kb.sources import Options, several
+        from sameas.kb.sources.options import Options, several
 
         chosen = Options(several(languages), several(types), seed, read_options or ReadOptions())
         size, cores = memory_bytes(memory), thread_count(threads)
 
         def write(target: Path) -> None:
-            with folder.sole_writer(target):
+            with folder.write_lock(target):
                 recipe = Recipe.of(sources, chosen, target)
                 former = None if replace else check_build(target, recipe, sources, train)
                 files = (download_wiki(str(s), contact, mirror) if names_a_wiki(s) else [s] for s in sources)
@@ -149,7 +149,7 @@ class KnowledgeBase:
 
 
 def _remove_if_owner(path: Path, owner: int) -> None:
-    """A forked process ends with a copy of its parent's objects."""
+    """A forked process runs its parent's finalizers too, and must not remove the parent's folder."""
     if os.getpid() == owner:
         shutil.rmtree(path, ignore_errors=True)
 

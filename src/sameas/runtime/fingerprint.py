@@ -31,11 +31,15 @@ def _imports(module: str) -> list[str]:
 
 
 @cache
-def source_fingerprint(module: str) -> str:
-    """Follows top-level `from sameas... import` lines. Paths and times are left out, so that equal installs agree."""
+def source_fingerprint(module: str, *patterns: str) -> str:
+    """Follows top-level `from sameas... import` lines. Paths and times are left out, so that equal installs agree.
+
+    The package's files that match the glob `patterns` are hashed too.
+    """
     reached, waiting = set(), [module]
     while waiting:
         if (name := waiting.pop()) not in reached:
             reached.add(name)
             waiting.extend(_imports(name))
-    return hashlib.sha256(b"".join(map(module_source, sorted(reached)))).hexdigest()
+    files = [file for pattern in patterns for file in sorted((_SOURCE_ROOT / "sameas").glob(pattern))]
+    return hashlib.sha256(b"".join([*map(module_source, sorted(reached)), *map(Path.read_bytes, files)])).hexdigest()

@@ -1,3 +1,4 @@
+import operator
 import os
 import subprocess
 import sys
@@ -9,9 +10,9 @@ import pytest
 
 from sameas import KnowledgeBase, Linker, SameasError
 from sameas.kb.building import inputs, pipeline
-from sameas.kb.building.indexing import draft, edges, entities, names, words
+from sameas.kb.building.indexing import draft, draft_kb, edges, entities, names, words
 from sameas.kb.building.inputs import memory_bytes
-from sameas.kb.building.workspace import Workspace
+from sameas.kb.workspace import Workspace
 from sameas.runtime import processes
 from sameas.text.words import content_codes
 
@@ -46,9 +47,9 @@ def test_the_kb_is_the_same_in_short_runs_in_workers_and_with_rows_shuffled(tmp_
     batches = draft.batches
     monkeypatch.setattr(draft, "batches", lambda database, query, rows: batches(database, query, 50))
     for module, name, value in [
-        (draft, "_RUN_BYTES", 2000),
+        (draft, "_CHUNK_BYTES", 2000),
         (entities, "_TEXT_BYTES", 4000),
-        *((module, "RUN", 400) for module in (edges, names, words)),
+        *((module, "CHUNK", 400) for module in (edges, names, words)),
         *((module, "_NAMES_A_JOB", 70) for module in (names, words)),
     ]:
         monkeypatch.setattr(module, name, value)
@@ -59,7 +60,7 @@ def test_the_kb_is_the_same_in_short_runs_in_workers_and_with_rows_shuffled(tmp_
         "map",
         lambda self, work, jobs: (
             processes.map_in_workers(processes.process_pool(2), work, jobs, 4)
-            if getattr(work, "func", None) is words._link_texts
+            if work is operator.call and self.kind == "index"
             else alone(self, work, jobs)
         ),
     )
@@ -73,7 +74,7 @@ def test_a_killed_build_keeps_the_old_kb_and_goes_on(sameas, examples, tmp_path,
     KnowledgeBase.build([{"id": "old", "name": "Old"}], path=path)
     script = (
         "import os, sys, sameas; from sameas.kb.building.indexing import names;"
-        " names._holders = lambda *_: os._exit(9);"
+        " names._inverted = lambda *_: os._exit(9);"
         "sameas.KnowledgeBase.build(sys.argv[1], path=sys.argv[2], replace=True)"
     )
     assert subprocess.run([sys.executable, "-c", script, source, path]).returncode == 9
@@ -117,29 +118,31 @@ def test_sources_are_told_by_content_and_merged_with_the_tables_first(tmp_path):
 
 
 def test_a_source_gives_counts_of_its_own_and_trains_a_linker_before_the_kb_is_published(tmp_path, monkeypatch, caplog):
+    def read_pages(step):
+        for id in ("Mars", "Venus", "Pluto"):
+            step.add("entities", id=id, name=id, description="Near Mars")
+        step.add("entities", id="nameless", type="planet")
+        step.add("dropped", id="Pluto")
+        step.add("mentions", source="Venus", target="Mars", count=5)
+        step.add("words", id="Mars", word=content_codes("rust")[0], count=3)
+        step.add("aliases", alias="Red Planet", id="Mars", count=2)
+        for alias in ("Mars", "mars"):
+            step.add("occurrences", alias=alias, occurrences=4, linked=1)
+        step.skip("page 7", "it has no title")
+
     def extract(paths, workspace, options):
-        with workspace.step("pages") as step:
-            for id in ("Mars", "Venus", "Pluto"):
-                step.add("entities", id=id, name=id, description="Near Mars")
-            step.add("entities", id="nameless", type="planet")
-            step.add("dropped", id="Pluto")
-            step.add("mentions", source="Venus", target="Mars", count=5)
-            step.add("words", id="Mars", word=content_codes("rust")[0], count=3)
-            step.add("aliases", alias="Red Planet", id="Mars", count=2)
-            for alias in ("Mars", "mars"):
-                step.add("occurrences", alias=alias, occurrences=4, linked=1)
-            step.skip("page 7", "it has no title")
+        workspace.run("pages", read_pages)
 
     def train_own_linker(kb, workspace, options, model):
         assert not (tmp_path / "kb" / "manifest.json").exists()
-        held_out = pipeline.draft_kb(workspace, aliases="FROM aliases WHERE id <> 'Mars'")
+        held_out = draft_kb(workspace, aliases="FROM aliases WHERE id <> 'Mars'")
         assert kb.lookup("Red Planet") and not held_out.lookup("Red Planet")
         model.write_text("weights")
         return {"accuracy": 0.9}
 
     monkeypatch.setattr(inputs, "kind_of", lambda path: "mediawiki")
-    monkeypatch.setattr(inputs, "source", lambda kind: SimpleNamespace(extract=extract))
-    monkeypatch.setattr(pipeline, "import_module", lambda name: SimpleNamespace(train_own_linker=train_own_linker))
+    monkeypatch.setitem(inputs.KINDS, "mediawiki", SimpleNamespace(extract=extract))
+    monkeypatch.setitem(pipeline.TRAINERS, "mediawiki", train_own_linker)
     (tmp_path / "dump").touch()
     kb = KnowledgeBase.build(tmp_path / "dump", path=tmp_path / "kb")
     segment, facts = kb.snapshot.segment, kb.info()

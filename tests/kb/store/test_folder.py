@@ -123,7 +123,7 @@ def test_kernels_stay_within_arrays_whatever_they_hold():
 
 def test_a_second_writer_is_turned_away_while_readers_go_on(path, monkeypatch):
     monkeypatch.setattr(folder, "SECONDS_WAITED", 0.05)
-    with folder.sole_writer(path):
+    with folder.write_lock(path):
         for write in (lambda: KnowledgeBase.build(ROWS, path=path), lambda: KnowledgeBase(path).update(remove="no")):
             with pytest.raises(SameasError, match="another build or update"):
                 write()

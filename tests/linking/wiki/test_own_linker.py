@@ -6,8 +6,9 @@ import sys
 import pytest
 
 from sameas import KnowledgeBase, Linker
-from sameas.kb.building.workspace import Workspace
-from sameas.kb.sources import Options, mediawiki
+from sameas.kb.sources import mediawiki
+from sameas.kb.sources.options import Options
+from sameas.kb.workspace import Workspace
 from sameas.linking.wiki.held_out import Split
 from sameas.linking.wiki.prose import paragraphs
 from tests.kb.sources.mediawiki.dumps import dump
@@ -106,7 +107,7 @@ def test_a_build_that_is_killed_in_training_goes_on_to_the_same_kb(kb, source, t
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as build:
         assert build.stdout.readline() == "training\n"
         build.kill()
-    monkeypatch.setattr("sameas.kb.sources.mediawiki.extraction.scan_stretch", None)
+    monkeypatch.setattr("sameas.kb.sources.mediawiki.scan_stretch", None)
     KnowledgeBase.build(source, path=path, threads=1)
     assert files(path) == files(source.with_suffix(".kb")) and "linker.model" in files(path)
 

@@ -1,1 +1,1 @@
-"""Building a KB from its sources. `pipeline` calls the stages."""
+"""Building a KB from its sources. Start at `pipeline`."""

@@ -1,4 +1,4 @@
-"""What linking knows of entities by words. Each function works on any few entities, for a build or an update."""
+"""The entities' TF-IDF vectors, and the mentions in their texts. Builds and updates both make them here."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ from sameas.text.words import code, content_codes, fold, stems
 _NAME_WORDS, _NEIGHBOUR_WORDS, _TEXT_WORDS = 12, 64, 128
 
 Uses = tuple[np.ndarray, ...]
-"""Which of the entities, a word, and how much the entity uses it."""
+"""Three arrays: a position among the entities, a word, and how much that entity uses it."""
 
 
 def whole_text(description: str, text: str) -> str:
@@ -37,8 +37,8 @@ def neighbour_uses(graph: Graph, name_words: Bags, entities: np.ndarray) -> Uses
 
 def neighbour_bags(rows: int, uses: Uses, vocabulary: Vocabulary, entities: int) -> Bags:
     owner, word, weight = uses
-    rarity = _rarity(vocabulary.holders[vocabulary.rows(word)], entities)
-    return Bags.of(rows, owner, word, np.sqrt(weight) * rarity, _NEIGHBOUR_WORDS).normalised()
+    idf = _idf(vocabulary.holders[vocabulary.rows(word)], entities)
+    return Bags.of(rows, owner, word, np.sqrt(weight) * idf, _NEIGHBOUR_WORDS).normalised()
 
 
 def text_uses(texts: Sequence[str], counted: Uses, name_words: Bags, entities: np.ndarray) -> Uses:
@@ -48,22 +48,22 @@ def text_uses(texts: Sequence[str], counted: Uses, name_words: Bags, entities: n
         *map(np.concatenate, zip((owners_of(first), words, np.ones(len(words))), counted, strict=True))
     )
     which, position = gather(name_words.first, entities)
-    # An entity's name is in every text that mentions it, rightly or not.
-    telling = ~np.isin(owner << 31 | word, which << 31 | name_words.word[position])
-    return owner[telling], word[telling], uses[telling]
+    # Leave out the words of the entity's name: any mention of that name has them, whichever entity it means.
+    kept = ~np.isin(owner << 31 | word, which << 31 | name_words.word[position])
+    return owner[kept], word[kept], uses[kept]
 
 
 def text_bags(rows: int, uses: Uses, vocabulary: Vocabulary, texts: int, words: float) -> tuple[Bags, Bags]:
-    """The weighted words and their odds, in a KB with this many texts and words in them."""
+    """The TF-IDF vectors and the words' odds. `texts` and `words` are the totals for the KB."""
     owner, word, count = uses
     known = vocabulary.rows(word)
-    weights = np.where(count < 1, count, 1 + np.log(count)) * _rarity(vocabulary.holders[known], texts)
+    weights = np.where(count < 1, count, 1 + np.log(count)) * _idf(vocabulary.holders[known], texts)
     odds = odds_against(owner, count, vocabulary.uses[known], words)
     return Bags.of(rows, owner, word, weights, _TEXT_WORDS).normalised(), Bags.of(rows, owner, word, odds, _TEXT_WORDS)
 
 
-def _rarity(holders: np.ndarray, bags: int) -> np.ndarray:
-    return np.log((bags + 10) / np.minimum(holders, bags))
+def _idf(frequency: np.ndarray, bags: int) -> np.ndarray:
+    return np.log((bags + 10) / np.minimum(frequency, bags))
 
 
 def mentions_in(kb: Segment, texts: Sequence[str], entities: np.ndarray, proper_names: bool) -> tuple[np.ndarray, ...]:

@@ -12,9 +12,10 @@ from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.storage.files import is_stream
-from sameas.kb.building.workspace import Workspace
-from sameas.kb.sources import KINDS, Options, kind_of, source
+from sameas.kb.sources.kinds import KINDS, kind_of
+from sameas.kb.sources.options import Options
 from sameas.kb.sources.tables.given import GivenTable, extract_tables, given_table, may_be_table, table_in_folder
+from sameas.kb.workspace import Workspace
 from sameas.runtime.progress import notes
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([mgt])(?:i?b)?)?\s*", re.IGNORECASE)
@@ -47,7 +48,7 @@ class Inputs:
             self.files[kind].append(path)
 
     def _add_folder(self, folder: Path) -> None:
-        """The tables in it, and other sources at any depth."""
+        """Add the tables directly in the folder, and other sources at any depth."""
         found, ignored = False, []
         for path in sorted(folder.rglob("*")):
             if not path.is_file() or any(part.startswith(".") for part in path.relative_to(folder).parts):
@@ -72,7 +73,7 @@ class Inputs:
         return ", ".join([table.name for table in self.tables] + [str(p) for kind in self.files.values() for p in kind])
 
     def fingerprint(self) -> str:
-        """Equal for the same files, unchanged. What cannot be looked at twice is never equal."""
+        """A hash of the files' paths, sizes and times. It is random if a source is a pipe or is in memory."""
         digest = hashlib.sha256()
         for given in [table.source for table in self.tables] + [p for kind in KINDS for p in self.files.get(kind, ())]:
             if not is_on_disk(given) or not Path(given).exists():
@@ -82,10 +83,10 @@ class Inputs:
         return digest.hexdigest()
 
     def extract(self, workspace: Workspace, options: Options) -> None:
-        extract_tables(self.tables, workspace.for_source("tables", 0), options, not self.files, options.updating)
-        for kind in KINDS:
+        extract_tables(self.tables, workspace.for_source("tables", 0), options, has_entities=bool(self.files))
+        for kind, source in KINDS.items():
             if kind in self.files:
-                source(kind).extract(self.files[kind], workspace_of(kind, workspace), options)
+                source.extract(self.files[kind], workspace_of(kind, workspace), options)
         skipped, examples = workspace.skipped()
         if skipped:
             notes.warning(
@@ -95,7 +96,7 @@ class Inputs:
 
 
 def workspace_of(kind: str, workspace: Workspace) -> Workspace:
-    return workspace.for_source(kind, 1 + KINDS.index(kind))
+    return workspace.for_source(kind, 1 + list(KINDS).index(kind))
 
 
 def is_on_disk(source: Any) -> bool:

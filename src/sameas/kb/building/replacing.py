@@ -11,15 +11,15 @@ import pyarrow as pa
 from sameas.errors import SameasError
 from sameas.formats.arrays import string_array
 from sameas.kb.building.inputs import is_on_disk
-from sameas.kb.building.workspace import Workspace
 from sameas.kb.download.wikimedia import names_a_wiki
-from sameas.kb.sources import Options
+from sameas.kb.sources.options import Options
 from sameas.kb.store import folder
 from sameas.kb.store.snapshot import Snapshot
+from sameas.kb.workspace import Workspace
 
 _UNNAMED = "(a table from memory or a pipe)"
 _QUICKLY_READ = 32 << 20
-"""Bytes of sources that may be read before a build is refused."""
+"""Sources of up to this many bytes are read to see whether anything would be lost. Larger ones are refused."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Recipe:
         return _UNNAMED not in self.sources
 
     def command(self, path: Path) -> str:
-        """As the arguments of `kb build`, for the KB at `path`."""
+        """The recipe as the arguments of `kb build`, for the KB at `path`."""
         words = [
             place if place == _UNNAMED or names_a_wiki(place) else os.path.normpath(path.resolve() / place)
             for place in self.sources
@@ -65,7 +65,7 @@ def _place(source: Any, path: Path) -> str:
         return str(source).lower()
     if not is_on_disk(source):
         return _UNNAMED
-    # The last part may be a link, such as latest.xml, that leads to a newer file each time.
+    # The file's own name is not resolved: a symlink such as latest.xml may lead to a newer file each time.
     given = Path(os.path.abspath(source))  # noqa: PTH100
     place, home = given.parent.resolve() / given.name, path.resolve()
     return Path(os.path.relpath(place, home) if place.drive == home.drive else place).as_posix()
@@ -74,7 +74,7 @@ def _place(source: Any, path: Path) -> str:
 def check_build(path: Path, recipe: Recipe, sources: Sequence[Any], train: bool) -> Snapshot | None:
     """Fail unless this build repeats the one that made the KB at `path`.
 
-    Where the recipes cannot tell, this gives the old KB, for `check_nothing_lost` once the sources are read.
+    If the recipes cannot tell, return the old KB, so that `check_nothing_lost` can decide once the sources are read.
     """
     old = folder.existing_manifest(path)
     if old is None or not old["counts"]["entities"]:

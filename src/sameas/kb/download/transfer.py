@@ -21,14 +21,14 @@ Result = TypeVar("Result")
 
 _BLOCK_BYTES = 1 << 20
 _LONGEST_TEXT = 1 << 20
-_SILENT_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _PAUSES = (1, 2, 5, 15)
 _LONGEST_PAUSE = 300
-_PASSING_FAULTS = {408, 429, 500, 502, 503, 504}
+_TRANSIENT_STATUSES = {408, 429, 500, 502, 503, 504}
 
 
 class Unreachable(SameasError):
-    """The server gave no answer, or none but that it is busy."""
+    """The server did not answer, or answered only that it is busy."""
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,17 @@ class Client:
                     raise
                 return None
 
-        return _persist(fetch, url, lambda: 0, _PAUSES if is_retried else ())
+        return _with_retries(fetch, url, lambda: 0, _PAUSES if is_retried else ())
 
     def download(self, url: str, target: Path, sha256: str) -> None:
-        """The file takes its name only when whole, so one that is there needs no second check."""
+        """The file gets its name only once it is verified, so an existing `target` needs no check."""
         if target.exists():
             return
         partial = target.with_name(f"{target.name}.part")
-        # A second go, since the bytes of an earlier attempt may be the bad ones.
+        # Try twice, since the damage may be in the part that an earlier run left.
         for _ in range(2):
             partial.touch()
-            _persist(lambda: self._append(url, partial, target.name), url, lambda: partial.stat().st_size, _PAUSES)
+            _with_retries(lambda: self._append(url, partial, target.name), url, lambda: partial.stat().st_size, _PAUSES)
             with task(f"Checking {target.name}"), partial.open("rb") as file:
                 right = hashlib.file_digest(file, "sha256").hexdigest() == sha256
             if right:
@@ -75,7 +75,7 @@ class Client:
 
     def _open(self, url: str, start: int = 0) -> HTTPResponse:
         headers = {"User-Agent": self.user_agent} | ({"Range": f"bytes={start}-"} if start else {})
-        return urlopen(Request(url, headers=headers), timeout=_SILENT_SECONDS)
+        return urlopen(Request(url, headers=headers), timeout=_TIMEOUT_SECONDS)
 
     def _append(self, url: str, partial: Path, name: str) -> None:
         start = partial.stat().st_size
@@ -105,8 +105,10 @@ class Client:
                 raise IncompleteRead(b"", response.length)
 
 
-def _persist(attempt: Callable[[], Result], url: str, progress: Callable[[], int], pauses: tuple[int, ...]) -> Result:
-    """Try until several attempts in a row have got no further."""
+def _with_retries(
+    attempt: Callable[[], Result], url: str, progress: Callable[[], int], pauses: tuple[int, ...]
+) -> Result:
+    """Retry with growing pauses. The count of failures starts again whenever `progress` grows."""
     failures, furthest = 0, progress()
     while True:
         asked = 0
@@ -114,7 +116,7 @@ def _persist(attempt: Callable[[], Result], url: str, progress: Callable[[], int
             return attempt()
         except HTTPError as error:
             cause = f"the server answered {error.code} {error.reason}"
-            if error.code not in _PASSING_FAULTS:
+            if error.code not in _TRANSIENT_STATUSES:
                 raise SameasError(f"{url}: {cause}. Check the address, or try another mirror.") from error
             asked = _seconds_asked(error.headers.get("Retry-After", ""))
         except (OSError, HTTPException) as error:

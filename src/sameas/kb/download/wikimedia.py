@@ -47,16 +47,18 @@ def download_wiki(name: str, contact: str | None = None, mirror: str | None = No
     site = _site(mirror)
     client = Client(_user_agent(contact, required=site == WIKIMEDIA))
     exports = chosen_folder() / "dumps" / wiki
-    kept = _kept(exports)
+    cached = _cached(exports)
     for month in _recent_months():
         address = f"{site}/other/mediawiki_content_current/{wiki}/{month}/xml/bzip2"
         try:
-            listing = client.text(f"{address}/{_LISTING}", is_retried=not kept)
+            listing = client.text(f"{address}/{_LISTING}", is_retried=not cached)
         except Unreachable:
-            if not kept:
+            if not cached:
                 raise
-            notes.warning(f"{site} cannot be reached, so the export in {kept[0].parent} is used. There may be a newer.")
-            return kept
+            notes.warning(
+                f"{site} cannot be reached, so the export in {cached[0].parent} is used. There may be a newer."
+            )
+            return cached
         # The list of checksums is published last, so an export without one is not finished.
         if listing is not None:
             return _download(client, address, listing, exports / month)
@@ -68,7 +70,7 @@ def download_wiki(name: str, contact: str | None = None, mirror: str | None = No
 
 def _site(mirror: str | None) -> str:
     site = (mirror or WIKIMEDIA).rstrip("/")
-    with suppress(ValueError):  # of a port or brackets that are amiss
+    with suppress(ValueError):  # urlsplit raises it for a bad port or bad brackets
         if re.fullmatch(r"https?://[!-~]+", site) and (parts := urlsplit(site)).hostname and parts.port != 0:
             return site
     raise SameasError(f"The mirror {site!r} is not a web address. Write it like {WIKIMEDIA}.")
@@ -107,7 +109,7 @@ def _checksums(listing: str, address: str) -> dict[str, str]:
     raise SameasError(f"{address}/{_LISTING}: it lists no dump. Try another mirror.")
 
 
-def _kept(exports: Path) -> list[Path]:
+def _cached(exports: Path) -> list[Path]:
     """The files of the newest export that is all there."""
     for listing in sorted(exports.glob(f"{_ANY_MONTH}/{_LISTING}"), reverse=True):
         with suppress(OSError, ValueError, SameasError):

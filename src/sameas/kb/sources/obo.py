@@ -6,19 +6,22 @@ here, and tested against it.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+
+from duckdb import DuckDBPyConnection
 
 from sameas.errors import SameasError
 from sameas.formats.encodings import head_text
 from sameas.formats.storage.blocks import line_blocks
-from sameas.kb.building.workspace import Step, Workspace
-from sameas.kb.sources import Options
 from sameas.kb.sources.hierarchy import select_types
+from sameas.kb.sources.options import Options
+from sameas.kb.workspace import Step, Workspace
 from sameas.runtime.progress import task
 
-# Possessive, or each further line of a table of ids such as HP:1 would double the time.
+# The quantifiers are possessive, since backtracking takes exponential time on a table of ids such as HP:1.
 _START = re.compile(
     r"\s*+(?:![^\r\n]*+\s++)*+(?:format-version:|(?:(?:!|[\w-]+:)[^\r\n]*+\s++)*+\[(?:Term|Typedef|Instance)\]\s)"
 )
@@ -32,6 +35,17 @@ _UNQUOTED = re.compile(rf"((?:[^!\\]|\\.?+)*?)(?:{_QUALIFIERS}\s*+)?(?:!|$)")
 _ESCAPE = re.compile(r"\\(.)")
 _SPACE_ESCAPES = "nWt"
 _SYNONYMS = ("synonym", "exact_synonym", "related_synonym", "broad_synonym", "narrow_synonym")
+
+_HIERARCHY = """
+CREATE TEMP VIEW called AS SELECT id, unnest([id, name, type]) AS name FROM obo_terms;
+CREATE TEMP VIEW below AS SELECT source AS child, target AS parent FROM obo_relations WHERE relation = 'is_a';
+CREATE TEMP VIEW instances AS SELECT source AS id, target AS class FROM obo_relations WHERE relation = 'instance_of'
+"""
+
+_RELATIONS = """
+SELECT source, replace(coalesce(name, relation), '_', ' ') AS relation, target FROM obo_relations
+LEFT JOIN (SELECT id, min(name) AS name FROM obo_typedefs GROUP BY id) ON id = relation
+"""
 
 
 @dataclass
@@ -53,29 +67,19 @@ def recognises(head: bytes) -> bool:
 
 def extract(paths: list[Path], workspace: Workspace, options: Options) -> None:
     for number, path in enumerate(paths):
-        if not workspace.is_done(f"file-{number}"):
-            with workspace.step(f"file-{number}") as step, task(f"Reading {path.name}"):
-                _read(path, step, options.reading.encoding)
-    if not workspace.is_done("terms"):
-        with workspace.connect() as database, workspace.step("terms") as step:
-            kept = "true"
-            if options.types:
-                database.execute(
-                    """CREATE TEMP VIEW called AS SELECT id, unnest([id, name, type]) AS name FROM obo_terms;
-                    CREATE TEMP VIEW below AS SELECT source AS child, target AS parent FROM obo_relations
-                        WHERE relation = 'is_a';
-                    CREATE TEMP VIEW instances AS SELECT source AS id, target AS class FROM obo_relations
-                        WHERE relation = 'instance_of'"""
-                )
-                select_types(database, options.types, paths[0])
-                kept = "id IN (FROM selected)"
-            step.copy("entities", database, f"FROM obo_terms WHERE {kept} AND id NOT IN (FROM obo_obsolete)")
-            step.copy(
-                "relations",
-                database,
-                """SELECT source, replace(coalesce(name, relation), '_', ' ') AS relation, target FROM obo_relations
-                LEFT JOIN (SELECT id, min(name) AS name FROM obo_typedefs GROUP BY id) ON id = relation""",
-            )
+        with task(f"Reading {path.name}"):
+            workspace.run(f"file-{number}", partial(_read, path, encoding=options.reading.encoding))
+    workspace.run_sql("terms", partial(_write_entities, types=options.types, source=paths[0]))
+
+
+def _write_entities(database: DuckDBPyConnection, step: Step, types: Sequence[str], source: Path) -> None:
+    kept = "true"
+    if types:
+        database.execute(_HIERARCHY)
+        select_types(database, types, source)
+        kept = "id IN (FROM selected)"
+    step.copy("entities", database, f"FROM obo_terms WHERE {kept} AND id NOT IN (FROM obo_obsolete)")
+    step.copy("relations", database, _RELATIONS)
 
 
 def _read(path: Path, step: Step, encoding: str | None) -> None:
@@ -90,7 +94,7 @@ def _read(path: Path, step: Step, encoding: str | None) -> None:
             step.skip(f"{path}, line {stanza.line:,}", f"the [{stanza.kind}] has no id")
         elif stanza.kind == "Typedef":
             step.add("obo_typedefs", id=identifier, name=stanza.first("name"))
-        elif stanza.first("is_obsolete") == "true":  # of all the stanzas with this id
+        elif stanza.first("is_obsolete") == "true":  # this also drops other stanzas with this id
             step.add("obo_obsolete", id=identifier)
         elif stanza.kind in ("Term", "Instance"):
             _add_term(identifier, stanza, namespace, step)
@@ -117,7 +121,7 @@ def _add_term(term: str, stanza: _Stanza, namespace: str | None, step: Step) -> 
 
 
 def _stanzas(path: Path, step: Step, encoding: str | None) -> Iterator[_Stanza]:
-    """The header comes first."""
+    """The first stanza is the file's header."""
     stanza, faults = _Stanza("", 1), []
     number = 0
     for number, line in _lines(path, encoding):

@@ -8,9 +8,8 @@ from xml.etree.ElementTree import Element
 from sameas.formats.encodings import head_text
 from sameas.formats.storage.blocks import line_blocks
 from sameas.formats.xml_elements import has_root, xml_elements
-from sameas.kb.building.workspace import Step, Workspace
-from sameas.kb.sources import Options
-from sameas.runtime.progress import task
+from sameas.kb.sources.options import Options
+from sameas.kb.workspace import Step, Workspace
 
 _NAME_FACTS = re.compile(
     r"((full|birth|real|official|native|other|short|long|common|conventional_long|company|club|nick)_?)?names?"
@@ -54,19 +53,11 @@ def read_entities(path: Path, step: Step, options: Options) -> None:
         elif not types or kind.lower() in types:
             text = entity.findtext("wiki_text", "").strip()
             step.add("entities", id=key, name=name, type=None if kind in ("", "UKN") else kind, text=text)
-            # `link --reference-kb` finds a Wikipedia's entities here by this source.
+            # `link --reference-kb` maps a Wikipedia's titles to TAC's ids through the aliases of this source.
             step.add("aliases", alias=title or name, id=key, source="wiki_title")
             _add_facts(entity, key, step)
 
 
-def _read_part(workspace: Workspace, options: Options, job: tuple[int, Path]) -> None:
-    number, path = job
-    if not workspace.is_done(f"part-{number}"):
-        with workspace.step(f"part-{number}") as step:
-            read_entities(path, step, options)
-
-
 def extract(paths: list[Path], workspace: Workspace, options: Options) -> None:
-    with task("Reading the TAC KB", len(paths)) as advance:
-        for _ in workspace.map(partial(_read_part, workspace, options), enumerate(paths)):
-            advance(1)
+    steps = {f"part-{number}": partial(read_entities, path, options=options) for number, path in enumerate(paths)}
+    workspace.run_all("Reading the TAC KB", steps)

@@ -24,7 +24,7 @@ _OTHER_CODE = _WIKI_OF_LANGUAGE | {wiki: language for language, wiki in _WIKI_OF
 
 
 def database_name(code: str) -> str:
-    """As dumps and Wikidata's sitelinks call the Wikipedia of this language or address, such as "dewiki"."""
+    """The name, such as "dewiki", that dumps and sitelinks give to the Wikipedia of a language or subdomain."""
     code = code.lower().replace("_", "-")
     return f"{_WIKI_OF_LANGUAGE.get(code, code).replace('-', '_')}wiki"
 

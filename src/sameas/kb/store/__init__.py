@@ -1,1 +1,6 @@
-"""A KB as it is stored and searched: memory-mapped arrays and tries in a folder."""
+"""A built KB, in memory and on disk.
+
+- The arrays: a `segment` is made of `names`, `spelling`, `graph`, `bags` and `vocabulary`.
+- Updates: an `overlay` holds the changed rows, and `layers` read them on top of the base's.
+- On disk: a `folder`, with its `checksums`, opens as a `snapshot`.
+"""

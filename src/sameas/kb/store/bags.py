@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import cast
 
 import numpy as np
 
 from sameas.kb.store.layers import Moved, Patched, places
 from sameas.runtime.jit import bare_kernel
-from sameas.runtime.ragged import offsets, owners_of, sizes, span
+from sameas.runtime.ragged import offsets, owners_of, sizes, span, starts
 
 
 def frozen(values: np.ndarray, dtype: type | None = None) -> np.ndarray:
-    """Read-only like a memory-mapped array, so that one compiled kernel serves both."""
+    """A read-only view. Numba would otherwise compile a kernel twice, for mapped and for writable arrays."""
     array = np.ascontiguousarray(values, dtype).view()
     array.flags.writeable = False
     return array
@@ -33,7 +32,7 @@ class Strings:
     @classmethod
     def of(cls, strings: Sequence[str]) -> "Strings":
         encoded = [string.encode(errors="replace") for string in strings]
-        first = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64, len(encoded) + 1)
+        first = starts(np.fromiter(map(len, encoded), np.int64, len(encoded)))
         return cls(first, np.frombuffer(b"".join(encoded), np.uint8))
 
     def __len__(self) -> int:
@@ -108,7 +107,7 @@ def _overlap(
     for i in range(len(rows)):
         if rows[i] < 0:
             continue
-        # Offsets are clamped, since a large KB is not read in full each time that it is opened.
+        # Offsets are clamped in case the file is damaged, since a large KB is not fully checked on opening.
         start = max(first[rows[i]], 0)
         for position in range(start, max(start, min(first[rows[i] + 1], len(word)))):
             slot = (word[position] >> 1) & mask

@@ -6,12 +6,12 @@ from sameas.kb.store.bags import Bags, WordSet, summed_pairs
 from sameas.kb.store.segment import Segment
 from sameas.runtime.ragged import gather, opens_run
 
-# Popularity counts as this many uses of an alias, shared among its entities.
+# Smoothing: each alias gets this many extra uses, shared among its entities by popularity.
 _PRIOR_USES = 1.0
-# How much of an entity's word distribution is its own; the rest is the language's.
+# The weight of an entity's own word distribution, mixed with the background distribution.
 _OWN_WORDS = 0.02
-# An entity's text is weighed as if it had this many more words, all idle, so that a short one claims less.
-_IDLE_WORDS = 20
+# Added to the length of an entity's text, so that the words of a very short text do not get high odds.
+_EXTRA_LENGTH = 20
 
 
 def alias_prior(mention: np.ndarray, counts: np.ndarray, popularity: np.ndarray) -> np.ndarray:
@@ -27,16 +27,16 @@ def word_odds(rows: int, owner: np.ndarray, word: np.ndarray, uses: np.ndarray, 
 
 
 def odds_against(owner: np.ndarray, uses: np.ndarray, uses_by_all: np.ndarray, words: float) -> np.ndarray:
-    """The same odds for some owners of a collection that has this many `words`."""
-    # Half a use in 20,000 words is granted to every word, so that a small collection makes none seem common or unique.
-    return uses / (np.bincount(owner, uses)[owner] + _IDLE_WORDS) / ((uses_by_all + 0.5) / (words + 20_000))
+    """The same odds, where `uses_by_all` and `words` are counts in a larger collection."""
+    # Smoothing by half a use in 20,000 words keeps a small collection from making a word seem common or unique.
+    return uses / (np.bincount(owner, uses)[owner] + _EXTRA_LENGTH) / ((uses_by_all + 0.5) / (words + 20_000))
 
 
 def selective_context(odds: np.ndarray, words: int) -> np.ndarray:
     """log p(b | c) up to a constant, given the sum over the context's `words` of p(word | c) / p(word).
 
     One word, chosen uniformly, comes from the entity and the others from the language. So the likelihood is a mean
-    over words where naive Bayes has a product, and one telling word outweighs any number of idle ones.
+    over words where naive Bayes has a product, and one informative word outweighs any number of irrelevant ones.
     """
     return np.log(1 - _OWN_WORDS + _OWN_WORDS * odds / max(words, 1))
 

@@ -18,8 +18,8 @@ Listing = dict[str, list[int]]
 
 CHECKED = "checked.json"
 ALWAYS_READ = 64 << 20
-"""Up to this size, a KB is read in full on opening. Of a larger one, these are read: the files that were touched
-since their last check; the tries, whose compiled code trusts them; and this much more, going round all the files."""
+"""Up to this size, a KB is read in full on opening. Of a larger one, each opening reads the files that changed since
+their last check; the tries, since damage to them can crash the library; and this many bytes more, in `_scrub`."""
 
 _BLOCK = 1 << 20
 
@@ -38,6 +38,7 @@ def _crc(path: Path, start: int = 0, stop: int | None = None, crc: int = 0) -> i
 
 
 def _stamp(path: Path, crc: int) -> list[int]:
+    """It changes whenever a program writes to the file."""
     status = path.stat()
     return [status.st_size, crc, status.st_mtime_ns, status.st_ctime_ns]
 
@@ -61,7 +62,7 @@ def _read(paths: list[Path]) -> list[dict[str, Any]]:
 
 
 def _write(paths: list[Path], record: dict[str, Any]) -> None:
-    """To the first that takes it."""
+    """Write to the first path that can be written."""
     for path in paths:
         with suppress(SameasError):
             with atomic_output(path) as stream:
@@ -94,7 +95,7 @@ def damage(folder: Path, files: Listing, thorough: bool = False) -> str | None:
     tries = [name for name in files if name.endswith(".marisa") and name not in touched]
     wrong = _first_wrong(folder, {name: files[name] for name in touched + tries})
     if not wrong and len(touched) < len(files):
-        wrong = _take_a_turn(folder, files)
+        wrong = _scrub(folder, files)
     if wrong:
         for path in _records(folder):  # so that every later opening finds it too
             with suppress(OSError):
@@ -116,8 +117,8 @@ def _first_wrong(folder: Path, files: Listing) -> str | None:
     return None
 
 
-def _take_a_turn(folder: Path, files: Listing) -> str | None:
-    """Read on from where the last opening stopped. A disk's own decay changes no time stamp."""
+def _scrub(folder: Path, files: Listing) -> str | None:
+    """Check the next part of the files, from where the last opening stopped, since bit rot changes no time stamp."""
     paths, names = _in_cache(folder, b"turn"), sorted(files)
     name, start, crc = names[0], 0, 0
     match _read(paths):
@@ -128,7 +129,7 @@ def _take_a_turn(folder: Path, files: Listing) -> str | None:
         stop = min(files[name][0], start + left)
         crc, left, start = _crc(folder / name, start, stop, crc), left - (stop - start), stop
         if stop == files[name][0]:
-            # Read again in one go, since it may be the record of the turn that is wrong.
+            # Read the whole file again, since it may be the saved partial checksum that is wrong.
             if crc != files[name][1] and _crc(folder / name) != files[name][1]:
                 return name
             name, start, crc = names[(names.index(name) + 1) % len(names)], 0, 0

@@ -19,9 +19,9 @@ from sameas.kb.store.snapshot import Snapshot
 from sameas.runtime.progress import notes
 
 MODEL = "linker.model"
-"""In the base, if the KB trained a linker of its own."""
+"""The file, in the base, of a KB that trained a linker of its own."""
 BUILD, UPDATE = ".sameas-build", ".sameas-update"
-"""Work in progress."""
+"""The folders of an unfinished build and update."""
 SECONDS_WAITED = 120.0
 
 _MANIFEST, _LOCK = "manifest.json", ".sameas-lock"
@@ -117,7 +117,7 @@ def check_destination(folder: Path) -> None:
 
 
 @contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
+def write_lock(folder: Path) -> Iterator[None]:
     """Other writers wait. The system frees the lock of a process that is killed."""
     import filelock
 
@@ -153,7 +153,7 @@ def sole_writer(folder: Path) -> Iterator[None]:
 def publish(folder: Path, facts: dict[str, Any], **layers: Path | None) -> None:
     """Make these folders the KB's base or overlay; a layer that is not given stays as `facts` has it.
 
-    Readers see the old KB or the new one, never a part. Only the `sole_writer` may call this.
+    Readers see the old KB or the new one, never a part. The caller holds the `write_lock`.
     """
     manifest: dict[str, Any] = versions.KB.header | {"base": None, "overlay": None} | facts
     manifest["files"] = dict(manifest.pop("files", {}))
@@ -164,7 +164,7 @@ def publish(folder: Path, facts: dict[str, Any], **layers: Path | None) -> None:
     try:
         for layer, source in layers.items():
             if source:
-                _take_modes(source, folder)
+                _copy_permissions(source, folder)
                 drafts.sync_folder(source)
                 drafts.rename(source, folder / manifest[layer])
         checksums.trust(folder, _files(manifest, *layers))
@@ -174,8 +174,8 @@ def publish(folder: Path, facts: dict[str, Any], **layers: Path | None) -> None:
         _remove_unused(folder)
 
 
-def _take_modes(layer: Path, folder: Path) -> None:
-    """Whoever could read the old KB can read the new one, and nobody else."""
+def _copy_permissions(layer: Path, folder: Path) -> None:
+    """Give the new layer the permissions of the old KB."""
     with suppress(OSError):  # a first build, or a disk without permissions
         for file in layer.iterdir():
             shutil.copymode(folder / _MANIFEST, file)
@@ -183,7 +183,7 @@ def _take_modes(layer: Path, folder: Path) -> None:
 
 
 def _remove_unused(folder: Path) -> None:
-    """Where a reader's files cannot be removed, as on Windows, a later writer does it."""
+    """Remove the layers that the manifest does not name. On Windows, those in use are left for a later writer."""
     with suppress(SameasError):
         used = [read_manifest(folder).get(layer) for layer in _LAYERS] if (folder / _MANIFEST).exists() else []
         for entry in folder.iterdir():

@@ -10,7 +10,7 @@ from sameas.runtime.ragged import gather, offsets, opens_run, sizes
 RELATIONS, LINKS, MENTIONS = range(3)
 """The columns of `Graph.counts`: the paper's three sources of edges."""
 INHERITED = 3
-"""A fourth sort of edge, which is not counted."""
+"""A fourth sort of edge, a relation of a relation. It has no column in `Graph.counts`."""
 
 OUTWARD, INWARD, INDIRECT = 1, 2, 4
 """Bits of `Graph.kind`: the direction of a relation, and that it is inherited (a town is in its state's country)."""
@@ -45,16 +45,20 @@ class Graph:
     def degree(self, entities: np.ndarray) -> np.ndarray:
         return sizes(self.first, entities)
 
+    def is_stated(self, position: np.ndarray) -> np.ndarray:
+        """Whether each edge is a link or a relation, and not only a mention found in a text."""
+        return (self.counts[position, LINKS] > 0) | (self.kind[position] > 0)
+
     def stated(self, entities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which of `entities`, with each of its searched neighbours that the KB's tables give it."""
+        """Pairs of a position in `entities` and a searched neighbour to which it has a stated edge."""
         which, position = gather(self.first, entities, self.searched[entities])
-        kept = (self.counts[position, LINKS] > 0) | (self.kind[position] > 0)
+        kept = self.is_stated(position)
         return which[kept], self.neighbour[position[kept]]
 
 
 @dataclass(frozen=True)
-class Entries:
-    """Parts of the graph's rows. An edge has one at each end."""
+class HalfEdges:
+    """An edge is stored twice, in the row of each of its ends. `owner` is the end whose row has this half."""
 
     owner: np.ndarray
     neighbour: np.ndarray
@@ -65,7 +69,7 @@ class Entries:
     @classmethod
     def of(
         cls, owner: np.ndarray, neighbour: np.ndarray, sort: np.ndarray, outward: np.ndarray, value: np.ndarray
-    ) -> "Entries":
+    ) -> "HalfEdges":
         """`value` is a count, or for a relation the number of its name."""
         related = (sort == RELATIONS) | (sort == INHERITED)
         counts = np.stack([sort == RELATIONS, value * (sort == LINKS), value * (sort == MENTIONS)], 1)
@@ -73,26 +77,26 @@ class Entries:
         return cls(owner, neighbour, counts, kind.astype(np.uint8), np.where(related, value, -1).astype(np.int32))
 
     @classmethod
-    def at(cls, graph: Graph, owner: np.ndarray, position: np.ndarray | slice) -> "Entries":
+    def at(cls, graph: Graph, owner: np.ndarray, position: np.ndarray | slice) -> "HalfEdges":
         return cls(owner, *(part[position] for part in (graph.neighbour, graph.counts, graph.kind, graph.relation)))
 
     @classmethod
-    def joined(cls, parts: Sequence["Entries"]) -> "Entries":
+    def joined(cls, parts: Sequence["HalfEdges"]) -> "HalfEdges":
         return cls(*(np.concatenate([vars(part)[name] for part in parts]) for name in cls.__annotations__))
 
-    def __getitem__(self, chosen: np.ndarray) -> "Entries":
-        return Entries(*(part[chosen] for part in vars(self).values()))
+    def __getitem__(self, chosen: np.ndarray) -> "HalfEdges":
+        return HalfEdges(*(part[chosen] for part in vars(self).values()))
 
     def pairs(self) -> np.ndarray:
         return self.owner.astype(np.int64) << 32 | self.neighbour
 
-    def merged(self) -> "Entries":
-        """One for each owner and neighbour, in their order."""
+    def merged(self) -> "HalfEdges":
+        """One half-edge for each owner and neighbour, sorted by them."""
         pairs = self.pairs()
         order = pairs.argsort(kind="stable")
         starts = np.flatnonzero(opens_run(pairs[order]))
         preferred = (self.kind & OUTWARD).astype(np.int64) << 32 | self.relation + 1
-        return Entries(
+        return HalfEdges(
             self.owner[order[starts]],
             self.neighbour[order[starts]].astype(np.int32),
             np.minimum(np.ceil(np.add.reduceat(self.counts[order], starts, dtype=float)), 255).astype(np.uint8),
@@ -101,15 +105,16 @@ class Entries:
         )
 
     def as_rows(
-        self, rows: int, degrees: np.ndarray, kept_in_view: np.ndarray | bool = False, others: np.ndarray | int = 0
+        self, rows: int, degrees: np.ndarray, always_searched: np.ndarray | bool = False, others: np.ndarray | int = 0
     ) -> Graph:
-        """From merged entries with owners below `rows`, given the degree of each one's neighbour.
+        """The graph of merged half-edges whose owners are below `rows`. `degrees` are those of their neighbours.
 
-        Each row has so many `others` that will follow these, unsearched.
+        `always_searched` marks half-edges that linking must read. `others` is the number of unsearched neighbours that
+        the caller will append to each row.
         """
         first = offsets(self.owner, rows)
         degree = np.diff(first)
-        wanted = (degrees >= (degree + others)[self.owner]) | kept_in_view
+        wanted = (degrees >= (degree + others)[self.owner]) | always_searched
         ranked = self[(self.owner.astype(np.int64) << 32 | ~wanted << 31 | 0x7FFFFFFF - degrees).argsort(kind="stable")]
         searched = np.minimum(degree, np.maximum(np.bincount(self.owner, wanted, rows), _LEAST_SEARCHED))
         return Graph(first, ranked.neighbour, ranked.counts, ranked.kind, ranked.relation, searched.astype(np.int32))

@@ -12,13 +12,13 @@ def places(known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Where each of `wanted` is in the sorted `known`, or -1."""
     if not len(known):
         return np.full(np.shape(wanted), -1)
-    # Of another type, all of `known` would be converted.
+    # Cast `wanted`, or NumPy would copy all of `known` to a common type.
     found = np.minimum(known.searchsorted(np.asarray(wanted).astype(known.dtype)), len(known) - 1)
     return np.where(known[found] == wanted, found, -1)
 
 
 class Patched:
-    """`base`, with `values` at the sorted `rows`, which may lie past its end. With no `rows` they follow it."""
+    """`base`, with `values` at the sorted `rows`, which may lie past its end. Without `rows`, they are appended."""
 
     def __init__(self, base: np.ndarray, values: np.ndarray, rows: np.ndarray | None = None) -> None:
         self.base, self.values, self._rows, self.dtype = base, values, rows, base.dtype
@@ -72,7 +72,7 @@ def _place(known: np.ndarray, wanted: int) -> int:
 
 
 class Moved:
-    """The offsets of ragged rows, of which the sorted `rows` now follow the base's values, as `first` lays them out.
+    """The offsets of ragged rows after an update. The sorted `rows` were appended to the values, at offsets `first`.
 
     A row's end is no longer the next one's start, so this cannot be indexed: see `ragged.bounds`.
     """
@@ -116,22 +116,20 @@ class Keys:
             raise KeyError(key)
         return number
 
-    key_id = __getitem__
-
     def __iter__(self) -> Iterator[str]:
         return self.iterkeys()
 
     def added_keys(self) -> list[str]:
         return [self.added.restore_key(number) for number in self.order.tolist()]
 
-    def number_ever(self, key: str) -> int | None:
-        """Also of a removed key."""
+    def lasting_number(self, key: str) -> int | None:
+        """The key's number, even if the key was removed."""
         if (number := self.base.get(key)) is None and (place := self.added.get(key)) is not None:
             return self._numbers.item(place)
         return number
 
     def get(self, key: str, default: Any = None) -> Any:
-        number = self.number_ever(key)
+        number = self.lasting_number(key)
         return default if number is None or number in self.removed else number
 
     def restore_key(self, number: int) -> str:

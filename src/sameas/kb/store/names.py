@@ -1,4 +1,4 @@
-"""From a name to the entities that bear it."""
+"""The inverted index from a folded name, called a key, to the entities that have that name."""
 
 import re
 from collections.abc import Sequence
@@ -9,12 +9,14 @@ import numpy as np
 
 from sameas.errors import SameasError
 from sameas.kb.store.bags import frozen, summed_pairs
-from sameas.kb.store.spelling import SpellingIndex, rarity_of
+from sameas.kb.store.spelling import SpellingIndex
 from sameas.runtime.ragged import flatten, offsets, opens_run, span
 from sameas.text.words import code, fold, spelling_code, stems
 
 OWN_NAME = 1
 """The bit of the first alias source, the entities' own names."""
+BRAND_SOURCE, CODE_SOURCE = "product titles", "product codes"
+"""The sources of the aliases that are derived from a catalogue's columns."""
 
 WORD_SLOTS = 1 << 17
 _MOST_SOURCES = 32
@@ -36,7 +38,7 @@ def source_bits(sources: Sequence[str]) -> dict[str, int]:
 
 
 def key_words(keys: Sequence[str]) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """Ragged rows of the codes of each key's stems, and the stems as the spelling search takes them."""
+    """The offsets and codes of each key's stems; and each key as stemmed text, for the spelling index."""
     stemmed = [stems(key) for key in keys]
     return *flatten([sorted(set(map(code, words))) for words in stemmed]), [" ".join(words) for words in stemmed]
 
@@ -57,7 +59,7 @@ class Postings:
         return Postings(*(part[chosen] for part in vars(self).values()))
 
     def ranked(self, popularity: np.ndarray) -> tuple["Postings", np.ndarray]:
-        """One for each key, entity and spelling, in the index's order; and their popularity, given that of each row."""
+        """Merge the rows of one key, entity and spelling, and sort each key's by count and then by `popularity`."""
         order = np.lexsort((self.spelling, self.key.astype(np.int64) << 32 | self.entity))
         rows = self[order]
         starts = np.flatnonzero(opens_run(rows.key) | opens_run(rows.entity) | opens_run(rows.spelling))
@@ -99,11 +101,12 @@ class NameIndex:
     word: np.ndarray
     """The codes of each key's stems."""
     word_rarity: np.ndarray
+    """The IDF of words among the keys, by `word_slots`."""
     spellings: SpellingIndex
 
     @classmethod
-    def of(cls, aliases: Aliases, popularity: np.ndarray, like: "NameIndex | None" = None) -> "NameIndex":
-        """`popularity` is that of each row's entity. `like` lends the weights of its words and trigrams."""
+    def of(cls, aliases: Aliases, popularity: np.ndarray, like: "NameIndex") -> "NameIndex":
+        """A small index in memory, which uses the IDFs of `like`. `popularity` is that of each row's entity."""
         folded = [fold(name) for name in aliases.name]
         keys = marisa_trie.Trie(sorted(set(folded)))
         key = np.fromiter(map(keys.key_id, folded), np.int64, len(folded))
@@ -114,7 +117,6 @@ class NameIndex:
         )
         first = offsets(postings.key, len(keys))
         first_word, word, stemmed = key_words([keys.restore_key(number) for number in range(len(keys))])
-        holders = np.bincount(word_slots(word), minlength=WORD_SLOTS)
         return cls(
             keys,
             frozen(first),
@@ -127,8 +129,8 @@ class NameIndex:
             frozen(np.zeros(len(keys), np.float32)),
             frozen(first_word),
             frozen(word),
-            like.word_rarity if like else frozen(rarity_of(holders, len(keys)), np.float32),
-            SpellingIndex.of(stemmed, like.spellings if like else None),
+            like.word_rarity,
+            SpellingIndex.of(stemmed, like.spellings),
         )
 
     def rarity(self, words: np.ndarray) -> np.ndarray:
@@ -138,7 +140,7 @@ class NameIndex:
         return span(self.first, key)
 
     def is_spelt(self, key: int, name: str) -> bool:
-        """Whether some source types the key exactly so."""
+        """Whether some source spells the key exactly so, with these capitals and punctuation."""
         return spelling_code(name) in self.spelling[self.postings(key)].tolist()
 
     def bearers(self, key: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,19 +9,19 @@ import marisa_trie
 import numpy as np
 
 from sameas.kb.store import segment
+from sameas.kb.store.bags import Bags, Strings
 from sameas.kb.store.layers import Keys, Moved, Patched, places
-from sameas.kb.store.segment import Segment
+from sameas.kb.store.segment import ENTITY_BAGS, ENTITY_STRINGS, Segment
 from sameas.kb.store.spelling import Query, SpellingIndex
 from sameas.runtime.ragged import gather, offsets, ranks
 
 _TRIES = ("ids", "names.keys")
 _SPELLINGS = "names.spellings"
-_STRINGS = ("name", "description", "wikidata", "type_names", "relation_names", "prominent")
-_BAGS = ("name_words", "neighbour_words", "text_words", "text_odds")
+_STRINGS = (*ENTITY_STRINGS, "type_names", "relation_names", "prominent")
 # The arrays that each array of offsets cuts into rows.
 _RAGGED = {
     **{f"{name}.first": [f"{name}.utf8"] for name in _STRINGS},
-    **{f"{name}.first": [f"{name}.word", f"{name}.weight"] for name in _BAGS},
+    **{f"{name}.first": [f"{name}.word", f"{name}.weight"] for name in ENTITY_BAGS},
     "names.first": ["names.entity", "names.count", "names.spelling", "names.sources"],
     "names.first_word": ["names.word"],
     "graph.first": ["graph.neighbour", "graph.counts", "graph.kind", "graph.relation"],
@@ -78,6 +78,15 @@ class Overlay:
             new = np.asarray(given, self._in_base(part).dtype)
             self.parts[part] = np.concatenate([new, self.parts.get(part, new[:0])])[position]
 
+    def set_ragged(self, name: str, rows: np.ndarray, values: Strings | Bags) -> None:
+        self.set_rows(f"{name}.first", rows, *vars(values).values())
+
+    def clear_rows(self, name: str, rows: np.ndarray) -> None:
+        """Empty distinct `rows` of the ragged arrays whose offsets are `name`."""
+        self.set_rows(
+            name, rows, np.zeros(len(rows) + 1, np.int64), *(self._in_base(part)[:0] for part in _RAGGED[name])
+        )
+
     def keys(self, name: str) -> Keys:
         if name not in self.parts:
             return Keys(self._in_base(name), marisa_trie.Trie([]), *np.zeros((2, 0), np.int64))
@@ -99,6 +108,8 @@ class Overlay:
 
 @dataclass(frozen=True)
 class _Spellings(SpellingIndex):
+    """Searches the base's index and that of the added keys, and leaves out the removed keys."""
+
     added: SpellingIndex
     base_keys: int
     removed: np.ndarray

@@ -1,12 +1,13 @@
-"""All that a KB holds, as arrays, and their files."""
+"""All that a KB holds, as arrays, and their files. A field's name is also its file's name."""
 
 import mmap
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, is_dataclass
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, BinaryIO, TypeVar, get_type_hints
 
 import marisa_trie
 import numpy as np
@@ -15,10 +16,15 @@ from sameas.kb.store.bags import Bags, Strings, frozen
 from sameas.kb.store.graph import Graph, Relations
 from sameas.kb.store.names import NameIndex
 from sameas.kb.store.vocabulary import Vocabulary
+from sameas.text.words import code
 
 Stored = TypeVar("Stored")
+Append = Callable[..., None]
 
-# Each mapped file takes a descriptor, and macOS allows 256.
+ENTITY_STRINGS = ("name", "description", "wikidata")
+ENTITY_BAGS = ("name_words", "neighbour_words", "text_words", "text_odds")
+
+# Smaller files are read, not mapped, since each mapping takes a file descriptor and macOS allows only 256.
 _LARGEST_READ = 1 << 20
 
 
@@ -28,7 +34,7 @@ class Segment:
 
     ids: marisa_trie.Trie
     id_code: np.ndarray
-    """A word code for each id, by which a model knows the entity in any KB."""
+    """A hash of each id. Models refer to entities by it, since their numbers differ between KBs."""
     name: Strings
     description: Strings
     wikidata: Strings
@@ -37,29 +43,37 @@ class Segment:
     type: np.ndarray
     type_names: Strings
     type_code: np.ndarray
-    """A word code for each type."""
+    """A hash of each type's name."""
     popularity: np.ndarray
-    """With the median where the tables give none; or, if they never do, the number of neighbours."""
+    """Where the sources give none, it is their median; or, if they give none at all, the number of neighbours."""
     rated: np.ndarray
-    """Whether the tables give the popularity."""
+    """Whether the sources gave the popularity."""
     alias_count: np.ndarray
     numbers: np.ndarray
     """(entities, further numeric columns)"""
     names: NameIndex
     prominent: Strings
-    """The keys of the best known entities' names: those that are worth abbreviating."""
+    """One string of the best known entities' folded names, a line each. Linking derives abbreviations from them."""
     graph: Graph
     relations: Relations
     relation_names: Strings
     name_words: Bags
     neighbour_words: Bags
     text_words: Bags
-    """The three bags have length 1."""
+    """These three are TF-IDF vectors of unit length."""
     text_odds: Bags
     """p(word | entity) / p(word) in descriptions and texts."""
     neighbour_vocabulary: Vocabulary
     text_vocabulary: Vocabulary
-    """What the words of an update are weighed by."""
+    """The base's word frequencies, kept so that an update can weigh words as the build did."""
+
+
+def id_code(id: str) -> int:
+    return code(f"id {id}")
+
+
+def type_code(name: str) -> int:
+    return code(f"type {name}")
 
 
 @cache
@@ -89,7 +103,7 @@ def load_part(folder: Path, name: str) -> Any:
 
 class _MappedTrie(marisa_trie.Trie):
     pages: mmap.mmap
-    """The library reads them without keeping them alive."""
+    """marisa_trie reads this mapping but keeps no reference to it."""
 
 
 def _load_trie(path: Path) -> marisa_trie.Trie:
@@ -107,15 +121,60 @@ def save(value: Any, folder: Path, name: str) -> None:
     if is_dataclass(value):
         for field in _fields(type(value)):  # type: ignore[arg-type]
             save(getattr(value, field), folder, f"{name}.{field}")
-        return
-    is_array = isinstance(value, np.ndarray)
-    with (folder / f"{name}.{'npy' if is_array else 'marisa'}").open("wb") as file:
-        if is_array:
-            # np.save writes through C, where a full disk can pass unnoticed.
-            array = np.ascontiguousarray(value)
-            np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
-            file.write(array.ravel().view(np.uint8).data)
-        else:
+    elif isinstance(value, np.ndarray):
+        with array_writer(folder, name, value.dtype, value.shape[1:]) as append:
+            append(value)
+    else:
+        with _synced(folder / f"{name}.marisa") as file:
             file.write(value.tobytes())
+
+
+@contextmanager
+def _synced(path: Path) -> Iterator[BinaryIO]:
+    with path.open("wb") as file:
+        yield file
         file.flush()
         os.fsync(file.fileno())
+
+
+@contextmanager
+def array_writer(folder: Path, name: str, dtype: Any, row_shape: tuple[int, ...] = ()) -> Iterator[Append]:
+    """A function that appends rows to a NumPy file. `np.save` cannot append, and can overlook a full disk."""
+    rows = 0
+
+    def write_header() -> None:
+        # NumPy pads the header, so its size does not depend on the number of rows.
+        header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": (rows, *row_shape)}
+        np.lib.format.write_array_header_1_0(file, header)
+
+    def append(values: np.ndarray) -> None:
+        nonlocal rows
+        file.write(np.ascontiguousarray(values, dtype).ravel().view(np.uint8).data)
+        rows += len(values)
+
+    with _synced(folder / f"{name}.npy") as file:
+        write_header()
+        yield append
+        file.seek(0)
+        write_header()
+
+
+@contextmanager
+def ragged_writer(folder: Path, name: str, offsets: str = "first", /, **dtypes: Any) -> Iterator[Append]:
+    """A function that appends ragged rows, given their offsets and then the values of each field in `dtypes`."""
+    size = 0
+
+    def append(first: np.ndarray, *fields: np.ndarray) -> None:
+        nonlocal size
+        append_offsets(first[1:] + size)
+        for append_values, values in zip(writers, fields, strict=True):
+            append_values(values)
+        size += len(fields[0])
+
+    with ExitStack() as stack:
+        append_offsets, *writers = (
+            stack.enter_context(array_writer(folder, f"{name}.{field}", np.dtype(kind).base, np.dtype(kind).shape))
+            for field, kind in ({offsets: np.int64} | dtypes).items()
+        )
+        append_offsets(np.zeros(1))
+        yield append

@@ -1,4 +1,4 @@
-"""Finding the keys that are spelt most like a name: cosines of character trigrams, weighted by their rarity."""
+"""Finding the keys that are spelt most like a name: cosines of character trigrams, weighted by IDF."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,15 +31,15 @@ def trigrams(names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     return pairs >> _GRAM_BITS, pairs & GRAMS - 1
 
 
-def rarity_of(holders: np.ndarray, keys: int) -> np.ndarray:
-    """Of the words or trigrams that so many of the keys hold."""
-    return np.log((keys + 100) / (np.minimum(holders, keys) + 5))
+def idf(frequency: np.ndarray, keys: int) -> np.ndarray:
+    """The smoothed IDF of words or trigrams, given how many of the keys have each."""
+    return np.log((keys + 100) / (np.minimum(frequency, keys) + 5))
 
 
 @dataclass(frozen=True)
 class SpellingIndex:
     squared_rarity: np.ndarray
-    """(trigrams)"""
+    """The square of each trigram's IDF."""
     first_posting: np.ndarray
     posting: np.ndarray
     """The keys that hold each trigram."""
@@ -47,14 +47,14 @@ class SpellingIndex:
     gram: np.ndarray
     """The trigrams of each key."""
     length: np.ndarray
-    """(keys): of each key's vector."""
+    """The length of each key's vector."""
 
     @classmethod
     def of(cls, names: Sequence[str], like: "SpellingIndex | None" = None) -> "SpellingIndex":
-        """`like` lends its weights, so that the two indexes' cosines compare."""
+        """With `like`, its IDFs are used, so that the two indexes' cosines can be compared."""
         keys, grams = trigrams(names)
         first_posting = offsets(grams, GRAMS)
-        squared = like.squared_rarity if like else rarity_of(np.diff(first_posting), len(names)) ** 2
+        squared = like.squared_rarity if like else idf(np.diff(first_posting), len(names)) ** 2
         return cls(
             frozen(squared, np.float32),
             frozen(first_posting),
@@ -69,12 +69,12 @@ class SpellingIndex:
         return offsets(owners, len(names)), grams[np.lexsort((-self.squared_rarity[grams], owners))]
 
     def sharing(self, word: str, grams: int) -> np.ndarray:
-        """Keys that have one of the word's rarest `grams` trigrams. With one, the word is wanted as it is spelt."""
+        """Keys that have one of the word's rarest `grams` trigrams. With 1, every trigram must be in the index."""
         found = trigrams([word])[1]
-        holders = self.first_posting[found + 1] - self.first_posting[found]
-        if grams == 1 and not holders.all():
+        frequency = self.first_posting[found + 1] - self.first_posting[found]
+        if grams == 1 and not frequency.all():
             return self.posting[:0]
-        rarest = found[holders > 0][holders[holders > 0].argsort(kind="stable")[:grams]]
+        rarest = found[frequency > 0][frequency[frequency > 0].argsort(kind="stable")[:grams]]
         keys = self.posting[gather(self.first_posting, rarest, _POSTINGS_SHARED // grams)[1]]
         return keys[(keys >= 0) & (keys < len(self.length))]
 
@@ -119,7 +119,10 @@ def _search(
     keys: np.ndarray,
     cosines: np.ndarray,
 ) -> None:
-    """Whatever the index holds, this stays within its arrays: a large KB is not read in full each time it is opened."""
+    """For each name, add up partial scores from the posting lists, and then find the exact cosines of the best keys.
+
+    Every index is checked in case a file is damaged, since a large KB is not fully checked on opening.
+    """
     for name in range(len(first) - 1):
         count, budget, own = 0, _POSTINGS_READ, 0.0
         for g in range(first[name], first[name + 1]):

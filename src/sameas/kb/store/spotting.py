@@ -26,7 +26,7 @@ class Spot(NamedTuple):
     start: int
     end: int
     key: int
-    """In whichever index held the name."""
+    """The key's number in the index that had the name."""
 
 
 def opens_sentence(text: str, start: int) -> bool:
@@ -67,7 +67,7 @@ def spot(
 
 
 def _before_particle(word: re.Match[str], start: str) -> int:
-    """Korean writes particles on to a name. Where `start`, which is folded, ends in the word if one follows; or 0."""
+    """Where the folded `start` ends in the word, if the rest of the word is a Korean particle; or else 0."""
     for cut in range(1, len(word[0])):
         if fold_word(word[0][:cut]) == start:
             is_particle = _KOREAN_PARTICLES.fullmatch(unicodedata.normalize("NFC", word[0][cut:]) + " ")
@@ -76,7 +76,7 @@ def _before_particle(word: re.Match[str], start: str) -> int:
 
 
 def link_share(index: NameIndex, key: int) -> float | None:
-    """The link probability, with one more occurrence that was no link, so that a single link does not give 1."""
+    """The link probability. One is added to the occurrences, so that a single link does not give 1."""
     occurrences = index.occurrences.item(key)
     return index.linked.item(key) / (occurrences + 1) if occurrences else None
 
@@ -112,7 +112,7 @@ def _is_name(text: str, found: Spot, key: str, index: NameIndex, proper_names: b
 
 
 def _is_unspaced_name(name: str, number: int, key: str, index: NameIndex, is_counted: bool) -> bool:
-    # Two letters of an alphabet turn up inside many other words.
+    # These scripts are alphabets without spaces, so a very short name turns up inside many other words.
     if not is_counted and _SOUTHEAST_ASIAN.match(key) and key.count(" ") < 2 and len(name) < 4:
         return False
     return index.is_spelt(number, name) or not WORD.sub("", name).strip(" ・·=＝-\u200b")

@@ -14,12 +14,13 @@ class Vocabulary:
     word: np.ndarray
     """Sorted codes."""
     holders: np.ndarray
-    """How many entities have the word."""
+    """The document frequency: how many entities have the word."""
     uses: np.ndarray
+    """The collection frequency: how often they use it in all."""
 
     @classmethod
     def of(cls, words: np.ndarray, uses: np.ndarray | None = None) -> "Vocabulary":
-        """From the distinct words of each entity."""
+        """`words` has the distinct words of each entity, one entity after another."""
         if uses is None:
             word, holders = np.unique(words, return_counts=True)
             return cls(word.astype(np.int32), holders.astype(np.int32), holders.astype(float))

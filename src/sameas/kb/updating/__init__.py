@@ -13,14 +13,14 @@ from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
 from sameas.kb.building.inputs import Inputs
 from sameas.kb.building.replacing import check_copy
-from sameas.kb.building.workspace import Workspace
-from sameas.kb.sources import Options, several
+from sameas.kb.sources.options import Options, several
 from sameas.kb.store import checksums, folder
 from sameas.kb.store.overlay import Overlay
 from sameas.kb.store.snapshot import Snapshot
 from sameas.kb.updating import edges, entities, names, words
-from sameas.kb.updating.changes import Changes, read_changes, without_strays
+from sameas.kb.updating.changes import Changes, read_changes, without_dangling_rows
 from sameas.kb.updating.edit import Edit
+from sameas.kb.workspace import Workspace
 from sameas.runtime.parallel import thread_count
 from sameas.runtime.progress import task
 
@@ -34,10 +34,10 @@ def update(
     read_options: ReadOptions | None = None,
     replace: bool = False,
 ) -> dict[str, int]:
-    """Write the KB in `source`, as changed, to `target`, which may be the same folder. Says how much changed."""
+    """Write the KB in `source`, as changed, to `target`, which may be the same folder. Returns how much changed."""
     options = Options(several(languages), reading=read_options or ReadOptions(), updating=True)
     in_place = target.exists() and source.exists() and target.samefile(source)
-    with folder.sole_writer(target):
+    with folder.write_lock(target):
         work = target / folder.UPDATE
         shutil.rmtree(work, ignore_errors=True)
         (work / "overlay").mkdir(parents=True)
@@ -49,7 +49,7 @@ def update(
             edit = Edit(Overlay(stored.overlay.base, stored.overlay.parts), copy.deepcopy(stored.manifest), Counter())
             if any(vars(changes).values()):
                 with task("Updating the KB"):
-                    _apply(edit, without_strays(changes, edit.kb.ids, sources))
+                    _apply(edit, without_dangling_rows(changes, edit.kb.ids, sources))
                 edit.facts["updates"] += 1
             elif in_place:
                 return {}
@@ -80,6 +80,6 @@ def _apply(edit: Edit, changes: Changes) -> None:
     before = edit.kb
     gone, changed = entities.change(edit, changes)
     ends = edges.change(edit, changes, before, gone)
-    rated = entities.rate(edit, changed, ends)
+    rated = entities.fill_popularity(edit, changed, ends)
     names.change(edit, changes, before, gone, changed, rated)
     words.change(edit, changes, before, gone, changed, np.union1d(ends, changed))

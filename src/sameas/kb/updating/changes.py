@@ -7,14 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sameas.kb.building.indexing.entities import feature_columns
 from sameas.kb.building.inputs import Inputs
-from sameas.kb.building.workspace import ALIAS_SOURCE, SCHEMAS, Workspace
-from sameas.kb.sources import Options
+from sameas.kb.sources.options import Options
 from sameas.kb.sources.tables.checks import check_repeats
+from sameas.kb.workspace import ALIAS_SOURCE, SCHEMAS, Workspace, feature_columns
 from sameas.runtime.progress import notes
 
 Row = dict[str, Any]
+"""A row from a user's table has a `place`, for messages. One from a dump or a vocabulary has none."""
 
 
 @dataclass(frozen=True)
@@ -62,23 +62,26 @@ def read_changes(inputs: Inputs, remove: Sequence[str], workspace: Workspace, op
     return Changes(**rows)
 
 
-def without_strays(changes: Changes, known: Container[str], sources: Sequence[Any]) -> Changes:
-    """As in a build, an entity that is deleted from a folder's table takes its rows in the other tables with it."""
+def without_dangling_rows(changes: Changes, known: Container[str], sources: Sequence[Any]) -> Changes:
+    """Drop the rows that name unknown ids, if they are in a folder that also has a table of entities.
+
+    A build does the same, so a user who deletes an entity's row need not also delete its aliases and links.
+    """
     folders = {Path(source) for source in sources if isinstance(source, str | os.PathLike) and Path(source).is_dir()}
-    homes = folders & {Path(place).parent for place in {row.get("place", "") for row in changes.entities}}
-    is_at_home = cache(lambda place: bool(place) and Path(place).parent in homes)
-    new, strays = {row["id"] for row in changes.entities}, []
+    with_entities = folders & {Path(place).parent for place in {row.get("place", "") for row in changes.entities}}
+    is_beside_entities = cache(lambda place: bool(place) and Path(place).parent in with_entities)
+    new, dangling = {row["id"] for row in changes.entities}, []
 
     def kept(rows: list[Row], *columns: str) -> Iterator[Row]:
         for row in rows:
-            ids = [row[column] or "" for column in columns] if is_at_home(row.get("place")) else []
+            ids = [row[column] or "" for column in columns] if is_beside_entities(row.get("place")) else []
             if unknown := [id for id in ids if id not in new and id not in known]:
-                strays.append(f"{place(row)}: {unknown[0]!r} is not the id of an entity.")
+                dangling.append(f"{place(row)}: {unknown[0]!r} is not the id of an entity.")
             else:
                 yield row
 
     aliases = list(kept(changes.aliases, "id"))
     links, relations = (list(kept(rows, "source", "target")) for rows in (changes.links, changes.relations))
-    if strays:
-        notes.warning(f"{strays[0]} Rows like it were left out: {len(strays):,}.")
+    if dangling:
+        notes.warning(f"{dangling[0]} Rows like it were left out: {len(dangling):,}.")
     return replace(changes, aliases=aliases, links=links, relations=relations)

@@ -1,4 +1,4 @@
-"""An update under way."""
+"""The state of an update in progress, which every part of it changes."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sameas.errors import SameasError
-from sameas.kb.store.bags import Bags, Strings
+from sameas.kb.store.bags import Strings
 from sameas.kb.store.overlay import Overlay
 from sameas.kb.store.segment import Segment
 from sameas.kb.updating.changes import Row, place
@@ -19,11 +19,13 @@ from sameas.runtime.progress import notes
 class Edit:
     overlay: Overlay
     facts: dict[str, Any]
+    """The new manifest."""
     done: Counter[str]
+    """How much was added and removed, to tell the user."""
 
     @property
     def kb(self) -> Segment:
-        """As it stands now. Later changes do not show in it."""
+        """The KB with the changes so far. Later changes do not show in the value that is returned."""
         return self.overlay.segment()
 
     def count(self, what: str, added: int, removed: int) -> None:
@@ -34,13 +36,10 @@ class Edit:
         self.facts["counts"][what] = max(0, self.facts["counts"][what] + change)
 
     def set_strings(self, name: str, rows: np.ndarray, strings: Sequence[str]) -> None:
-        self.overlay.set_rows(f"{name}.first", rows, *vars(Strings.of(strings)).values())
-
-    def set_bags(self, name: str, rows: np.ndarray, bags: Bags) -> None:
-        self.overlay.set_rows(f"{name}.first", rows, bags.first, bags.word, bags.weight)
+        self.overlay.set_ragged(name, rows, Strings.of(strings))
 
     def labels(self, name: str, wanted: Sequence[str]) -> dict[str, int]:
-        """The numbers of the types or relations, with those of `wanted` that are new added."""
+        """Add any of the `wanted` types or relations that are new, and return the numbers of all."""
         known: Strings = getattr(self.kb, name)
         numbers = {known[number]: number for number in range(len(known))}
         if new := sorted(set(wanted) - numbers.keys()):
@@ -57,12 +56,14 @@ def with_entities(kb: Segment, rows: list[Row], *columns: str, removing: bool = 
         first = f"{place(row)}: the {column} {row[column]!r} is not the id of an entity"
         if not removing:
             raise SameasError(f"{first}. Correct it, or add that entity in the same update. Nothing was changed.")
-        others = f" ({len(unknown) - 1:,} more like it)" if len(unknown) > 1 else ""
-        notes.warning(f"{first}, so there was nothing to remove{others}.")
+        notes.warning(f"{first}, so there was nothing to remove{_more_like_it(unknown)}.")
     return [(row, numbers) for row, numbers in found if None not in numbers]
 
 
 def report_absent(rows: list[Row], what: str) -> None:
     if rows:
-        others = f" ({len(rows) - 1:,} more like it)" if len(rows) > 1 else ""
-        notes.warning(f"{place(rows[0])}: the KB has no such {what} to remove{others}.")
+        notes.warning(f"{place(rows[0])}: the KB has no such {what} to remove{_more_like_it(rows)}.")
+
+
+def _more_like_it(rows: list) -> str:
+    return f" ({len(rows) - 1:,} more like it)" if len(rows) > 1 else ""

@@ -4,14 +4,12 @@ import numpy as np
 
 from sameas.errors import SameasError
 from sameas.kb.building.indexing.entities import MOST_POPULAR
-from sameas.kb.store.graph import LINKS
+from sameas.kb.store.segment import ENTITY_BAGS, ENTITY_STRINGS, id_code, type_code
 from sameas.kb.updating.changes import Changes, Row, place
 from sameas.kb.updating.edit import Edit, with_entities
 from sameas.runtime.progress import notes
 from sameas.runtime.ragged import gather
-from sameas.text.words import code, fold
-
-_STRINGS = ("name", "description", "wikidata")
+from sameas.text.words import fold
 
 
 def change(edit: Edit, changes: Changes) -> tuple[np.ndarray, np.ndarray]:
@@ -23,7 +21,7 @@ def change(edit: Edit, changes: Changes) -> tuple[np.ndarray, np.ndarray]:
     gone = {number for _, (number,) in with_entities(kb, changes.removed_entities, "id", removing=True)}
     added, numbers, fresh = ids.added_keys(), [], set()
     for row in list(changes.entities):
-        number = ids.number_ever(row["id"])
+        number = ids.lasting_number(row["id"])
         is_new = number is None or number in ids.removed or number in gone
         if is_new and "name" not in row:
             if row.get("place"):
@@ -36,7 +34,7 @@ def change(edit: Edit, changes: Changes) -> tuple[np.ndarray, np.ndarray]:
             number = len(ids.base) + len(added)
             added.append(row["id"])
         if not is_new and not row.get("place") and kb.rated.item(number):
-            row.pop("popularity", None)  # a few pages of a dump say little of it
+            row.pop("popularity", None)  # a count from a few pages of a dump would be far too low
         numbers.append(number)
         if is_new:
             fresh.add(number)
@@ -52,24 +50,22 @@ def change(edit: Edit, changes: Changes) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _blank(edit: Edit, entities: np.ndarray, new: np.ndarray) -> None:
-    """`new` ones also get the rows that removing an entity empties later."""
-    for name in _STRINGS:
+    """Reset the entities. `new` ones also get empty bags and edges; those of removed ones are emptied later."""
+    for name in ENTITY_STRINGS:
         edit.set_strings(name, entities, [""] * len(entities))
     untyped = _type_numbers(edit, [""])[0]
     for name, value in {"type": untyped, "popularity": 0, "rated": False, "has_text": False, "numbers": np.nan}.items():
         edit.overlay.set(name, entities, value)
     for name in ("alias_count", "graph.searched"):
         edit.overlay.set(name, new, 0)
-    nothing = np.zeros(len(new) + 1, np.int64), np.zeros(0), np.zeros(0)
-    for name in ("name_words", "neighbour_words", "text_words", "text_odds", "relations"):
-        edit.overlay.set_rows(f"{name}.first", new, *nothing)
-    edit.overlay.set_rows("graph.first", new, nothing[0], np.zeros(0), np.zeros((0, 3)), *nothing[1:])
+    for name in (*ENTITY_BAGS, "relations", "graph"):
+        edit.overlay.clear_rows(f"{name}.first", new)
 
 
 def _type_numbers(edit: Edit, types: list[str]) -> list[int]:
     numbers, distinct = edit.labels("type_names", types), sorted(set(types))
     rows = np.array([numbers[name] for name in distinct])
-    edit.overlay.set("type_code", rows, [code(f"type {name}") for name in distinct])
+    edit.overlay.set("type_code", rows, [type_code(name) for name in distinct])
     return [numbers[name] for name in types]
 
 
@@ -79,8 +75,8 @@ def _given(rows: list[Row], entities: np.ndarray, column: str) -> tuple[np.ndarr
 
 
 def _fill(edit: Edit, rows: list[Row], entities: np.ndarray) -> None:
-    edit.overlay.set("id_code", entities, [code(f"id {row['id']}") for row in rows])
-    for name in _STRINGS:
+    edit.overlay.set("id_code", entities, [id_code(row["id"]) for row in rows])
+    for name in ENTITY_STRINGS:
         edit.set_strings(name, *_given(rows, entities, name))
     typed, types = _given(rows, entities, "type")
     edit.overlay.set("type", typed, _type_numbers(edit, types))
@@ -95,15 +91,14 @@ def _fill(edit: Edit, rows: list[Row], entities: np.ndarray) -> None:
         notes.info(f"Not used: {', '.join(map(repr, unused))}. Only a build can give a KB new numeric columns.")
 
 
-def rate(edit: Edit, changed: np.ndarray, ends: np.ndarray) -> np.ndarray:
+def fill_popularity(edit: Edit, changed: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Give entities without a popularity the one that a build would. Returns all whose popularity may have changed."""
     kb, scale = edit.kb, edit.facts["popularity"]
     entities = np.union1d(changed, ends) if scale["usual"] is None else changed
     unrated = entities[~kb.rated[entities]]
     if scale["usual"] is None:
         which, position = gather(kb.graph.first, unrated)
-        stated = (kb.graph.counts[position, LINKS] > 0) | (kb.graph.kind[position] > 0)
-        edit.overlay.set("popularity", unrated, np.bincount(which, stated, len(unrated)))
+        edit.overlay.set("popularity", unrated, np.bincount(which, kb.graph.is_stated(position), len(unrated)))
     else:
         edit.overlay.set("popularity", unrated, scale["usual"] / scale["unit"])
     kb = edit.kb

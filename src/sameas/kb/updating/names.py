@@ -1,83 +1,84 @@
-"""Adding and removing aliases, and following the entities' names and popularity."""
+"""Adding and removing aliases, and keeping the name index in step with the entities."""
 
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
-from sameas.kb.sources.tables.catalogues import BRAND_SOURCE
-from sameas.kb.store.layers import Patched
-from sameas.kb.store.names import OWN_NAME, Postings, key_words, own_names, source_bits
+from sameas.kb.store.layers import Keys, Patched
+from sameas.kb.store.names import BRAND_SOURCE, OWN_NAME, Postings, key_words, own_names, source_bits
 from sameas.kb.store.segment import Segment
 from sameas.kb.store.spelling import SpellingIndex
-from sameas.kb.updating.changes import Changes, place
+from sameas.kb.updating.changes import Changes, Row, place
 from sameas.kb.updating.edit import Edit, report_absent, with_entities
 from sameas.runtime.parallel import spans
 from sameas.runtime.progress import notes
 from sameas.runtime.ragged import gather, offsets, sizes
 from sameas.text.words import fold, spelling_code
 
-Filed = dict[tuple[int, int], dict[int, tuple[float, int]]]
+PostingMap = dict[tuple[int, int], dict[int, tuple[float, int]]]
 """For a key and an entity: the count and the sources of each spelling."""
+
+
+class _Alias(NamedTuple):
+    name: str
+    entity: int
+    uses: float | None
+    is_from_table: bool
+    source: str
 
 
 def change(
     edit: Edit, changes: Changes, before: Segment, gone: np.ndarray, changed: np.ndarray, rated: np.ndarray
 ) -> None:
+    """Read the postings of every key that the update touches, change them, and store them again."""
     kb, keys = edit.kb, edit.overlay.keys("names.keys")
     renamed = {int(entity): row["name"] for entity, row in zip(changed, changes.entities, strict=True) if "name" in row}
-    given = [(name, entity, None, True, "names") for entity, full in renamed.items() for name in own_names(full)]
-    given += [
-        (row["alias"], e, row["count"], bool(row.get("place")), row["source"])
-        for row, (e,) in with_entities(kb, changes.aliases, "id")
-    ]
-    given = [alias for alias in given if fold(alias[0])]
+    added = _added_aliases(kb, changes, renamed)
     sources = edit.facts["alias_sources"]
-    sources += sorted({source for *_, source in given} - set(sources))
+    sources += sorted({alias.source for alias in added} - set(sources))
     bits = source_bits(sources)
 
-    new_keys = sorted({key for name, *_ in given if keys.number_ever(key := fold(name)) is None})
-    numbers = {key: number for number, key in enumerate(new_keys, len(keys))}
-    numbered = [numbers[key] if (key := fold(name)) in numbers else keys.number_ever(key) for name, *_ in given]
-    unwanted = with_entities(before, changes.removed_aliases, "id", removing=True)
-    unwanted_keys = [keys.get(fold(row["alias"] or ""), -1) for row, _ in unwanted]
-    touched = np.unique(np.array([*numbered, *unwanted_keys, *_keys_of(edit, np.union1d(gone, rated))], np.int64))
-    touched = touched[touched >= 0]
+    added_keys, new_keys = _number_keys(keys, [fold(alias.name) for alias in added])
+    removed = [
+        (row, keys.get(fold(row["alias"] or ""), -1), entity)
+        for row, (entity,) in with_entities(before, changes.removed_aliases, "id", removing=True)
+    ]
+    named = [*added_keys, *(key for _, key, _ in removed if key >= 0)]
+    touched = np.unique(np.array(named + _keys_of(edit, np.union1d(gone, rated)), np.int64))
 
-    filed = _filed(kb, touched[touched < len(keys)])
-    had = {(*pair, spelling) for pair, spellings in filed.items() for spelling in spellings}
-    report_absent(
-        [row for (row, (e,)), key in zip(unwanted, unwanted_keys, strict=True) if (key, e) not in filed], "alias"
-    )
-    _strip(filed, set(gone.tolist()), renamed, OWN_NAME | bits.get(BRAND_SOURCE, 0))
-    for (row, (entity,)), key in zip(unwanted, unwanted_keys, strict=True):
-        own = {spelling: (0.0, OWN_NAME) for spelling, (_, bit) in filed[key, entity].items() if bit & OWN_NAME}
-        filed[key, entity] = own
-        if own:
-            notes.warning(f"{place(row)}: {row['alias']!r} is the entity's name, and stays. Give it another name.")
-    counts = Counter[tuple[int, int, int]]()
-    for (name, entity, count, in_table, source), number in zip(given, numbered, strict=True):
-        assert number is not None
-        spelling = spelling_code(name)
-        uses, bit = filed[number, entity].get(spelling, (0.0, 0))
-        # The counts of one update add up. A table's replace the KB's; those in a few pages of a dump only raise it.
-        if count is not None:
-            counts[number, entity, spelling] += count
-            uses = max(counts[number, entity, spelling], 0 if in_table else uses)
-        filed[number, entity][spelling] = uses, bit | bits[source]
-
-    rows = [(*pair, uses, spelling, bit) for pair, found in filed.items() for spelling, (uses, bit) in found.items()]
-    has = {(key, entity, spelling) for key, entity, _, spelling, _ in rows}
-    edit.count("aliases", len(has - had), len(had - has))
-    gained = Counter(entity for _, entity, _ in has)
-    gained.subtract(entity for _, entity, _ in had)
-    entities = np.array([entity for entity, count in gained.items() if count], np.int64)
-    edit.overlay.set("alias_count", entities, kb.alias_count[entities] + [gained[e] for e in entities.tolist()])
-    _store(edit, touched, np.array(rows, float).reshape(-1, 5), new_keys)
+    postings = _read_postings(kb, touched[touched < len(keys)])
+    had = _triples(postings)
+    report_absent([row for row, key, entity in removed if (key, entity) not in postings], "alias")
+    _strip(postings, set(gone.tolist()), renamed, OWN_NAME | bits.get(BRAND_SOURCE, 0))
+    _remove(postings, removed)
+    _add(postings, added, added_keys, bits)
+    _recount(edit, had, _triples(postings))
+    _store(edit, touched, postings, new_keys)
     _count_occurrences(edit, changes)
 
 
+def _added_aliases(kb: Segment, changes: Changes, renamed: dict[int, str]) -> list[_Alias]:
+    aliases = [
+        _Alias(name, entity, None, True, "names") for entity, full in renamed.items() for name in own_names(full)
+    ]
+    aliases += [
+        _Alias(row["alias"], entity, row["count"], bool(row.get("place")), row["source"])
+        for row, (entity,) in with_entities(kb, changes.aliases, "id")
+    ]
+    return [alias for alias in aliases if fold(alias.name)]
+
+
+def _number_keys(keys: Keys, wanted: list[str]) -> tuple[list[int], list[str]]:
+    """The number of each wanted key; and the new keys among them, in the order of their numbers."""
+    known = {key: number for key in wanted if (number := keys.lasting_number(key)) is not None}
+    new = sorted(set(wanted) - known.keys())
+    numbers = known | {key: number for number, key in enumerate(new, len(keys))}
+    return [numbers[key] for key in wanted], new
+
+
 def _keys_of(edit: Edit, entities: np.ndarray) -> list[int]:
-    """Every key that these entities have or had. No index goes that way, so all postings are read."""
+    """Every key that these entities have or had. There is no index from entities to keys, so all postings are read."""
     kb, base, found = edit.kb, edit.overlay.base.names, []
     wanted = np.zeros(len(kb.ids), bool)
     wanted[entities] = True
@@ -93,30 +94,66 @@ def _keys_of(edit: Edit, entities: np.ndarray) -> list[int]:
     return found
 
 
-def _filed(kb: Segment, keys: np.ndarray) -> Filed:
-    filed: Filed = defaultdict(dict)
+def _read_postings(kb: Segment, keys: np.ndarray) -> PostingMap:
+    postings: PostingMap = defaultdict(dict)
     which, position = gather(kb.names.first, keys)
     columns = (
         part[position].tolist() for part in (kb.names.entity, kb.names.spelling, kb.names.count, kb.names.sources)
     )
     for key, entity, spelling, count, sources in zip(keys[which].tolist(), *columns, strict=True):
-        filed[key, entity][spelling] = count, sources
-    return filed
+        postings[key, entity][spelling] = count, sources
+    return postings
 
 
-def _strip(filed: Filed, gone: set[int], renamed: dict[int, str], of_name: int) -> None:
+def _strip(postings: PostingMap, gone: set[int], renamed: dict[int, str], of_name: int) -> None:
     """Take out the removed entities, and the old names of the renamed unless another source gives them too.
 
     `of_name` are the bits of the sources that follow from an entity's name.
     """
-    for (key, entity), found in filed.items():
+    for (key, entity), found in postings.items():
         if entity in gone:
             found.clear()
         elif entity in renamed:
-            filed[key, entity] = {s: (uses, bit & ~of_name) for s, (uses, bit) in found.items() if bit & ~of_name}
+            postings[key, entity] = {s: (uses, bit & ~of_name) for s, (uses, bit) in found.items() if bit & ~of_name}
 
 
-def _store(edit: Edit, touched: np.ndarray, rows: np.ndarray, new_keys: list[str]) -> None:
+def _remove(postings: PostingMap, removed: list[tuple[Row, int, int]]) -> None:
+    for row, key, entity in removed:
+        own = {spelling: (0.0, OWN_NAME) for spelling, (_, bit) in postings[key, entity].items() if bit & OWN_NAME}
+        postings[key, entity] = own
+        if own:
+            notes.warning(f"{place(row)}: {row['alias']!r} is the entity's name, and stays. Give it another name.")
+
+
+def _add(postings: PostingMap, aliases: list[_Alias], keys: list[int], bits: dict[str, int]) -> None:
+    totals = defaultdict[tuple[int, int, int], float](float)
+    for alias, key in zip(aliases, keys, strict=True):
+        spellings, spelling = postings[key, alias.entity], spelling_code(alias.name)
+        uses, bit = spellings.get(spelling, (0.0, 0))
+        # Counts within one update add up. A table's count replaces the KB's, but a dump's can only raise it.
+        if alias.uses is not None:
+            totals[key, alias.entity, spelling] += alias.uses
+            uses = max(totals[key, alias.entity, spelling], 0 if alias.is_from_table else uses)
+        spellings[spelling] = uses, bit | bits[alias.source]
+
+
+def _triples(postings: PostingMap) -> set[tuple[int, int, int]]:
+    return {(key, entity, spelling) for (key, entity), spellings in postings.items() for spelling in spellings}
+
+
+def _recount(edit: Edit, had: set[tuple[int, int, int]], has: set[tuple[int, int, int]]) -> None:
+    edit.count("aliases", len(has - had), len(had - has))
+    gained = Counter(entity for _, entity, _ in has)
+    gained.subtract(entity for _, entity, _ in had)
+    entities = np.array([entity for entity, count in gained.items() if count], np.int64)
+    edit.overlay.set("alias_count", entities, edit.kb.alias_count[entities] + [gained[e] for e in entities.tolist()])
+
+
+def _store(edit: Edit, touched: np.ndarray, changed: PostingMap, new_keys: list[str]) -> None:
+    listed = [
+        (*pair, uses, spelling, bit) for pair, found in changed.items() for spelling, (uses, bit) in found.items()
+    ]
+    rows = np.array(listed, float).reshape(-1, 5)
     kb, overlay, keys = edit.kb, edit.overlay, edit.overlay.keys("names.keys")
     key, entity, spelling, sources = rows[:, [0, 1, 3, 4]].astype(np.int64).T
     postings, popularity = Postings(key, entity, rows[:, 2], spelling, sources).ranked(kb.popularity[entity])
@@ -141,7 +178,7 @@ def _store(edit: Edit, touched: np.ndarray, rows: np.ndarray, new_keys: list[str
 
 
 def _count_occurrences(edit: Edit, changes: Changes) -> None:
-    """A source's counts are of its own few pages, so they are taken only for keys that have none."""
+    """An update counts occurrences in only its own few pages, so they are used only for keys that have no counts."""
     names, totals = edit.kb.names, defaultdict[int, np.ndarray](lambda: np.zeros(2))
     for row in changes.occurrences:
         if (key := names.keys.get(fold(row["alias"] or ""))) is not None and not names.occurrences.item(key):

@@ -8,8 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sameas.kb.knowledge_base import KnowledgeBase
-from sameas.kb.sources.tables.catalogues import BRAND_SOURCE, CODE_SOURCE
-from sameas.kb.store.names import NameIndex
+from sameas.kb.store.names import BRAND_SOURCE, CODE_SOURCE, NameIndex
 from sameas.linking.candidates.derived import DerivedNames, is_about
 from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.variants import Variants, may_be_demonym

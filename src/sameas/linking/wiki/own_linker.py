@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from sameas.formats.documents.io import Document
-from sameas.kb.building.pipeline import draft_kb
-from sameas.kb.building.workspace import Workspace
+from sameas.kb.building.indexing import draft_kb
 from sameas.kb.knowledge_base import KnowledgeBase
-from sameas.kb.sources import Options
 from sameas.kb.sources.mediawiki.tables import write_counts
+from sameas.kb.sources.options import Options
+from sameas.kb.store.snapshot import Snapshot
+from sameas.kb.workspace import Workspace
 from sameas.linking.linker import linker_with
 from sameas.linking.model.storage import save_model
 from sameas.linking.training.counted import train_counted
@@ -32,11 +33,12 @@ _NAMES = {"in_kb": "links", "ambiguous": "ambiguous links", "nil": "names that t
 
 
 def train_own_linker(
-    kb: KnowledgeBase, workspace: Workspace, options: Options, model_path: Path
+    built: Snapshot, workspace: Workspace, options: Options, model_path: Path
 ) -> dict[str, Any] | None:
-    """Write a model for `kb`, and return how it did on pages that it never saw. None if it cannot learn."""
+    """Write a model for the `built` KB, and return how it did on pages that it never saw. None if it cannot learn."""
     if not workspace.parts("wiki_articles"):
         return None
+    kb = KnowledgeBase(built)
     with workspace.connect() as database:
         split = Split.of(database, options.seed)
         learning, testing = (_in_kb(kb, documents) for documents in split.documents(database))
@@ -82,7 +84,7 @@ def _draft(workspace: Workspace, split: Split) -> KnowledgeBase:
         for table, query in queries.items():
             write_counts(workspace, f"draft_{table}", query)
             advance(1)
-    return draft_kb(workspace, **{table: f"FROM draft_{table}" for table in queries})
+    return KnowledgeBase(draft_kb(workspace, **{table: f"FROM draft_{table}" for table in queries}))
 
 
 def _in_kb(kb: KnowledgeBase, documents: list[Document]) -> list[Document]:

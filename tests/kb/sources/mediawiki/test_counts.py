@@ -1,7 +1,7 @@
 import json
 
-from sameas.kb.building.workspace import Step, Workspace
 from sameas.kb.sources.mediawiki.tables import write_counts
+from sameas.kb.workspace import Step, Workspace
 
 
 def test_the_right_side_of_a_join_is_held_in_memory_whatever_duckdb_expects(tmp_path, monkeypatch):

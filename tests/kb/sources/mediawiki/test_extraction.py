@@ -6,11 +6,12 @@ import pyarrow as pa
 import pytest
 
 from sameas.errors import SameasError
-from sameas.kb.building.workspace import SCHEMAS, Workspace
-from sameas.kb.sources import Options, kind_of, mediawiki
+from sameas.kb.sources import mediawiki
+from sameas.kb.sources.kinds import kind_of
 from sameas.kb.sources.mediawiki import dump as dumps
-from sameas.kb.sources.mediawiki import extraction
-from sameas.kb.sources.mediawiki.tokens import tokenise
+from sameas.kb.sources.mediawiki.counting.tokens import tokenise
+from sameas.kb.sources.options import Options
+from sameas.kb.workspace import SCHEMAS, Workspace
 from sameas.text.words import WORD, content_codes, fold_word
 from tests.kb.sources.mediawiki.dumps import dump
 
@@ -120,7 +121,7 @@ def test_however_it_was_saved(tables, tmp_path, save):
 
 
 def test_a_build_goes_on_where_it_was_stopped(tables, tmp_path, monkeypatch):
-    scan, scanned = extraction.scan_stretch, Counter()
+    scan, scanned = mediawiki.scan_stretch, Counter()
 
     def scan_until_stopped(stretch, number, step):
         scanned[number] += 1
@@ -129,7 +130,7 @@ def test_a_build_goes_on_where_it_was_stopped(tables, tmp_path, monkeypatch):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(dumps, "STRETCH_BYTES", 900)
-    monkeypatch.setattr(extraction, "scan_stretch", scan_until_stopped)
+    monkeypatch.setattr(mediawiki, "scan_stretch", scan_until_stopped)
     with pytest.raises(KeyboardInterrupt):
         extracted(tmp_path, dump(WIKI))
     assert extracted(tmp_path, dump(WIKI)) == tables

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameas.kb.sources.mediawiki.lexicon import lexicon
 from sameas.kb.sources.mediawiki.wikitext import ASIDE, CELL, ENTRY, ITEM, PROSE, scan
+from sameas.kb.sources.mediawiki.wikitext.lexicon import lexicon
 
 WORDS = lexicon({"Datei": 6, "Категория": 14, "Hilfe": 12})
 

@@ -1,7 +1,7 @@
-"""A KB in the making: the tables that it is read from, its arrays, and the runs in which rows pass between them."""
+"""What the stages of indexing share: the tables that they read, the arrays so far, and reading in chunks."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 from pathlib import Path
@@ -14,9 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from sameas.formats.arrays import from_numpy, string_array, to_numpy
-from sameas.kb.building.indexing.writer import Writer, writing
-from sameas.kb.building.workspace import SCHEMAS, Workspace, literal, rows_of, with_columns
 from sameas.kb.store import segment
+from sameas.kb.workspace import SCHEMAS, Workspace, literal, rows_of, with_columns
 from sameas.runtime.interruption import holding_the_gil
 from sameas.runtime.progress import notes, task
 
@@ -24,10 +23,10 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 Stored = TypeVar("Stored")
 
-RUN = 1 << 18
+CHUNK = 1 << 18
 """About how many numbers are worked on at once."""
 _PROCESS_BYTES, _KEY_BYTES = 300 << 20, 120
-_RUN_BYTES = _SMALL_BYTES = 4 << 20
+_CHUNK_BYTES = _SMALL_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Draft:
     """The index's own steps and tables."""
     replaced: Mapping[str, str]
     facts: dict[str, Any] = field(default_factory=dict)
-    """From the finished stages."""
+    """The results of the finished stages, such as the number of entities."""
     database: duckdb.DuckDBPyConnection | None = None
 
     @property
@@ -45,7 +44,7 @@ class Draft:
         return self.work.folder / "arrays"
 
     def load(self, kind: type[Stored], name: str = "") -> Stored:
-        """Memory-mapped. Its pages count as this process's until it is dropped, so load anew for each run."""
+        """Memory-mapped. Pages that were read count as memory in use until it is dropped, so load it for each chunk."""
         return segment.load(kind, self.folder, name)
 
     def array(self, name: str) -> np.ndarray:
@@ -56,7 +55,7 @@ class Draft:
 
     @contextmanager
     def connect(self, *own_tables: str) -> Iterator[duckdb.DuckDBPyConnection]:
-        """The KB's tables are `given_entities` and so on, and the index's `own_ids`."""
+        """The sources' tables are `given_entities` and so on, and those of earlier stages `own_ids` and so on."""
         with nullcontext(self.database) if self.database else self._connect() as database:
             for table in own_tables:
                 database.execute(f"CREATE OR REPLACE VIEW own_{table} AS {rows_of(table, self.work.parts(table))}")
@@ -71,10 +70,10 @@ class Draft:
             yield database
 
     @contextmanager
-    def ready(self) -> Iterator["Draft"]:
+    def sharing_a_connection(self) -> Iterator["Draft"]:
         """For small tables, connecting takes longer than the work, so all stages share one connection.
 
-        Otherwise each has its own, which gives its memory back.
+        Otherwise each stage has its own connection, and closing it frees DuckDB's memory.
         """
         if sum(part.stat().st_size for part in self.tables.parts("*")) > _SMALL_BYTES:
             yield self
@@ -84,9 +83,6 @@ class Draft:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"database": None}
-
-    def writing(self, first: str | None = None, /, **types: Any) -> AbstractContextManager[Writer]:
-        return writing(self.folder, first, **types)
 
     def map(self, description: str, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
         with task(description, len(jobs)) as advance:
@@ -99,21 +95,20 @@ def batches(database: duckdb.DuckDBPyConnection, query: str, rows: int = 1 << 15
     return database.sql(query).to_arrow_reader(rows)
 
 
-def count(database: duckdb.DuckDBPyConnection, query: str) -> Any:
-    return database.execute(query).fetchall()[0][0] or 0
-
-
-def runs(
+def chunks(
     database: duckdb.DuckDBPyConnection, query: str, owners: int, description: str, rows: int = 1 << 15
 ) -> Iterator[tuple[int, int, pa.Table]]:
-    """The rows of a query that is sorted by its first column, cut into those of (start, stop) up to `owners`."""
+    """A query's rows in chunks. It is sorted by its first column, which holds numbers below `owners`.
+
+    Each chunk is (start, stop, all the rows whose first column is in that range). The ranges leave no gaps.
+    """
     with task(description, owners) as advance:
         reader = batches(database, query, rows)
         start, held, size = 0, [], 0
         for batch in reader:
             held.append(batch)
             size += batch.nbytes
-            if size >= _RUN_BYTES and (stop := batch[0][-1].as_py()) > start:
+            if size >= _CHUNK_BYTES and (stop := batch[0][-1].as_py()) > start:
                 table = pa.Table.from_batches(held)
                 cut = int(to_numpy(table[0]).searchsorted(stop))
                 yield start, stop, table.slice(0, cut)
@@ -123,19 +118,19 @@ def runs(
             yield start, owners, pa.Table.from_batches(held, reader.schema)
 
 
-def numbers(table: pa.Table | pa.RecordBatch) -> list[np.ndarray]:
+def arrays_of(table: pa.Table | pa.RecordBatch) -> list[np.ndarray]:
     return [to_numpy(column) for column in table.columns]
 
 
 def spans_of(first: np.ndarray, size: int) -> list[tuple[int, int]]:
-    """Ragged rows cut into (start, stop), each with about `size` values or fewer, and at most as many rows."""
+    """Ranges (start, stop) of ragged rows, each with at most `size` rows and about `size` values or fewer."""
     rows = len(first) - 1
     cuts = {0, rows, *range(0, rows, size), *first.searchsorted(np.arange(size, first[-1], size)).tolist()}
     return list(pairwise(sorted(cuts)))
 
 
 def trie_of(draft: Draft, query: str, *own_tables: str) -> marisa_trie.Trie:
-    """Of a query's distinct strings. A trie is built in memory, so DuckDB first gives its own back."""
+    """A trie of a query's strings. It is built in memory, so the strings go to a file and DuckDB is closed first."""
     path = draft.work.scratch() / "keys.parquet"
     with draft.connect(*own_tables) as database:
         database.execute(f"COPY ({query}) TO {literal(path)} (FORMAT parquet)")
@@ -146,12 +141,11 @@ def trie_of(draft: Draft, query: str, *own_tables: str) -> marisa_trie.Trie:
                 f"about {needed / (1 << 30):.1f} GB, which is more than this build was given."
             )
         with holding_the_gil():
-            batches = file.iter_batches() if file.num_row_groups else ()  # older PyArrow fails on none
-            return marisa_trie.Trie(key for batch in batches for key in batch[0].to_pylist())
+            return marisa_trie.Trie(key for batch in file.iter_batches() for key in batch[0].to_pylist())
 
 
 def numbered(items: Iterable[tuple[str, int]]) -> Iterator[pa.RecordBatch]:
-    """As the columns `text` and `number`. There is always a batch, so that an empty table has its columns."""
+    """Batches with the columns `text` and `number`. There is always one, so that an empty table has its columns."""
     waiting = iter(items)
     while True:
         part = list(islice(waiting, 1 << 16))

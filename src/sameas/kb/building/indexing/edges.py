@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from sameas.kb.building.indexing.draft import RUN, Draft, count, numbered, numbers, runs, spans_of
-from sameas.kb.building.workspace import Step
+from sameas.kb.building.indexing.draft import CHUNK, Draft, arrays_of, chunks, numbered, spans_of
 from sameas.kb.store.bags import Strings
-from sameas.kb.store.graph import INHERITED, LINKS, MENTIONS, RELATIONS, Entries
+from sameas.kb.store.graph import INHERITED, LINKS, MENTIONS, RELATIONS, HalfEdges
+from sameas.kb.store.segment import array_writer, ragged_writer
+from sameas.kb.workspace import Step, scalar
 from sameas.runtime.progress import task
 from sameas.runtime.ragged import offsets, owners_of
 
 _ENDS = "JOIN own_ids s ON s.text = e.source JOIN own_ids t ON t.text = e.target"
-# Two steps along a relation that gives each entity one target, such as "in".
+# A town that is "in" one state, which is "in" one country, inherits an edge to that country.
 _INHERITED = f"""
     WITH single AS (SELECT source, relation, min(target) AS target FROM stated GROUP BY ALL HAVING count(*) = 1)
     SELECT a.source, b.target, {INHERITED}::TINYINT AS sort, a.relation::DOUBLE AS value
@@ -19,7 +20,8 @@ _INHERITED = f"""
 _PARTS = {"neighbour": np.int32, "counts": (np.uint8, (3,)), "kind": np.uint8, "relation": np.int32}
 
 
-def number(draft: Draft, step: Step) -> None:
+def resolve_ids(draft: Draft, step: Step) -> None:
+    """Write all edges to one table, between entities' numbers. `value` is a count, or the number of a relation."""
     with task("Numbering the links and relations"), draft.connect("ids") as database:
         found = database.execute("SELECT DISTINCT relation FROM given_relations WHERE relation <> ''").fetchall()
         names = sorted(name for (name,) in found)
@@ -35,29 +37,29 @@ def number(draft: Draft, step: Step) -> None:
         for table, sort in (("links", LINKS), ("mentions", MENTIONS)):
             ends = f"s.number AS source, t.number AS target, {sort}::TINYINT AS sort"
             step.copy("edges", database, f"SELECT {ends}, coalesce(count, 1) AS value FROM given_{table} e {_ENDS}")
-        step.facts["relations"] = count(database, "SELECT count(*) FROM stated")
+        step.facts["relations"] = scalar(database, "SELECT count(*) FROM stated")
 
 
-def connect(draft: Draft, step: Step) -> None:
+def write_stated_graph(draft: Draft, step: Step) -> None:
     """The graph that the tables state, from which popularity and the neighbours' words are taken."""
     with (
         draft.connect("edges") as database,
-        draft.writing("relations.first", relations__relation=np.int32, relations__target=np.int32) as write,
+        ragged_writer(draft.folder, "relations", relation=np.int32, target=np.int32) as write,
     ):
-        step.facts["links"] = count(database, f"SELECT count(*) FROM own_edges WHERE sort = {LINKS}")
+        step.facts["links"] = scalar(database, f"SELECT count(*) FROM own_edges WHERE sort = {LINKS}")
         query = f"SELECT source, value::INTEGER, target FROM own_edges WHERE sort = {RELATIONS} ORDER BY ALL"
-        for start, stop, rows in runs(database, query, draft.facts["entities"], "Sorting the relations"):
-            source, *values = numbers(rows)
+        for start, stop, rows in chunks(database, query, draft.facts["entities"], "Sorting the relations"):
+            source, *values = arrays_of(rows)
             write(offsets(source - start, stop - start), *values)
     _write_graph(draft, f"sort <> {MENTIONS}")
 
 
-def connect_mentions(draft: Draft, step: Step) -> None:
+def add_mentions_to_graph(draft: Draft, step: Step) -> None:
     with draft.connect("edges") as database:
-        mentions = count(database, f"SELECT sum(value) FROM own_edges WHERE sort = {MENTIONS} AND source <> target")
+        mentions = scalar(database, f"SELECT sum(value) FROM own_edges WHERE sort = {MENTIONS} AND source <> target")
     if mentions:
         _write_graph(draft, "true")
-    step.facts["text_mentions"] = int(mentions)
+    step.facts["text_mentions"] = int(mentions or 0)
 
 
 def _write_graph(draft: Draft, condition: str) -> None:
@@ -67,24 +69,24 @@ def _write_graph(draft: Draft, condition: str) -> None:
         FROM own_edges, (VALUES (true), (false)) ends(outward) WHERE source <> target AND {condition} ORDER BY owner"""
     with (
         draft.connect("edges") as database,
-        draft.writing("unranked.first", **{f"unranked__{name}": kind for name, kind in _PARTS.items()}) as write,
+        ragged_writer(draft.folder, "unranked", **_PARTS) as write,
     ):
-        for start, stop, rows in runs(database, query, draft.facts["entities"], "Connecting the entities"):
-            owner, *values = vars(Entries.of(*numbers(rows)).merged()).values()
+        for start, stop, rows in chunks(database, query, draft.facts["entities"], "Connecting the entities"):
+            owner, *values = vars(HalfEdges.of(*arrays_of(rows)).merged()).values()
             write(offsets(owner - start, stop - start), *values)
     first = draft.array("unranked.first").copy()
     degree = np.diff(first)
     with (
         task("Ranking the neighbours", first[-1]) as advance,
-        draft.writing("graph.first", **{f"graph__{name}": kind for name, kind in _PARTS.items()}) as write,
-        draft.writing(graph__searched=np.int32) as write_searched,
+        ragged_writer(draft.folder, "graph", **_PARTS) as write,
+        array_writer(draft.folder, "graph.searched", np.int32) as write_searched,
     ):
-        for start, stop in spans_of(first, RUN):
+        for start, stop in spans_of(first, CHUNK):
             parts = (draft.array(f"unranked.{name}")[first[start] : first[stop]].copy() for name in _PARTS)
-            entries = Entries(owners_of(first[start : stop + 1]), *parts)
-            *ranked, searched = vars(entries.as_rows(stop - start, degree[entries.neighbour])).values()
+            halves = HalfEdges(owners_of(first[start : stop + 1]), *parts)
+            *ranked, searched = vars(halves.as_rows(stop - start, degree[halves.neighbour])).values()
             write(*ranked)
             write_searched(searched)
-            advance(len(entries.owner))
+            advance(len(halves.owner))
     for path in draft.folder.glob("unranked.*"):
         path.unlink()

@@ -4,46 +4,30 @@ from collections import defaultdict
 from contextlib import ExitStack
 from itertools import count as counter
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 
 from sameas.formats.arrays import floats, from_numpy, string_array, to_numpy
 from sameas.kb.building.entity_words import whole_text
-from sameas.kb.building.indexing.draft import Draft, numbered, numbers, runs, spans_of, trie_of
-from sameas.kb.building.indexing.writer import writing
-from sameas.kb.building.workspace import FEATURE, SCHEMAS, Step
+from sameas.kb.building.indexing.draft import Draft, arrays_of, chunks, numbered, spans_of, trie_of
 from sameas.kb.store.bags import Strings, summed_pairs
-from sameas.kb.store.segment import save
+from sameas.kb.store.segment import ENTITY_STRINGS, array_writer, id_code, ragged_writer, save, type_code
+from sameas.kb.workspace import Step, feature_columns
 from sameas.runtime.progress import task
-from sameas.runtime.ragged import offsets, opens_run
-from sameas.text.words import code, fold
+from sameas.runtime.ragged import offsets, opens_run, starts
+from sameas.text.words import fold
 
 MOST_POPULAR, _BEST_CONNECTED = 3000, 1500
-_STRINGS = ("name", "description", "wikidata")
 _TEXT_BYTES = 1 << 20
-_BOOKKEEPING = ("origin", "file_row_number", "place", "data_row")
 
 
-def number(draft: Draft, step: Step) -> None:
+def assign_numbers(draft: Draft, step: Step) -> None:
     with task("Numbering the entities"):
         named = "SELECT id FROM given_entities WHERE id <> '' AND NOT contains(id, chr(0)) AND name <> ''"
         ids = trie_of(draft, f"{named} EXCEPT SELECT id FROM given_dropped")
         draft.save("ids", ids)
         step.write("ids", numbered(ids.iteritems()))
     step.facts["entities"] = len(ids)
-
-
-def feature_columns(database: duckdb.DuckDBPyConnection, view: str) -> dict[str, str]:
-    """Each further column that holds finite numbers and nothing else, by name, as SQL."""
-    found = {}
-    for column in database.sql(f"FROM {view} LIMIT 0").to_arrow_table().schema:
-        is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-        if is_numeric and column.name not in (*SCHEMAS["entities"].names, *_BOOKKEEPING):
-            quoted = '"' + column.name.replace('"', '""') + '"::DOUBLE'
-            if database.execute(f"SELECT bool_and(isfinite({quoted})) FROM {view}").fetchall()[0][0]:
-                found[column.name.removeprefix(FEATURE)] = quoted
-    return dict(sorted(found.items()))
 
 
 def first_values(owner: np.ndarray, column: pa.ChunkedArray, size: int) -> pa.ChunkedArray:
@@ -55,15 +39,16 @@ def first_values(owner: np.ndarray, column: pa.ChunkedArray, size: int) -> pa.Ch
     return column.take(from_numpy(chosen, chosen >= 0))
 
 
-def describe(draft: Draft, step: Step) -> None:
+def merge_rows(draft: Draft, step: Step) -> None:
+    """Merge the rows of each id, each column taking its first value, and write the entities' arrays."""
     size = draft.facts["entities"]
     type_numbers: dict[str, int] = defaultdict(counter().__next__)
     types, popularity, described = np.zeros(size, np.int32), np.zeros(size), np.zeros(size, bool)
-    word_counts = _keep_words(draft, step)
+    word_counts = _write_counted_words(draft, step)
     has_text = word_counts > 0
     with draft.connect("ids") as database, ExitStack() as stack:
         features = feature_columns(database, "given_entities")
-        words = [f"nullif(e.{name}, '') AS {name}" for name in ("id", "type", "text", *_STRINGS)]
+        words = [f"nullif(e.{name}, '') AS {name}" for name in ("id", "type", "text", *ENTITY_STRINGS)]
         amounts = [f"e.{column} AS feature_{n}" for n, column in enumerate(features.values())]
         query = f"""
             SELECT ids.number, {", ".join(words + amounts)}, e.popularity FROM given_entities e
@@ -71,64 +56,65 @@ def describe(draft: Draft, step: Step) -> None:
             JOIN (SELECT origin, row_number() OVER (ORDER BY origin) AS file
                   FROM (SELECT DISTINCT origin FROM given_entities)) files ON files.origin IS NOT DISTINCT FROM e.origin
             ORDER BY ids.number, files.file, e.file_row_number"""
-        write = {n: stack.enter_context(draft.writing(f"{n}.first", **{f"{n}__utf8": np.uint8})) for n in _STRINGS}
-        write_codes = stack.enter_context(draft.writing(id_code=np.int32))
-        # NumPy has no type for a row of no numbers.
-        write_numbers = stack.enter_context(draft.writing(numbers=(np.float32, (max(len(features), 1),))))
-        for start, stop, rows in runs(database, query, size, "Merging the entities", 1024):
+        write = {n: stack.enter_context(ragged_writer(draft.folder, n, utf8=np.uint8)) for n in ENTITY_STRINGS}
+        write_codes = stack.enter_context(array_writer(draft.folder, "id_code", np.int32))
+        # The stored array has at least one column, which is NaN if there are no features.
+        write_numbers = stack.enter_context(array_writer(draft.folder, "numbers", np.float32, (max(len(features), 1),)))
+        for start, stop, rows in chunks(database, query, size, "Merging the entities", 1024):
             owner = to_numpy(rows["number"]) - start
             merged = {name: first_values(owner, rows[name], stop - start) for name in rows.column_names[1:]}
-            cells = {n: [cell or "" for cell in merged[n].to_pylist()] for n in ("id", "type", "text", *_STRINGS)}
-            for name in _STRINGS:
+            cells = {n: [cell or "" for cell in merged[n].to_pylist()] for n in ("id", "type", "text", *ENTITY_STRINGS)}
+            for name in ENTITY_STRINGS:
                 write[name](*vars(Strings.of(cells[name])).values())
-            write_codes(np.array([code(f"id {id}") for id in cells["id"]]))
+            write_codes(np.array([id_code(id) for id in cells["id"]]))
             columns = [floats(merged[f"feature_{n}"]) for n in range(len(features))]
             write_numbers(np.stack(columns or [np.full(stop - start, np.nan)], 1))
             types[start:stop] = [type_numbers[name] for name in cells["type"]]
             popularity[start:stop] = floats(merged["popularity"])
             has_text[start:stop] |= list(map(bool, cells["text"]))
             described[start:stop] = list(map(bool, cells["description"]))
-            _keep_texts(step, start, list(map(whole_text, cells["description"], cells["text"])), word_counts)
+            _write_texts(step, start, list(map(whole_text, cells["description"], cells["text"])), word_counts)
     draft.save("has_text", has_text)
     type_names = sorted(type_numbers)
     draft.save("type", np.argsort([type_numbers[name] for name in type_names]).astype(np.int32)[types])
     draft.save("type_names", Strings.of(type_names))
-    draft.save("type_code", np.array([code(f"type {name}") for name in type_names], np.int32))
+    draft.save("type_code", np.array([type_code(name) for name in type_names], np.int32))
     save(popularity, step.folder, "popularity")
     step.facts |= {"texts": int((described | has_text).sum()), "numeric_columns": list(features)}
 
 
-def _keep_words(draft: Draft, step: Step) -> np.ndarray:
-    """The words that sources counted themselves, as ragged rows in the step's folder; and how many each entity has."""
+def _write_counted_words(draft: Draft, step: Step) -> np.ndarray:
+    """Write the words that sources counted themselves to the step's folder, and return how many each entity has."""
     query = """
         SELECT number, word::INTEGER, count::DOUBLE FROM given_words JOIN own_ids ON text = id
         WHERE word >= 0 AND count > 0 ORDER BY number"""
     with (
         draft.connect("ids") as database,
-        writing(step.folder, "words.first", words__word=np.int32, words__weight=np.float32) as write,
+        ragged_writer(step.folder, "words", word=np.int32, weight=np.float32) as write,
     ):
-        for start, stop, rows in runs(database, query, draft.facts["entities"], "Sorting the words"):
-            entity, word, uses = summed_pairs(*numbers(rows))
+        for start, stop, rows in chunks(database, query, draft.facts["entities"], "Sorting the words"):
+            entity, word, uses = summed_pairs(*arrays_of(rows))
             write(offsets(entity - start, stop - start), word, uses)
     return np.diff(np.load(step.folder / "words.first.npy")).astype(np.int32)
 
 
-def _keep_texts(step: Step, start: int, texts: list[str], word_counts: np.ndarray) -> None:
-    """In files that each make one job. Every entity has a row."""
+def _write_texts(step: Step, start: int, texts: list[str], word_counts: np.ndarray) -> None:
+    """Write a row for every entity, in files of about equal work. Each file is one job for a later stage."""
     work = [len(text) + 20 for text in texts] + 4 * word_counts[start : start + len(texts)].astype(np.int64)
-    for begin, end in spans_of(np.concatenate([[0], work.cumsum()]), _TEXT_BYTES):
+    for begin, end in spans_of(starts(work), _TEXT_BYTES):
         entities = from_numpy(np.arange(start + begin, start + end, dtype=np.int32))
         step.write("texts", pa.Table.from_arrays([entities, string_array(texts[begin:end])], ["entity", "text"]))
 
 
-def rate(draft: Draft, step: Step) -> None:
-    given = np.load(draft.work.step_folder("entities.describe") / "popularity.npy")
+def write_popularity(draft: Draft, step: Step) -> None:
+    """A missing popularity is the median of the given ones; or, if none is given, the number of neighbours."""
+    given = np.load(draft.work.step_folder("entities.merge_rows") / "popularity.npy")
     degree, rated = np.diff(draft.array("graph.first")), ~np.isnan(given)
     popularity, usual, unit = degree.astype(float), None, 1.0
     if rated.any():
         usual = float(np.median(given[rated]))
         popularity = np.where(rated, given, usual)
-        # Smoothing adds 1, which would swamp shares or ranks that are all below it.
+        # The alias prior adds 1 to each popularity. That would swamp fractions, so they are scaled up.
         if 0 < popularity.max() <= 1:
             unit = max(float(popularity[popularity > 0].min()), 1e-12)
             popularity /= unit

@@ -8,14 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from sameas.formats.arrays import from_numpy, string_array
-from sameas.kb.building.indexing.draft import RUN, Draft, batches, count, numbered, numbers, runs, spans_of, trie_of
-from sameas.kb.building.workspace import ALIAS_SOURCE, Step, literal
+from sameas.kb.building.indexing.draft import CHUNK, Draft, arrays_of, batches, chunks, numbered, spans_of, trie_of
 from sameas.kb.store.bags import Strings
 from sameas.kb.store.names import OWN_NAME, WORD_SLOTS, Postings, key_words, own_names, source_bits, word_slots
-from sameas.kb.store.spelling import GRAMS, rarity_of, trigrams
+from sameas.kb.store.segment import array_writer, ragged_writer
+from sameas.kb.store.spelling import GRAMS, idf, trigrams
+from sameas.kb.workspace import ALIAS_SOURCE, Step, literal, scalar
 from sameas.runtime.parallel import spans
 from sameas.runtime.progress import task
-from sameas.runtime.ragged import offsets, owners_of
+from sameas.runtime.ragged import offsets, owners_of, starts
 from sameas.text.languages import ENGLISH
 from sameas.text.words import fold, spelling_code
 
@@ -43,14 +44,14 @@ def fold_aliases(draft: Draft, step: Step) -> None:
                 step.write("folded", rows)
                 names, lower = names + len(rows), lower + in_lower_case
                 advance(len(rows))
-        if count(database, "SELECT count(*) FROM given_occurrences"):
+        if scalar(database, "SELECT count(*) FROM given_occurrences"):
             step.write("counted", draft.work.map(_folded_counts, batches(database, counted, _NAMES_A_JOB)))
-    # A large KB of capitalised names. A vocabulary of terms has many words in lower case.
+    # A KB of proper names is told from a vocabulary of terms by having few names with a word in lower case.
     step.facts |= {"alias_sources": sources, "proper_names": names >= 1000 and lower < 0.08 * names}
 
 
 def _folded(draft: Draft, job: pa.RecordBatch | tuple[int, int]) -> tuple[pa.Table, int]:
-    """Given aliases, or the own names of a span of entities; and how many have a word in lower case."""
+    """Fold a batch of aliases, or the names of a range of entities. Also count those with a word in lower case."""
     if isinstance(job, tuple):
         name = draft.load(Strings, "name")
         rows = [(alias, entity) for entity in range(*job) for alias in own_names(name[entity])]
@@ -76,18 +77,18 @@ def number_keys(draft: Draft, step: Step) -> None:
         step.write("keys", numbered(keys.iteritems()))
 
 
-def post(draft: Draft, step: Step) -> None:
+def write_postings(draft: Draft, step: Step) -> None:
     keys, popularity = len(draft.load(marisa_trie.Trie, "names.keys")), draft.array("popularity")
     alias_count = np.zeros(len(popularity), np.int32)
     types = {"entity": np.int32, "count": np.float32, "spelling": np.uint32, "sources": np.uint32}
     query = f"SELECT number, {', '.join(types)} FROM own_folded JOIN own_keys ON text = key ORDER BY number"
     with (
         draft.connect("folded", "keys") as database,
-        draft.writing("names.first", **{f"names__{name}": kind for name, kind in types.items()}) as write,
-        draft.writing(names__standing=np.float32) as write_standing,
+        ragged_writer(draft.folder, "names", **types) as write,
+        array_writer(draft.folder, "names.standing", np.float32) as write_standing,
     ):
-        for start, stop, rows in runs(database, query, keys, "Filing the names"):
-            given = Postings(*numbers(rows))
+        for start, stop, rows in chunks(database, query, keys, "Indexing the names"):
+            given = Postings(*arrays_of(rows))
             postings, standing = given.ranked(popularity[given.entity])
             first = offsets(postings.key - start, stop - start)
             write(first, *(vars(postings)[name] for name in types))
@@ -100,42 +101,45 @@ def post(draft: Draft, step: Step) -> None:
     if draft.work.parts("counted"):
         query = "SELECT number, sum(occurrences), sum(linked) FROM own_counted JOIN own_keys ON text = key GROUP BY ALL"
         with draft.connect("counted", "keys") as database:
-            for key, *sums in map(numbers, batches(database, query)):
+            for key, *sums in map(arrays_of, batches(database, query)):
                 totals[:, key] = sums
     draft.save("names.occurrences", totals[0])
     draft.save("names.linked", totals[1])
 
 
-def spell(draft: Draft, step: Step) -> None:
+def index_spellings(draft: Draft, step: Step) -> None:
+    """The arrays that `NameIndex.of` and `SpellingIndex.of` make in memory, written a chunk at a time."""
     keys = len(draft.load(marisa_trie.Trie, "names.keys"))
-    word_holders, gram_holders = np.zeros(WORD_SLOTS, np.int64), np.zeros(GRAMS, np.int64)
+    word_frequency, gram_frequency = np.zeros(WORD_SLOTS, np.int64), np.zeros(GRAMS, np.int64)
     with (
-        draft.writing("names.first_word", names__word=np.int32) as write_words,
-        draft.writing("names.spellings.first_gram", names__spellings__gram=np.int32) as write_grams,
+        ragged_writer(draft.folder, "names", "first_word", word=np.int32) as write_words,
+        ragged_writer(draft.folder, "names.spellings", "first_gram", gram=np.int32) as write_grams,
     ):
-        for words, grams in draft.map("Spelling the names", partial(_spelt, draft), spans(keys, _NAMES_A_JOB)):
+        for words, grams in draft.map(
+            "Splitting the names into trigrams", partial(_words_and_grams, draft), spans(keys, _NAMES_A_JOB)
+        ):
             write_words(*words)
             write_grams(*grams)
-            word_holders += np.bincount(word_slots(words[1]), minlength=WORD_SLOTS)
-            gram_holders += np.bincount(grams[1], minlength=GRAMS)
-    squared, first_posting = rarity_of(gram_holders, keys) ** 2, np.concatenate([[0], gram_holders.cumsum()])
-    draft.save("names.word_rarity", rarity_of(word_holders, keys).astype(np.float32))
+            word_frequency += np.bincount(word_slots(words[1]), minlength=WORD_SLOTS)
+            gram_frequency += np.bincount(grams[1], minlength=GRAMS)
+    squared, first_posting = idf(gram_frequency, keys) ** 2, starts(gram_frequency)
+    draft.save("names.word_rarity", idf(word_frequency, keys).astype(np.float32))
     draft.save("names.spellings.squared_rarity", squared.astype(np.float32))
     draft.save("names.spellings.first_posting", first_posting)
-    with draft.writing(names__spellings__length=np.float32) as write:
+    with array_writer(draft.folder, "names.spellings.length", np.float32) as write:
         for start, stop, key, gram in _grams(draft):
             write(np.sqrt(np.bincount(key - start, squared[gram], stop - start)))
     passes = spans_of(first_posting, max(draft.work.memory // 16, GRAMS))
     with (
         task("Indexing the spellings", len(passes)) as advance,
-        draft.writing(names__spellings__posting=np.int32) as write,
+        array_writer(draft.folder, "names.spellings.posting", np.int32) as write,
     ):
         for start, stop in passes:
-            write(_holders(draft, first_posting[start : stop + 1], start))
+            write(_inverted(draft, first_posting[start : stop + 1], start))
             advance(1)
 
 
-def _spelt(draft: Draft, job: tuple[int, int]) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
+def _words_and_grams(draft: Draft, job: tuple[int, int]) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
     keys = draft.load(marisa_trie.Trie, "names.keys")
     first, words, stemmed = key_words([keys.restore_key(number) for number in range(*job)])
     owners, grams = trigrams(stemmed)
@@ -143,19 +147,19 @@ def _spelt(draft: Draft, job: tuple[int, int]) -> tuple[tuple[np.ndarray, np.nda
 
 
 def _grams(draft: Draft) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
-    """Runs of keys: their span, and each key with each of its trigrams."""
-    for start, stop in spans_of(draft.array("names.spellings.first_gram"), 4 * RUN):
+    """Chunks of (first key, end key, keys, trigrams), which pair each key with each of its trigrams."""
+    for start, stop in spans_of(draft.array("names.spellings.first_gram"), 4 * CHUNK):
         first = draft.array("names.spellings.first_gram")[start : stop + 1]
         yield start, stop, start + owners_of(first), draft.array("names.spellings.gram")[first[0] : first[-1]]
 
 
-def _holders(draft: Draft, first: np.ndarray, lowest: int) -> np.ndarray:
-    """The keys that hold each of a range of trigrams, by a counting sort."""
+def _inverted(draft: Draft, first: np.ndarray, lowest: int) -> np.ndarray:
+    """The posting lists of a range of trigrams that starts at `lowest`, by a counting sort."""
     posting, free = np.empty(first[-1] - first[0], np.int32), first[:-1] - first[0]
     for _, _, key, gram in _grams(draft):
         here = (gram >= lowest) & (gram < lowest + len(free))
         pairs = np.sort((gram[here] - lowest).astype(np.int64) << 32 | key[here])
-        starts = offsets(pairs >> 32, len(free))
-        posting[(free - starts[:-1])[pairs >> 32] + np.arange(len(pairs))] = pairs & 0xFFFFFFFF
-        free += np.diff(starts)
+        offset = offsets(pairs >> 32, len(free))
+        posting[(free - offset[:-1])[pairs >> 32] + np.arange(len(pairs))] = pairs & 0xFFFFFFFF
+        free += np.diff(offset)
     return posting

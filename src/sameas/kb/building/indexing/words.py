@@ -11,31 +11,30 @@ import pyarrow.parquet as pq
 
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.kb.building import entity_words
-from sameas.kb.building.indexing.draft import RUN, Draft, batches, numbers, spans_of
-from sameas.kb.building.indexing.writer import Writer
-from sameas.kb.building.workspace import Step
+from sameas.kb.building.indexing.draft import CHUNK, Draft, arrays_of, batches, spans_of
 from sameas.kb.store.bags import Bags, Strings
 from sameas.kb.store.graph import MENTIONS, Graph
 from sameas.kb.store.names import NameIndex
-from sameas.kb.store.segment import Segment, load, save
+from sameas.kb.store.segment import Append, Segment, load, ragged_writer, save
 from sameas.kb.store.vocabulary import Vocabulary
+from sameas.kb.workspace import Step
 from sameas.runtime.parallel import spans
-from sameas.runtime.ragged import gather
+from sameas.runtime.ragged import gather, starts
 
 _NAMES_A_JOB = 20_000
 
 
-def _writing(draft: Draft, name: str) -> AbstractContextManager[Writer]:
-    return draft.writing(f"{name}.first", **{f"{name}__word": np.int32, f"{name}__weight": np.float32})
+def _bags_writer(draft: Draft, name: str) -> AbstractContextManager[Append]:
+    return ragged_writer(draft.folder, name, word=np.int32, weight=np.float32)
 
 
 def _write(draft: Draft, name: str, parts: Iterable[Bags]) -> None:
-    with _writing(draft, name) as write:
+    with _bags_writer(draft, name) as write:
         for bags in parts:
             write(bags.first, bags.word, bags.weight)
 
 
-def of_names(draft: Draft, step: Step) -> None:
+def weigh_names(draft: Draft, step: Step) -> None:
     jobs = spans(draft.facts["entities"], _NAMES_A_JOB)
     _write(draft, "name_words", draft.map("Weighing the names' words", partial(_name_bags, draft), jobs))
 
@@ -45,8 +44,8 @@ def _name_bags(draft: Draft, job: tuple[int, int]) -> Bags:
     return entity_words.name_bags([names[entity] for entity in range(*job)], draft.load(NameIndex, "names"))
 
 
-def of_neighbours(draft: Draft, step: Step) -> None:
-    jobs = spans_of(np.concatenate([[0], draft.array("graph.searched").cumsum()]), RUN // 2)
+def weigh_neighbours(draft: Draft, step: Step) -> None:
+    jobs = spans_of(starts(draft.array("graph.searched")), CHUNK // 2)
     counted = draft.map("Counting the neighbours' words", partial(_neighbour_vocabulary, draft), jobs)
     draft.save("neighbour_vocabulary", Vocabulary.total(counted))
     _write(draft, "neighbour_words", draft.map("Weighing the neighbours' words", partial(_neighbour_bags, draft), jobs))
@@ -71,12 +70,12 @@ def _texts(path: Path) -> tuple[list[str], np.ndarray]:
     return table["text"].to_pylist(), to_numpy(table["entity"]).astype(np.int64)
 
 
-def of_texts(draft: Draft, step: Step) -> None:
+def weigh_texts(draft: Draft, step: Step) -> None:
     jobs, scratch = draft.work.parts("texts"), draft.work.scratch()
     vocabulary = Vocabulary.total(draft.map("Reading the texts", partial(_count_words, draft, scratch), jobs))
     draft.save("text_vocabulary", vocabulary)
     step.facts["text_words"] = words = float(vocabulary.uses.sum())
-    with _writing(draft, "text_words") as write_words, _writing(draft, "text_odds") as write_odds:
+    with _bags_writer(draft, "text_words") as write_words, _bags_writer(draft, "text_odds") as write_odds:
         for bags, odds in draft.map("Weighing the texts' words", partial(_text_bags, draft, scratch, words), jobs):
             write_words(bags.first, bags.word, bags.weight)
             write_odds(odds.first, odds.word, odds.weight)
@@ -84,7 +83,7 @@ def of_texts(draft: Draft, step: Step) -> None:
 
 def _count_words(draft: Draft, scratch: Path, path: Path) -> Vocabulary:
     texts, entities = _texts(path)
-    counted = load(Bags, draft.work.step_folder("entities.describe"), "words")
+    counted = load(Bags, draft.work.step_folder("entities.merge_rows"), "words")
     owner, position = gather(counted.first, entities)
     given = owner, counted.word[position], counted.weight[position]
     uses = entity_words.text_uses(texts, given, draft.load(Bags, "name_words"), entities)
@@ -101,28 +100,22 @@ def _text_bags(draft: Draft, scratch: Path, words: float, path: Path) -> tuple[B
 
 
 def find_mentions(draft: Draft, step: Step) -> None:
-    """The slowest stage for a wiki, so each file of texts is a step."""
+    """Link the texts of entities whose mentions no source gave. This is slow, so each file of texts is a step."""
     if not draft.facts["texts"]:
         return
     given, path = np.zeros(draft.facts["entities"], bool), draft.work.scratch() / "given.npy"
     with draft.connect("ids") as database:
         for batch in batches(database, "SELECT number FROM own_ids SEMI JOIN given_mentions ON source = text"):
-            given[numbers(batch)[0]] = True
+            given[arrays_of(batch)[0]] = True
     save(given, path.parent, path.stem)
-    jobs = [part for part in draft.work.parts("texts") if not draft.work.is_done(part.stem)]
-    for _ in draft.map("Linking the entities' texts", partial(_link_texts, draft, path), jobs):
-        pass
+    steps = {part.stem: partial(_link_texts, draft, path, part) for part in draft.work.parts("texts")}
+    draft.work.run_all("Linking the entities' texts", steps)
 
 
-def _link_texts(draft: Draft, given: Path, path: Path) -> None:
+def _link_texts(draft: Draft, given: Path, path: Path, step: Step) -> None:
     texts, entities = _texts(path)
     texts = ["" if known else text for text, known in zip(texts, np.load(given, mmap_mode="r")[entities], strict=True)]
     source, target, count = entity_words.mentions_in(draft.load(Segment), texts, entities, draft.facts["proper_names"])
     columns = (source.astype(np.int32), target.astype(np.int32), np.full(len(count), MENTIONS, np.int8), count * 1.0)
-    with draft.work.step(path.stem) as step:
-        step.write(
-            "edges",
-            pa.Table.from_arrays(
-                [from_numpy(np.asarray(column)) for column in columns], ["source", "target", "sort", "value"]
-            ),
-        )
+    arrays = [from_numpy(np.asarray(column)) for column in columns]
+    step.write("edges", pa.Table.from_arrays(arrays, ["source", "target", "sort", "value"]))

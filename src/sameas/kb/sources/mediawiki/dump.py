@@ -1,4 +1,4 @@
-"""The pages of an XML dump, read in stretches that know nothing of each other.
+"""The pages of an XML dump, read in independent stretches so that workers can share a file.
 
 A stretch is a range of the file's bytes. It owns the pages that start in it, and reads on to the end of the last.
 """
@@ -18,7 +18,7 @@ from sameas.formats.storage.files import open_binary
 from sameas.formats.xml_elements import has_root
 
 STRETCH_BYTES = 16 << 20
-"""Of XML. Bzip2 makes it about a quarter of that."""
+"""The XML in one stretch. In a bzip2 file it takes about a quarter of that."""
 
 _HEAD_BYTES, _READ_BYTES = 1 << 20, 1 << 20
 _PAGE, _PAGE_END = b"<page>", b"</page>"
@@ -62,10 +62,6 @@ class Page(NamedTuple):
     text: str
 
 
-def is_dump(head: bytes) -> bool:
-    return has_root(head_text(head), "mediawiki")
-
-
 def _head(path: Path) -> bytes:
     head = b""
     with open_binary(path) as stream:
@@ -76,7 +72,7 @@ def _head(path: Path) -> bytes:
 
 def read_site(path: Path) -> Site:
     head = head_text(_head(path)).partition("<page>")[0]
-    # Each page is parsed on its own from <page>, where no DTD can stand, so the dump's own would go unheeded.
+    # Pages are parsed one at a time, so a DTD in the head would be ignored. It is refused instead.
     if "<!DOCTYPE" in head or not has_root(head, "mediawiki"):
         raise SameasError(f"{path}: {_NO_DOCTYPE}")
     start, end = head.find("<siteinfo>"), head.find("</siteinfo>")
@@ -163,7 +159,7 @@ def _broken(stretch: Stretch, byte: int, xml: bytes, problem: str) -> SameasErro
 
 
 def _pieces(stretch: Stretch) -> Iterator[tuple[int, bytes]]:
-    """From the stretch's start to the file's end, with the place of each. None lies across the stretch's end."""
+    """Pieces of XML from the stretch's start to the file's end, with their offsets. None crosses the stretch's end."""
     if stretch.is_bzip2:
         yield from read_blocks(stretch.path, stretch.start)
         return
@@ -175,7 +171,7 @@ def _pieces(stretch: Stretch) -> Iterator[tuple[int, bytes]]:
 
 
 def _elements(stretch: Stretch) -> Iterator[tuple[int, bytes]]:
-    """Each page's place and XML. What follows it, up to the next, is checked too."""
+    """Each page's offset and XML. The bytes between pages are checked too."""
     data, place = bytearray(), None
     # How much of `data` is the stretch's own.
     own = 0

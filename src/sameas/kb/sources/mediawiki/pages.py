@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from sameas.kb.building.workspace import Step
 from sameas.kb.sources.mediawiki.dump import Page, Site, Stretch, read_pages
-from sameas.kb.sources.mediawiki.lexicon import lexicon
 from sameas.kb.sources.mediawiki.wikitext import scan
+from sameas.kb.sources.mediawiki.wikitext.lexicon import lexicon
+from sameas.kb.workspace import Step
 
 _TEMPLATES = 10
 _BATCH_CHARACTERS, _BATCH_PAGES = 2 << 20, 5000
@@ -17,7 +17,7 @@ _LONGEST_DESCRIPTION = 240
 _REDIRECT = re.compile(r"\s*#REDIRECT\s*+:?\s*\[\[", re.IGNORECASE)
 _SHORT_DESCRIPTION = re.compile(r"\{\{[Ss]hort description\|(?:1=)?(?![Nn]one\b)([^{}|\[<]+)[|}]")
 _SENTENCE = re.compile(r".{30,}?(?:[^\sA-Z.]{3}[.!?](?= [^a-z])|[。।])")
-# What pronunciations and dates leave behind, since templates write them.
+# Empty brackets and stray punctuation, left where templates for pronunciations and dates were dropped.
 _EMPTIED = re.compile(r" ?[(（][\s,;:–-]*[)）]|(?<=[(（])[\s,;:]+")
 _NOT_INCLUDED = re.compile(r"<noinclude>.*?(?:</noinclude>|\Z)|<!--.*?(?:-->|\Z)|</?includeonly>", re.DOTALL)
 _TRANSCLUDED = re.compile(r"(?<!\{)\{\{\s*+([^{}|#\n]++)\s*+[|}]")
@@ -105,7 +105,7 @@ def _description(wikitext: str, text: bytes, lead: int) -> str | None:
 
 
 def _add_template(page: Page, step: Step) -> None:
-    """What the template brings to the pages that use it: other templates, and the mark of a disambiguation page."""
+    """Record what a template transcludes: other templates, and the switch that marks a disambiguation page."""
     included = _NOT_INCLUDED.sub("", page.text)
     used = [page.redirect.partition(":")[2]] if page.redirect else _TRANSCLUDED.findall(included)
     brought = set(map(str.rstrip, used))

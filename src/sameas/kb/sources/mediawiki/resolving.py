@@ -2,14 +2,15 @@
 
 import duckdb
 
-from sameas.kb.building.workspace import Step
 from sameas.kb.sources.mediawiki.wikitext import ASIDE, ENTRY
+from sameas.kb.workspace import Step, keep_join_order
 
 _DOUBLINGS = 6
 """Chains of up to 64 redirects are followed."""
 
 _LONGEST_ANCHOR = 120
-# For dumps that lack the templates' own pages. "DISAMBIG" is also the switch itself.
+# Templates that mark a disambiguation page, for dumps that lack the templates' own pages. The scanner also lists the
+# switch __DISAMBIG__ as a template.
 _MARKERS = (
     "disambig|disambiguation|disamb|dab|geodis|hndis|numberdis|begriffsklärung|homonymie|desambiguación|desambiguação|"
     "desambiguació|disambigua|doorverwijspagina|ujednoznacznienie|rozcestník|förgrening|täsmennyssivu|неоднозначность|"
@@ -25,7 +26,7 @@ def _define_key(database: duckdb.DuckDBPyConnection, capitalises: bool) -> None:
 
 
 def resolve_titles(database: duckdb.DuckDBPyConnection, step: Step, capitalises: bool, has_templates: bool) -> None:
-    """Write `wiki_titles`, with the page at which each ends, and `wiki_articles`: the pages that are entities."""
+    """Write `wiki_titles`, with the page to which each leads, and `wiki_articles`: the pages that are entities."""
     _define_key(database, capitalises)
     markers = _marking_templates(database) if has_templates else []
     database.execute(
@@ -71,7 +72,7 @@ def resolve_titles(database: duckdb.DuckDBPyConnection, step: Step, capitalises:
 
 
 def _marking_templates(database: duckdb.DuckDBPyConnection) -> list[str]:
-    """The wiki's own templates that bring the mark of a disambiguation page, however indirectly."""
+    """The wiki's own templates that mark a disambiguation page, directly or through other templates."""
     query = """
         WITH RECURSIVE marking(name) AS (
             SELECT 'disambig' UNION SELECT lower(template) FROM wiki_templates JOIN marking ON lower(brings) = name
@@ -83,11 +84,10 @@ def _marking_templates(database: duckdb.DuckDBPyConnection) -> list[str]:
 def resolve_links(database: duckdb.DuckDBPyConnection, step: Step, capitalises: bool) -> None:
     """Write `wiki_links`, from articles, and `wiki_names`: the aliases that are not anchors.
 
-    A link's `entity` is NULL if it is red. A link to a disambiguation page is left out.
+    A link's `entity` is NULL if its target does not exist (a red link). A link to a disambiguation page is left out.
     """
     _define_key(database, capitalises)
-    # The planner takes a list of links for one row, and would hold them all in memory rather than the titles.
-    database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+    keep_join_order(database)
     database.execute("""
         CREATE VIEW targeted AS
         SELECT l.page, l.start, l.place, l.anchor, t.target AS entity, l.target AS title
@@ -108,7 +108,7 @@ def resolve_links(database: duckdb.DuckDBPyConnection, step: Step, capitalises: 
         SELECT target AS page, {BASE_TITLE.format("title")} AS name, is_redirect
         FROM wiki_titles WHERE is_disambiguation
     """)
-    # A disambiguation page also links the words that explain its entries.
+    # A disambiguation page also links words that only explain its entries, so a link must head an item or fit the name.
     step.copy(
         "wiki_names",
         database,

@@ -1,11 +1,13 @@
 """The KB's tables as queries over what the passes counted, with or without some of the pages."""
 
-from sameas.kb.building.workspace import Workspace
+from duckdb import DuckDBPyConnection
+
 from sameas.kb.sources.mediawiki.resolving import BASE_TITLE
 from sameas.kb.sources.mediawiki.wikitext import ASIDE
+from sameas.kb.workspace import Step, Workspace, keep_join_order
 
 _CONTEXTS = 300
-"""About this many of the links to an entity lend it their words."""
+"""The words around a sample of about this many of the links to an entity are added to its own."""
 
 _LEAST_LINKED = 0.02
 """The second pass takes a phrase for a mention if it is a link on this share of the pages that have it."""
@@ -14,9 +16,9 @@ _SENSES, _LEAST_PRIOR = 8, 0.6
 
 
 def kb_queries(is_entity: str = "true", is_read: str = "true") -> dict[str, str]:
-    """By table. Both conditions are on `page`: whether an article is an entity, and whether its text is used.
+    """A query for each table. The arguments are SQL on `page`: whether an article is an entity, and its text is used.
 
-    Everything is counted in pages, since repeats on one page are not independent, but for links and mentions.
+    Links and mentions are counted each time. All else is counted once a page, since repeats are not independent.
     """
     shared = f"""
         WITH known AS NOT MATERIALIZED (FROM wiki_articles WHERE {is_entity}),
@@ -57,12 +59,13 @@ def kb_queries(is_entity: str = "true", is_read: str = "true") -> dict[str, str]
 
 
 def write_counts(workspace: Workspace, table: str, query: str) -> None:
-    """One of those queries, as a step. Their joins have the smaller side on the right, and run as written."""
-    if not workspace.is_done(table):
-        with workspace.step(table) as step, workspace.connect() as database:
-            # DuckDB expects a few rows where there are millions, and would hold the larger side in memory.
-            database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
-            step.copy(table, database, query)
+    """Run one of `kb_queries` as a step. Their joins are written with the smaller side on the right."""
+
+    def copy(database: DuckDBPyConnection, step: Step) -> None:
+        keep_join_order(database)
+        step.copy(table, database, query)
+
+    workspace.run_sql(table, copy)
 
 
 def _between(pairs: str) -> str:
@@ -96,7 +99,8 @@ _USAGE = f"""
     )
 """
 
-# The resolver takes the commonest of the senses that the page links to or is; failing that, a dominant sense.
+# A phrase on a page means its commonest sense among the page's own entity and those that it links to. If it has none
+# of those senses, it means the sense with a prior of at least _LEAST_PRIOR.
 _MENTIONED = f"""
     senses AS (
         SELECT phrase, entity, sum(count) / sum(sum(count)) OVER (PARTITION BY phrase) AS prior,

@@ -1,6 +1,7 @@
 """RDF graphs, among them SKOS thesauri, OWL ontologies and DBpedia. All files make one graph."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,11 @@ from sameas.errors import import_extra
 from sameas.formats.encodings import head_text
 from sameas.formats.rdf import BASE, statements, syntax_of
 from sameas.formats.storage.blocks import line_blocks
-from sameas.kb.building.workspace import Workspace
-from sameas.kb.sources import Options, head_of
+from sameas.kb.sources.options import Options
 from sameas.kb.sources.rdf.entities import write_entities
 from sameas.kb.sources.rdf.vocabulary import ROLES
+from sameas.kb.sources.sniffing import head_of
+from sameas.kb.workspace import Step, Workspace
 from sameas.runtime.progress import task
 
 _TEXT = pa.string()
@@ -29,20 +31,14 @@ def recognises(head: bytes) -> bool:
 
 
 def extract(paths: list[Path], workspace: Workspace, options: Options) -> None:
-    jobs = [(number, path, workspace, options) for number, path in enumerate(paths)]
-    with task("Reading RDF", len(paths) if len(paths) > 1 else None) as advance:
-        for _ in workspace.map(_read, jobs):
-            advance(1)
-    if not workspace.is_done("entities"):
-        with task("Finding the entities"), workspace.connect() as database, workspace.step("entities") as step:
-            write_entities(database, step, options, paths[0])
+    steps = {f"file-{number}": partial(_read, path, number, options) for number, path in enumerate(paths)}
+    workspace.run_all("Reading RDF", steps)
+    with task("Finding the entities"):
+        workspace.run_sql("entities", partial(write_entities, options=options, source=paths[0]))
 
 
-def _read(job: tuple[int, Path, Workspace, Options]) -> None:
-    number, path, workspace, options = job
-    if not workspace.is_done(f"file-{number}"):
-        with workspace.step(f"file-{number}") as step:
-            step.write("rdf_statements", _batches(_rows(path, number, options)))
+def _read(path: Path, number: int, options: Options, step: Step) -> None:
+    step.write("rdf_statements", _batches(_rows(path, number, options)))
 
 
 def _rows(path: Path, number: int, options: Options) -> Iterator[tuple[Any, ...]]:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from sameas.kb.building.workspace import Step
-from sameas.kb.sources import Options
 from sameas.kb.sources.hierarchy import select_types
+from sameas.kb.sources.options import Options
 from sameas.kb.sources.rdf.vocabulary import CONCEPT, GENERIC_CLASSES, STRUCTURAL_CLASSES
+from sameas.kb.workspace import Step
 from sameas.runtime.progress import notes
 
 _DEFINITIONS = r"""
@@ -35,8 +35,8 @@ SELECT split_part(language, '-', 1) AS main FROM literals WHERE language != ''
 GROUP BY main ORDER BY count(*) DESC, main
 """
 
-_WORDINGS = """
-CREATE TEMP TABLE wordings AS FROM (
+_LABELS = """
+CREATE TEMP TABLE labels AS FROM (
     SELECT *, coalesce(list_position($languages, language), list_position($languages, split_part(language, '-', 1)),
         CASE WHEN language IN ('', 'mul', 'zxx') THEN len($languages) + 1 END) AS choice
     FROM literals)
@@ -46,7 +46,7 @@ WHERE choice IS NOT NULL
 _NAMES = """
 CREATE TEMP TABLE names AS
     SELECT id, min((role = 'alias', choice, rank, language, value))[5] AS name
-        FROM wordings WHERE role != 'description' GROUP BY id
+        FROM labels WHERE role != 'description' GROUP BY id
     UNION ALL SELECT DISTINCT subject, iri_name(subject) FROM edges
         ANTI JOIN (FROM literals WHERE role != 'description') ON id = subject WHERE NOT is_code(iri_name(subject));
 CREATE TEMP VIEW called AS SELECT id, name FROM names
@@ -63,7 +63,7 @@ CREATE TEMP TABLE not_entities AS
         WHERE role IN ('redirect', 'wording') OR role = 'deprecated' AND value IN ('true', '1')
 """
 
-# Of an entity's classes, the one with the fewest instances says the most.
+# An entity's type is its most specific class, taken to be the one with the fewest instances.
 _TYPES = """
 CREATE TEMP TABLE types AS
     SELECT i.id, min((size, coalesce(n.name, iri_name(class))))[2] AS type
@@ -79,12 +79,12 @@ SELECT id, name, type, description, text FROM names ANTI JOIN not_entities USING
 LEFT JOIN (
     SELECT id, min((choice, rank, language, value))[4] AS description,
         min((choice, language, -length(value), value))[4] AS text
-    FROM wordings WHERE role = 'description' GROUP BY id) USING (id)
+    FROM labels WHERE role = 'description' GROUP BY id) USING (id)
 WHERE NOT starts_with(id, '_:')
 """
 
 _ALIASES = """
-SELECT DISTINCT value AS alias, id, 'labels' AS source FROM wordings WHERE role != 'description'
+SELECT DISTINCT value AS alias, id, 'labels' AS source FROM labels WHERE role != 'description'
 UNION ALL SELECT name, object, 'redirects' FROM edges JOIN names ON id = subject WHERE role = 'redirect'
 """
 
@@ -107,7 +107,7 @@ def write_entities(database: DuckDBPyConnection, step: Step, options: Options, s
     chosen = [language.lower() for language in options.languages]
     if chosen and present and not {language.partition("-")[0] for language in chosen} & set(present):
         notes.warning(f"{source}: it has no names in that language. Its languages are {', '.join(present[:20])}.")
-    database.execute(_WORDINGS, {"languages": chosen or ["en", "", *present]})
+    database.execute(_LABELS, {"languages": chosen or ["en", "", *present]})
     database.execute(_NAMES)
     database.execute(_NOT_ENTITIES, {"structural": STRUCTURAL_CLASSES, "concept": CONCEPT})
     database.execute(_TYPES, {"generic": GENERIC_CLASSES})

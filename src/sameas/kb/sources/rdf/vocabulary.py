@@ -49,11 +49,11 @@ _BY_ROLE = {
     "link": _iris(_DBPEDIA, "wikiPageWikiLink"),
 }
 ROLES = {iri: (role, rank) for role, iris in _BY_ROLE.items() for rank, iri in enumerate(iris)}
-"""Of a property, with its rank among those of that role. Any other that joins two entities is a relation."""
+"""Each property's role, and its rank within that role. Any other property that joins two entities is a relation."""
 
 CONCEPT = f"{_SKOS}Concept"
 GENERIC_CLASSES = ["Class", "Concept", "NamedIndividual", "Resource", "Thing"]
-"""Which say nothing as a type, in any vocabulary."""
+"""Classes that are too general to be an entity's type, in any vocabulary."""
 
 STRUCTURAL_CLASSES = [
     *_iris(_RDF, "Property Statement"),
@@ -63,4 +63,4 @@ STRUCTURAL_CLASSES = [
     *_iris(_SKOS_XL, "Label"),
     "http://rdfs.org/ns/void#Dataset",
 ]
-"""Whose instances are parts of the vocabulary, not things that a text names."""
+"""Classes whose instances are parts of the vocabulary, not things that a text names."""

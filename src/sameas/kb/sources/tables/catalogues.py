@@ -1,21 +1,27 @@
-"""The names that a table's further columns give: a title with its brand, and codes."""
+"""The aliases that a product catalogue's columns give: a title with its brand, and codes."""
 
+from collections.abc import Iterator
+
+from sameas.kb.sources.tables.cells import MISSING, Cells
+from sameas.kb.store.names import BRAND_SOURCE, CODE_SOURCE
 from sameas.text.words import fold
 
-BRAND_SOURCE, CODE_SOURCE = "product titles", "product codes"
-"""Sources of aliases."""
+_BRAND_COLUMNS = {"brand", "manufacturer"}
+_CODE_COLUMNS = {"sku", "model", "mpn", "ean", "upc", "gtin"}
+PRODUCT_COLUMNS = _BRAND_COLUMNS | _CODE_COLUMNS
 
-BRAND_COLUMNS = ("brand", "manufacturer")
-CODE_COLUMNS = ("sku", "model", "mpn", "ean", "upc", "gtin")
-
+# A shorter code in a text could mean anything, above all if it is only digits.
 _SHORTEST_CODE, _SHORTEST_NUMBER = 3, 5
 
 
-def branded(title: str, brand: str) -> str | None:
-    """The title after its brand, unless it has the brand already."""
-    return None if f" {fold(brand)} " in f" {fold(title)} " else f"{brand} {title}"
-
-
-def is_code(cell: str) -> bool:
-    """Whether a text that has it would mean the product. A few digits may be anything."""
-    return len(cell) >= (_SHORTEST_NUMBER if cell.isdigit() else _SHORTEST_CODE)
+def product_aliases(cells: Cells) -> Iterator[tuple[int, str, str]]:
+    """The row, the alias and its source."""
+    for column in cells.columns.keys() & _BRAND_COLUMNS:
+        titles, brands = cells.texts("name").to_pylist(), cells.texts(column).to_pylist()
+        for row, (title, brand) in enumerate(zip(titles, brands, strict=True)):
+            if title and brand.lower() not in MISSING and f" {fold(brand)} " not in f" {fold(title)} ":
+                yield row, f"{brand} {title}", BRAND_SOURCE
+    for column in cells.columns.keys() & _CODE_COLUMNS:
+        for row, code in enumerate(cells.texts(column).to_pylist()):
+            if code.lower() not in MISSING and len(code) >= (_SHORTEST_NUMBER if code.isdigit() else _SHORTEST_CODE):
+                yield row, code, CODE_SOURCE

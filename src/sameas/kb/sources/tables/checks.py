@@ -1,14 +1,14 @@
-"""What can be wrong with a KB's tables only when they are taken together."""
+"""Checks across a KB's tables: repeated ids, and references to ids that no entity has."""
 
 import duckdb
 
 from sameas.errors import SameasError
-from sameas.kb.building.workspace import literal
+from sameas.kb.workspace import literal, scalar
 from sameas.runtime.progress import notes
 
 
 def check_repeats(database: duckdb.DuckDBPyConnection) -> None:
-    """Sources merge, but among tables a repeated id is a mistake."""
+    """Different kinds of source may describe the same id, but within tables a repeated id is a mistake."""
     given = "(FROM entities UNION ALL BY NAME SELECT NULL AS place, NULL AS data_row) WHERE place IS NOT NULL"
     repeated = f"SELECT id FROM {given} GROUP BY id HAVING count(*) > 1 ORDER BY min(data_row), id LIMIT 1"
     query = f"SELECT id, place, data_row FROM {given} AND id IN ({repeated}) ORDER BY origin, data_row LIMIT 2"
@@ -30,8 +30,7 @@ def check_references(database: duckdb.DuckDBPyConnection) -> None:
                 SELECT place, count(DISTINCT data_row), min(data_row), arg_min({column}, data_row) FROM {table} given
                 ANTI JOIN entities ON entities.id = given.{column} WHERE place IS NOT NULL GROUP BY ALL ORDER BY ALL""")
             for place, wrong, row, cell in unknown.fetchall():
-                last = f"SELECT max(data_row) FROM {table} WHERE place = {literal(place)}"
-                rows = database.execute(last).fetchall()[0][0]
+                rows = scalar(database, f"SELECT max(data_row) FROM {table} WHERE place = {literal(place)}")
                 first = f"{place}, data row {row}: the {column} {cell!r} is not the id of an entity."
                 if wrong == rows:
                     raise SameasError(f"{first} Nor is any other. Write the ids exactly as the entities table does.")

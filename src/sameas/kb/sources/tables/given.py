@@ -3,7 +3,8 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,11 @@ from sameas.errors import SameasError
 from sameas.formats.storage.files import display_name, format_suffix
 from sameas.formats.tables.io import ReadOptions, as_arrow
 from sameas.formats.tables.json_lines import read_json_lines
-from sameas.kb.building.workspace import Workspace
-from sameas.kb.sources import Options
+from sameas.kb.sources.options import Options
+from sameas.kb.sources.tables.cells import Cells, column_titles
 from sameas.kb.sources.tables.parts import frame_parts, table_parts
-from sameas.kb.sources.tables.rows import REQUIRED, TableRows, column_titles
+from sameas.kb.sources.tables.rows import REQUIRED, write_rows
+from sameas.kb.workspace import Step, Workspace
 from sameas.runtime.progress import task
 
 _SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods")
@@ -29,7 +31,7 @@ class GivenTable:
     """A path, a table in memory, or a list of dicts."""
     name: str
     kind: str | None = None
-    """Where the file's name says it."""
+    """Such as "aliases", if the file's name says so."""
 
     def parts(self, options: Options) -> Iterator[pa.Table]:
         if isinstance(self.source, str | os.PathLike):
@@ -58,34 +60,32 @@ def may_be_table(path: Path) -> bool:
     return format_suffix(path) in _SUFFIXES or path.name.lower().startswith(tuple(REQUIRED))
 
 
-def extract_tables(
-    tables: Sequence[GivenTable], workspace: Workspace, options: Options, alone: bool = True, updating: bool = False
-) -> None:
-    """One step for each. They are `alone` if nothing else gives entities.
+def extract_tables(tables: Sequence[GivenTable], workspace: Workspace, options: Options, has_entities: bool) -> None:
+    """One step for each table. `has_entities` is whether another kind of source gives entities.
 
     An update's rows may lack a name, and those whose action is to remove go to `removed_entities` and so on.
     """
-    has_entities, undecided = not alone, []
+    undecided = []
     for number, given in enumerate(tables):
         if workspace.is_done(name := f"{number:05}"):
             has_entities |= workspace.facts(name)["kind"] == "entities"
             continue
         parts = given.parts(options)
         first = next(parts)
-        kinds, parts = _kinds(first, given, updating), chain([first], parts)
-        # The columns id, name and alias fit two kinds, and aliases are no use without entities.
+        kinds = _kinds(first, given, options.updating)
+        write = partial(_write, given.name, chain([first], parts), options)
+        # The columns id, name and alias fit two kinds. They are aliases only if something else gives entities.
         if kinds[:2] == ["aliases", "entities"] and "name" in column_titles(first):
-            undecided.append((name, given, parts))
+            undecided.append((name, write))
         else:
             has_entities |= kinds[0] == "entities"
-            _extract(workspace, name, replace(given, kind=kinds[0]), parts, options, updating)
-    for name, given, parts in undecided:
-        _extract(
-            workspace, name, replace(given, kind="aliases" if has_entities else "entities"), parts, options, updating
-        )
+            workspace.run(name, partial(write, kinds[0]))
+    for name, write in undecided:
+        workspace.run(name, partial(write, "aliases" if has_entities else "entities"))
 
 
 def _kinds(table: pa.Table, given: GivenTable, updating: bool) -> list[str]:
+    """The kinds of table that these columns fit."""
     required = dict(REQUIRED)
     if updating and not {"source", "target"} <= column_titles(table).keys():
         required["entities"] = ("id",)
@@ -98,14 +98,10 @@ def _kinds(table: pa.Table, given: GivenTable, updating: bool) -> list[str]:
     )
 
 
-def _extract(
-    workspace: Workspace, name: str, given: GivenTable, parts: Iterable[pa.Table], options: Options, updating: bool
-) -> None:
-    assert given.kind
-    done, said = 0, set[str]()
-    with workspace.step(name) as step, task(f"Reading {Path(given.name).name}"):
-        step.facts["kind"] = given.kind
+def _write(name: str, parts: Iterable[pa.Table], options: Options, kind: str, step: Step) -> None:
+    rows_before, reported = 0, set[str]()
+    step.facts["kind"] = kind
+    with task(f"Reading {Path(name).name}"):
         for part in parts:
-            table = TableRows(part, given.name, given.kind, done, said)
-            table.write(step, options, table.removals() if updating else None)
-            done += len(part)
+            write_rows(Cells(part, name, rows_before, reported), kind, step, options)
+            rows_before += len(part)

@@ -22,7 +22,7 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 
 
 def table_parts(path: StrPath, options: ReadOptions) -> Iterator[pa.Table]:
-    """At least one. Workbooks, pipes, compressed Parquet and JSON arrays are read whole."""
+    """There is at least one part. Workbooks, pipes, compressed Parquet and JSON arrays are read whole."""
     kind = file_format(path)
     if kind is not None:
         with open_binary(path) as stream:
@@ -86,7 +86,7 @@ def _whole_rows(blocks: Iterator[Block]) -> Iterator[Block]:
 
 
 def _last_row_end(data: bytes) -> int:
-    """After the last line break outside quotes; or, where a stray quote hides them all, after the last one."""
+    """The end of the last line break outside quotes; or, if a stray quote hides them all, of the last line break."""
     start = max(0, len(data) - (1 << 20))
     ends = [found.end() for found in _LINE_END.finditer(data, start)]
     quotes, following = data.count(b'"'), len(data)

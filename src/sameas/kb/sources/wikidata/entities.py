@@ -6,12 +6,12 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from sameas.errors import SameasError
-from sameas.kb.building.workspace import Step
 from sameas.kb.sources.hierarchy import members_of, select_types
+from sameas.kb.workspace import Step, scalar
 from sameas.runtime.progress import notes
 
 # Classes of pages that stand for nothing in the world. Their subclasses are found in the dump, but a subset may lack
-# those, so the common ones are listed too. Their root, "Wikimedia internal item", has had real things below it.
+# those, so the common ones are listed too. Their root, "Wikimedia internal item", is not: it has held real things.
 _DISAMBIGUATION_PAGES = (
     "Q4167410",  # disambiguation page
     "Q22808320",  # human name disambiguation page
@@ -47,7 +47,7 @@ _ITEMS_ALONE = """
 CREATE TEMP TABLE joined AS SELECT item, item AS id FROM items WHERE name IS NOT NULL AND starts_with(item, 'Q')
 """
 
-# Page numbers outlast renaming, so they come before titles.
+# A page keeps its number when it is renamed, so items are joined by page number first, and only then by title.
 _ITEMS_OF_PAGES = """
 CREATE TEMP TABLE joined AS
 WITH by_number AS (SELECT item, id FROM wikidata_pages JOIN wiki_entities USING (page))
@@ -111,4 +111,4 @@ def _leave_out_wikimedia_pages(database: DuckDBPyConnection, step: Step, has_wik
 
 
 def _count(database: DuckDBPyConnection, rows: str) -> int:
-    return database.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0]
+    return scalar(database, f"SELECT count(*) FROM {rows}")

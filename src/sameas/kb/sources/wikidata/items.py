@@ -16,7 +16,7 @@ from sameas.formats import limits
 from sameas.formats.storage.blocks import Block, line_blocks
 
 ANY_LANGUAGE = "mul"
-"""Holds the names that are the same in most languages, which then have none of their own."""
+"""Wikidata's code for a name that most languages share. Those languages then have no label of their own."""
 
 _TEXT = pa.string()
 SCHEMAS = {
@@ -71,15 +71,15 @@ class _Entity(msgspec.Struct, gc=False):
     claims: dict[str, list[_Statement]] | tuple[()] = ()
 
 
-class _Answered(_Entity, gc=False):
+class _ResponseEntity(_Entity, gc=False):
     id: str = ""
     """Empty for a title that was asked for and has no item."""
 
 
-class _Answer(msgspec.Struct, gc=False):
-    """Of the API, or of Special:EntityData."""
+class _Response(msgspec.Struct, gc=False):
+    """A response of the API, or of Special:EntityData."""
 
-    entities: dict[str, _Answered]
+    entities: dict[str, _ResponseEntity]
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def _entities(line: bytes) -> list[_Entity]:
     except msgspec.ValidationError:
         if b'"entities"' not in line:
             raise
-        return [entity for entity in _decoder(_Answer).decode(line).entities.values() if entity.id]
+        return [entity for entity in _decoder(_Response).decode(line).entities.values() if entity.id]
 
 
 def read_block(block: Block, languages: tuple[str, ...], site: str) -> Rows:

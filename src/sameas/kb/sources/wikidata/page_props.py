@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sameas.errors import SameasError
 from sameas.formats.storage.files import open_binary
-from sameas.kb.building.workspace import Step
+from sameas.kb.workspace import Step
 
 _TABLE = re.compile(rb"^(CREATE TABLE|INSERT INTO) `page_props`", re.MULTILINE)
 _DATABASE = re.compile(rb"^-- Host: .*Database: (\w+)", re.MULTILINE)
@@ -21,7 +21,7 @@ def is_page_props(head: bytes) -> bool:
 
 
 def read_page_props(path: Path, step: Step, site: str | None) -> None:
-    """As bytes, since other properties hold binary values."""
+    """The file is read as bytes, since other properties hold binary values."""
     with open_binary(path) as stream:
         lines = stream.readlines(_BLOCK_BYTES)
         if site and (named := _DATABASE.search(b"".join(lines[:20]))) and named[1].decode() != site:

@@ -1,4 +1,7 @@
-"""The words of many texts at once, exactly as `text.words` reads them. Python sees each distinct chunk only once."""
+"""The words of many texts at once, exactly as `text.words` reads them.
+
+A kernel cuts the texts into chunks at ASCII punctuation and spaces. Python then reads each distinct chunk only once.
+"""
 
 import struct
 import zlib
@@ -16,9 +19,9 @@ _CACHED_CHUNKS = 1 << 17
 _DOT = ord(".")
 # Any other ASCII sign is never part of a word, and changes nothing about the words beside it.
 _IN_CHUNK = np.array([byte > 127 or chr(byte).isalnum() or chr(byte) in ".+#_" for byte in range(256)])
-_SMALL = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+_LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 _PAIR = struct.Struct("=qq")
-_known: dict[str, bytes] = {}
+_cache: dict[str, bytes] = {}
 
 
 @dataclass(frozen=True)
@@ -43,9 +46,9 @@ def tokenise(texts: pa.Array) -> Tokens:
     packed, ends, starts = np.empty(room, np.uint8), np.zeros(room + 1, np.int32), np.empty(room, np.int32)
     count = _cut(utf8, first_byte, packed, ends, starts)
     chunks = pa.StringArray.from_buffers(count, pa.py_buffer(ends), pa.py_buffer(packed)).dictionary_encode()
-    if len(_known) > _CACHED_CHUNKS:
-        _known.clear()
-    read = [_known.get(chunk) or _read(chunk) for chunk in chunks.dictionary.to_pylist()]
+    if len(_cache) > _CACHED_CHUNKS:
+        _cache.clear()
+    read = [_cache.get(chunk) or _read(chunk) for chunk in chunks.dictionary.to_pylist()]
     first = np.cumsum([0, *map(len, read)]) // _PAIR.size
     words = np.frombuffer(b"".join(read), np.int64).reshape(-1, 2)
     chunk, position = gather(first, chunks.indices.to_numpy())
@@ -63,7 +66,7 @@ def _read(chunk: str) -> bytes:
         utf8 = word.encode()
         digest = zlib.crc32(utf8) << 31 ^ zlib.crc32(utf8[::-1], len(utf8)) * 0x2545F491
         packed += _PAIR.pack(digest, -1 if word in ENGLISH.function or word.isdigit() else code(stem(word)))
-    _known[chunk] = packed
+    _cache[chunk] = packed
     return packed
 
 
@@ -78,9 +81,9 @@ def _cut(utf8: np.ndarray, first: np.ndarray, packed: np.ndarray, ends: np.ndarr
                 continue
             starts[count] = i
             while i < stop and _IN_CHUNK[utf8[i]]:
-                packed[size] = _SMALL[utf8[i]]
+                packed[size] = _LOWER_CASE[utf8[i]]
                 size, i = size + 1, i + 1
-            # A last dot is folded away.
+            # Folding drops a final dot.
             size -= packed[size - 1] == _DOT
             count += 1
             ends[count] = size

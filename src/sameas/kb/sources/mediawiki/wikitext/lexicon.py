@@ -10,8 +10,8 @@ import numpy as np
 from sameas.runtime.jit import subroutine
 
 NAMESPACE, TAG, ENTITY, EXTENSION, SCHEME, PAIRED_TAG = range(1, 7)
-"""Kinds of word. Each starts the hash, so that one table holds them all. Each tag whose end is looked for is also a
-PAIRED_TAG, with a bit of its own."""
+"""Kinds of word. The kind seeds the hash, so that one table holds them all. A tag whose closing tag is searched for is
+also a PAIRED_TAG, whose value is a bit of its own."""
 
 INVISIBLE, ELSEWHERE = 1, 2
 """Namespaces: files and categories, whose links leave no text; and all others but that of articles."""
@@ -70,7 +70,7 @@ def _slot(table: np.ndarray, kind: int, text: np.ndarray, start: int, stop: int)
 
 @subroutine
 def meaning(table: np.ndarray, kind: int, text: np.ndarray, start: int, stop: int) -> int:
-    """The value of a word, or 0. Only entities tell ASCII capitals from small letters."""
+    """The value of a word, or 0. ASCII case matters only in character entities."""
     return table[_slot(table, kind, text, start, stop)[0], 1]
 
 

@@ -1,13 +1,18 @@
-"""Where a build keeps its rows: Parquet files, written in steps that survive a kill."""
+"""Where sources put their rows for indexing: Parquet files, queried with DuckDB.
+
+Files are written in steps. Each step is a checkpoint, so a build that was killed repeats only the unfinished ones.
+"""
 
 import json
 import os
 import secrets
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -18,6 +23,7 @@ import pyarrow.parquet as pq
 
 from sameas.errors import SameasError
 from sameas.runtime.processes import process_map
+from sameas.runtime.progress import task
 from sameas.text.words import storable
 
 Job = TypeVar("Job")
@@ -48,29 +54,30 @@ SCHEMAS = {
 """
 
 FEATURE = "number "
-"""What a further column's name may start with, so that it cannot clash with another's."""
+"""The prefix of a user's numeric column, which keeps its name from clashing with a built-in column's."""
 ALIAS_SOURCE = r"coalesce(nullif(source, ''), nullif(regexp_extract(origin, '.*steps.\d+\.(\w+)', 1), ''), 'aliases')"
-"""An alias's label, in SQL."""
+"""SQL for the name of an alias's source: its `source` column, or else the kind of source that wrote its file."""
 
 _SQL_TYPES = {_TEXT: "VARCHAR", _NUMBER: "DOUBLE", pa.int32(): "INTEGER"}
-# DuckDB takes a path for a pattern.
+# DuckDB reads a path as a glob pattern, so these characters are escaped.
 _AS_PATTERN = str.maketrans({"[": "[[]", "*": "[*]", "?": "[?]"})
+_BOOKKEEPING = ("origin", "file_row_number", "place", "data_row")
 _REPORT = "report.json"
 _ROW_BYTES, _PART_BYTES, _GROUP_BYTES = 200, 16 << 20, 4 << 20
 _EXAMPLES = 5
 # What a Python process with NumPy and PyArrow takes before it holds anything.
 _OWN_BYTES = 200 << 20
-# With its jobs and compiled code. The parent takes as much.
+# What a worker takes with its jobs and compiled code. The parent process takes as much.
 _WORKER_BYTES = 450 << 20
 
 
 class Step:
-    """Rows that join the workspace all together, or not at all."""
+    """An atomic write: its rows join the workspace all together, or not at all."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.facts: dict[str, Any] = {}
-        """Anything that JSON can hold, to be read back with `Workspace.facts`."""
+        """The step's results other than rows. They are stored as JSON, and `Workspace.run` returns them."""
         self._rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
         self._bytes = self._parts = self._skipped = 0
         self._examples: list[str] = []
@@ -95,11 +102,11 @@ class Step:
                 writer.close()
 
     def declare(self, table: str, *columns: str) -> None:
-        """A table of the source's own, with columns of text, that is to exist even if it gets no rows."""
+        """Make a source's own table of text columns exist even if it gets no rows."""
         self.write(table, pa.schema(dict.fromkeys(columns, _TEXT)).empty_table())
 
     def copy(self, table: str, database: duckdb.DuckDBPyConnection, query: str) -> None:
-        """The rows of a query."""
+        """Write the rows of a query."""
         part = literal(self._next_part(table))
         database.execute(f"COPY ({query}) TO {part} (FORMAT parquet, ROW_GROUP_SIZE_BYTES {4 * _GROUP_BYTES})")
 
@@ -121,7 +128,8 @@ class Step:
         self._rows.clear()
         self._bytes = 0
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
+        """Write what is buffered, and sync every file to disk."""
         self._flush()
         report = {"facts": self.facts, "skipped": self._skipped, "examples": self._examples}
         (self.folder / _REPORT).write_text(json.dumps(report), encoding="utf-8")
@@ -139,13 +147,13 @@ def _column(values: list[Any], kind: pa.DataType | None) -> pa.Array:
 
 
 def literal(text: str | Path) -> str:
-    """As a string in SQL."""
+    """The text as an SQL string literal."""
     return "'" + str(text).replace("'", "''") + "'"
 
 
 @dataclass(frozen=True)
 class Workspace:
-    """It holds only paths and numbers, so worker processes can be given it and take steps of their own."""
+    """It holds only paths and numbers, so it can be sent to worker processes, which run steps of their own."""
 
     folder: Path
     memory: int = 4 << 30
@@ -153,7 +161,7 @@ class Workspace:
     threads: int = 1
     kind: str = "source"
     rank: int = 0
-    """Of the source that is being read. Its steps' names are its own, and a lower rank's values come first."""
+    """`kind` and `rank` identify the source being read. Where sources disagree, the lower rank wins."""
 
     def for_source(self, kind: str, rank: int) -> "Workspace":
         return replace(self, kind=kind, rank=rank)
@@ -175,17 +183,33 @@ class Workspace:
         """Whether this build finished the step, perhaps before it was killed."""
         return self.step_folder(name).exists()
 
-    @contextmanager
-    def step(self, name: str) -> Iterator[Step]:
-        """Use as `if not workspace.is_done(name): with workspace.step(name) as step: ...`."""
-        step = Step(self.scratch())
-        try:
-            yield step
-            step._finish()
-            self.step_folder(name).parent.mkdir(exist_ok=True)
-            step.folder.rename(self.step_folder(name))
-        finally:
-            shutil.rmtree(step.folder, ignore_errors=True)
+    def run(self, name: str, work: Callable[[Step], object]) -> dict[str, Any]:
+        """Do a step, unless it was finished before, and return its facts."""
+        if not self.is_done(name):
+            step = Step(self.scratch())
+            try:
+                work(step)
+                step.finish()
+                self.step_folder(name).parent.mkdir(exist_ok=True)
+                step.folder.rename(self.step_folder(name))
+            finally:
+                shutil.rmtree(step.folder, ignore_errors=True)
+        return self.facts(name)
+
+    def run_sql(self, name: str, work: Callable[[duckdb.DuckDBPyConnection, Step], object]) -> dict[str, Any]:
+        """`run`, for a step that queries the earlier steps' tables."""
+
+        def connected(step: Step) -> None:
+            with self.connect() as database:
+                work(database, step)
+
+        return self.run(name, connected)
+
+    def run_all(self, description: str, steps: Mapping[str, Callable[[Step], object]]) -> None:
+        """`run` independent steps, given by name, on all cores."""
+        with task(description, len(steps) if len(steps) > 1 else None) as advance:
+            for _ in self.map(call, [partial(self.run, name, work) for name, work in steps.items()]):
+                advance(1)
 
     def facts(self, name: str) -> dict[str, Any]:
         return json.loads((self.step_folder(name) / _REPORT).read_bytes())["facts"]
@@ -244,7 +268,33 @@ class Workspace:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
+def scalar(database: duckdb.DuckDBPyConnection, query: str) -> Any:
+    """The one value that a query gives."""
+    return database.execute(query).fetchall()[0][0]
+
+
+def keep_join_order(database: duckdb.DuckDBPyConnection) -> None:
+    """Run joins as they are written, with the right side as the hash table.
+
+    Where DuckDB expects a few rows and there are millions, it would otherwise hold the larger side in memory.
+    """
+    database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+
+
+def feature_columns(database: duckdb.DuckDBPyConnection, view: str) -> dict[str, str]:
+    """The entities' extra columns that hold only finite numbers: each one's name, and the SQL that selects it."""
+    found = {}
+    for column in database.sql(f"FROM {view} LIMIT 0").to_arrow_table().schema:
+        is_numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
+        if is_numeric and column.name not in (*SCHEMAS["entities"].names, *_BOOKKEEPING):
+            quoted = '"' + column.name.replace('"', '""') + '"::DOUBLE'
+            if scalar(database, f"SELECT bool_and(isfinite({quoted})) FROM {view}"):
+                found[column.name.removeprefix(FEATURE)] = quoted
+    return dict(sorted(found.items()))
+
+
 def rows_of(table: str, parts: Sequence[Path]) -> str:
+    """A query for the rows in a table's files."""
     patterns = (literal(str(part).translate(_AS_PATTERN)) for part in parts)
     files = f"read_parquet([{', '.join(patterns)}], union_by_name = true, hive_partitioning = false"
     if table not in SCHEMAS:

@@ -1,8 +1,8 @@
-"""Reading what a link points to."""
+"""Reading links: their kinds, their targets, and where their text ends."""
 
 import numpy as np
 
-from sameas.kb.sources.mediawiki.brackets import (
+from sameas.kb.sources.mediawiki.wikitext.brackets import (
     AMPERSAND,
     BRACE,
     CLOSE,
@@ -18,18 +18,27 @@ from sameas.kb.sources.mediawiki.brackets import (
     PERCENT,
     PIPE,
     SEMICOLON,
+    SLASH,
     SPACE,
     UNDERSCORE,
     is_digit,
     is_letter,
 )
-from sameas.kb.sources.mediawiki.lexicon import ELSEWHERE, ENTITY, EXTENSION, INVISIBLE, NAMESPACE, meaning
+from sameas.kb.sources.mediawiki.wikitext.lexicon import (
+    ELSEWHERE,
+    ENTITY,
+    EXTENSION,
+    INVISIBLE,
+    NAMESPACE,
+    SCHEME,
+    meaning,
+)
 from sameas.runtime.jit import inlined_subroutine, subroutine
 
 ARTICLE, BROKEN = 0, 3
-"""With INVISIBLE and ELSEWHERE, the kinds of link."""
+"""Kinds of link. The other two are INVISIBLE and ELSEWHERE."""
 
-_LONGEST_TARGET = 600
+_LONGEST_TARGET, _LONGEST_EXTERNAL_LINK = 600, 1000
 _ILLEGAL = np.isin(np.arange(256), [NEWLINE, OPEN, CLOSE, LESS, MORE, END_BRACE])
 
 
@@ -105,7 +114,7 @@ def read_link(text: np.ndarray, start: int, stop: int, words: np.ndarray, ends: 
             # A dump lists only one name for each namespace, and files go by several.
             kind = INVISIBLE
         elif small == colon and text[colon + 1] != SPACE:
-            # Another wiki. Without a label it is this page in another language.
+            # A link to another wiki. Without a label it is an interlanguage link, which shows no text.
             kind = INVISIBLE if end == stop and colon - start > 1 else ELSEWHERE
     return (ELSEWHERE if is_forced and kind == INVISIBLE else kind), start, end
 
@@ -136,3 +145,44 @@ def put_title(text: np.ndarray, start: int, stop: int, words: np.ndarray, out: n
             out[size - 1] = SPACE
             size -= size - 1 == first or out[size - 2] == SPACE
     return size - (size > first and out[size - 1] == SPACE)
+
+
+@subroutine
+def trail_end(text: np.ndarray, i: int, trails: np.ndarray) -> int:
+    """The end of the letters that continue a link's text, as in "[[bus]]es"."""
+    while True:
+        point, width = int(text[i]), 1
+        if point >= 0xF0:
+            return i
+        if point >= 0xE0:
+            point, width = (point & 0xF) << 12 | (text[i + 1] & 0x3F) << 6 | text[i + 2] & 0x3F, 3
+        elif point >= 0xC0:
+            point, width = (point & 0x1F) << 6 | text[i + 1] & 0x3F, 2
+        if not trails[point]:
+            return i
+        i += width
+
+
+@subroutine
+def url_end(text: np.ndarray, start: int, words: np.ndarray) -> int:
+    """The end of the URL at `start` and of the space after it, or 0 if there is no URL."""
+    i = start
+    while is_letter(text[i]):
+        i += 1
+    if not (text[start] == SLASH and text[start + 1] == SLASH) and not (
+        text[i] == COLON and meaning(words, SCHEME, text, start, i)
+    ):
+        return 0
+    while text[i] > SPACE and text[i] != CLOSE and text[i] != OPEN and text[i] != LESS and text[i] != BRACE:
+        i += 1
+    return i + (text[i] == SPACE)
+
+
+@subroutine
+def external_link_end(text: np.ndarray, i: int, stop: int, ends: np.ndarray) -> int:
+    limit = min(stop, i + _LONGEST_EXTERNAL_LINK)
+    while i < limit and text[i] != NEWLINE:
+        if text[i] == CLOSE:
+            return i
+        i = ends[i] if ends[i] else i + 1
+    return -1

@@ -1,4 +1,4 @@
-"""The scanner's first look at a page: where each template, link, comment and tag ends.
+"""The scanner's first pass over a page: where each template, link, comment and tag ends.
 
 Whatever is opened and never closed is plain text, as it is to MediaWiki. Knowing that in advance keeps the scan linear.
 """
@@ -6,7 +6,7 @@ Whatever is opened and never closed is plain text, as it is to MediaWiki. Knowin
 import numpy as np
 
 from sameas.formats.limits import DEEPEST_WIKITEXT
-from sameas.kb.sources.mediawiki.lexicon import ASIDE, LITERAL, PAIRED_TAG, TAG, meaning
+from sameas.kb.sources.mediawiki.wikitext.lexicon import ASIDE, LITERAL, PAIRED_TAG, TAG, meaning
 from sameas.runtime.jit import inlined_subroutine, subroutine
 
 NEWLINE, SPACE, BANG, HASH, PERCENT, AMPERSAND, QUOTE, STAR, DASH, DOT, SLASH = b"\n !#%&'*-./"
@@ -63,14 +63,14 @@ def _closing_tag(text: np.ndarray, name: int, size: int, start: int, stop: int) 
 def match_brackets(
     text: np.ndarray, start: int, stop: int, words: np.ndarray, ends: np.ndarray, stacks: np.ndarray
 ) -> None:
-    """Set `ends` at the start of each closed construct. `stacks` is (3, DEEPEST_WIKITEXT) of room to work in."""
+    """Set `ends` at the start of each closed construct. `stacks` is scratch space of (3, DEEPEST_WIKITEXT)."""
     braces = links = 0
-    # Brackets inside a reference pair only with each other.
+    # Brackets inside an aside, such as a reference, pair only with each other.
     aside_end, aside_braces, aside_links = 0, 0, 0
     lone = -1
     # A tag that is never closed, in the page or in this aside, is not looked for again.
     unclosed = unclosed_in_page = 0
-    # Asides nest two deep, as <ref> does in <references>. Any deeper would each search the same text for their end.
+    # Asides nest two deep, as <ref> does in <references>. Deeper ones are ignored, to keep the scan linear.
     inner_end = 0
     i = start
     while i < stop:
@@ -127,7 +127,7 @@ def match_brackets(
             if run == 1:
                 lone = i
             else:
-                # Links nest only in captions, so a full stack holds nothing but strays.
+                # Links nest only in captions, so a full stack is of unclosed brackets, and is emptied.
                 links = aside_links if links == DEEPEST_WIKITEXT else links
                 if links < DEEPEST_WIKITEXT:
                     stacks[2, links] = i + run - 2

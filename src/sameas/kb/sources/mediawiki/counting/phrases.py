@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sameas.kb.sources.mediawiki.tokens import Tokens
+from sameas.kb.sources.mediawiki.counting.tokens import Tokens
 from sameas.runtime.jit import bare_kernel, inlined_subroutine
 
 LONGEST = 12
-"""Words. Longer aliases are not looked for."""
+"""Aliases of more words than this are not looked for."""
 
 PREFIX, ALIAS, TITLE = 0, 1, 3
 """The low bits of an entry: it only starts an alias, it is one, or it is also the title of a page."""
@@ -43,7 +43,7 @@ def phrases_of(tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
 
 
 def write_table(path: Path, size: int, entries: Iterable[np.ndarray]) -> None:
-    """An open hash table of `size` phrases, with their kinds in their low bits. Sorted, they fill it in order."""
+    """An open hash table of `size` phrases, with their kinds in their low bits. Sorted entries fill it in order."""
     table = np.lib.format.open_memmap(path, "w+", np.int64, (size * 3 // 2 + 2,))
     for batch in entries:
         _insert(np.asarray(table), np.array(batch))

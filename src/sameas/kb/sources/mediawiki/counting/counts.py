@@ -1,10 +1,10 @@
-"""The second pass: the aliases and the words of each page, and the words around each link."""
+"""Counting the aliases and the words of each page, and the words around each link."""
 
 import numpy as np
 import pyarrow as pa
 
-from sameas.kb.sources.mediawiki.phrases import find_phrases
-from sameas.kb.sources.mediawiki.tokens import Tokens, tokenise
+from sameas.kb.sources.mediawiki.counting.phrases import find_phrases
+from sameas.kb.sources.mediawiki.counting.tokens import Tokens, tokenise
 from sameas.kb.sources.mediawiki.wikitext import ASIDE
 from sameas.runtime.jit import bare_kernel
 from sameas.runtime.ragged import offsets, owners_of
@@ -13,11 +13,11 @@ _PAGE_WORDS = 600
 """An entity is described by this many words from the top of its page."""
 
 _CONTEXT_WORDS = 8
-"""On each side of a link."""
+"""The context of a link is this many words on each side."""
 
 
 def count_pages(pages: pa.RecordBatch, phrases: np.ndarray) -> dict[str, pa.Table]:
-    """By table, given the `page`, `text` and `links` of some pages, and the table of phrases."""
+    """The rows of three tables, given the `page`, `text` and `links` of some pages, and the phrase table."""
     page, tokens = pages["page"].to_numpy(), tokenise(pages["text"])
     is_content = tokens.code >= 0
     codes, bytes_ = tokens.code[is_content], tokens.byte[is_content]
@@ -41,7 +41,7 @@ def _tally(page: np.ndarray, name: str, owner: np.ndarray, values: np.ndarray) -
 
 @bare_kernel
 def _count_repeats(first: np.ndarray, values: np.ndarray, seen: np.ndarray, counts: np.ndarray) -> None:
-    """Each row's count of a value goes to the first place that has it."""
+    """Put the count of each distinct value of a row at its first position. `seen` is a hash table to work in."""
     mask = len(seen) - 1
     for row in range(len(first) - 1):
         for i in range(first[row], first[row + 1]):

@@ -1,0 +1,1 @@
+"""The second pass over a wiki: counting its aliases and words."""
