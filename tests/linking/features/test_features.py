@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from sameas.kb.baseline.local_model import selective_context
 from sameas.kb.store.bags import Bags, WordSet
-from sameas.kb.store.baseline import selective_context
 from sameas.linking.features.cues import TABLE_SIZE, Crossing
 from sameas.linking.features.pairs import Pairs
 from sameas.linking.features.table import FEATURES, GROUPS

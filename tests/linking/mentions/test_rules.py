@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from sameas import Linker, SameasError
-from sameas.kb.store.spotting import spot
+from sameas.kb.baseline.spotting import spot
 from sameas.text.words import fold
 
 

@@ -107,7 +107,7 @@ def test_a_build_that_is_killed_in_training_goes_on_to_the_same_kb(kb, source, t
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as build:
         assert build.stdout.readline() == "training\n"
         build.kill()
-    monkeypatch.setattr("sameas.kb.sources.mediawiki.scan_stretch", None)
+    monkeypatch.setattr("sameas.kb.sources.mediawiki.scan_stretch", lambda *_: pytest.fail("read again"))
     KnowledgeBase.build(source, path=path, threads=1)
     assert files(path) == files(source.with_suffix(".kb")) and "linker.model" in files(path)
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sameas.kb.baseline.local_model import odds_against, resolve
+from sameas.kb.baseline.spotting import spot
 from sameas.kb.store.bags import Bags, WordSet, summed_pairs
-from sameas.kb.store.baseline import odds_against, resolve
 from sameas.kb.store.graph import Graph
 from sameas.kb.store.names import NameIndex
 from sameas.kb.store.segment import Segment
-from sameas.kb.store.spotting import spot
 from sameas.kb.store.vocabulary import Vocabulary
 from sameas.runtime.ragged import flatten, gather, owners_of
 from sameas.text.words import code, content_codes, fold, stems

@@ -20,6 +20,8 @@ BRAND_SOURCE, CODE_SOURCE = "product titles", "product codes"
 
 WORD_SLOTS = 1 << 17
 _MOST_SOURCES = 32
+# Smoothing: each alias gets this many extra uses, shared among its entities by popularity.
+_PRIOR_USES = 1.0
 _QUALIFIED = re.compile(r"(.+)\s\(", re.DOTALL)
 
 
@@ -35,6 +37,12 @@ def source_bits(sources: Sequence[str]) -> dict[str, int]:
             'Use fewer values in the "source" column, or remove it.'
         )
     return {source: OWN_NAME << number for number, source in enumerate(sources)}
+
+
+def alias_prior(mention: np.ndarray, counts: np.ndarray, popularity: np.ndarray) -> np.ndarray:
+    """p(c | m) for candidates of these mentions, from alias counts smoothed by popularity."""
+    share = (popularity + 1.0) / np.bincount(mention, popularity + 1.0)[mention]
+    return (counts + _PRIOR_USES * share) / (np.bincount(mention, counts)[mention] + _PRIOR_USES)
 
 
 def key_words(keys: Sequence[str]) -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -143,7 +151,7 @@ class NameIndex:
         """Whether some source spells the key exactly so, with these capitals and punctuation."""
         return spelling_code(name) in self.spelling[self.postings(key)].tolist()
 
-    def bearers(self, key: int) -> tuple[np.ndarray, np.ndarray]:
+    def entities_of(self, key: int) -> tuple[np.ndarray, np.ndarray]:
         """The key's distinct entities, and their counts."""
         entities = self.entity[self.postings(key)]
         _, distinct, counts = summed_pairs(np.zeros_like(entities), entities, self.count[self.postings(key)])

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sameas.kb.store.baseline import alias_prior
+from sameas.kb.store.names import alias_prior
 from sameas.kb.store.overlay import Overlay
 from sameas.kb.store.segment import Segment
 from sameas.runtime.ragged import span
@@ -71,7 +71,7 @@ class Snapshot:
             keys += zip(found.tolist(), cosines.tolist(), strict=True)
         matches: dict[int, dict[str, Any]] = {}
         for number, cosine in keys:
-            entities, counts = kb.names.bearers(number)
+            entities, counts = kb.names.entities_of(number)
             prior = alias_prior(np.zeros_like(entities), counts, kb.popularity[entities])
             match = {"alias": kb.names.keys.restore_key(number), "similarity": round(cosine, 3)}
             for best in np.argsort(-prior, kind="stable")[:limit]:
@@ -86,7 +86,7 @@ class Snapshot:
         kb, prefix = self.segment, fold(text)
         keys = [number for _, number in islice(kb.names.keys.iteritems(prefix), _KEYS_READ)]
         best = sorted(keys, key=lambda key: -kb.names.standing[key])[:_KEYS_RANKED]
-        entities = {entity for key in best for entity in kb.names.bearers(key)[0].tolist()}
+        entities = {entity for key in best for entity in kb.names.entities_of(key)[0].tolist()}
         ranked = sorted(entities, key=lambda entity: (-kb.popularity[entity], entity))
         ranked.sort(key=lambda entity: not fold(kb.name[entity]).startswith(prefix))
         return [self._describe(entity) for entity in ranked[:limit]]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from sameas.kb.baseline.local_model import selective_context
 from sameas.kb.store.bags import Bags, WordSet, frozen
-from sameas.kb.store.baseline import selective_context
 from sameas.linking.candidates.routes import Route
 from sameas.linking.features.pairs import Columns, Pairs, features
 from sameas.linking.passages import Name

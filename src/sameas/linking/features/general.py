@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sameas.kb.store.baseline import selective_context
+from sameas.kb.baseline.local_model import selective_context
 from sameas.linking.candidates.routes import Route
 from sameas.linking.features.pairs import Columns, Pairs, features
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.kb.store.baseline import alias_prior
+from sameas.kb.store.names import alias_prior
 from sameas.kb.store.segment import Segment
 from sameas.linking.candidates.finder import Matches
 from sameas.linking.model.memory import MemoryIndex

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sameas.kb.store.baseline import alias_prior
+from sameas.kb.store.names import alias_prior
 from sameas.linking.candidates.routes import Route
 from sameas.linking.features.pairs import Columns, Pairs, features
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from sameas.kb.store.spotting import spot
+from sameas.kb.baseline.spotting import spot
 from sameas.linking.candidates.matcher import NameMatcher
 from sameas.linking.candidates.variants import IRREGULAR_DEMONYMS, may_be_demonym
 from sameas.linking.mentions import Mentions, Span, windows, with_others

@@ -31,7 +31,7 @@ class Memory:
 def entities_named(kb: Segment, key: str) -> tuple[np.ndarray, np.ndarray] | None:
     """The entities that have this key as an alias, and their counts."""
     number = kb.names.keys.get(key)
-    return None if number is None else kb.names.bearers(number)
+    return None if number is None else kb.names.entities_of(number)
 
 
 class MemoryIndex:

@@ -10,8 +10,8 @@ import numpy as np
 
 from sameas.errors import SameasError
 from sameas.formats.documents.io import Document
+from sameas.kb.baseline.local_model import word_odds
 from sameas.kb.store.bags import Bags, summed_pairs
-from sameas.kb.store.baseline import word_odds
 from sameas.kb.store.segment import Segment
 from sameas.linking.mentions import Mentions, Span
 from sameas.linking.model.memory import Memory, entities_named

@@ -17,7 +17,7 @@ def commonest_sense(kb: KnowledgeBase, name: str) -> tuple[str | None, int]:
     segment = kb.snapshot.segment
     if (key := segment.names.keys.get(fold(name))) is None:
         return None, 0
-    entities, counts = segment.names.bearers(key)
+    entities, counts = segment.names.entities_of(key)
     return segment.ids.restore_key(int(entities[np.lexsort((segment.popularity[entities], counts))[-1]])), len(entities)
 
 

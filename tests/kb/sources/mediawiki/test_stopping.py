@@ -14,7 +14,7 @@ BUILD_IN_WORKERS = f"""
 import signal
 signal.signal(signal.SIGINT, signal.default_int_handler)  # tests in the background inherit an ignored one
 from sameas.__main__ import run
-from sameas.kb import processes
+from sameas.runtime import processes
 from sameas.kb.sources.mediawiki import dump
 processes.SECONDS_ALONE, dump.STRETCH_BYTES = 0, {STRETCH_BYTES}
 run()

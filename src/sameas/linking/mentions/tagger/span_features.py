@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.kb.store.spotting import LONGEST_KEY, link_share
+from sameas.kb.baseline.spotting import LONGEST_KEY, link_share
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
 from sameas.linking.mentions.rules import CLIPPED, Rules

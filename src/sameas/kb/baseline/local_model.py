@@ -3,21 +3,14 @@
 import numpy as np
 
 from sameas.kb.store.bags import Bags, WordSet, summed_pairs
+from sameas.kb.store.names import alias_prior
 from sameas.kb.store.segment import Segment
 from sameas.runtime.ragged import gather, opens_run
 
-# Smoothing: each alias gets this many extra uses, shared among its entities by popularity.
-_PRIOR_USES = 1.0
 # The weight of an entity's own word distribution, mixed with the background distribution.
 _OWN_WORDS = 0.02
 # Added to the length of an entity's text, so that the words of a very short text do not get high odds.
 _EXTRA_LENGTH = 20
-
-
-def alias_prior(mention: np.ndarray, counts: np.ndarray, popularity: np.ndarray) -> np.ndarray:
-    """p(c | m) for candidates of these mentions, from alias counts smoothed by popularity."""
-    share = (popularity + 1.0) / np.bincount(mention, popularity + 1.0)[mention]
-    return (counts + _PRIOR_USES * share) / (np.bincount(mention, counts)[mention] + _PRIOR_USES)
 
 
 def word_odds(rows: int, owner: np.ndarray, word: np.ndarray, uses: np.ndarray, keep: int) -> Bags:
