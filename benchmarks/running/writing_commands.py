@@ -14,7 +14,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from benchmarks.common import ROOT
-from sameas import KnowledgeBase, SameasError
+from sameas import SameasError
 from sameas.cli.main import main
 from sameas.cli.terminal import say
 from sameas.kb.store.folder import open_folder
@@ -109,7 +109,7 @@ def contents(folder: Path) -> dict[str, object]:
     found: dict[str, object] = {}
     for entry in folder.iterdir():
         if entry.suffix == ".kb":
-            kb = KnowledgeBase(open_folder(entry, thorough=True))
+            kb = open_folder(entry, thorough=True)
             found[entry.name] = kb.info() | {"updates": None}, {id: kb[id] for id in kb}
         elif entry.name == "state":
             found[entry.name] = _digest(entry / "state.parquet")

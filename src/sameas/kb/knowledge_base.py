@@ -23,12 +23,10 @@ from sameas.runtime.progress import notes
 class KnowledgeBase:
     """Entities with their names and connections. It is memory-mapped, so it opens at once and threads may share it."""
 
-    def __init__(self, path: StrPath | Snapshot | None = None) -> None:
+    def __init__(self, path: StrPath | None = None) -> None:
         """Open a built KB; or, with no path or "gazetteer", the built-in one."""
-        if isinstance(path, Snapshot):
-            self.snapshot = path
-        elif path is None or (os.fspath(path) == GAZETTEER.name and not Path(path, "manifest.json").exists()):
-            self.snapshot = dataclasses.replace(_gazetteer().snapshot, is_built_in=True)
+        if path is None or (os.fspath(path) == GAZETTEER.name and not Path(path, "manifest.json").exists()):
+            self.snapshot: Snapshot = dataclasses.replace(_gazetteer().snapshot, is_built_in=True)
         else:
             self.snapshot = folder.open_folder(Path(path))
 
@@ -148,6 +146,13 @@ class KnowledgeBase:
         return self.snapshot.lookup(name, limit)
 
 
+def kb_of(snapshot: Snapshot) -> KnowledgeBase:
+    """A KB that is already open, or is not yet published."""
+    kb = KnowledgeBase.__new__(KnowledgeBase)
+    kb.snapshot = snapshot
+    return kb
+
+
 def _remove_if_owner(path: Path, owner: int) -> None:
     """A forked process runs its parent's finalizers too, and must not remove the parent's folder."""
     if os.getpid() == owner:
@@ -157,6 +162,6 @@ def _remove_if_owner(path: Path, owner: int) -> None:
 @cache
 def _gazetteer() -> KnowledgeBase:
     if snapshot := cached_gazetteer():
-        return KnowledgeBase(snapshot)
+        return kb_of(snapshot)
     notes.warning("The cache cannot keep the gazetteer, so each run indexes it. Make room, or set SAMEAS_CACHE_DIR.")
     return KnowledgeBase.build(GAZETTEER, threads=1)

@@ -7,7 +7,7 @@ from typing import Any
 
 from sameas.formats.documents.io import Document
 from sameas.kb.building.indexing import draft_kb
-from sameas.kb.knowledge_base import KnowledgeBase
+from sameas.kb.knowledge_base import KnowledgeBase, kb_of
 from sameas.kb.sources.mediawiki.tables import write_counts
 from sameas.kb.sources.options import Options
 from sameas.kb.store.snapshot import Snapshot
@@ -38,7 +38,7 @@ def train_own_linker(
     """Write a model for the `built` KB, and return how it did on pages that it never saw. None if it cannot learn."""
     if not workspace.parts("wiki_articles"):
         return None
-    kb = KnowledgeBase(built)
+    kb = kb_of(built)
     with workspace.connect() as database:
         split = Split.of(database, options.seed)
         learning, testing = (_in_kb(kb, documents) for documents in split.documents(database))
@@ -84,7 +84,7 @@ def _draft(workspace: Workspace, split: Split) -> KnowledgeBase:
         for table, query in queries.items():
             write_counts(workspace, f"draft_{table}", query)
             advance(1)
-    return KnowledgeBase(draft_kb(workspace, **{table: f"FROM draft_{table}" for table in queries}))
+    return kb_of(draft_kb(workspace, **{table: f"FROM draft_{table}" for table in queries}))
 
 
 def _in_kb(kb: KnowledgeBase, documents: list[Document]) -> list[Document]:
