@@ -206,3 +206,13 @@ def test_places_that_a_hyphen_joins(gazetteer):
         "US",
         "China",
     ]
+
+
+@pytest.mark.parametrize(("gap", "is_one"), [("\n", True), ("\u00a0", True), ("\n\n", False), ("\t", False)])
+def test_a_name_ends_with_its_paragraph_or_cell(gap, is_one):
+    mentions = Linker().link(f"We flew to New{gap}York and Boston.")["mentions"]
+    assert ("New York" in [mention["name"] for mention in mentions]) == is_one
+
+
+def test_a_soft_hyphen_is_inside_a_name():
+    assert Linker().link("We flew to Amster\u00addam and Paris.")["mentions"][0]["text"] == "Amster\u00addam"

@@ -10,7 +10,7 @@ from sameas.text.languages import ENGLISH
 
 # `\w` leaves out combining marks, and would cut decomposed accents and Indic vowels from their words.
 _INDIC = r"\u0900-\u0963\u0966-\u0dff"
-_MARKS = rf"\u0300-\u036f\u0483-\u0489\u05b0-\u05bd\u064b-\u065f\u3099\u309a{_INDIC}"
+_MARKS = rf"\xad\u0300-\u036f\u0483-\u0489\u05b0-\u05bd\u064b-\u065f\u3099\u309a{_INDIC}"
 _HAN = r"\u3005-\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _HIRAGANA, _KATAKANA = r"\u3041-\u3096\u309d-\u309f", r"\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f"
 # Thai, Lao, Burmese and Khmer: a letter, with the vowels and tones that are written before, around and after it.
@@ -28,7 +28,9 @@ WORD = re.compile(
 
 UNSPACED = re.compile(f"[{_UNSPACED}]")
 
-_PLAIN = dict.fromkeys([*range(0x300, 0x370), ord(".")]) | str.maketrans(UNDECOMPOSED | {"♯": "#"})
+_PLAIN = dict.fromkeys([*range(0x300, 0x370), ord("."), ord("\N{SOFT HYPHEN}")]) | str.maketrans(
+    UNDECOMPOSED | {"♯": "#"}
+)
 _ROMAN = {
     numeral: str(value) for value, numeral in enumerate(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"], 1)
 }

@@ -14,7 +14,8 @@ LONGEST_KEY = 120
 # How often a name must be a link where it occurs, if its capitals do not show it to be a name, and if they do.
 _LEAST_LINKED, _LEAST_LINKED_WITH_CAPITALS = 0.2, 0.01
 _ENDS_SENTENCE = re.compile(r"[.!?:\n\t\"“•]|^$")
-_BREAKS_NAME = re.compile(r"[,;:!?()\[\]\"“”|\t]|\n\s*\n|(?:\w{4}|[a-z]{3})\.\s")
+_NEW_BLOCK = re.compile(r"\t|\n\s*\n")
+_BREAKS_NAME = re.compile(r"[,;:!?()\[\]\"“”|]|(?:\w{4}|[a-z]{3})\.\s")
 _SOUTHEAST_ASIAN = re.compile(r"[\u0e00-\u109f\u1780-\u17ff]")
 _KOREAN_PARTICLES = re.compile(
     r"(?:에서|에게|으로|부터|까지|처럼|보다|[에와과로])?[은는도의만]? |[이가을를] "
@@ -93,6 +94,8 @@ def _is_name(text: str, found: Spot, key: str, index: NameIndex, proper_names: b
     if UNSPACED.search(key):
         return _is_unspaced_name(name, found.key, key, index, share is not None)
     if " " in key:
+        if _NEW_BLOCK.search(name):
+            return False
         if index.is_spelt(found.key, name) or index.is_spelt(found.key, text[found.start : found.end + 1]):
             return not (name.islower() and ENGLISH.common.issuperset(key.split()))
         if _BREAKS_NAME.search(name) or ENGLISH.common.issuperset(key.split()):
