@@ -42,7 +42,7 @@ def test_users_can_import_every_type_that_they_meet():
         (kind.__name__, hint)
         for kind in CLASSES
         for name, hint in inspect.get_annotations(kind).items()
-        if not name.startswith("_")
+        if not name.startswith("_") and f"{kind.__name__}.{name}" not in surface.INTERNAL
     ]
     known = {f"{kind.__module__}.{kind.__name__}" for kind in CLASSES}
     met = {(place, name) for place, hint in hints for name in re.findall(r"sameas\.[\w.]+", repr(hint))}

@@ -62,10 +62,10 @@ class Inputs:
         kinds = [(*_TABLES, *_DOCUMENTS)] if text_columns else [_DOCUMENTS] if id else [_ONE_DOCUMENT, _DOCUMENTS]
         files: list[Path] = []
         for path in paths:
-            if str(path) != "-" and path.is_dir():
+            if path.is_dir():
                 files += files_in(path, kinds, stores, output)
                 continue
-            if str(path) != "-" and not is_stream(path):  # looking at a pipe would use it up
+            if not is_stream(path):  # looking at a pipe would use it up
                 with open_binary(path):
                     pass
             files.append(path)

@@ -34,8 +34,7 @@ class Outputs:
     @property
     def checkpoint(self) -> Path | None:
         """The default folder for the finished work of a run on authors."""
-        is_file = self.rows and str(self.rows) != "-" and not is_stream(self.rows)
-        return self.rows.with_name(f"{self.rows.name}.checkpoint") if self.rows and is_file else None
+        return self.rows.with_name(f"{self.rows.name}.checkpoint") if self.rows and not is_stream(self.rows) else None
 
     def check(self, files: list[Path], other_inputs: list[Path | None], state: Path | None, add: bool) -> None:
         """Fail before the long work."""

@@ -132,7 +132,7 @@ class Decisions:
 
 def holds_decisions(path: StrPath) -> bool:
     """As against a table of labels."""
-    if str(path) == "-" or is_stream(path):
+    if is_stream(path):
         return False
     with open_binary(path) as stream:
         return DECISIONS.name.encode() in stream.read(1000).replace(b"\0", b"")
