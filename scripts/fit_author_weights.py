@@ -11,7 +11,8 @@ from benchmarks.authors import sets as author_sets
 from benchmarks.common import ROOT, argument_parser
 from sameas.clustering.domains.authors.evidence.model import BUILT_IN, save_weights
 from sameas.clustering.domains.authors.evidence.scoring import FEATURES
-from sameas.clustering.domains.authors.partition import AuthorSettings, arrange
+from sameas.clustering.domains.authors.partition import arrange
+from sameas.clustering.domains.authors.rounds import AuthorSettings
 from sameas.clustering.domains.authors.training import Labelled, examples, fitted
 
 PENALTY, REPEATS = 3.0, 3
@@ -30,7 +31,7 @@ def table_sets(data):
     for name, share in zip(author_sets.TABLES, (0.7, 0.5), strict=True):
         _, mentions, gold = author_sets.load_table(data, name)
         passes, rows = author_sets.passes_of(mentions), np.arange(len(mentions))
-        notes = passes.resolve_coauthors(rows, lambda done: None)
+        notes = passes.resolve_coauthors([rows], lambda done: None)
         whole = labelled(passes, gold, rows, notes and notes.of(mentions["paper"].to_numpy()))
         yield whole, share
         yield whole._replace(groups=replace(whole.groups, topics=whole.groups.topics * 0)), 0.4 * share
@@ -43,7 +44,7 @@ def dblp_sets(data):
     common_rows = np.flatnonzero(np.isin(key, key[namesakes.half >= 0]))
     rare_rows = np.flatnonzero(np.isin(block, block[rare.half >= 0]))
     around = np.isin(key, key[np.isin(paper, paper[np.append(common_rows, rare_rows)])])
-    notes = passes.resolve_coauthors(np.flatnonzero(around), lambda done: None)
+    notes = passes.resolve_coauthors(passes.partitions(np.flatnonzero(around)), lambda done: None)
     yield labelled(passes, namesakes, common_rows, None), 0.5
     yield labelled(passes, namesakes, common_rows, notes.of(paper[common_rows])), 1.0
     yield labelled(passes, rare, rare_rows, notes.of(paper[rare_rows])), 1.0

@@ -16,7 +16,7 @@ from sameas import Clusterer, Linker, spark
 from sameas.clustering.domains.authors.clusterer import AuthorClusterer
 from sameas.evaluation.clusters import b_cubed
 from sameas.formats.tables.io import ReadOptions, read_table
-from sameas.spark.clustering import Options
+from sameas.spark.clustering import Job
 from sameas.spark.files.tables import cluster_files
 
 PARTS = ("records", "authors", "links")
@@ -58,8 +58,8 @@ def authors(session, meter: Meter, scratch: Path, data: Path, files: int, sample
     with measured_alone():
         alone = AuthorClusterer().run(paths)
     with measured(session, meter, "mentions", len(alone.clusters)):
-        options = Options("authors", sample_size=sample_size)
-        cluster_files(session, {path.name: path for path in paths}, ReadOptions(), options, output, False)
+        job = Job(AuthorClusterer(threads=1).options, sample_size=sample_size)
+        cluster_files(session, {path.name: path for path in paths}, ReadOptions(), job, output, False)
     found = pq.read_table(output, columns=["id", "cluster"])
     labels = read_table(data / "dblp" / "gold.csv")
     labelled = found.append_column("alone", [alone.clusters]).join(labels.rename_columns(["id", "gold"]), "id")

@@ -9,12 +9,17 @@ import pytest
 pytest.importorskip("pyspark")
 
 from benchmarks.clustering.people import people
+from sameas.clustering.domains.records.domain import RecordDomain, RecordOptions
 from sameas.clustering.domains.records.encoding import encode
 from sameas.clustering.rows import gather_rows
 from sameas.spark.frames import _pieces
-from sameas.spark.records.forms import choose_readings
+from sameas.spark.records.forms import Readings
 from sameas.spark.records.frequencies import Frequencies, Terms
 from sameas.spark.records.neighbours import neighbouring, postings
+
+
+def readings_of(rows):
+    return Readings.chosen(RecordDomain(rows, RecordOptions()), rows, False)
 
 
 @pytest.mark.parametrize("batch_size", [1, 3, 100])
@@ -28,10 +33,7 @@ def test_the_sample_decides_how_every_task_reads_dates():
     sample = gather_rows({"t": pa.table({"born": [f"{day}/03/1990" for day in range(10, 30)]})})
     month_first = gather_rows({"t": pa.table({"born": [f"03/{day}/1990" for day in range(10, 30)]})})
     unclear = gather_rows({"t": pa.table({"born": ["01/02/1990"]})})
-    readings = [
-        pickle.loads(pickle.dumps(choose_readings(rows, None, set(), {}, None, False)))
-        for rows in (sample, month_first)
-    ]
+    readings = [pickle.loads(pickle.dumps(readings_of(rows))) for rows in (sample, month_first)]
     assert [one.fields[0].forms(unclear).to_pylist() for one in readings] == [["19900201"], ["19900102"]]
 
 
@@ -39,12 +41,12 @@ def test_the_sample_decides_how_every_task_reads_dates():
 def counted_in_parts():
     table, gold = people(900)
     rows = gather_rows({"t": table})
-    readings = choose_readings(rows, None, set(), {}, None, False)
+    readings = readings_of(rows)
     forms = pa.table({name: one.forms(rows) for name, one in zip(readings.names, readings.fields, strict=True)})
 
-    def terms(start, stop):
+    def terms(start, stop, counter=None):
         fields = readings.as_fields(forms[start:stop])
-        records, record_of_row = encode(fields, np.arange(stop - start))
+        records, record_of_row = encode(fields, np.arange(stop - start), counter)
         return Terms(fields, records), record_of_row
 
     tallies = pa.concat_tables(terms(start, start + 300)[0].tally() for start in (0, 300, 600))
@@ -61,7 +63,7 @@ def test_a_part_has_the_rarities_of_the_whole(counted_in_parts):
         return np.where(records.cells[rows] < 0, 0, records.value_rarity[records.cells[rows]])
 
     expected = of_cells(whole.records, whole_rows[:50])
-    assert np.array_equal(of_cells(frequencies.rate(part), part_rows), expected)
+    assert np.array_equal(of_cells(terms(0, 50, frequencies.counts)[0].records, part_rows), expected)
     assert not np.array_equal(of_cells(part.records, part_rows), expected)
 
 
@@ -80,7 +82,7 @@ def test_duplicates_meet_under_their_keys(counted_in_parts):
 def test_a_long_text_has_a_key_for_each_word():
     words = [f"w{first}{second}" for first in "abcd" for second in "klmnp"]
     rows = gather_rows({"t": pa.table({"text": [" ".join(words), " ".join([*words, "x"]), " ".join(words[:3])]})})
-    readings = choose_readings(rows, None, set(), {}, None, False)
+    readings = readings_of(rows)
     fields = readings.as_fields(pa.table({readings.names[0]: readings.fields[0].forms(rows)}))
     records, record_of_row = encode(fields, np.arange(3))
     terms = Terms(fields, records)

@@ -69,22 +69,22 @@ def cluster_on_spark(
     read_options: ReadOptions,
     outputs: "Outputs",
     settings: dict[str, Any],
+    partition_size: int | None,
+    sample_size: int | None,
 ) -> None:
     from sameas.cli.options.table_files import named_files
-    from sameas.spark.clustering import Options
+    from sameas.spark.clustering import PARTITION_SIZE, Job, task_options
     from sameas.spark.files.chunks import check_places
     from sameas.spark.files.tables import cluster_files
     from sameas.spark.session import spark_session
 
     if outputs.bibliography:
         raise SameasError(f"{outputs.bibliography}: on Spark the result is a table. End the name in .csv or .parquet.")
-    options = Options(
-        save_model=outputs.model, **{name: value for name, value in settings.items() if value is not None}
-    )
+    job = Job(task_options(**settings), partition_size or PARTITION_SIZE, sample_size, outputs.model)
     check_places(files, outputs.rows)
     named = named_files(files)
     with spark_session(master, _properties(properties)) as session:
-        cluster_files(session, named, read_options, options, outputs.rows, outputs.guard_formulas)
+        cluster_files(session, named, read_options, job, outputs.rows, outputs.guard_formulas)
 
 
 @contextmanager
@@ -97,7 +97,7 @@ def linked_on_spark(
     output: Path | None,
     for_the_driver: dict[str, object],
 ) -> Iterator[Iterable[dict[str, Any]] | None]:
-    """The answers in order, or None if executors have written them, which the options `for_the_driver` rule out."""
+    """The answers in order, or None if executors have written a folder. Options `for_the_driver` need one file."""
     from sameas.spark.files.chunks import check_places, is_folder_of_parts
     from sameas.spark.files.documents import documents_of, link_files, write_folder
     from sameas.spark.session import spark_session

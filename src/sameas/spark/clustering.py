@@ -1,102 +1,70 @@
-"""Clustering a table in Spark: its options, and which stages they call for."""
+"""Clustering a table in Spark."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
 
+from sameas.clustering.constraints.links import Constraints
+from sameas.clustering.domains.authors.clusterer import AuthorClusterer
+from sameas.clustering.domains.authors.domain import AuthorOptions
 from sameas.clustering.domains.records.clusterer import Clusterer
-from sameas.clustering.domains.records.domain import RecordDomain
-from sameas.clustering.model.file import save_model
+from sameas.clustering.domains.records.domain import RecordOptions
+from sameas.clustering.pipeline import find_clusters
 from sameas.clustering.rows import free_name
 from sameas.errors import SameasError
 from sameas.formats.storage.files import StrPath, check_destination
 from sameas.inference.settings import require_count
+from sameas.spark.authors.domain import SparkAuthors
 from sameas.spark.frames import by_position, check_frame, numbered, plain_errors
-from sameas.spark.inputs import Input, frame_input, numbered_clusters
+from sameas.spark.inputs import Input, frame_input
+from sameas.spark.records.domain import SparkRecords
 
 PARTITION_SIZE = 100_000
-_SMALLEST_SIZE = 16
-_ROWS_SEEN = 1000
 
 
 @dataclass(frozen=True)
-class Options:
-    rows_are: str = "records"
-    model: StrPath | None = None
-    id: str | None = None
-    ignore: list[str] = field(default_factory=list)
-    key: list[str] = field(default_factory=list)
-    entity: str = "auto"
-    kind: Mapping[str, str] | Iterable[str] = ()
-    distinct_within: str | None = None
-    strictness: float = 0.0
-    sampling: str = "auto"
-    seed: int = 0
+class Job:
+    """One machine's options, and the three that Spark adds. They are checked before Spark does any work."""
+
+    options: RecordOptions | AuthorOptions
     partition_size: int = PARTITION_SIZE
     sample_size: int | None = None
     save_model: StrPath | None = None
 
     def __post_init__(self) -> None:
-        """So that a slip is found before any job runs."""
-        if self.rows_are not in ("records", "authors"):
-            raise SameasError(f"as_ must be 'records' or 'authors', not {self.rows_are!r}.")
-        if self.rows_are == "authors" and (self.key or self.distinct_within or self.kind or self.entity != "auto"):
-            raise SameasError(
-                "On Spark, key, entity, kind and distinct_within are for records. Leave them out for authors."
-            )
-        require_count("partition_size", self.partition_size, _SMALLEST_SIZE)
+        require_count("partition_size", self.partition_size, 16)
         if self.sample_size is not None:
             require_count("sample_size", self.sample_size, 100)
         check_destination(self.save_model)
-        self.clusterer()
 
-    def clusterer(self) -> Any:
-        common: dict[str, Any] = {"strictness": self.strictness, "sampling": self.sampling, "seed": self.seed}
-        common |= {"id": self.id, "ignore": self.ignore}
-        if self.rows_are == "records":
-            common |= {"key": self.key, "entity": self.entity, "kind": self.kind}
-            return Clusterer(self.model, distinct_within=self.distinct_within, **common)
-        from sameas.clustering.domains.authors.clusterer import AuthorClusterer
-
-        return AuthorClusterer(self.model, **common)
-
-
-def _records(given: Input, options: Options) -> DataFrame:
-    from sameas.spark.records.pipeline import cluster_records
-
-    domain = RecordDomain(given.header.blank_rows(), options.clusterer().options)
-    assigned, model = cluster_records(given, domain, options.partition_size, options.sample_size)
-    if options.save_model:
-        save_model(model, options.save_model)
-    return assigned
-
-
-def _authors(given: Input, options: Options) -> DataFrame:
-    from sameas.clustering.domains.authors.encoding.columns import find_columns
-    from sameas.clustering.domains.authors.encoding.paper_tables import holds_papers
-    from sameas.spark.authors import cluster_authors
-
-    rows, clusterer = given.header.blank_rows(), options.clusterer()
-    ignored = {rows.column_name(name, "to ignore") for name in options.ignore} | {rows.id_column}
-    if holds_papers(given.header.rows(given.frame.limit(_ROWS_SEEN).toArrow()).table):
-        raise SameasError(
-            f"{rows.described}: each row is a paper, and Spark takes one author a row. "
-            "Give each author a row, under 'name', or run without Spark."
+    def assign(self, given: Input) -> DataFrame:
+        """`row, cluster, confidence`, with the clusters counted from 1 in order of their first rows."""
+        if not given.row_count:
+            return given.frame.sparkSession.createDataFrame([], "row long, cluster long, confidence double")
+        domain: Any = SparkAuthors if isinstance(self.options, AuthorOptions) else SparkRecords
+        rows, save_model = find_clusters(
+            domain(given, self.partition_size, self.sample_size, self.options), Constraints.none(given.row_count)
         )
-    columns = find_columns([name for name in given.header.names if name not in ignored], rows.described)
-    assigned = cluster_authors(given, columns, clusterer.options.settings, options.partition_size, options.sample_size)
-    if options.save_model:
-        clusterer.save(options.save_model)
-    return assigned
+        if self.save_model:
+            save_model(self.save_model)
+        numbers = numbered(rows.groupBy("cluster").agg(sql.min("row").alias("first")).orderBy("first"), "number")[0]
+        return rows.join(numbers, "cluster").select("row", sql.col("number").alias("cluster"), "confidence")
 
 
-def assign(given: Input, options: Options) -> DataFrame:
-    """`row, cluster, confidence`."""
-    if not given.count:
-        return given.frame.sparkSession.createDataFrame([], "row long, cluster long, confidence double")
-    return numbered_clusters((_records if options.rows_are == "records" else _authors)(given, options))
+def task_options(as_: str, *, key: Any, entity: str, kind: Any, **common: Any) -> RecordOptions | AuthorOptions:
+    """From the arguments of `Clusterer`. A task has one core."""
+    if as_ == "records":
+        return Clusterer(key=key, entity=entity, kind=kind, threads=1, **common).options
+    if as_ != "authors":
+        raise SameasError(f"as_ must be 'records' or 'authors', not {as_!r}.")
+    if key or kind or entity != "auto" or common["distinct_within"]:
+        raise SameasError(
+            "On Spark, key, entity, kind and distinct_within are for records. Leave them out for authors."
+        )
+    return AuthorClusterer(threads=1, **common).options
 
 
 def cluster(
@@ -127,13 +95,11 @@ def cluster(
     The other options are those of `sameas.Clusterer`. Paths are the driver's.
     """
     check_frame(frame)
-    ignored, keys = ([names] if isinstance(names, str) else list(names) for names in (ignore, key))
-    options = Options(
-        *(as_, model, id, ignored, keys, entity, kind, distinct_within, strictness, sampling, seed),
-        *(partition_size, sample_size, save_model),
-    )
+    common: dict[str, Any] = {"model": model, "id": id, "ignore": ignore, "distinct_within": distinct_within}
+    common |= {"strictness": strictness, "sampling": sampling, "seed": seed}
+    job = Job(task_options(as_, key=key, entity=entity, kind=kind, **common), partition_size, sample_size, save_model)
     added = [free_name(name, frame.columns) for name in ("cluster", "confidence")]
     with plain_errors():
         rows, count = numbered(by_position(frame), "row")
-        assigned = assign(frame_input(rows, frame.columns, count, id, ignored), options)
+        assigned = job.assign(frame_input(rows, frame.columns, count, id, job.options.ignore))
     return rows.join(assigned, "row").orderBy("row").drop("row").toDF(*frame.columns, *added)

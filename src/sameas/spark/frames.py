@@ -1,9 +1,11 @@
 """The few ways in which sameas hands work to Spark's executors."""
 
+import pickle
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +16,7 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from sameas.errors import SameasError
 from sameas.formats.arrays import to_numpy
 
+T = TypeVar("T")
 Work = Callable[[pa.Table], pa.Table]
 
 _FEWEST_ROWS_A_TASK = 25_000
@@ -37,15 +40,15 @@ def by_position(frame: DataFrame) -> DataFrame:
 
 
 def kept(frame: DataFrame) -> DataFrame:
-    """Computed now and once. Only a checkpoint directory keeps it through the loss of an executor."""
+    """Compute the frame now and keep it. It survives the loss of an executor only in a checkpoint directory."""
     return frame.checkpoint() if frame.sparkSession.sparkContext.getCheckpointDir() else frame.localCheckpoint()
 
 
 def carried(frame: DataFrame) -> DataFrame:
     """`kept` for the next round of a loop, with its size measured instead of estimated.
 
-    A checkpoint inherits Spark's estimate and each join multiplies it, so its digits grow manyfold in every round.
-    After a few, the driver does nothing but multiply. Spark measures only what it has cached.
+    A checkpoint inherits Spark's estimate and each join multiplies it, so that after a few rounds the driver spends
+    all its time on huge integers. Spark measures only what it has cached.
     """
     cached = kept(frame).persist()  # kept first, since Spark does not merge the small partitions of what it caches
     try:
@@ -89,7 +92,7 @@ def lowest(frame: DataFrame, value: Column, count: int) -> tuple[DataFrame, bool
 
 
 def _pieces(batches: Iterable[pa.RecordBatch], unit: str, size: int) -> Iterator[pa.Table]:
-    """Cut between units where that is possible, and in the same places however the batches fall."""
+    """Tables of at most `size` rows, cut between units if possible. The sizes of the batches do not affect the cuts."""
     waiting: list[pa.RecordBatch] = []
     for batch in batches:
         waiting.append(batch)
@@ -123,7 +126,7 @@ def in_pieces(frame: DataFrame, order: Sequence[str], rows: int, size: int, work
 
 
 def in_one_task(frame: DataFrame, work: Work, schema: pa.Schema) -> DataFrame:
-    """For a sample, which then reaches an executor and not the driver. An empty frame gives an empty one."""
+    """Run `work` on the whole frame, on an executor. An empty frame gives an empty one."""
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         if some := [batch for batch in batches if len(batch)]:
@@ -132,9 +135,12 @@ def in_one_task(frame: DataFrame, work: Work, schema: pa.Schema) -> DataFrame:
     return frame.repartition(1).mapInArrow(run, from_arrow_schema(schema))
 
 
-def fitted(sample: DataFrame, fit: Callable[[pa.Table], bytes]) -> bytes:
-    schema = pa.schema({"model": pa.binary()})
-    return bytes(in_one_task(sample, lambda table: pa.table({"model": [fit(table)]}), schema).collect()[0][0])
+def fit_in_one_task(sample: DataFrame, fit: Callable[[pa.Table], T]) -> T:
+    """Only the result reaches the driver."""
+    schema = pa.schema({"result": pa.binary()})
+    fitted = in_one_task(sample, lambda table: pa.table({"result": [pickle.dumps(fit(table))]}), schema)
+    result: T = pickle.loads(fitted.collect()[0][0])
+    return result
 
 
 @contextmanager

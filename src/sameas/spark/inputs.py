@@ -1,7 +1,8 @@
-"""A table in Spark as the clustering stages take it, and their answer as users get it."""
+"""The input of the clustering stages: a DataFrame whose columns have safe names, and a header that maps them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
@@ -11,7 +12,6 @@ from pyspark.sql.types import DataType, MapType, StructField, StructType, Varian
 from sameas.clustering.rows import Rows, free_name, gather_rows
 from sameas.formats.tables.cells import text_column
 from sameas.formats.tables.layout import find_column
-from sameas.spark.frames import numbered
 
 
 @dataclass(frozen=True)
@@ -30,22 +30,21 @@ class Header:
         return self.cells[self.names.index(name)] if name in self.names else "file"
 
     def rows(self, piece: pa.Table) -> Rows:
-        """Of the columns that the piece has."""
+        """The piece as one machine's rows, with only the columns that it has."""
         named = zip(self.names, self.cells, strict=True)
         table = pa.table({name: text_column(piece[cell]) for name, cell in named if cell in piece.column_names})
         return Rows(table, text_column(piece["file"]), text_column(piece["row"]), self.id_column)
 
     def blank_rows(self) -> Rows:
-        """One for each file, against which to check the names that options give."""
+        """An empty row for each file, against which to check the column names in options."""
         blank = pa.table({name: [""] for name in self.names})
         return gather_rows(dict.fromkeys(self.files, blank), self.id_column)
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     frame: DataFrame
     header: Header
-    count: int
+    row_count: int
 
 
 def _leaves(name: str, column: Column, kind: DataType) -> Iterator[tuple[str, Column]]:
@@ -59,7 +58,7 @@ def _leaves(name: str, column: Column, kind: DataType) -> Iterator[tuple[str, Co
 
 
 def frame_input(frame: DataFrame, names: list[str], count: int, id_column: str | None, ignore: list[str]) -> Input:
-    """From columns `by_position` that stand for `names`, and `row`. Structs that are not ignored are taken apart."""
+    """`frame` has `row` and the columns `names`, renamed `by_position`. Structs are flattened unless ignored."""
     whole = {find_column(names, name) for name in (*ignore, id_column or "id")}
     leaves: dict[str, Column] = {}
     for name, field in zip(names, frame.drop("row").schema, strict=True):
@@ -70,10 +69,3 @@ def frame_input(frame: DataFrame, names: list[str], count: int, id_column: str |
     header = Header(list(leaves), ["table"], id_column)
     cells = (column.alias(cell) for column, cell in zip(leaves.values(), header.cells, strict=True))
     return Input(frame.select("row", sql.lit("table").alias("file"), *cells), header, count)
-
-
-def numbered_clusters(assigned: DataFrame) -> DataFrame:
-    """`row, cluster, confidence`, with the clusters counted from 1 in order of their first rows."""
-    firsts = assigned.groupBy("cluster").agg(sql.min("row").alias("first")).orderBy("first")
-    numbers = numbered(firsts, "number")[0]
-    return assigned.join(numbers, "cluster").select("row", sql.col("number").alias("cluster"), "confidence")

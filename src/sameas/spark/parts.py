@@ -10,7 +10,7 @@ from sameas.runtime.jit import bare_kernel, subroutine
 from sameas.spark.frames import carried, in_one_task, kept, lowest
 
 EDGES_A_ROW = 30
-"""A task that can cluster one row can instead hold so many edges."""
+"""The number of edges that take as much of a task's memory as one row that is being clustered."""
 
 _MOST_ROUNDS = 40
 _MOVES = pa.schema({"part": pa.int64(), "joins": pa.int64()})
@@ -35,8 +35,8 @@ def _unite(first: np.ndarray, second: np.ndarray, sizes: np.ndarray, limit: int,
         parent[node] = _root(parent, node)
 
 
-def _all_moves(edges: pa.Table, limit: int) -> pa.Table:
-    """Kruskal's algorithm, refusing each join that would exceed the limit."""
+def _kruskal(edges: pa.Table, limit: int) -> pa.Table:
+    """Kruskal's algorithm, skipping each union that would exceed the limit."""
     first, second, score = (to_numpy(edges[column]) for column in ("first", "second", "score"))
     nodes, ends = np.unique(np.append(first, second), return_inverse=True)
     sizes, parent = np.empty(len(nodes), np.int64), np.arange(len(nodes))
@@ -47,19 +47,14 @@ def _all_moves(edges: pa.Table, limit: int) -> pa.Table:
     return pa.table({"part": nodes[moved], "joins": nodes[parent][moved]})
 
 
-def _round_of_moves(edges: DataFrame, limit: int) -> DataFrame:
-    """A step of Borůvka's: a part joins its best neighbour, if that has the lower number, stays put and has room."""
-    ends = [("first", "second"), ("second", "first")]
+def _boruvka_step(edges: DataFrame, limit: int) -> DataFrame:
+    """Each part joins its best neighbour, if that one has the lower number, does not move itself, and has room."""
     tie = sql.xxhash64("first", "second").alias("tie")
-    one, other = (
-        edges.select(
-            sql.col(own).alias("part"),
-            sql.struct("score", tie, *(sql.col(column).alias(name) for name, column in named.items())).alias("best"),
-        )
-        for own, to in ends
-        for named in [{"joins": to, "size": f"{own}_size", "occupied": f"{to}_size"}]
-    )
-    best = one.union(other).groupBy("part").agg(sql.max("best").alias("best")).select("part", "best.*")
+    forward = edges.select("first", "score", tie, "second", "first_size", "second_size")
+    backward = edges.select("second", "score", tie, "first", "second_size", "first_size")
+    offer = ["score", "tie", "joins", "size", "occupied"]
+    offers = forward.union(backward).toDF("part", *offer)
+    best = offers.groupBy("part").agg(sql.max(sql.struct(*offer)).alias("best")).select("part", "best.*")
     staying = best.where("part < joins").select(sql.col("part").alias("joins"))
     queue = Window.partitionBy("joins").orderBy(sql.desc("score"), "part")
     moving = best.where("part > joins").join(staying, "joins").withColumn("arrived", sql.sum("size").over(queue))
@@ -98,9 +93,9 @@ def form_parts(nodes: DataFrame, edges: DataFrame, limit: int) -> DataFrame:
     for _ in range(_MOST_ROUNDS):
         if edges.where("score > 0").count() <= room:
             break
-        moves = kept(_round_of_moves(edges, limit))
+        moves = kept(_boruvka_step(edges, limit))
         members = carried(_moved(members, "part", moves))
         edges = carried(_with_sizes(_contracted(edges, moves), members, limit))
     strongest, _ = lowest(edges, -sql.col("score"), room)
-    last_moves = in_one_task(strongest, lambda table: _all_moves(table, limit), _MOVES)
+    last_moves = in_one_task(strongest, lambda table: _kruskal(table, limit), _MOVES)
     return _moved(members, "part", last_moves).select("node", "part")

@@ -126,16 +126,10 @@ def cluster(
         refuse(True, must_link=must_link, cannot_link=cannot_link, decisions=decisions, explain=explain, merged=merged)
         refuse(True, doubtful=doubtful, summary=summary, report=report, state=state, add=add, checkpoint=checkpoint)
         refuse(True, allow_removals=allow_removals)
-        settings |= {
-            "rows_are": rows_are.value,
-            "key": key,
-            "entity": entity.value,
-            "kind": kinds or [],
-            "partition_size": partition_size,
-            "sample_size": sample_size,
-        }
+        settings |= {"as_": rows_are.value, "key": key or [], "entity": entity.value, "kind": kinds or []}
         with reporting(quiet):
-            cluster_on_spark(spark_master, spark_conf, files, inputs.shared_options, outputs, settings)
+            sizes = (partition_size, sample_size)
+            cluster_on_spark(spark_master, spark_conf, files, inputs.shared_options, outputs, settings, *sizes)
         return
     refuse(False, spark_conf=spark_conf, partition_size=partition_size, sample_size=sample_size)
     with reporting(quiet), ExitStack() as stack:

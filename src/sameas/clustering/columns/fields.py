@@ -1,6 +1,6 @@
 """A table's columns as fields: a kind, and each row's value in standard form."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,14 @@ class Field:
     kind: Kind
     values: pa.Array  # distinct, sorted, in standard form
     value_of_row: np.ndarray  # int32 [rows], negative where missing
+
+    @classmethod
+    def of_forms(cls, columns: tuple[str, ...], kind: Kind, forms: pa.Array) -> "Field":
+        """From each row's standard form."""
+        # The empty form sorts first, so dropping it leaves missing cells at -1.
+        texts = pa.concat_arrays([part.cast(pa.large_string()) for part in (string_array([""]), forms)])
+        values, value_of_row = sorted_distinct(texts)
+        return cls(columns, kind, values[1:], value_of_row[1:] - 1)
 
     @property
     def is_vague(self) -> np.ndarray:
@@ -41,6 +49,5 @@ class Column:
         forms, ambiguity = kind.forms(self.sample.cells, self.sample.counts)
         if ambiguity:
             notes.warning('column "%s": %s', self.names[0], ambiguity)
-        # The empty form sorts first, so dropping it leaves missing cells at -1.
-        values, value_of_cell = sorted_distinct(string_array(["", *forms]).cast(pa.large_string()))
-        return Field(self.names, kind, values[1:], value_of_cell[1:][self.cell_of_row] - 1)
+        cells = Field.of_forms(self.names, kind, string_array(forms))
+        return replace(cells, value_of_row=cells.value_of_row[self.cell_of_row])

@@ -12,7 +12,7 @@ from sameas.spark.frames import kept
 
 CHUNK = "file int, chunk int, rows long, data binary, head binary"
 Chunk = tuple[int, bytes, bytes]
-"""How many rows it has; they themselves; and a few of them for the driver."""
+"""The number of rows, the rows as bytes, and a small head for the driver: a few rows, or warnings."""
 
 _SCHEMA = pa.schema(
     {"file": pa.int32(), "chunk": pa.int32(), "rows": pa.int64()} | dict.fromkeys(["data", "head"], pa.binary())
@@ -20,7 +20,7 @@ _SCHEMA = pa.schema(
 
 
 def check_places(paths: Sequence[Path], output: Path | None) -> None:
-    """Fail before Spark starts."""
+    """Check the inputs and the output before Spark starts."""
     if output is not None and is_folder_of_parts(output):
         check_folder(output, r"(part-\S+ ?)+")
     for path in paths:
@@ -33,7 +33,7 @@ def check_places(paths: Sequence[Path], output: Path | None) -> None:
 def read_chunks(
     session: SparkSession, paths: Sequence[Path], read: Callable[[int, Path], Iterable[Chunk]]
 ) -> DataFrame:
-    """CHUNK. A task reads one file after another, so many files are read sooner than one large one."""
+    """CHUNK. One task reads a whole file, so many small files are read sooner than one large one."""
     folder = Path.cwd()
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -33,7 +33,7 @@ class _Warnings(logging.Handler):
 
 @contextmanager
 def _collected_warnings() -> Iterator[list[str]]:
-    """An executor's own log is far from the user, who must hear of a file that was left out."""
+    """Collect an executor's warnings, such as that a file was left out, for the driver to show."""
     handler, level = _Warnings(), notes.level
     notes.addHandler(handler)
     notes.setLevel(logging.WARNING)

@@ -12,6 +12,8 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
+from sameas.clustering.domains.authors.domain import AuthorOptions
+from sameas.clustering.domains.authors.encoding.collection import mention_rows_of
 from sameas.clustering.rows import Rows, gather_rows, is_filled
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, single_chunk, string_scalar, to_numpy
@@ -20,7 +22,7 @@ from sameas.formats.tables.cells import text_column
 from sameas.formats.tables.io import ReadOptions, as_arrow, read_table, with_columns, write_table, write_tables
 from sameas.formats.tables.layout import find_column
 from sameas.runtime.progress import notes, task
-from sameas.spark.clustering import Options, assign
+from sameas.spark.clustering import Job
 from sameas.spark.files.chunks import Chunk, in_order, is_folder_of_parts, read_chunks, spread, write_parts
 from sameas.spark.frames import kept
 from sameas.spark.inputs import Header, Input
@@ -43,8 +45,6 @@ def _unpacked(data: bytes) -> pa.Table:
 
 def _tables(path: Path, options: ReadOptions, as_mentions: bool) -> Iterator[pa.Table]:
     if as_mentions:
-        from sameas.clustering.domains.authors.encoding.collection import mention_rows_of
-
         yield from mention_rows_of(path, options, _ROWS_A_CHUNK // 3)
         return
     try:
@@ -69,7 +69,7 @@ class _Layout:
 
     names: list[str]
     heads: dict[str, bytes]
-    """One for each different set of columns, under its file's name."""
+    """A few rows for each different set of columns, under the name of a file that has it."""
     id_column: str | None
     file_starts: list[int]
     as_mentions: bool
@@ -154,7 +154,7 @@ def _results(chunks: DataFrame, layout: _Layout, answers: DataFrame) -> DataFram
             )
             for chunk in some.to_pylist()
         ]
-        # Spark wants its own kind of binary back, which useLargeVarTypes chooses.
+        # The result must have the binary type that Spark sent, which depends on useLargeVarTypes.
         return some.select(["file", "chunk"]).append_column("data", pa.array(results, some["data"].type))
 
     return (
@@ -166,17 +166,18 @@ def cluster_files(
     session: SparkSession,
     files: Mapping[str, Path],
     read_options: ReadOptions,
-    options: Options,
+    job: Job,
     output: Path | None,
     guard_formulas: bool,
 ) -> None:
-    bibliographies = [name for name, path in files.items() if options.rows_are == "authors" and is_bibliography(path)]
+    of_authors = isinstance(job.options, AuthorOptions)
+    bibliographies = [name for name, path in files.items() if of_authors and is_bibliography(path)]
     if 0 < len(bibliographies) < len(files):
         raise SameasError(f"{some_of(bibliographies)}: on Spark, give either bibliographies or tables, not both.")
     with task("Reading"):
-        chunks, layout, count = _read(session, files, read_options, options.id, bool(bibliographies))
+        chunks, layout, count = _read(session, files, read_options, job.options.id, bool(bibliographies))
         given = _as_input(chunks, layout, count)
-    answers = kept(assign(given, options).join(given.frame.select("row", "first"), "row"))
+    answers = kept(job.assign(given).join(given.frame.select("row", "first"), "row"))
     results = _results(chunks, layout, answers)
     with task("Writing"):
         if output is not None and is_folder_of_parts(output):

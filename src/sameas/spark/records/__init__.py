@@ -1,1 +1,1 @@
-"""Clustering records that no one machine holds. Only `pipeline` speaks to Spark; the rest runs inside its tasks."""
+"""Clustering records. `domain` runs on the driver, and the other modules on the executors."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,16 +11,18 @@ from sameas.clustering.blocking.neighbours import AFFIX, affix_lengths
 from sameas.clustering.columns.fields import Field
 from sameas.clustering.domains.authors.arrays import mixed
 from sameas.clustering.domains.records.encoding import first_values
-from sameas.clustering.domains.records.records import MISSING, Counts, Records, count, rated
+from sameas.clustering.domains.records.records import MISSING, Counts, Records, count
 from sameas.runtime.ragged import gather
 from sameas.spark.records.hashing import salted, span_hashes, text_hashes
+
+TALLY = pa.schema({"term": pa.int64(), "times": pa.int64()})
 
 _VALUE, _ENTRY, _WORD, _BEGINNING, _ENDING, _FILLED = range(6)
 
 
 @dataclass(frozen=True)
 class Terms:
-    """What is counted in some records: each thing's hash, and its count in them."""
+    """The values, words and affixes of some records, as hashes that are the same in every task."""
 
     fields: list[Field]
     records: Records
@@ -57,7 +60,7 @@ class Terms:
 
     @cached_property
     def affixes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The words long enough to have them, and [those, 2] their two halves, of which one survives a typo."""
+        """The long words, and [long words, 2] their beginnings and endings. One of the two survives a typo."""
         letters, start = self.records.words.letters, self.records.words.start
         lengths = np.diff(start)
         long = np.flatnonzero(lengths > AFFIX)
@@ -67,7 +70,7 @@ class Terms:
         return long, np.column_stack([beginnings, endings])
 
     def tally(self) -> pa.Table:
-        """To be summed by `term` over all parts of the table."""
+        """TALLY: these records' counts, to be summed over all pieces of the table."""
         entries, first = np.unique(self.entries, return_index=True)
         long, affixes = self.affixes
         counts = self.counts
@@ -82,8 +85,7 @@ class Terms:
         return rows[cell], fields[cell], entries
 
 
-@dataclass(frozen=True)
-class Frequencies:
+class Frequencies(NamedTuple):
     """The commonest terms. Any other is taken to occur only where a task sees it."""
 
     terms: np.ndarray  # int64, ascending
@@ -94,15 +96,17 @@ class Frequencies:
     usual_row_rarity: float | None = None
 
     def of(self, terms: np.ndarray) -> np.ndarray:
-        """0 for one that is not listed."""
+        """The count of each term, or 0 if it is not listed."""
         if not len(self.terms):
             return np.zeros(terms.shape, np.int64)
         places = np.minimum(np.searchsorted(self.terms, terms), len(self.terms) - 1)
         return np.where(self.terms[places] == terms, self.times[places], 0)
 
-    def rate(self, terms: Terms) -> Records:
+    def counts(self, fields: list[Field], records: Records) -> Counts:
+        """The whole table's counts of what these records hold."""
+        terms = Terms(fields, records)
         own = terms.counts
-        counts = Counts(
+        return Counts(
             values=np.maximum(self.of(terms.values), own.values),
             entries=np.maximum(self.of(terms.entries), own.entries),
             words=np.maximum(self.of(terms.words), own.words),
@@ -110,4 +114,3 @@ class Frequencies:
             rows=self.records,
             usual_row_rarity=self.usual_row_rarity,
         )
-        return rated(terms.records, terms.first_value, counts)

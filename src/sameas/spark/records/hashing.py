@@ -1,4 +1,4 @@
-"""64-bit names for words and values, the same in every task."""
+"""64-bit hashes of words and values, the same in every task."""
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ _OFFSET, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
 
 @bare_kernel
-def _fold(units: np.ndarray, starts: np.ndarray, stops: np.ndarray, hashes: np.ndarray) -> None:
+def _hash_spans(units: np.ndarray, starts: np.ndarray, stops: np.ndarray, hashes: np.ndarray) -> None:
     for span in range(len(hashes)):
         state = _OFFSET
         for position in range(starts[span], stops[span]):
@@ -25,7 +25,7 @@ def salted(hashes: np.ndarray, salt: int) -> np.ndarray:
 
 def span_hashes(units: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     hashes = np.empty(len(starts), np.uint64)
-    _fold(units, starts, stops, hashes)
+    _hash_spans(units, starts, stops, hashes)
     return hashes.view(np.int64)
 
 

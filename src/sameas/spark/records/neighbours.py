@@ -1,4 +1,7 @@
-"""Finding likely pairs across tasks. A record goes to each of its rarest keys, and meets those beside it there."""
+"""Blocking across tasks: a record is posted under its rarest keys, and compared with its neighbours in each list.
+
+One machine's search adds up all the keys that two records share, which takes the whole index in one memory.
+"""
 
 from typing import NamedTuple
 
@@ -14,9 +17,9 @@ KEYS = 8
 MOST_KEYS, _WORDS_A_KEY = 32, 2
 """A long text has many rare words that its duplicate lacks, so it needs more keys: one for each of its words."""
 WINDOW = 8
-"""Under one key, a record is compared with so many after it."""
+"""The number of records after it in a list with which a record is compared."""
 
-# Costs are in the log of a key's count.
+# The keys with the lowest costs are chosen. A key costs the log of its count, plus these.
 _AFFIX_COST = 2.0
 _SAME_FIELD_COST = 1.0
 
@@ -28,11 +31,6 @@ class Postings(NamedTuple):
     """How many records have the key, or 0 if too few for it to be listed."""
     place: np.ndarray
     """Orders a key's records so that those that share other words too stand together."""
-
-
-def _ranks(groups: np.ndarray) -> np.ndarray:
-    """Each item's position in its run of equal numbers."""
-    return ranks(groups)
 
 
 def _all_keys(terms: Terms, frequencies: Frequencies) -> tuple[np.ndarray, ...]:
@@ -62,7 +60,7 @@ def _all_keys(terms: Terms, frequencies: Frequencies) -> tuple[np.ndarray, ...]:
 
 
 def _by_group_and_cost(groups: np.ndarray, costs: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Ties go by the key, so that two records break them alike."""
+    """The order by group, then cost. Ties are broken by the key, and so alike for all records."""
     return np.argsort(groups.astype(np.int64) << 36 | (costs * 64).astype(np.int64) << 20 | keys & 0xFFFFF, stable=True)
 
 
@@ -78,22 +76,22 @@ def postings(terms: Terms, frequencies: Frequencies) -> Postings:
     rows, fields, keys, times, costs = _all_keys(terms, frequencies)
     cells = rows * len(terms.fields) + fields
     order = _by_group_and_cost(cells, costs, keys)
-    costs[order] += _SAME_FIELD_COST * np.minimum(_ranks(cells[order]), 20)
+    costs[order] += _SAME_FIELD_COST * np.minimum(ranks(cells[order]), 20)
     order = _by_group_and_cost(rows, costs, keys)
     allowed = _keys_allowed(terms.records)
-    order = order[_ranks(rows[order]) < 2 * allowed[rows[order]]]
+    order = order[ranks(rows[order]) < 2 * allowed[rows[order]]]
     order = order[np.sort(np.unique(mixed(keys[order], rows[order]), return_index=True)[1])]
-    order = order[_ranks(rows[order]) < allowed[rows[order]]]
+    order = order[ranks(rows[order]) < allowed[rows[order]]]
     rows, keys, times = rows[order], keys[order], times[order]
 
     # A min-hash of the record's other keys, which differs from key to key.
     start = starts(np.bincount(rows, minlength=len(terms.records.cells)))
-    tickets = np.full((KEYS, len(rows)), 2**31 - 1)
+    hashes = np.full((KEYS, len(rows)), 2**31 - 1)
     for offset in range(KEYS):
         other = start[rows] + offset
         there = np.flatnonzero((other < start[rows + 1]) & (other != np.arange(len(rows))))
-        tickets[offset, there] = mixed(keys[other[there]], keys[there]) & (2**31 - 1)
-    lowest = np.sort(tickets, axis=0)
+        hashes[offset, there] = mixed(keys[other[there]], keys[there]) & (2**31 - 1)
+    lowest = np.sort(hashes, axis=0)
     return Postings(rows, keys, times, lowest[0] << 31 | lowest[1])
 
 

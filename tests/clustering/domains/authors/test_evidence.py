@@ -17,7 +17,7 @@ from sameas.clustering.domains.authors.encoding.names import read_names
 from sameas.clustering.domains.authors.evidence.model import BUILT_IN
 from sameas.clustering.domains.authors.evidence.scoring import FEATURES, INCOMPATIBLE, lay_out, log_odds
 from sameas.clustering.domains.authors.evidence.statistics import Statistics, text_tokens
-from sameas.clustering.domains.authors.partition import arrange, cluster_partition
+from sameas.clustering.domains.authors.partition import START, arrange, cluster_partition
 from sameas.clustering.domains.authors.rounds import keep_compatible
 from sameas.formats.arrays import from_numpy
 from sameas.text.person_names import compatible, parse_name
@@ -84,10 +84,9 @@ def test_a_missed_veto_is_mended():
     assert keep_compatible(profiles, np.zeros(3, int), np.array([5.0, 1.0, 2.0])).tolist() == [0, 1, 0]
 
 
-def test_statistics_travel_as_bytes_and_a_start_is_kept():
+def test_the_groups_to_start_from_are_kept():
     mentions = describe_rows(laboratories(130)[0])
     statistics = Statistics.fit(mentions)
     result = cluster_partition(mentions, statistics)
-    assert cluster_partition(mentions, Statistics.from_bytes(statistics.to_bytes())) == result
-    together = cluster_partition(mentions, statistics, start=np.zeros(len(mentions), np.int64))
+    together = cluster_partition(mentions.append_column(START, [np.zeros(len(mentions), np.int64)]), statistics)
     assert len(together["person"].unique()) == len(mentions["block"].unique()) < len(result["person"].unique())

@@ -24,7 +24,7 @@ class Checkpoint:
         self._folder = folder
 
     def begin(self, fingerprint: str) -> None:
-        """Keep what is there only if it came from the same mentions and settings."""
+        """Keep the stored partitions only if they came from the same mentions and settings."""
         manifest = {"format": FORMAT, "version": VERSION, "fingerprint": fingerprint}
         pieces, path = list(self._folder.glob(_PIECES)), self._folder / _MANIFEST
         with suppress(OSError, ValueError):
@@ -69,7 +69,7 @@ def _own_files(folder: Path) -> list[Path]:
 
 @contextmanager
 def checkpointing(path: StrPath | None, state: StrPath | None) -> Iterator[Checkpoint | None]:
-    """The folder is made, held against other runs, and removed once the block has ended well."""
+    """Create and lock the folder, and remove it if the `with` block ends without an error."""
     if path is None:
         yield None
         return

@@ -12,7 +12,7 @@ from sameas.clustering.constraints.links import Constraints
 from sameas.clustering.domain import TableDomain
 from sameas.clustering.domains.authors import state
 from sameas.clustering.domains.authors.checkpoint import Checkpoint
-from sameas.clustering.domains.authors.corrections import obeying, with_cannot_links
+from sameas.clustering.domains.authors.corrections import enforce_links, with_cannot_links
 from sameas.clustering.domains.authors.encoding.collection import Collection, collect
 from sameas.clustering.domains.authors.evidence.statistics import Statistics
 from sameas.clustering.domains.authors.passes import Passes
@@ -92,7 +92,7 @@ class AuthorDomain(TableDomain[AuthorClustering]):
         passes, constraints = fitted
         person, confidence, coauthors = passes.run(candidates)
         sampled = numbered(person)
-        labels = obeying(sampled, constraints)
+        labels = enforce_links(sampled, constraints)
         return FoundAuthors(labels, confidence.round(3), constraints, self.collection, passes, coauthors, sampled)
 
     def compare(self, stored: Stored) -> Revision:

@@ -16,28 +16,28 @@ from sameas.formats.arrays import Column, from_numpy, to_numpy
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.ragged import occurrence
 
-__all__ = ["RESULT_SCHEMA", "Arranged", "AuthorSettings", "arrange", "cluster_partition"]
-
+START = "start"
+"""An optional column of mentions, int64. Rows of a block that share a number begin as one group."""
 RESULT_SCHEMA = pa.schema({"person": pa.int64(), "confidence": pa.float64(), "note": pa.list_(pa.int64())})
 
 
 @dataclass(frozen=True)
 class Arranged:
-    """A partition in an order that its content alone decides."""
+    """A partition sorted by its content, so that the order of the input cannot affect the result."""
 
     order: np.ndarray
-    """The input row at each place."""
+    """The input row at each position."""
     mentions: pa.Table
     identity: np.ndarray
     """A hash that no other mention has."""
     is_first_copy: np.ndarray
+    """False for the further copies of a mention, as when two files list one paper."""
     groups: Groups
-    """Single mentions, but for copies of one and those known to be one person."""
+    """The groups to begin with: single mentions, except that copies and mentions with one ORCID are joined."""
 
 
-def arrange(
-    mentions: pa.Table, statistics: Statistics, notes: Column | None = None, start: Column | None = None
-) -> Arranged:
+def arrange(mentions: pa.Table, statistics: Statistics, notes: Column | None = None) -> Arranged:
+    """Sort a partition, and form its first groups."""
     has_sources = SOURCE in mentions.column_names
     table = mentions.select(MENTION_SCHEMA.names + [SOURCE] * has_sources + [APART] * (APART in mentions.column_names))
     numbers, texts = encoded(table["name"])
@@ -53,17 +53,17 @@ def arrange(
     groups = single_mentions(table, statistics, None if notes is None else notes.take(from_numpy(order)))
 
     copy = np.where((paper != 0) & (key != 0), mixed(paper, name, namesake), np.arange(len(name)))[order]
-    if has_sources:  # a source has no copies
+    if has_sources:  # two rows of one source are never copies
         source = to_numpy(table[SOURCE])
         copy = mixed(copy, occurrence(mixed(copy, source)) * (source != 0))
     labels = encoded(from_numpy(copy))[0]
     is_first_copy = occurrence(labels) == 0
-    # An ORCID on any copy is the mention's; copies that disagree take the highest.
+    # Copies share the ORCID of any one of them, or the highest if they disagree.
     known = np.zeros(len(labels), np.int64)
     np.maximum.at(known, labels, orcid[order])
     known = np.where(known[labels] != 0, mixed(block[order], known[labels]), copy)
-    if start is not None:
-        given = mixed(block, to_numpy(start))[order]
+    if START in mentions.column_names:
+        given = mixed(block, to_numpy(mentions[START]))[order]
         known = given[np.unique(known, return_index=True)[1]][np.unique(known, return_inverse=True)[1]]
     return Arranged(order, table, identity, is_first_copy, groups.merged(encoded(from_numpy(known))[0]))
 
@@ -73,21 +73,19 @@ def cluster_partition(
     statistics: Statistics,
     settings: AuthorSettings | None = None,
     notes: Column | None = None,
-    start: Column | np.ndarray | None = None,
     final: bool = True,
     reports: list[Report] | None = None,
 ) -> pa.Table:
     """RESULT_SCHEMA for each row of MENTION_SCHEMA. `person` is a hash, unique across partitions.
 
     notes: for each row, the first pass's notes on all authors of its paper, in any order.
-    start: for each row, a number. Rows of a block that share one begin as one group.
-    final: the last pass gives `confidence`, and an earlier one each row's `note`.
+    final: true for the second pass, which gives `confidence`. The first gives each row's `note` instead.
     reports: where to append the sampler's reports.
     """
     if not len(mentions):
         return RESULT_SCHEMA.empty_table()
     settings = settings or AuthorSettings()
-    arranged = arrange(mentions, statistics, notes, from_numpy(start) if isinstance(start, np.ndarray) else start)
+    arranged = arrange(mentions, statistics, notes)
     with silently():
         merged = merge_in_rounds(arranged.groups, settings)
         confidence = np.ones(len(mentions))
@@ -101,7 +99,7 @@ def cluster_partition(
     person = np.full(len(people), np.iinfo(np.int64).max)
     np.minimum.at(person, labels, arranged.identity)
     orcid = people.of_any_mention(people.mentions.orcid)
-    person = np.where(orcid != 0, mixed(orcid), person)[labels]  # so an ORCID joins blocks too
+    person = np.where(orcid != 0, mixed(orcid), person)[labels]  # so one ORCID is one person across blocks
     note = (
         pa.nulls(len(person), RESULT_SCHEMA.field("note").type)
         if final

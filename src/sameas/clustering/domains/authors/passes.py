@@ -1,7 +1,10 @@
-"""Clustering a whole collection on one machine: partition by partition, twice over."""
+"""Two passes over the partitions. The first resolves coauthors, and the second clusters afresh with that evidence.
+
+The first pass leaves a "note" on each author of a paper, which `evidence.circles` describes.
+"""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,7 +14,8 @@ import pyarrow as pa
 from sameas.clustering.domains.authors.arrays import lists_of, mixed
 from sameas.clustering.domains.authors.checkpoint import Checkpoint
 from sameas.clustering.domains.authors.evidence.statistics import Statistics
-from sameas.clustering.domains.authors.partition import AuthorSettings, cluster_partition
+from sameas.clustering.domains.authors.partition import cluster_partition
+from sameas.clustering.domains.authors.rounds import AuthorSettings
 from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.fingerprint import source_fingerprint
@@ -22,21 +26,27 @@ from sameas.runtime.ragged import gather, grouped, starts
 PARTITION_MENTIONS = 50_000
 
 
+def _unreported(amount: float) -> None:
+    pass
+
+
 class PaperNotes:
-    """The first pass's notes, by paper."""
+    """The first pass's notes, each with the paper that it is about."""
 
     def __init__(self, papers: np.ndarray, notes: pa.Array) -> None:
-        order = np.argsort(papers, kind="stable")
-        self._papers, self._rows, self._notes = papers[order], order, notes
+        self.papers, self.notes = papers, notes
+        self._rows = np.argsort(papers, kind="stable")
+        self._sorted = papers[self._rows]
 
     def of(self, papers: np.ndarray) -> pa.Array:
-        order = np.argsort(papers)  # searching in order stays in the cache
+        """For each of these papers, a list of the notes on its authors."""
+        order = np.argsort(papers)  # sorted queries are faster, as they hit the CPU cache
         edges = np.empty((len(papers), 2), np.int64)
         for column, side in enumerate(("left", "right")):
-            edges[order, column] = np.searchsorted(self._papers, papers[order], side)  # type: ignore[call-overload]
+            edges[order, column] = np.searchsorted(self._sorted, papers[order], side)  # type: ignore[call-overload]
         places = gather(edges.ravel(), 2 * np.arange(len(papers)))[1]
         offsets = from_numpy(starts(edges[:, 1] - edges[:, 0]).astype(np.int32))
-        return pa.ListArray.from_arrays(offsets, self._notes.take(from_numpy(self._rows[places])))
+        return pa.ListArray.from_arrays(offsets, self.notes.take(from_numpy(self._rows[places])))
 
 
 @dataclass
@@ -50,20 +60,12 @@ class Passes:
     """The sampler's, for the partitions that were not taken from the checkpoint."""
 
     def run(self, partitions: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, PaperNotes | None]:
-        """Each mention's person, as a hash, and confidence; and the notes that went into them."""
+        """Both passes: each mention's person and confidence, and the notes."""
         if self.checkpoint:
             self.checkpoint.begin(self._fingerprint())
-        count = len(self.mentions)
-        person, confidence = np.zeros(count, np.int64), np.ones(count)
-        with task("Telling authors apart", count * (1.6 if self._has_coauthors else 1)) as advance:
+        with task("Telling authors apart", len(self.mentions) * (1.6 if self._has_coauthors else 1)) as advance:
             notes = self.resolve_coauthors(partitions, lambda done: advance(0.6 * done))
-
-            def keep(rows: np.ndarray, result: pa.Table) -> None:
-                person[rows], confidence[rows] = to_numpy(result["person"]), to_numpy(result["confidence"])
-                advance(len(rows))
-
-            self._pass(2, partitions, notes, keep)
-        return person, confidence, notes
+            return *self.second_pass(partitions, notes, advance), notes
 
     def blocks_of(self, chosen: np.ndarray) -> tuple[np.ndarray, PaperNotes | None]:
         """The rows of the blocks that hold a chosen mention, and the notes that their second pass needs."""
@@ -74,33 +76,39 @@ class Passes:
             return rows, self.resolve_coauthors(self.partitions(around), advance)
 
     def resolve_coauthors(self, partitions: list[np.ndarray], advance: Advance) -> PaperNotes | None:
-        """The first pass. It is of no use where no two rows share a paper."""
-        if not self._has_coauthors or not partitions:
-            return None
-        papers, notes, paper = [], [], to_numpy(self.mentions["paper"])
+        """The first pass, unless no two rows share a paper and it would tell nothing."""
+        return self.first_pass(partitions, advance) if self._has_coauthors and partitions else None
 
-        def keep(rows: np.ndarray, result: pa.Table) -> None:
+    def first_pass(self, partitions: list[np.ndarray], advance: Advance = _unreported) -> PaperNotes:
+        papers, notes, paper = [], [], to_numpy(self.mentions["paper"])
+        for rows, result in self._pass(1, partitions, None):
             given = result["note"].is_valid()
             papers.append(paper[rows[to_numpy(given)]])
             notes.append(single_chunk(result["note"].filter(given)))
             advance(len(rows))
-
-        self._pass(1, partitions, None, keep)
         return PaperNotes(np.concatenate(papers), pa.concat_arrays(notes))
 
+    def second_pass(
+        self, partitions: list[np.ndarray], notes: PaperNotes | None, advance: Advance = _unreported
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each mention's person, as a hash, and its confidence."""
+        person, confidence = np.zeros(len(self.mentions), np.int64), np.ones(len(self.mentions))
+        for rows, result in self._pass(2, partitions, notes):
+            person[rows], confidence[rows] = to_numpy(result["person"]), to_numpy(result["confidence"])
+            advance(len(rows))
+        return person, confidence
+
     def partitions(self, rows: np.ndarray) -> list[np.ndarray]:
-        """Decided by the blocks' hashes, so that neither the order of the rows nor the threads matter."""
+        """Sets of whole blocks, chosen by hash so that they depend on neither the order of rows nor the threads."""
         count = len(rows) // PARTITION_MENTIONS + 1
         start, order = grouped(mixed(to_numpy(self.mentions["block"])[rows]) % count, count)
         return [part for part in np.split(rows[order], start[1:-1]) if len(part)]
 
     def _pass(
-        self,
-        number: int,
-        partitions: list[np.ndarray],
-        notes: PaperNotes | None,
-        keep: Callable[[np.ndarray, pa.Table], None],
-    ) -> None:
+        self, number: int, partitions: list[np.ndarray], notes: PaperNotes | None
+    ) -> Iterator[tuple[np.ndarray, pa.Table]]:
+        """Each partition's rows, and its result."""
+
         def work(job: tuple[int, np.ndarray]) -> tuple[np.ndarray, pa.Table]:
             partition, rows = job
             mentions = self.mentions.take(from_numpy(rows))
@@ -108,14 +116,13 @@ class Passes:
             if saved is not None:
                 return rows, saved
             given = notes.of(to_numpy(mentions["paper"])) if notes else None
-            result = cluster_partition(mentions, self.statistics, self.settings, given, None, number == 2, self.reports)
+            result = cluster_partition(mentions, self.statistics, self.settings, given, number == 2, self.reports)
             if self.checkpoint:
                 self.checkpoint.save(number, partition, result)
             return rows, result
 
-        _ = self.statistics.rarity  # once, before the threads all want it
-        for done, result in ordered_map(work, enumerate(partitions), self.settings.threads):
-            keep(done, result)
+        _ = self.statistics.rarity  # computed here, or each thread would compute it
+        return ordered_map(work, enumerate(partitions), self.settings.threads)
 
     @cached_property
     def _has_coauthors(self) -> bool:
@@ -124,7 +131,7 @@ class Passes:
         return bool((ordered[1:] == ordered[:-1]).any())
 
     def _fingerprint(self) -> str:
-        """Of the code, the settings and every mention in its place."""
+        """A hash of the code, the settings and all mentions in order."""
         digest = hashlib.sha256(f"{source_fingerprint(__name__)} {self.settings}".encode())
         for column in self.mentions.columns:
             if pa.types.is_list(column.type):

@@ -1,7 +1,7 @@
-"""Merging groups in rounds, from the surest to the barely likely.
+"""Merging groups in rounds, with a threshold that falls from round to round.
 
-An author's papers are chained together: most pairs of them share nothing. So after each round of the sampler the
-clusters become the next round's items, and are compared by all that their mentions say.
+Most pairs of one author's papers share nothing, and are connected only through other papers. So the clusters of each
+round become the next round's items, and are compared by the pooled evidence of their mentions.
 """
 
 import math
@@ -27,9 +27,9 @@ from sameas.runtime.ragged import Lists
 
 THRESHOLDS = (3.0, 2.0, 1.2, 0.6, 0.0, 0.0)
 """The log-odds that a merge needs in each round."""
-_SURE_ROUNDS = 2  # the merges of later rounds are sampled again, to give the confidence
-_WORTH_SAMPLING = -5.0
-_TEMPERATURE = 1.3  # where confidence best matched the real overlap, on the development halves
+_STRICT_ROUNDS = 2  # their merges count as certain; later ones are sampled again to give the confidence
+_PLAUSIBLE = -5.0  # pairs with lower log-odds are not proposed in sampling the confidence
+_TEMPERATURE = 1.3  # calibrated on the development halves of the benchmark sets
 
 Observer = Callable[[Groups, Profiles, Candidates], None]
 
@@ -50,8 +50,8 @@ def silently() -> AbstractContextManager[None]:
 
 class Merged(NamedTuple):
     people: Groups
-    sure: Groups
-    """The groups that the strictest rounds made."""
+    cores: Groups
+    """The groups after the strict rounds. Each person consists of some of them."""
     reports: list[Report]
 
 
@@ -63,14 +63,14 @@ class _Round(NamedTuple):
 
 @bare_kernel
 def _gain(at: _Round, a: int, b: int) -> float:
-    """The expected number of right pairs of mentions less wrong ones, were the groups joined."""
+    """What joining two groups is expected to add: right pairs of mentions minus wrong ones."""
     score = log_odds(at.profiles, a, b)
     return at.size[a] * at.size[b] * (score if score == INCOMPATIBLE else math.tanh((score - at.threshold) / 2))
 
 
 def merge_in_rounds(groups: Groups, settings: AuthorSettings, observe: Observer | None = None) -> Merged:
-    sure, reports, block_count = groups, [], int(groups.mentions.block.max(initial=-1)) + 1
-    best = np.full(block_count, np.inf)  # [block] its highest score, or infinity if it has changed since
+    cores, reports, block_count = groups, [], int(groups.mentions.block.max(initial=-1)) + 1
+    best = np.full(block_count, np.inf)  # [blocks]: the highest score, or infinity if it must be found anew
     for number, threshold in enumerate(THRESHOLDS):
         block = groups.of_any_mention(groups.mentions.block)
         is_open = (best > threshold) & (np.bincount(block, minlength=block_count) > 1)
@@ -85,9 +85,9 @@ def merge_in_rounds(groups: Groups, settings: AuthorSettings, observe: Observer 
             best[block[np.bincount(labels)[labels] > 1]] = np.inf
             groups = groups.merged(labels)
             reports.append(report)
-        if number < _SURE_ROUNDS:
-            sure = groups
-    return Merged(groups, sure, reports)
+        if number < _STRICT_ROUNDS:
+            cores = groups
+    return Merged(groups, cores, reports)
 
 
 def _sample_round(
@@ -117,7 +117,7 @@ def keep_compatible(profiles: Profiles, labels: np.ndarray, size: np.ndarray) ->
 
 @bare_kernel
 def _split_off(profiles: Profiles, order: np.ndarray, labels: np.ndarray, checked: np.ndarray) -> None:
-    """`checked` are the cluster's groups so far, less those that only repeat one's single name."""
+    """`checked` is scratch space for the cluster's groups so far. A group that adds no name or ORCID is left out."""
     names, start, cluster, count = profiles.names, profiles.name_start, -1, 0
     for group in order:
         if labels[group] != cluster:
@@ -141,26 +141,26 @@ class _Regrouping(NamedTuple):
 
 
 @bare_kernel
-def _shared_log_odds(at: _Regrouping, a: int, b: int) -> float:
-    """Log-odds, shared out so that a group's factors with a person add up to about one comparison."""
+def _scaled_log_odds(at: _Regrouping, a: int, b: int) -> float:
+    """Log-odds, scaled down so that a core's factors with all of a person add up to about one comparison."""
     score = log_odds(at.profiles, a, b)
     if score == INCOMPATIBLE:
         return score
     if at.person[a] == at.person[b]:
-        score = max(score + 1.0, 0.0)  # two parts of a chain need have nothing in common
+        score = max(score + 1.0, 0.0)  # two cores of one person may be connected only through others
     return score * math.sqrt(max(at.size[a], at.size[b]) / max(at.person_size[a], at.person_size[b]))
 
 
 def sample_confidence(merged: Merged, settings: AuthorSettings) -> tuple[np.ndarray, Report]:
-    """For each mention, from samples of how the sure groups make up people."""
-    groups = merged.sure
+    """Each mention's confidence, from samples of how the cores are grouped into people."""
+    groups = merged.cores
     profiles, held = lay_out(groups, settings.strict_weights)
     block = groups.of_any_mention(groups.mentions.block)
     candidates = find_candidates(groups, profiles, held, np.bincount(block)[block] > 1)
-    first, second, _ = (column[candidates.log_odds > _WORTH_SAMPLING] for column in candidates)
+    first, second, _ = (column[candidates.log_odds > _PLAUSIBLE] for column in candidates)
     size, person = groups.totals[:, SIZE].astype(np.float64), groups.of_any_mention(merged.people.of_mention)
     result = settings.sample(
-        _shared_log_odds,
+        _scaled_log_odds,
         _Regrouping(profiles, size, person.astype(np.int64), np.bincount(person, size)[person]),
         Neighbours(*Lists.from_owners(first, second, len(groups))),
         conflicts=groups.conflicts(),

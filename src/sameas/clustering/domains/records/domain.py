@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from sameas.clustering.columns.entities import Entity
+from sameas.clustering.columns.fields import Field
 from sameas.clustering.columns.kinds.general import KEY
 from sameas.clustering.columns.kinds.kind import Kind
 from sameas.clustering.columns.selection import read_fields, select_fields
@@ -84,16 +85,21 @@ class RecordDomain(TableDomain[Clustering]):
         return len(self.rows)
 
     def encode(self, constraints: Constraints) -> Encoded:
-        rows, threads = self.rows, self.options.settings.threads
+        rows = self.rows
+        by_file = len(rows.file_names) > 1 and np.array_equal(constraints.source, sorted_distinct(rows.files)[1])
+        fields, about, ignored = self.read_columns(rows, by_file)
+        return Encoded(Problem(fields, constraints, self.options.settings.threads), about, ignored)
+
+    def read_columns(self, rows: Rows, across_files: bool) -> tuple[list[Field], Model | Entity, dict[str, str]]:
+        """The fields, the model or else what a row is, and the ignored columns. On Spark, `rows` are a sample."""
+        threads = self.options.settings.threads
         if (model := self.start.model if self.start else self.options.model) is None:
-            by_file = len(rows.file_names) > 1 and np.array_equal(constraints.source, sorted_distinct(rows.files)[1])
-            selection = select_fields(rows, self.left_out, self.kinds, self.options.entity, by_file, threads)
-            return Encoded(Problem(selection.fields, constraints, threads), selection.entity, selection.ignored)
+            selection = select_fields(rows, self.left_out, self.kinds, self.options.entity, across_files, threads)
+            return selection.fields, selection.entity, selection.ignored
         model = model.without(self.left_out)
         fields = read_fields(rows, model.fields, threads)
         used = {*self.left_out, *(column for field in fields for column in field.columns)}
-        ignored = {name: "not in the model" for name in rows.columns if name not in used}
-        return Encoded(Problem(fields, constraints, threads), model, ignored)
+        return fields, model, {name: "not in the model" for name in rows.columns if name not in used}
 
     def fit(self, encoded: Encoded) -> Fitted:
         problem, model, ignored = encoded

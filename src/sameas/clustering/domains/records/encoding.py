@@ -3,6 +3,8 @@
 Everything is numbered in sorted order, so the order of the input cannot affect a result.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 
@@ -11,16 +13,21 @@ from sameas.clustering.columns.kinds.addresses import COORDINATE
 from sameas.clustering.comparisons.registry import COMPARISONS
 from sameas.clustering.comparisons.sizes import SIZES
 from sameas.clustering.comparisons.words import WORDS
-from sameas.clustering.domains.records.records import MISSING, Records, count, rated
+from sameas.clustering.domains.records.records import MISSING, Counts, Records, count, rated
 from sameas.clustering.domains.records.vocabulary import split_values
 from sameas.formats.arrays import single_chunk, to_numpy
 from sameas.runtime.ragged import distinct, gather, grouped, starts
 
+Counter = Callable[[list[Field], Records], Counts]
+
 _ROWS_A_BATCH = 50_000
 
 
-def encode(fields: list[Field], told_apart: np.ndarray) -> tuple[Records, np.ndarray]:
-    """The records, and each row's record. Equal rows stay separate records where they differ in `told_apart` [rows]."""
+def encode(fields: list[Field], told_apart: np.ndarray, counter: Counter | None = None) -> tuple[Records, np.ndarray]:
+    """The records, and each row's record. Equal rows stay separate records where they differ in `told_apart` [rows].
+
+    counter: gives the whole table's counts, if these rows are only a part of it.
+    """
     first_value = first_values(fields)
     cells = np.empty((len(told_apart), len(fields)), np.int32)
     for position, field in enumerate(fields):
@@ -57,7 +64,8 @@ def encode(fields: list[Field], told_apart: np.ndarray) -> tuple[Records, np.nda
         row_quantity_start=quantity_start,
         row_quantities=quantities[row_quantities],
     )
-    return rated(records, first_value, count(records, first_value)), record_of_row
+    counts = counter(fields, records) if counter else count(records, first_value)
+    return rated(records, first_value, counts), record_of_row
 
 
 def first_values(fields: list[Field]) -> np.ndarray:

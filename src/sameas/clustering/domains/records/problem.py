@@ -8,7 +8,7 @@ from sameas.clustering.columns.entities import Entity
 from sameas.clustering.columns.fields import Field
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.constraints.links import NO_SOURCE, Constraints
-from sameas.clustering.domains.records.encoding import encode
+from sameas.clustering.domains.records.encoding import Counter, encode
 from sameas.clustering.domains.records.pairs import Pairs, Scorer, compare_pairs, distinct_pairs
 from sameas.clustering.model.observed import Observed
 from sameas.runtime.progress import notes, task
@@ -22,11 +22,13 @@ _WIDENINGS = 4
 
 
 class Problem:
-    def __init__(self, fields: list[Field], constraints: Constraints, threads: int | None) -> None:
+    def __init__(
+        self, fields: list[Field], constraints: Constraints, threads: int | None, counter: Counter | None = None
+    ) -> None:
         self.constraints, self.threads = constraints, threads
         self.specs = tuple(FieldSpec(field.columns, field.kind) for field in fields)
         with task("Indexing"):
-            self.records, self.record_of_row = encode(fields, constraints.told_apart())
+            self.records, self.record_of_row = encode(fields, constraints.told_apart(), counter)
             self.count = len(self.records.cells)
             source = self.per_record(constraints.source)
             self.sources = np.where(source == NO_SOURCE, source.max(initial=0) + 1 + np.arange(self.count), source)

@@ -1,6 +1,5 @@
 """A whole collection's counts of names and words, and its topics. Partitions share nothing else."""
 
-import io
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -68,16 +67,6 @@ class Statistics:
     def topic_rows(self, tokens: np.ndarray) -> np.ndarray:
         """Each token's row in `topics`, or -1."""
         return looked_up(self.topic_tokens, np.arange(len(self.topic_tokens)), tokens, -1)
-
-    def to_bytes(self) -> bytes:
-        stream = io.BytesIO()
-        np.savez(stream, np.array(self.papers), *self.names, *self.tokens, self.topic_tokens, self.topics)
-        return stream.getvalue()
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> "Statistics":
-        papers, *arrays = np.load(io.BytesIO(data), allow_pickle=False).values()
-        return cls(int(papers), Counts(*arrays[:2]), Counts(*arrays[2:4]), *arrays[4:])
 
 
 def one_row_a_paper(mentions: pa.Table) -> np.ndarray:

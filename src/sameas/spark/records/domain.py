@@ -1,0 +1,145 @@
+"""The stages of clustering records, as Spark jobs."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import pyarrow as pa
+from pyspark import Broadcast
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as sql
+
+from sameas.clustering.constraints.links import Constraints
+from sameas.clustering.domains.records.domain import RecordDomain, RecordOptions
+from sameas.clustering.model.file import save_model
+from sameas.formats.arrays import to_numpy
+from sameas.runtime.progress import task
+from sameas.spark.domain import Assigned, Parts, SparkDomain, commonest
+from sameas.spark.frames import chance, fit_in_one_task, in_pieces, kept, lowest
+from sameas.spark.reconciling import Sampler, reconciled
+from sameas.spark.records import tasks
+from sameas.spark.records.forms import Readings
+from sameas.spark.records.frequencies import TALLY, Frequencies
+from sameas.spark.records.neighbours import KEYS
+
+SAMPLE_SIZE = 200_000
+MOST_TERMS = 4_000_000
+"""The number of counts of words and values that are broadcast, at 16 bytes each."""
+
+_LARGEST_NEIGHBOURHOOD = 64
+_SHARDS_A_PIECE = 4
+
+
+class Encoded(NamedTuple):
+    rows: DataFrame
+    """`row, item, source` and the standard forms."""
+    records: DataFrame
+    """One for each item, with its number of `copies`."""
+    record_count: int
+    readings: Readings
+
+
+class Fitted(NamedTuple):
+    encoded: Encoded
+    posted: DataFrame
+    """The records with their `postings`."""
+    scoring: Broadcast
+
+
+@dataclass
+class SparkRecords(SparkDomain):
+    options: RecordOptions
+
+    def encode(self, constraints: Constraints) -> Encoded:
+        local = RecordDomain(self.given.header.blank_rows(), self.options)
+        with task("Reading columns"):
+            readings = self._readings(local)
+            readings.report()
+            rows = self._standard_rows(readings, local.source_column)
+            records = kept(rows.groupBy("item", "source", *readings.names).agg(sql.count("*").alias("copies")))
+            return Encoded(rows, records, records.count(), readings)
+
+    def fit(self, encoded: Encoded) -> Fitted:
+        _, records, count, readings = encoded
+        with task("Counting words and values"):
+            tallies = in_pieces(records, ["item"], count, self.size, partial(tasks.tally, readings), TALLY)
+            table, complete = commonest(tallies, 2, MOST_TERMS)
+            counts = self.broadcast(Frequencies(to_numpy(table["term"]), to_numpy(table["times"]), count, complete))
+            columns = {"item": pa.int64(), "copies": pa.int64(), "postings": tasks.POSTINGS}
+            post, schema = partial(tasks.with_postings, readings, counts), pa.schema(readings.columns | columns)
+            posted = kept(in_pieces(records, ["item"], count, self.size, post, schema))
+        with task("Learning what a match looks like"):
+            sample = _neighbourhoods(posted, count, self.sample_size or SAMPLE_SIZE)
+            model, usual_row_rarity = fit_in_one_task(sample, partial(tasks.fit, readings, counts))
+        frequencies = counts.value._replace(usual_row_rarity=usual_row_rarity)
+        counts.unpersist()
+        return Fitted(
+            encoded, posted, self.broadcast(tasks.Scoring(readings, frequencies, model, self.options.settings))
+        )
+
+    def block(self, fitted: Fitted) -> Parts:
+        _, records, count, _ = fitted.encoded
+        posted = fitted.posted.select("*", sql.inline("postings")).drop("postings", "copies")
+        shards = sql.floor(sql.col("times") * _SHARDS_A_PIECE / self.size) + 1  # a common key's list is divided
+        posted = posted.withColumn("shard", sql.xxhash64("key", sql.pmod("place", shards))).drop("times")
+        compare = partial(tasks.plausible_edges, fitted.scoring)
+        with task("Finding similar rows"):
+            found = in_pieces(posted, ["shard", "place", "item"], KEYS * count, self.size, compare, tasks.EDGES)
+            edges = kept(found.groupBy("first", "second").agg(sql.max("score").alias("score")))
+            return Parts(records.join(self.parts_of(records, edges), "item"), edges)
+
+    def sample(self, fitted: Fitted, candidates: Parts) -> Assigned:
+        rows, records, count, _ = fitted.encoded
+        sampler = Sampler(partial(tasks.cluster, fitted.scoring), count, self.size)
+        with task("Sampling clusters"):
+            assigned = sampler(candidates.items)
+        apart = sql.col("cluster") == tasks.APART
+        assigned = reconciled(records, assigned.where(~apart), candidates.edges, sampler).union(assigned.where(apart))
+        cluster = sql.when(apart, sql.xxhash64("row")).otherwise(sql.col("cluster"))
+        result = kept(rows.join(assigned, "item").select("row", cluster.alias("cluster"), "confidence"))
+        fitted.scoring.unpersist()
+        return Assigned(result, partial(save_model, fitted.scoring.value.model))
+
+    def _readings(self, local: RecordDomain) -> Readings:
+        """One task chooses the fields from a sample, as one machine would from the table."""
+        (frame, header, count), wanted = self.given, self.sample_size or SAMPLE_SIZE
+        by_file = local.source_column is not None and header.cell(local.source_column) == "file"
+        evidence = [header.cell(name) for name in header.names if name not in local.left_out]
+        sample = frame.select("row", "file", *evidence)
+        if count > wanted:
+            hashed = sql.xxhash64("file", *evidence)
+            sample = sample.where(chance(hashed) < wanted / count)
+            # If most rows are copies of one, the sample holds either all of those or none.
+            sample = frame.limit(wanted) if sample.isEmpty() else sample.orderBy(hashed).limit(2 * wanted)
+        return fit_in_one_task(sample, lambda table: Readings.chosen(local, header.rows(table), by_file))
+
+    def _standard_rows(self, readings: Readings, source: str | None) -> DataFrame:
+        """Rows with equal standard forms are one item, unless they have a source to be kept apart by."""
+        frame, header, count = self.given
+        cells = sorted({header.cell(name) for reading in readings.fields for name in reading.spec.columns} - {"file"})
+        needed = dict.fromkeys(["row", "file", *cells, *([header.cell(source)] if source else [])])
+        frame = frame.select(*needed, sql.xxhash64(sql.lit(0), *cells).alias("content"))
+        standardise = partial(tasks.standardise, header, readings, source)
+        schema = pa.schema({"row": pa.int64()} | readings.columns)
+        rows = in_pieces(frame, ["content"], count, self.size, standardise, schema)
+        item = sql.xxhash64(sql.concat_ws("\x1f", *readings.columns))
+        if source:
+            copy = sql.row_number().over(Window.partitionBy(item).orderBy("row"))
+            item = sql.when(sql.col("source") == "", item).otherwise(sql.xxhash64(item, copy))
+        return kept(rows.withColumn("item", item))
+
+
+def _neighbourhoods(records: DataFrame, count: int, sample_size: int) -> DataFrame:
+    """Random seeds, and the records that share a rare key with them. A plain sample would hold few duplicates."""
+    if count <= sample_size:
+        return records.drop("postings").withColumn("is_seed", sql.lit(True))
+    # Each record draws a random number. Its priority is the lowest draw among itself and its neighbours.
+    records = records.withColumn("draw", chance("item", 2))
+    posted = records.select("item", "draw", sql.inline("postings")).where(f"times <= {_LARGEST_NEIGHBOURHOOD}")
+    may_be_seed = sql.col("draw") < 2 * sample_size / count
+    keys = posted.where(may_be_seed).groupBy("key").agg(sql.min("draw").alias("priority"))
+    near = posted.join(keys, "key").select("item", "priority").union(records.where(may_be_seed).select("item", "draw"))
+    near = kept(near.groupBy("item").agg(sql.min("priority").alias("priority")))
+    chosen, _ = lowest(near, sql.log(sql.col("priority") + 1e-18), sample_size)
+    last = chosen.agg(sql.max("priority")).collect()[0][0]
+    return records.join(chosen, "item").withColumn("is_seed", sql.col("draw") <= last).drop("postings")
