@@ -13,7 +13,7 @@ from sameas.runtime.progress import notes, task
 
 if TYPE_CHECKING:
     from sameas.cli.clustering.outputs import Outputs
-    from sameas.linking.inputs import Inputs
+    from sameas.linking.inputs.files import Inputs
 
 _PANEL = "Apache Spark"
 

@@ -96,7 +96,7 @@ class Linker:
         `id` is the column that identifies a row, if it is neither called id nor a first one like `ticket_id`.
         """
         from sameas.formats.tables.frames import as_arrow, like
-        from sameas.linking.tabular import mention_table, table_documents
+        from sameas.linking.inputs.tables import mention_table, table_documents
 
         columns = list(map(str, text_column)) if isinstance(text_column, list | tuple) else str(text_column)
         documents = table_documents(as_arrow(table), columns, "The table", id)

@@ -62,7 +62,7 @@ def test_pages_tables_and_terminals_show_clusters(sameas, kb, march, tmp_path, m
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
 def test_a_table_written_in_parts_has_every_mention_in_order(sameas, kb, tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr("sameas.linking.tabular._DOCUMENTS_A_PART", 2)
+    monkeypatch.setattr("sameas.linking.inputs.tables._DOCUMENTS_A_PART", 2)
     texts = ["", "", "Ada Trask met Ngozi Okafor.", "", "", "", "They saw Port Ellery.", "So said Ada Trask."]
     source, output = tmp_path / "in.jsonl", tmp_path / f"out.{suffix}"
     source.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), "utf-8")

@@ -7,7 +7,7 @@ from sameas import SameasError, evaluate
 from sameas.formats.corpora.nif import read_nif, write_nif
 from sameas.formats.corpora.reading import read_documents
 from sameas.formats.options import ReadOptions
-from sameas.linking.inputs import input_documents
+from sameas.linking.inputs.files import input_documents
 
 PREFIXES = """@prefix nif: <http://persistence.uni-leipzig.org/nlp2rdf/ontologies/nif-core#> .
 @prefix its: <http://www.w3.org/2005/11/its/rdf#> .

@@ -94,7 +94,7 @@ def link(
     from sameas.cli.linking.outputs import check_output, counted, explaining_offsets, write_answers
     from sameas.formats.corpora import iris, writing
     from sameas.formats.storage.files import refuse_overwrite
-    from sameas.linking.inputs import Inputs
+    from sameas.linking.inputs.files import Inputs
 
     if text is not None and (files or text_column or id_column):
         raise SameasError("Give either --text or files, not both.")

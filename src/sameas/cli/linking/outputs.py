@@ -33,7 +33,7 @@ def write_answers(
             show(document, kb)
     elif output is not None and format_suffix(output) in _TABLE_SUFFIXES:
         from sameas.formats.tables.io import write_tables
-        from sameas.linking.tabular import mention_tables
+        from sameas.linking.inputs.tables import mention_tables
 
         write_tables(mention_tables(linked, clustered), output, guard_formulas)
     elif output is not None and format_suffix(output) in _PAGE_SUFFIXES:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from sameas.formats.documents.io import Document, write_documents
-from sameas.linking.inputs import Inputs
+from sameas.linking.inputs.files import Inputs
 from sameas.linking.linker import Linker
 from sameas.linking.workers import batches_of
 from sameas.runtime.progress import notes

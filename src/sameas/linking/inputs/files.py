@@ -16,7 +16,7 @@ from sameas.formats.documents.visible_text import SUFFIXES, Markup, markup_of, v
 from sameas.formats.encodings import decode
 from sameas.formats.options import ReadOptions
 from sameas.formats.storage.files import StrPath, display_name, format_suffix, is_stream, open_binary
-from sameas.linking.folders import files_in
+from sameas.linking.inputs.folders import files_in
 from sameas.runtime.progress import notes
 
 _ONE_DOCUMENT = (".txt", ".md", *SUFFIXES)
@@ -114,7 +114,7 @@ def input_documents(
     name, suffix = display_name(path), format_suffix(path)
     if text_columns:
         from sameas.formats.tables.io import read_table
-        from sameas.linking.tabular import table_documents
+        from sameas.linking.inputs.tables import table_documents
 
         yield from table_documents(read_table(path, options), text_columns, name, id)
         return

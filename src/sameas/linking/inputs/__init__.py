@@ -1,0 +1,1 @@
+"""What users give to be linked: files, folders and tables, as documents."""
