@@ -18,7 +18,7 @@ MISTYPED = WEBSITES.similar("nearly the same")
 DIFFERENT = WEBSITES.conflict("different")
 SWAPPED = WEBSITES.conflict("another usual value", "different")
 
-_DOT, _SLASH, _QUERY, _FRAGMENT, _AMPERSAND = map(ord, "./?#&")
+_DOT, _BEFORE_PAGE = ord("."), tuple(b"/?#&")
 # Before a country's two letters, these are part of the ending, as in .co.uk and .com.au.
 _SECOND_LEVELS = tuple(int.from_bytes(label) for label in b"ac co com edu go gob gouv gov ne net or org sch".split())
 
@@ -34,8 +34,12 @@ class _Address(NamedTuple):
 
 
 @subroutine
-def _begins_page(letter: int) -> bool:
-    return letter in (_SLASH, _QUERY, _FRAGMENT, _AMPERSAND)
+def _is_among(number: int, numbers: tuple[int, ...]) -> bool:
+    """Inside a kernel, `in` would load Numba's lists in every run."""
+    found = False
+    for each in numbers:
+        found |= each == number
+    return found
 
 
 @inlined_subroutine
@@ -49,13 +53,13 @@ def _label_start(letters: np.ndarray, host: int, stop: int) -> int:
 def _address(letters: np.ndarray, spelling: tuple[int, int]) -> _Address:
     host, stop = spelling
     page = host
-    while page < stop and not _begins_page(letters[page]):
+    while page < stop and not _is_among(letters[page], _BEFORE_PAGE):
         page += 1
     ending = max(_label_start(letters, host, page) - 1, host)
     name, label = _label_start(letters, host, ending), 0
     for position in range(name, min(ending, name + 5)):
         label = label << 8 | letters[position]
-    if page - ending == 3 and name > host and label in _SECOND_LEVELS:
+    if page - ending == 3 and name > host and _is_among(label, _SECOND_LEVELS):
         name, ending = _label_start(letters, host, name - 1), name - 1
     return _Address(host, name, ending, page, stop)
 
@@ -68,7 +72,7 @@ def website_level(records: Records, value_a: int, value_b: int) -> int:
     # The pages fit if they are equal, or if one goes on from the other, as /shop/hats does from /shop.
     a_rest, b_rest = a.stop - a.page - shared, b.stop - b.page - shared
     rest = (a.page if a_rest else b.page) + shared
-    pages_fit = a_rest == b_rest == 0 or (min(a_rest, b_rest) == 0 and _begins_page(letters[rest]))
+    pages_fit = a_rest == b_rest == 0 or (min(a_rest, b_rest) == 0 and _is_among(letters[rest], _BEFORE_PAGE))
     if same_letters(letters, a.name, a.page, b.name, b.page):
         same_host = same_letters(letters, a.host, a.name, b.host, b.name)
         return OTHER_PAGE if not pages_fit else PAGE_OMITTED if same_host else OTHER_SUBDOMAIN
