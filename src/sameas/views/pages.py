@@ -7,7 +7,6 @@ from html import escape
 from pathlib import Path
 
 from sameas.formats.storage.files import StrPath, atomic_output
-from sameas.text.words import storable
 
 STATIC = Path(__file__).with_name("static")
 
@@ -17,7 +16,7 @@ def static(*names: str) -> str:
 
 
 def as_text(value: object) -> str:
-    return escape(storable(str(value)))
+    return escape(str(value).encode(errors="replace").decode())
 
 
 def fragment(body: str) -> str:

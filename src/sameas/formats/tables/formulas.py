@@ -6,8 +6,11 @@ import pyarrow.compute as pc
 from sameas.formats.arrays import Column, string_scalar
 
 _FORMULA = r"(\s*[-=+@－＝＋＠]|[\t\r])"
-_NUMBER = r"[-+]? ?\p{Sc}? ?[0-9.,' \x{a0}\x{202f}]*[0-9]([eE][-+]?[0-9]+)?( ?[%°\p{Sc}]| [\pL°]{1,4})?"
-_PHONE = r"\+[0-9 ()./\x{a0}\x{2010}-\x{2013}-]{6,},?( ?(\pL{1,9}\.?|#) ?[0-9]+| \pL+| ?\(\pL[\pL ]*\))?"
+# Unicode's classes of letters and currencies would take longer to compile than a small table takes to write.
+_LETTER, _CURRENCY = "[A-Za-zÀ-ɏ°µ]", "[$¢-¥₠-₿]"
+_NUMBER = rf"[-+]? ?{_CURRENCY}? ?[0-9.,' \xa0\x{{202f}}]*[0-9]([eE][-+]?[0-9]+)?( ?[%°]| ?{_CURRENCY}| {_LETTER}+)?"
+_LABEL = rf" ?({_LETTER}+\.?|#) ?[0-9]+| {_LETTER}+| ?\(({_LETTER}| )+\)"
+_PHONE = rf"\+[0-9 ()./\xa0‐-–-]{{6,}},?({_LABEL})?"
 # Signed numbers, phone numbers and dashes can call no function, and an apostrophe would spoil them for other programs.
 _HARMLESS = rf"^\s*({_NUMBER}([,;] ?{_NUMBER})*|{_PHONE}( ?[,;/] ?{_PHONE})*|[-+]+)\s*$"
 

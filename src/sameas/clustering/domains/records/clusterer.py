@@ -12,10 +12,8 @@ from sameas.clustering.constraints.decisions import Decisions
 from sameas.clustering.constraints.given import Links
 from sameas.clustering.constraints.labels import PairLabels, as_given, read_labels
 from sameas.clustering.domains.records.domain import RecordOptions
-from sameas.clustering.domains.records.matching import match_tables
 from sameas.clustering.domains.records.result import Clustering
 from sameas.clustering.model.file import load_model, save_model
-from sameas.clustering.model.training import train, with_ordinary_pairs
 from sameas.clustering.pipeline import clustering
 from sameas.clustering.results.explanation import Explanation
 from sameas.clustering.rows import table_of
@@ -102,6 +100,8 @@ class Clusterer:
     def fit(self, tables: Any, labels: Any) -> Self:
         """Learn the model from labels for some rows: a table of `id,cluster`, or of pairs as `left,right,match`; or
         a file of decisions from the Review view."""
+        from sameas.clustering.model.training import train, with_ordinary_pairs
+
         domain, index = self.options.domain(tables), self.options.id or "id"
         is_review = isinstance(labels, str | PathLike | Decisions)
         given = Decisions.of(labels).as_labels(domain.rows) if is_review else as_given(labels, "labels", index)
@@ -127,6 +127,8 @@ class Clusterer:
         Duplicates in `left` may share a match, unless `one_to_one`. If different rows fit equally well, there is no
         match, and `alternatives` lists their ids.
         """
+        from sameas.clustering.domains.records.matching import match_tables
+
         left = table_of(left)
         return match_tables(self.options, left, right, one_to_one).added_to(left)
 
@@ -134,6 +136,8 @@ class Clusterer:
         self, left: Any, right: Any, left_id: object, right_id: object, *, one_to_one: bool = False
     ) -> Explanation:
         """Why `match` does or does not give a row of `left` this row of `right`."""
+        from sameas.clustering.domains.records.matching import match_tables
+
         return match_tables(self.options, left, right, one_to_one).explain(left_id, right_id)
 
 
