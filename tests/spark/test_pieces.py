@@ -1,6 +1,7 @@
 """What tasks compute, without starting Spark."""
 
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -9,13 +10,17 @@ import pytest
 pytest.importorskip("pyspark")
 
 from benchmarks.clustering.people import people
+from sameas import AuthorClusterer
 from sameas.clustering.domains.records.domain import RecordDomain, RecordOptions
 from sameas.clustering.domains.records.encoding import encode
 from sameas.clustering.rows import gather_rows
+from sameas.evaluation.clusters import b_cubed
+from sameas.spark.authors.tasks import FirstPass, SecondPass
 from sameas.spark.frames import _pieces
 from sameas.spark.records.forms import Readings
 from sameas.spark.records.frequencies import Frequencies, Terms
 from sameas.spark.records.neighbours import neighbouring, postings
+from tests.clustering.domains.authors.libraries import laboratories
 
 
 def readings_of(rows):
@@ -89,3 +94,15 @@ def test_a_long_text_has_a_key_for_each_word():
     tally = terms.tally().sort_by("term")
     posted = postings(terms, Frequencies(tally["term"].to_numpy(), tally["times"].to_numpy(), 3, True))
     assert (posted.record == record_of_row[0]).sum() == len(words)
+
+
+def test_two_passes_over_a_piece_find_the_people_of_one_machine():
+    alone = AuthorClusterer().run(laboratories(40)[0])
+    passes, numbers = alone.found.passes, np.arange(len(alone.clusters))
+    shared = (SimpleNamespace(value=passes.statistics), passes.settings)
+    piece = passes.mentions.append_column("item", [numbers]).append_column("part", passes.mentions["block"])
+    noted = FirstPass.run(*shared, piece).to_pylist()
+    notes = [[one["note"] for one in noted if one["paper"] == paper] for paper in piece["paper"].to_pylist()]
+    found = SecondPass.run(*shared, piece.append_column("notes", [notes]))
+    assert noted and b_cubed(alone.clusters, found["cluster"].to_numpy()).f1 == 1
+    assert np.array_equal(found["confidence"].to_numpy(), alone.confidence)
