@@ -113,3 +113,18 @@ def linked_on_spark(
                 write_folder(linked, output)
             notes.info("Wrote %s.", output)
         yield None if in_parts else documents_of(linked)
+
+
+def linking_on_spark(
+    master: str,
+    properties: list[str] | None,
+    linker: Any,
+    settings: dict[str, Any],
+    documents: Iterable[dict[str, Any]],
+) -> Iterator[dict[str, Any]]:
+    """As `linker.link_all`, for documents that the driver has made."""
+    from sameas.spark.files.documents import documents_of, link_documents
+    from sameas.spark.session import spark_session
+
+    with spark_session(master, _properties(properties)) as session:
+        yield from documents_of(link_documents(session, linker, settings, documents))

@@ -16,7 +16,7 @@ from sameas.formats.arrays import Column, from_numpy, string_array, string_scala
 from sameas.formats.tables.cells import object_parts, of_one_type, text_column
 from sameas.formats.tables.formulas import guarded, unguarded
 from sameas.formats.tables.io import read_table
-from sameas.formats.tables.layout import find_column
+from sameas.formats.tables.layout import find_column, free_name
 from sameas.text.messages import some_of
 
 _AMBIGUOUS = -1
@@ -229,13 +229,6 @@ def _one_column(parts: dict[int, pa.ChunkedArray], lengths: Iterable[int]) -> pa
         alike[place].chunks if place in alike else [pa.nulls(length, kind)] for place, length in enumerate(lengths)
     ]
     return pa.chunked_array(list(chain.from_iterable(chunks)), kind)
-
-
-def free_name(name: str, taken: Sequence[str]) -> str:
-    """A name for an output column that overwrites no input column."""
-    while find_column(taken, name):
-        name = f"sameas_{name}"
-    return name
 
 
 def places_of(wanted: pa.Array, among: pa.Array) -> np.ndarray:

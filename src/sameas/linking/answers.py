@@ -49,20 +49,26 @@ class Answerer:
                 if shares[row] >= 0:
                     id, title = self._label(entities[row])
                     listed.append({"entity": id, "name": title, "probability": shares[row]})
-            answer: Answer = {"text": name.text, "entity": None, "name": None, "description": None}
-            answer |= {"confidence": p_nil, "nil_probability": p_nil}
-            if listed and p_nil <= self._nil_threshold:
-                answer |= {
-                    "entity": listed[0]["entity"],
-                    "name": listed[0]["name"],
-                    "description": self._gloss(listed[0]["entity"]) or None,
-                    "confidence": listed[0]["probability"],
-                }
+            answer = {"text": name.text} | self.decide(listed, p_nil)
+            if answer["entity"] is not None:
                 linked.append(first[number])
             answers.append(answer | {"candidates": listed, "focus": []})
         if scored.stars and linked:
             self._add_focus(shortlist, scored, order[linked], answers)
         return {passage.spans[number]: answers[passage.name_of[number]] for number in passage.answered}
+
+    def decide(self, listed: list[dict[str, Any]], p_nil: float) -> Answer:
+        """The first of these candidates, or NIL."""
+        if not listed or p_nil > self._nil_threshold:
+            return {"entity": None, "name": None, "description": None, "confidence": p_nil, "nil_probability": p_nil}
+        best = listed[0]
+        return {
+            "entity": best["entity"],
+            "name": best["name"],
+            "description": self._gloss(best["entity"]) or None,
+            "confidence": best["probability"],
+            "nil_probability": p_nil,
+        }
 
     def _add_focus(self, shortlist: Shortlist, scored: Scored, rows: np.ndarray, answers: list[Answer]) -> None:
         stars, edges, candidates, names = scored.stars, shortlist.edges, shortlist.candidates, shortlist.passage.names

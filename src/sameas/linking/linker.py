@@ -90,14 +90,33 @@ class Linker:
         given = ({"text": document} if isinstance(document, str) else document for document in documents)
         return (self._link(checked(one, f"Item {number}", labels=False)) for number, one in enumerate(given, 1))
 
-    def link_table(self, table: Any, text_column: str | Sequence[str] = "text", *, id: str | None = None) -> Any:
-        """One row for each mention in a column of a pandas, Polars or Arrow table, as the same kind of table.
+    def link_table(
+        self,
+        table: Any,
+        text_column: str | Sequence[str] = "text",
+        *,
+        id: str | None = None,
+        column: str | None = None,
+        context: str | Sequence[str] | None = None,
+    ) -> Any:
+        """Link a column of a pandas, Polars or Arrow table. The result is the same kind of table.
 
-        `id` is the column that identifies a row, if it is neither called id nor a first one like `ticket_id`.
+        For a `text_column`, it has one row for each mention. `id` is the column that identifies a row, if it is neither
+        called id nor a first one like `ticket_id`.
+
+        For a `column` whose cells are names, it has every row, with `entity`, `entity_name`, `description` and
+        `confidence`. `context` are the other columns that may inform the answer; by default, all.
         """
-        from sameas.formats.tables.frames import as_arrow, like
+        from sameas.formats.tables.frames import as_arrow, like, with_columns
+        from sameas.linking.inputs.columns import check_arguments, choose_context, link_column, wanted_columns
         from sameas.linking.inputs.tables import mention_table, table_documents
 
+        check_arguments(column, context, text_column != "text" or id is not None)
+        if column is not None:
+            cells = as_arrow(table, str(column))
+            wanted = wanted_columns(cells.column_names, column, context, "The table")
+            chosen = choose_context(self.pipeline, cells.select(wanted), context is not None)
+            return with_columns(table, link_column(self.pipeline, cells, chosen, self.link_all))
         columns = list(map(str, text_column)) if isinstance(text_column, list | tuple) else str(text_column)
         documents = table_documents(as_arrow(table), columns, "The table", id)
         return like(table, mention_table(self.link_all(documents)))

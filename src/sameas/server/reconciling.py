@@ -1,6 +1,5 @@
 """Answering reconciliation queries. Each becomes a short text of its own: the name, then the row's other cells."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +7,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError, field_valid
 
 from sameas.errors import SameasError
 from sameas.kb.knowledge_base import KnowledgeBase
+from sameas.linking.inputs.rows import RowReader
 from sameas.linking.linker import Linker
 from sameas.server.messages import Refusal
 from sameas.text.words import fold
@@ -18,10 +18,8 @@ CANDIDATES = 100
 ANY_TYPE = {"id": "sameas:entity", "name": "Any entity"}
 CONTEXT = {"id": "sameas:context", "name": "context", "description": "Any column that says something about the row"}
 
-_QUALIFIED = re.compile(r"([^,(]+)[,(]([^()]+)\)?")
 _MATCH = 0.8
 _AGREEMENT_ODDS = 20
-_LONGEST_NAME = 8
 # The linker rounds its probabilities down, so an unlikely candidate has none.
 _LEAST_PROBABILITY = 5e-5
 
@@ -63,20 +61,21 @@ def answer_batch(linker: Linker, batch: Any) -> dict[str, Any]:
     for key, query in queries.items():
         if query.query is None and not query.properties:
             raise SameasError(f'queries.{key}: a query needs "query" or "properties".')
-    return {key: {"result": _answer(linker, query)} for key, query in queries.items()}
+    reader = RowReader(linker.pipeline.retriever.matcher)
+    return {key: {"result": _answer(linker, reader, query)} for key, query in queries.items()}
 
 
 def types_of(entity: dict[str, Any]) -> list[dict[str, str]]:
     return [{"id": entity["type"], "name": entity["type"]} if entity["type"] else ANY_TYPE]
 
 
-def _answer(linker: Linker, query: _Query) -> list[dict[str, Any]]:
+def _answer(linker: Linker, reader: RowReader, query: _Query) -> list[dict[str, Any]]:
     kb, name = linker.kb, (query.query or "").strip()
     if not name:
         return []
-    linked, named = _linked(linker, name, query.properties), _entities_named(kb, name)
-    if not named and max(linked.values(), default=0) < _MATCH:
-        linked = _qualified(linker, name, query.properties) or linked
+    answer = linker.link(reader.document(name, list(_cells(kb, query.properties))))
+    linked = {candidate["entity"]: candidate["probability"] for candidate in reader.candidates(name, answer)}
+    named = _entities_named(kb, name)
     if name in kb and name not in named:
         linked = {name: 0.5, **linked} if named else {name: 1.0}
     agreements = {id: _agreements(kb, id, query.properties) for id in linked}
@@ -108,26 +107,8 @@ def _reweighted(linked: dict[str, float], agreements: dict[str, int]) -> dict[st
     return {id: scale * weight for id, weight in weights.items()}
 
 
-def _linked(linker: Linker, name: str, properties: list[_Property]) -> dict[str, float]:
-    mention = linker.link(*_as_text(linker.kb, name, properties))["mentions"][0]
-    return {candidate["entity"]: candidate["probability"] for candidate in mention["candidates"]}
-
-
 def _entities_named(kb: KnowledgeBase, name: str) -> set[str]:
     return {entity["id"] for entity in kb.lookup(name, limit=CANDIDATES) if entity["alias"] == fold(name)}
-
-
-def _qualified(linker: Linker, cell: str, properties: list[_Property]) -> dict[str, float]:
-    """For "Paris, Texas" or "Paris (Texas)". The KB must relate the two, since "Ford, John" is not about Ford."""
-    if not (parts := _QUALIFIED.fullmatch(cell)) or not (name := parts[1].strip()):
-        return {}
-    kb, qualifiers = linker.kb, [part.strip() for part in parts[2].split(",") if part.strip()]
-    targets = _entities_named(kb, qualifiers[0]) if qualifiers else set()
-    related = {id for id in _entities_named(kb, name) if any(one["target"] in targets for one in _relations(kb, id))}
-    if not related:
-        return {}
-    linked = _linked(linker, name, [_Property(pid=CONTEXT["id"], v=[*qualifiers]), *properties])
-    return {id: probability for id, probability in linked.items() if id in related}
 
 
 def _relations(kb: KnowledgeBase, id: str) -> Iterator[dict[str, str]]:
@@ -137,17 +118,12 @@ def _relations(kb: KnowledgeBase, id: str) -> Iterator[dict[str, str]]:
         yield from (first, *further) if len(further) == 1 else (first,)
 
 
-def _as_text(kb: KnowledgeBase, name: str, properties: list[_Property]) -> tuple[str, list[tuple[int, int]]]:
-    """The query as a text and its spans. Short cells become mentions, and longer ones only add context words."""
-    text, spans = name, [(0, len(name))]
+def _cells(kb: KnowledgeBase, properties: list[_Property]) -> Iterator[str]:
     for value in (value for given in properties for value in given.v):
         if isinstance(value, _Entity):
             value = kb[value.id]["name"] if value.id in kb else value.name
-        if isinstance(value, str) and (cell := value.strip()):
-            text += f", {cell}"
-            if len(cell.split()) <= _LONGEST_NAME and any(map(str.isalpha, cell)):
-                spans.append((len(text) - len(cell), len(text)))
-    return text, spans
+        if isinstance(value, str):
+            yield value.strip()
 
 
 def _of_types(entities: dict[str, dict[str, Any]], types: str | list[Any] | None) -> dict[str, dict[str, Any]]:

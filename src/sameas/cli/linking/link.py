@@ -10,8 +10,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from sameas.cli.linking.column import check_options, link_table
 from sameas.cli.linking.nil import ClusterNil, MinDocuments, NewEntitiesFolder, NilOptions, NilRule, ReferenceKb
-from sameas.cli.on_spark import SparkConf, SparkMaster, linked_on_spark, refuse
+from sameas.cli.on_spark import SparkConf, SparkMaster, linked_on_spark, linking_on_spark, refuse
 from sameas.cli.options.corpora import EntityPrefix, OutputFormat, Sources
 from sameas.cli.options.linking import LinkerKb, LinkerModel
 from sameas.cli.options.tables import Encoding, GuardFormulas, HeaderRow, Separator, Sheet
@@ -41,6 +42,18 @@ def link(
     text_column: Annotated[
         list[str] | None,
         typer.Option(metavar="COLUMN", help="Link this column of a table, or this key of JSON Lines. Can be repeated."),
+    ] = None,
+    column: Annotated[
+        str | None,
+        typer.Option(
+            "--column", metavar="COLUMN", help="Link each cell of this column as one name, and write every row back."
+        ),
+    ] = None,
+    context: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN", help="With --column: a column that informs it. Can be repeated.", show_default="all"
+        ),
     ] = None,
     id_column: Annotated[
         str | None,
@@ -103,6 +116,10 @@ def link(
     refuse(bool(spark_master), **{"text": text} if spark_master else {"spark_conf": spark_conf})
     stores = [kb, reference_kb, model]
     paths = files or [Path("-")] * (text is None)
+    for_texts = {"text": text, "text_column": text_column, "id": id_column, "format": output_format}
+    for_corpora = {"sources": sources, "entity_prefix": entity_prefix, "reference_kb": reference_kb}
+    for_nil = {"cluster_nil": cluster_nil, "new_entities": new_entities}
+    check_options(column, context, paths, **for_texts, **for_corpora, **for_nil)
     check_output(output, [*(path for path in paths if not path.is_dir()), sources], stores)
     kind = writing.output_format(output, output_format, entity_prefix)
     prefix = entity_prefix or (iris.GEONAMES if kb is None and reference_kb is None else None)
@@ -133,6 +150,12 @@ def link(
         linker = make()
         if kb is None:
             notes.info(_PLACES_ONLY)
+        if column is not None:
+            link_all = partial(link_stream, linker, make, threads=threads)
+            if spark_master:
+                link_all = partial(linking_on_spark, spark_master, spark_conf, linker, make.keywords)
+            link_table(paths[0], options, column, context, linker.pipeline, link_all, output, guard_formulas)
+            return
         documents: Iterable[dict[str, Any]] = inputs if text is None else [{"text": text}]
         linked: Iterable[dict[str, Any]] | None = link_stream(linker, make, documents, threads)
         if spark_master:

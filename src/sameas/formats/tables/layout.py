@@ -124,3 +124,10 @@ def find_column(names: Sequence[str], wanted: str) -> str | None:
     if wanted in names:
         return wanted
     return next((name for name in names if name.strip().casefold() == wanted.strip().casefold()), None)
+
+
+def free_name(name: str, taken: Sequence[str]) -> str:
+    """A name for an output column that overwrites no input column."""
+    while find_column(taken, name):
+        name = f"sameas_{name}"
+    return name

@@ -24,10 +24,11 @@ _DOCUMENTS = (".jsonl", ".ndjson", ".json")
 _TABLES = (".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx", ".xls", ".ods")
 _STARTS_AS_JSON = re.compile(rb'[\xef\xbb\xbf\xff\xfe\s]*(\[\s*)?\{\s*"')
 _MAY_YET_BE_JSON = re.compile(rb"[\xef\xbb\xbf\xff\xfe\s\0\[{]+")
+_TABLE = "a table. Say which column holds the text, with --text-column, or the names, with --column"
 _NOT_TEXT = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as docx, with no password",
     b"{\\rtf": "RTF. Save it as docx or text",
-    b"PAR1\x15": "a table. Say which column holds the text, with --text-column",
+    b"PAR1\x15": _TABLE,
     **dict.fromkeys([b"\x89PNG", b"\xff\xd8\xff"], "a picture. Run text recognition (OCR) on it first"),
 }
 
@@ -129,7 +130,7 @@ def input_documents(
             return
         head = stream.read(HEAD_BYTES)
         if suffix in _TABLES and corpus_kind(head) is None:
-            raise SameasError(f"{name}: this is a table. Say which column holds the text, with --text-column.")
+            raise SameasError(f"{name}: this is {_TABLE}.")
         if id is not None:
             raise SameasError(f"{name}: --id is for tables and JSON Lines, and this is neither. Leave it out.")
         if kind := next((kind for start, kind in _NOT_TEXT.items() if head.startswith(start)), None):
