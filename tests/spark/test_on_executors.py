@@ -92,6 +92,19 @@ def large_types(session):
 AWKWARD = ["a.b", "a`b` c", "Row", "row", "Cluster", "column1"]
 
 
+def test_a_column_is_linked_as_on_one_machine(session, sameas, kb, tmp_path, large_types):
+    rows = [("Mercury", "toxic metal", 1), ("MERCURY", "Queen", 2), (None, "planet", 3), ("Mercury", None, None)]
+    frame = session.createDataFrame(rows, "a string, b string, c int").toDF("a.name", "note", "Entity")
+    expected = Linker(kb).link_table(frame.toArrow(), column="a.name").to_pylist()
+    assert [row["sameas_entity"] for row in expected[:3]] == ["mercury-element", "freddie-mercury", None]
+    assert [row.asDict() for row in spark.link(frame, kb, column="a.name").collect()] == expected
+    assert spark.link(frame.limit(0), kb, column="a.name", context=[]).collect() == []
+    for text in ("name,note\nMercury,toxic metal\n,planet\nVenus,goddess\n", "name,note\n,planet\n"):
+        (tmp_path / "t.csv").write_text(text)
+        arguments = ("link", tmp_path / "t.csv", "--column", "name", "--kb", kb, "--header-row", 1)
+        assert sameas(*arguments, *ON_SPARK).out == sameas(*arguments).out != ""
+
+
 def test_linking_takes_any_column_names_and_large_types(session, kb, large_types):
     table = pa.table({name: [name] for name in AWKWARD} | {"note.Text": ["no"], "note.text": ["Freddie Mercury sang."]})
     frame = session.createDataFrame(table.rename_columns(list("abcdefgh"))).toDF(*table.column_names)

@@ -13,9 +13,9 @@ from sameas.clustering.domains.authors.domain import AuthorOptions
 from sameas.clustering.domains.records.clusterer import Clusterer
 from sameas.clustering.domains.records.domain import RecordOptions
 from sameas.clustering.pipeline import find_clusters
-from sameas.clustering.rows import free_name
 from sameas.errors import SameasError
 from sameas.formats.storage.files import StrPath, check_destination
+from sameas.formats.tables.layout import free_name
 from sameas.inference.settings import require_count
 from sameas.spark.authors.domain import SparkAuthors
 from sameas.spark.frames import by_position, check_frame, numbered, plain_errors

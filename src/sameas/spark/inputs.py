@@ -9,9 +9,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 from pyspark.sql.types import DataType, MapType, StructField, StructType, VariantType
 
-from sameas.clustering.rows import Rows, free_name, gather_rows
+from sameas.clustering.rows import Rows, gather_rows
 from sameas.formats.tables.cells import text_column
-from sameas.formats.tables.layout import find_column
+from sameas.formats.tables.layout import find_column, free_name
 
 
 @dataclass(frozen=True)

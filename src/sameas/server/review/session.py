@@ -20,11 +20,12 @@ from sameas.clustering.constraints.given import Links
 from sameas.clustering.domains.authors.clusterer import AuthorClusterer
 from sameas.clustering.domains.records.clusterer import Clusterer
 from sameas.clustering.pipeline import clustering
-from sameas.clustering.rows import free_name, gather_rows, is_filled
+from sameas.clustering.rows import gather_rows, is_filled
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy
 from sameas.formats.encodings import decode
 from sameas.formats.tables.io import with_columns, write_table
+from sameas.formats.tables.layout import free_name
 from sameas.runtime.progress import displayed_by, notes, task
 from sameas.server.messages import Refusal
 from sameas.server.review import showing

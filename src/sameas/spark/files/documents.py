@@ -20,6 +20,7 @@ from sameas.spark.files.chunks import Chunk, in_order, read_chunks, spread, writ
 from sameas.spark.shipping import received, ship
 
 _CHARACTERS_A_CHUNK = 1_000_000
+_CHUNK = "file int, chunk int, data binary"
 
 
 class _Warnings(logging.Handler):
@@ -65,6 +66,19 @@ def _read(session: SparkSession, inputs: Inputs) -> DataFrame:
 
 def link_files(session: SparkSession, linker: Linker, settings: dict[str, Any], inputs: Inputs) -> DataFrame:
     """Chunks of linked documents, as JSON."""
+    return _link(session, linker, settings, _read(session, inputs))
+
+
+def link_documents(
+    session: SparkSession, linker: Linker, settings: dict[str, Any], documents: Iterable[Document]
+) -> DataFrame:
+    """The same for documents that the driver holds."""
+    batches = enumerate(batches_of(documents, _CHARACTERS_A_CHUNK))
+    chunks = [(0, number, json.dumps(batch).encode()) for number, batch in batches]
+    return _link(session, linker, settings, session.createDataFrame(chunks, _CHUNK))
+
+
+def _link(session: SparkSession, linker: Linker, settings: dict[str, Any], chunks: DataFrame) -> DataFrame:
     shipped = ship(session.sparkContext, linker, settings)
 
     def link(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -73,7 +87,7 @@ def link_files(session: SparkSession, linker: Linker, settings: dict[str, Any], 
                 linked = json.dumps(list(received(shipped).link_all(json.loads(batch["data"][row].as_py()))))
                 yield batch.slice(row, 1).select(["file", "chunk"]).append_column("data", [linked.encode()])
 
-    return spread(_read(session, inputs)).mapInArrow(link, "file int, chunk int, data binary")
+    return spread(chunks).mapInArrow(link, _CHUNK)
 
 
 def documents_of(linked: DataFrame) -> Iterator[Document]:

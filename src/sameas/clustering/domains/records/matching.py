@@ -15,11 +15,11 @@ from sameas.clustering.domains.records.problem import Problem
 from sameas.clustering.domains.records.reasons import weigh
 from sameas.clustering.pipeline import find_clusters
 from sameas.clustering.results.explanation import Explanation
-from sameas.clustering.rows import free_name, table_of
+from sameas.clustering.rows import table_of
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, sorted_distinct, string_array
 from sameas.formats.tables.io import with_columns
-from sameas.formats.tables.layout import find_column
+from sameas.formats.tables.layout import find_column, free_name
 
 NO_MATCH = -1
 
