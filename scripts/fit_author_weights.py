@@ -11,8 +11,8 @@ from benchmarks.authors import sets as author_sets
 from benchmarks.common import ROOT, argument_parser
 from sameas.clustering.domains.authors.evidence.model import BUILT_IN, save_weights
 from sameas.clustering.domains.authors.evidence.scoring import FEATURES
-from sameas.clustering.domains.authors.partition import arrange
-from sameas.clustering.domains.authors.rounds import AuthorSettings
+from sameas.clustering.domains.authors.sampling.partition import arrange
+from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings
 from sameas.clustering.domains.authors.training import Labelled, examples, fitted
 
 PENALTY, REPEATS = 3.0, 3

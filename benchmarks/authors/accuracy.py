@@ -8,7 +8,7 @@ import sys
 from benchmarks.authors import sets as author_sets
 from benchmarks.common import argument_parser
 from sameas import AuthorClusterer
-from sameas.clustering.domains.authors.partition import cluster_partition
+from sameas.clustering.domains.authors.sampling.partition import cluster_partition
 
 FLOORS = {"authors_aminer": 0.85, "authors_han": 0.70, "initials": 0.85}
 

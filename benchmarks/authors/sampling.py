@@ -16,8 +16,8 @@ from benchmarks.common import argument_parser
 from benchmarks.sampling.common import line_styles, save
 from sameas.clustering.domains.authors.blocking import find_candidates
 from sameas.clustering.domains.authors.evidence.scoring import lay_out
-from sameas.clustering.domains.authors.partition import arrange
-from sameas.clustering.domains.authors.rounds import AuthorSettings, _gain, _Round, merge_in_rounds
+from sameas.clustering.domains.authors.sampling.partition import arrange
+from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings, _gain, _Round, merge_in_rounds
 from sameas.inference import Confidence, Moves, Neighbours, Screened, Sequential, Uniform
 from sameas.inference.mcmc.partitions.chain import SearchChain
 from sameas.inference.mcmc.partitions.problem import PartitionModel

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from benchmarks.clustering.tables import sets as record_sets
 from sameas.clustering.domains.authors.encoding.mentions import describe_papers, describe_rows
 from sameas.clustering.domains.authors.evidence.statistics import Statistics
-from sameas.clustering.domains.authors.passes import AuthorSettings, Passes
+from sameas.clustering.domains.authors.sampling.passes import AuthorSettings, Passes
 from sameas.evaluation.clusters import b_cubed, b_cubed_by_row
 from sameas.formats.bibliographies.papers import read_papers
 from sameas.formats.tables.io import read_table

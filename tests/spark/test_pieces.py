@@ -12,7 +12,7 @@ pytest.importorskip("pyspark")
 from benchmarks.clustering.people import people
 from sameas import AuthorClusterer
 from sameas.clustering.domains.records.domain import RecordDomain, RecordOptions
-from sameas.clustering.domains.records.encoding import encode
+from sameas.clustering.domains.records.encoding.encoder import encode
 from sameas.clustering.rows import gather_rows
 from sameas.evaluation.clusters import b_cubed
 from sameas.spark.authors.tasks import FirstPass, SecondPass

@@ -1,7 +1,7 @@
 import pytest
 
 from sameas import Linker
-from sameas.clustering.domains.records.vocabulary import FIRST_COLOUR, FIRST_NAME, FIRST_VARIANT
+from sameas.clustering.domains.records.encoding.vocabulary import FIRST_COLOUR, FIRST_NAME, FIRST_VARIANT
 from sameas.text import languages
 from sameas.text.languages import ENGLISH, Language, language_of
 from sameas.text.lexicon import lexicon

@@ -93,3 +93,9 @@ def sorted_distinct(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     place = np.empty(len(order), np.int32)
     place[to_numpy(order)] = np.arange(len(order))
     return encoded.dictionary.take(order), place[to_numpy(encoded.indices)]
+
+
+def encoded(values: Column) -> tuple[np.ndarray, pa.Array]:
+    """Each value's number, in order of first appearance, and the distinct values."""
+    dictionary = pc.dictionary_encode(single_chunk(values))
+    return to_numpy(dictionary.indices), dictionary.dictionary

@@ -14,22 +14,26 @@ _TRIED = 48
 
 
 class ContextOdds(NamedTuple):
+    """The weights, in log-odds, of what the words around two names say."""
+
     likeness: float = 1.8
-    """For each factor of e in the cosine of two contexts."""
+    """The weight of the logarithm of the two contexts' cosine."""
     usual: float = 0.04
     """The cosine that is no evidence either way."""
-    chance: float = 0.015
-    """Added to both: cosines this small are noise."""
+    smoothing: float = 0.015
+    """Added to a cosine before the logarithm, since smaller ones are noise."""
     most: float = 2.5
-    half_heard: float = 10.0
-    """The size of context at which a lack of likeness counts half."""
-    own_circles: float = 5.0
-    """Against two people who are each like some namesake, and not like each other."""
+    """The highest score that contexts can give."""
+    half_weight_words: float = 10.0
+    """Short contexts often share nothing by chance. With so many words, a low cosine counts half."""
+    separate_namesakes: float = 5.0
+    """The penalty for two people whose contexts are each like a third namesake's, but unlike each other."""
     close: float = 0.15
-    """The cosine with a namesake at which that counts in full."""
+    """The penalty is in full once the cosine with that namesake is this high."""
     apart: float = 0.4
+    """The two are unlike if their cosine is below this share of the one with the namesake."""
     closest: float = 0.3
-    """They are unlike below `apart` times that cosine, which is capped at `closest` because of reprinted stories."""
+    """A cap on the cosine with the namesake, which reprinted stories would inflate."""
     other_kind: float = 2.5
     same_region: float = 2.0
 
@@ -44,7 +48,7 @@ class Evidence(NamedTuple):
     length: np.ndarray  # float32 [referents]: of the context as a vector
     closest: np.ndarray  # float32 [referents]: the highest cosine with a namesake
     words: np.ndarray  # int32: each context's codes, sorted
-    rarity: np.ndarray  # float32 [a power of 2]: a word's squared weight, by its code's low bits
+    squared_idf: np.ndarray  # float32 [a power of 2]: a word's squared weight, by its code's low bits
     first_related: np.ndarray  # int64 [names + 1]
     related: np.ndarray  # int32: the names that each can share a cluster with, sorted
     name_odds: np.ndarray  # float32: for each of `related`
@@ -54,11 +58,11 @@ class Evidence(NamedTuple):
 @bare_kernel
 def _cosine(data: Evidence, i: int, j: int) -> float:
     a, a_stop, b, b_stop = data.context[i, 0], data.context[i, 1], data.context[j, 0], data.context[j, 1]
-    words, mask, total = data.words, len(data.rarity) - 1, 0.0
+    words, mask, total = data.words, len(data.squared_idf) - 1, 0.0
     while a < a_stop and b < b_stop:
         left, right = words[a] >> 1, words[b] >> 1
         if left == right:
-            total += data.rarity[left & mask] * (1 + (words[a] & 1)) * (1 + (words[b] & 1))
+            total += data.squared_idf[left & mask] * (1 + (words[a] & 1)) * (1 + (words[b] & 1))
         a += left <= right
         b += right <= left
     return total / (data.length[i] * data.length[j]) if total else 0.0
@@ -92,17 +96,17 @@ def same_thing(data: Evidence, i: int, j: int) -> float:
         score -= odds.other_kind
 
     cosine = _cosine(data, i, j)
-    likeness = odds.likeness * np.log((cosine + odds.chance) / (odds.usual + odds.chance))
+    likeness = odds.likeness * np.log((cosine + odds.smoothing) / (odds.usual + odds.smoothing))
     if likeness < 0:
-        heard = min(data.context[i, 1] - data.context[i, 0], data.context[j, 1] - data.context[j, 0])
-        likeness *= heard / (heard + odds.half_heard)
+        words = min(data.context[i, 1] - data.context[i, 0], data.context[j, 1] - data.context[j, 0])
+        likeness *= words / (words + odds.half_weight_words)
     score += min(likeness, odds.most)
 
     if data.is_personal[i] and data.is_personal[j]:
         for closest in (data.closest[i], data.closest[j]):
             expected = odds.apart * min(closest, odds.closest)
             if cosine < expected:
-                score -= odds.own_circles / 2 * min(closest / odds.close, 1) * (1 - cosine / expected)
+                score -= odds.separate_namesakes / 2 * min(closest / odds.close, 1) * (1 - cosine / expected)
     return score
 
 
@@ -112,7 +116,7 @@ def measure_contexts(data: Evidence) -> None:
     for i in range(len(data.name)):
         total = 0.0
         for word in data.words[data.context[i, 0] : data.context[i, 1]]:
-            total += data.rarity[word >> 1 & len(data.rarity) - 1] * (1 + (word & 1)) ** 2
+            total += data.squared_idf[word >> 1 & len(data.squared_idf) - 1] * (1 + (word & 1)) ** 2
         data.length[i] = np.sqrt(total)
     for i in range(len(data.name)):
         for j in range(i + 1, min(i + _TRIED // 2, len(data.name))):
@@ -124,7 +128,7 @@ def measure_contexts(data: Evidence) -> None:
 
 @kernel
 def find_partners(data: Evidence, first_bearer: np.ndarray, start: int, stop: int, partners: np.ndarray) -> None:
-    """Writes each referent's best partners, of a bounded number tried, into its row. -1 is none.
+    """Blocking: tries a bounded number of partners for each referent, and writes the best into its row. -1 is none.
 
     Name n's referents start at `first_bearer[n]`.
     """
@@ -132,7 +136,7 @@ def find_partners(data: Evidence, first_bearer: np.ndarray, start: int, stop: in
     for i in range(start, stop):
         own, row = data.name[i], partners[i]
         scores[:] = NEVER / 3
-        # The next namesake is always one, or groups of near copies would fill each other's rows and never meet.
+        # Always propose the next namesake. Otherwise near copies would list only each other, and stay a group apart.
         if i + 1 < first_bearer[own + 1]:
             row[0], scores[0] = i + 1, np.inf
         names = data.first_related[own + 1] - data.first_related[own]

@@ -40,7 +40,7 @@ class Referents:
         self._numbers: dict[tuple[str, Kind, str], int] = {}
         self._name, self._region, self._words = array("i"), array("i"), array("i")
         self._first_word, self._digest = array("q", [0]), array("q")
-        self._documents, self._holders = 0, np.zeros(_WORD_SLOTS, np.int32)
+        self._documents, self._document_frequency = 0, np.zeros(_WORD_SLOTS, np.int32)
 
     def __len__(self) -> int:
         return len(self._name)
@@ -66,7 +66,7 @@ class Referents:
             self._digest.append(int.from_bytes(hashlib.blake2b(content, digest_size=7).digest()))
         if referents:
             self._documents += 1
-            self._holders[np.array(self._words[start:], np.int32) >> 1 & _WORD_SLOTS - 1] += 1
+            self._document_frequency[np.array(self._words[start:], np.int32) >> 1 & _WORD_SLOTS - 1] += 1
 
     def evidence(self) -> tuple[Evidence, np.ndarray]:
         """In an order that depends on the referents alone, and not on that of the documents."""
@@ -84,7 +84,7 @@ class Referents:
 
         numbered_words = np.cumsum([0, *(a.words != b.words for a, b in pairwise(names))], dtype=np.int32)
         first_word = np.asarray(self._first_word)
-        rarity = np.log((self._documents + _UNSEEN_DOCUMENTS) / (self._holders + 1.0))
+        idf = np.log((self._documents + _UNSEEN_DOCUMENTS) / (self._document_frequency + 1.0))
         data = Evidence(
             name=name[order],
             wording=numbered_words[name[order]],
@@ -95,7 +95,7 @@ class Referents:
             length=np.zeros(0, np.float32),
             closest=np.zeros(0, np.float32),
             words=np.asarray(self._words),
-            rarity=(rarity**2).astype(np.float32),
+            squared_idf=(idf**2).astype(np.float32),
             first_related=offsets(one, len(names)),
             related=other[by_name],
             name_odds=odds[by_name],

@@ -61,8 +61,8 @@ def related_names(names: Sequence[Name], odds: NameOdds) -> dict[tuple[int, int]
     for short, long, score in shortenings:
         pairs[min(short, long), max(short, long)] = score - odds.each_rival * math.log2(meanings[short])
     for one, other, score in _equals(names, odds):
-        doubt = 0 if names[one].region else math.log2(max(meanings[one], meanings[other], 1))
-        pairs[min(one, other), max(one, other)] = score - odds.each_rival * doubt
+        ambiguity = 0 if names[one].region else math.log2(max(meanings[one], meanings[other], 1))
+        pairs[min(one, other), max(one, other)] = score - odds.each_rival * ambiguity
     return {(a, b): score for (a, b), score in pairs.items() if len({names[a].sex, names[b].sex} - {""}) < 2}
 
 

@@ -11,8 +11,8 @@ from filelock import FileLock
 
 from sameas import AuthorClusterer
 from sameas.cli.clustering import delivering
-from sameas.clustering.domains.authors import passes
-from sameas.clustering.domains.authors.partition import cluster_partition
+from sameas.clustering.domains.authors.sampling import passes
+from sameas.clustering.domains.authors.sampling.partition import cluster_partition
 from sameas.evaluation.clusters import b_cubed
 from sameas.runtime import progress
 from tests.clustering.domains.authors.libraries import as_bibtex, laboratories, partition

@@ -13,7 +13,7 @@ from sameas.clustering.comparisons.edits import FAR, edit_distance, jaro
 from sameas.clustering.comparisons.levels import STEPS
 from sameas.clustering.comparisons.registry import COMPARISONS
 from sameas.clustering.comparisons.whole_rows import OVERLAP_STEPS, WHOLE_ROW_COMPARISONS
-from sameas.clustering.domains.records.encoding import encode
+from sameas.clustering.domains.records.encoding.encoder import encode
 from sameas.clustering.domains.records.pairs import compare_pairs
 
 

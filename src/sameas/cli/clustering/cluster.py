@@ -146,8 +146,8 @@ def cluster(
         links, memory = Links.of(same, different, decisions), StateOptions(state, add, allow_removals)
         stack.enter_context(sampler_compiled_ahead(threads))
         if rows_are is RowsAre.AUTHORS:
-            from sameas.clustering.domains.authors.checkpoint import checkpointing
             from sameas.clustering.domains.authors.clusterer import AuthorClusterer
+            from sameas.clustering.domains.authors.sampling.checkpoint import checkpointing
 
             options = AuthorClusterer(**settings, threads=threads).options
             kept = stack.enter_context(checkpointing(checkpoint or outputs.checkpoint, state))

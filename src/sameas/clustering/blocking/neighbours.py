@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.clustering.domains.records.records import MISSING, Records
+from sameas.clustering.domains.records.encoding.records import MISSING, Records
 from sameas.runtime.jit import bare_kernel, inlined_subroutine
 from sameas.runtime.parallel import ordered_map, spans
 from sameas.runtime.progress import task

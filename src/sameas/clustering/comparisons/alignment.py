@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.clustering.comparisons.edits import FAR, NINE, common_prefix, edit_distance, is_contraction, jaro
-from sameas.clustering.domains.records.records import MISSING, Records, is_swap
-from sameas.clustering.domains.records.vocabulary import (
+from sameas.clustering.domains.records.encoding.records import MISSING, Records, is_swap
+from sameas.clustering.domains.records.encoding.vocabulary import (
     FIRST_NAME,
     FIRST_VARIANT,
     LETTERS,

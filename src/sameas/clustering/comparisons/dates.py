@@ -2,7 +2,7 @@
 
 from sameas.clustering.comparisons.edits import common_prefix, edit_distance
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.clustering.domains.records.records import Records, spelling_of
+from sameas.clustering.domains.records.encoding.records import Records, spelling_of
 
 DATES = Comparison("dates")
 MISTYPED = DATES.similar("nearly the same")

@@ -3,8 +3,8 @@
 from sameas.clustering.comparisons.alignment import Alignment, Side
 from sameas.clustering.comparisons.levels import SAME, Comparison
 from sameas.clustering.comparisons.words import INITIALLED, WORD_GARBLED, WORDS
-from sameas.clustering.domains.records.records import Records, spelling_of
-from sameas.clustering.domains.records.vocabulary import GENERATION, SEX
+from sameas.clustering.domains.records.encoding.records import Records, spelling_of
+from sameas.clustering.domains.records.encoding.vocabulary import GENERATION, SEX
 from sameas.runtime.jit import inlined_subroutine
 
 NAMES = Comparison("names", list(WORDS.levels), by_words=True)

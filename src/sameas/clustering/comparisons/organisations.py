@@ -3,8 +3,8 @@
 from sameas.clustering.comparisons.alignment import Alignment, Side
 from sameas.clustering.comparisons.levels import Comparison
 from sameas.clustering.comparisons.words import WORDS
-from sameas.clustering.domains.records.records import Records
-from sameas.clustering.domains.records.vocabulary import LEGAL_FORM
+from sameas.clustering.domains.records.encoding.records import Records
+from sameas.clustering.domains.records.encoding.vocabulary import LEGAL_FORM
 from sameas.runtime.jit import inlined_subroutine
 
 ORGANISATIONS = Comparison("organisations", list(WORDS.levels), by_words=True)

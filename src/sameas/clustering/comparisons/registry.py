@@ -14,7 +14,7 @@ from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.websites import WEBSITES
 from sameas.clustering.comparisons.words import WORDS, compare_words
 from sameas.clustering.comparisons.years import YEARS
-from sameas.clustering.domains.records.records import MISSING, Records
+from sameas.clustering.domains.records.encoding.records import MISSING, Records
 from sameas.runtime.jit import inlined_subroutine
 
 COMPARISONS = (WORDS, NAMES, ORGANISATIONS, SPELLINGS, DATES, YEARS, SIZES, CHOICES, WEBSITES)

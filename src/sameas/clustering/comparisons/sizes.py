@@ -1,7 +1,7 @@
 """Comparing two numbers by their ratio."""
 
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.clustering.domains.records.records import Records
+from sameas.clustering.domains.records.encoding.records import Records
 
 SIZES = Comparison("sizes")
 NEARLY = SIZES.similar("nearly the same")

@@ -2,7 +2,7 @@
 
 from sameas.clustering.comparisons.edits import common_prefix, edit_distance, model_number_letters, whole_number
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.clustering.domains.records.records import Records, are_usual_values, spelling_of
+from sameas.clustering.domains.records.encoding.records import Records, are_usual_values, spelling_of
 
 SPELLINGS = Comparison("spellings")
 MISSPELT = SPELLINGS.similar("nearly the same")

@@ -6,7 +6,7 @@ import numpy as np
 
 from sameas.clustering.comparisons.edits import common_prefix, edit_distance, is_digit, same_letters
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.clustering.domains.records.records import Records, are_usual_values, spelling_of
+from sameas.clustering.domains.records.encoding.records import Records, are_usual_values, spelling_of
 from sameas.runtime.jit import inlined_subroutine, subroutine
 
 WEBSITES = Comparison("websites")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sameas.clustering.comparisons.levels import SAME, STEPS, UNKNOWN, Comparison, Level, Sense, outcome
-from sameas.clustering.domains.records.records import Records
+from sameas.clustering.domains.records.encoding.records import Records
 from sameas.runtime.jit import inlined_subroutine
 
 CODES = Comparison("codes")

@@ -11,8 +11,8 @@ from sameas.clustering.comparisons.alignment import (
     are_usual_words,
 )
 from sameas.clustering.comparisons.levels import UNKNOWN, Comparison
-from sameas.clustering.domains.records.records import MISSING, Records, are_usual_values
-from sameas.clustering.domains.records.vocabulary import NUMERAL
+from sameas.clustering.domains.records.encoding.records import MISSING, Records, are_usual_values
+from sameas.clustering.domains.records.encoding.vocabulary import NUMERAL
 from sameas.runtime.jit import inlined_subroutine
 
 WORDS = Comparison("words", by_words=True)

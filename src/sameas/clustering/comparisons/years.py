@@ -2,7 +2,7 @@
 
 from sameas.clustering.comparisons.edits import edit_distance, whole_number
 from sameas.clustering.comparisons.levels import Comparison
-from sameas.clustering.domains.records.records import Records, spelling_of
+from sameas.clustering.domains.records.encoding.records import Records, spelling_of
 
 YEARS = Comparison("years")
 ONE_APART = YEARS.similar("one year apart", "partly alike")

@@ -12,9 +12,9 @@ from sameas.clustering.columns.entities import Entity
 from sameas.clustering.columns.kinds.kind import Trait
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.comparisons.whole_rows import BY_RARITY, OVERLAP_STEPS, WHOLE_ROW_COMPARISONS
+from sameas.clustering.domains.records.encoding.records import MISSING, SMOOTHING_ROWS, Records
+from sameas.clustering.domains.records.encoding.vocabulary import LETTERS
 from sameas.clustering.domains.records.pairs import Pairs, compare_pairs
-from sameas.clustering.domains.records.records import MISSING, SMOOTHING_ROWS, Records
-from sameas.clustering.domains.records.vocabulary import LETTERS
 from sameas.clustering.model.weights import comparisons_of, senses
 
 _RANDOM_PAIRS = 1000

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sameas.clustering.domains.authors.arrays import encoded
-from sameas.formats.arrays import from_numpy
+from sameas.formats.arrays import encoded, from_numpy
 
 
 @dataclass(frozen=True)

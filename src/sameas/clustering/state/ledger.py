@@ -13,14 +13,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.domains.authors.arrays import encoded, mixed
 from sameas.clustering.state.folder import LEDGER_FILE, read_state, write_state
 from sameas.clustering.state.ids import Change, changes_between, inherit_ids
 from sameas.errors import SameasError
-from sameas.formats.arrays import Column, from_numpy, to_numpy
+from sameas.formats.arrays import Column, encoded, from_numpy, to_numpy
 from sameas.formats.storage.files import StrPath
 from sameas.formats.storage.versions import LEDGER
 from sameas.formats.tables.formulas import unguarded
+from sameas.runtime.hashing import mixed
 from sameas.runtime.ragged import gather
 
 _CELL_PREFIX = "cell."

@@ -17,7 +17,7 @@ from sameas.errors import SameasError
 from sameas.formats.arrays import string_scalar, to_numpy
 
 
-class Census(NamedTuple):
+class Overview(NamedTuple):
     """One entry a cluster, the most doubtful first."""
 
     number: np.ndarray
@@ -40,14 +40,14 @@ class ReviewedClusters:
             self.apply(decision)
 
     def replay(self, made: Sequence[Decision], obeyed: int) -> None:
-        """The run obeyed the first of the decisions."""
+        """Start again from the run's clusters. The run had the first `obeyed` decisions as constraints."""
         self.numbers = self.run.clusters.copy()
         self._next_number = int(self.numbers.max(initial=0)) + 1
         self._groups: dict[str, set[str]] = {}
         self._decided_size = np.zeros(len(self.rows), np.int64)
         self._is_answered = np.zeros(len(self.rows), bool)
         self._made: list[tuple[set[int], set[int]]] = []
-        self._census: Census | None = None
+        self._overview: Overview | None = None
         for place, decision in enumerate(made):
             self.apply(decision, is_obeyed=place < obeyed)
 
@@ -59,7 +59,7 @@ class ReviewedClusters:
         # A lone row whose only doubt was this cluster need not be asked about again.
         decided = set(self.run.clusters[same].tolist())
         self._is_answered[[row for row in others if self._alternative[row] in decided]] = True
-        self._census = None
+        self._overview = None
         if is_obeyed or not same:
             return
         if decision.action == "split":
@@ -108,8 +108,8 @@ class ReviewedClusters:
         )
 
     @property
-    def census(self) -> Census:
-        if self._census is None:
+    def overview(self) -> Overview:
+        if self._overview is None:
             number, first, cluster, size = np.unique(self.numbers, True, True, True)
             lowest = np.ones(len(number))
             np.minimum.at(lowest, cluster, self.run.confidence)
@@ -118,8 +118,8 @@ class ReviewedClusters:
                 (size > 1) | ((lowest < self.run.found.doubtful_below) & ~self._is_answered[first])
             )
             order = np.lexsort((first, lowest))
-            self._census = Census(*(part[order] for part in (number, first, size, lowest, is_reviewed, is_waiting)))
-        return self._census
+            self._overview = Overview(*(part[order] for part in (number, first, size, lowest, is_reviewed, is_waiting)))
+        return self._overview
 
     def matching(self, search: str) -> np.ndarray:
         """The rows that hold every word of the search."""
@@ -151,6 +151,6 @@ class ReviewedClusters:
 
     def result(self) -> tuple[Result, np.ndarray]:
         """The clustering as it now stands, and which of its rows have been reviewed. Those are certain."""
-        is_reviewed = np.isin(self.numbers, self.census.number[self.census.is_reviewed])
+        is_reviewed = np.isin(self.numbers, self.overview.number[self.overview.is_reviewed])
         confidence = np.where(is_reviewed, 1.0, self.run.confidence)
         return replace(self.run, clusters=self.numbers, confidence=confidence), is_reviewed

@@ -39,7 +39,7 @@ class Session:
         self._folder, self._stage, self._threads = folder, stage, threads
 
     def open(self, options: Options | None) -> None:
-        """Arrive where the review was left. `options` come with an upload, and replace the stored ones."""
+        """Resume the review. `options` come with an upload, and replace the stored ones."""
         folder = self._folder
         self._lock = folder.lock()
         run = Run(options=options) if options and not folder.run_file.exists() else folder.load_run()
@@ -70,7 +70,7 @@ class Session:
         self._cluster(self._run)
 
     def add_decisions(self, content: bytes) -> None:
-        """Take over those of another review, after this one's own, and run again. If that fails, nothing changes."""
+        """Add the decisions of another review, and run again. If that fails, nothing changes."""
         name, ours = "The file", self._decisions
         theirs = Decisions.parse(decode(content, name), name)
         if self._id != self._run.options.id and theirs.digest != ours.digest:

@@ -14,30 +14,30 @@ _TITLE_CHARACTERS = 100
 
 
 def totals(clusters: ReviewedClusters) -> dict[str, int]:
-    census = clusters.census
+    overview = clusters.overview
     return {
         "rows": len(clusters.rows),
-        "clusters": len(census.number),
-        "waiting": int(census.is_waiting.sum()),
-        "doubtful": int((census.is_waiting & (census.confidence < clusters.run.found.doubtful_below)).sum()),
-        "reviewed": int(census.is_reviewed.sum()),
+        "clusters": len(overview.number),
+        "waiting": int(overview.is_waiting.sum()),
+        "doubtful": int((overview.is_waiting & (overview.confidence < clusters.run.found.doubtful_below)).sum()),
+        "reviewed": int(overview.is_reviewed.sum()),
     }
 
 
 def listing(clusters: ReviewedClusters, show: str, search: str, offset: int, limit: int) -> dict[str, Any]:
-    census = clusters.census
-    wanted = {"waiting": census.is_waiting, "reviewed": census.is_reviewed, "all": census.size > 0}[show]
+    overview = clusters.overview
+    wanted = {"waiting": overview.is_waiting, "reviewed": overview.is_reviewed, "all": overview.size > 0}[show]
     if search.strip():
-        wanted = wanted & np.isin(census.number, clusters.numbers[clusters.matching(search)])
+        wanted = wanted & np.isin(overview.number, clusters.numbers[clusters.matching(search)])
     page = np.flatnonzero(wanted)[offset : offset + limit]
-    titles = _cells(clusters, census.first_row[page], clusters.columns[:8])
+    titles = _cells(clusters, overview.first_row[page], clusters.columns[:8])
     listed = [
         {
-            "cluster": int(census.number[place]),
-            "row": int(census.first_row[place]),
-            "size": int(census.size[place]),
-            "status": _status(clusters, census.is_reviewed[place], census.confidence[place]),
-            "confidence": float(census.confidence[place]),
+            "cluster": int(overview.number[place]),
+            "row": int(overview.first_row[place]),
+            "size": int(overview.size[place]),
+            "status": _status(clusters, overview.is_reviewed[place], overview.confidence[place]),
+            "confidence": float(overview.confidence[place]),
             "title": " · ".join(filter(str.strip, cells))[:_TITLE_CHARACTERS],
         }
         for place, cells in zip(page.tolist(), titles, strict=True)

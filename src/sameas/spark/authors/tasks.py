@@ -8,13 +8,13 @@ from pyspark import Broadcast
 
 from sameas.clustering.constraints.links import Constraints
 from sameas.clustering.domain import Domain
-from sameas.clustering.domains.authors.arrays import flattened
 from sameas.clustering.domains.authors.encoding.columns import Columns
+from sameas.clustering.domains.authors.encoding.lists import flattened
 from sameas.clustering.domains.authors.encoding.mentions import MENTION_SCHEMA, describe_rows
 from sameas.clustering.domains.authors.evidence.rarity import Counts
 from sameas.clustering.domains.authors.evidence.statistics import Statistics, one_row_a_paper
-from sameas.clustering.domains.authors.passes import PaperNotes, Passes
-from sameas.clustering.domains.authors.rounds import AuthorSettings
+from sameas.clustering.domains.authors.sampling.passes import PaperNotes, Passes
+from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings
 from sameas.clustering.pipeline import find_clusters
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.spark.inputs import Header

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from sameas.clustering.blocking.neighbours import AFFIX, affix_lengths
 from sameas.clustering.columns.fields import Field
-from sameas.clustering.domains.authors.arrays import mixed
-from sameas.clustering.domains.records.encoding import first_values
-from sameas.clustering.domains.records.records import MISSING, Counts, Records, count
+from sameas.clustering.domains.records.encoding.encoder import first_values
+from sameas.clustering.domains.records.encoding.records import MISSING, Counts, Records, count
+from sameas.runtime.hashing import mixed
 from sameas.runtime.ragged import gather
 from sameas.spark.records.hashing import salted, span_hashes, text_hashes
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from sameas.clustering.domains.authors.arrays import mixed
+from sameas.runtime.hashing import mixed
 from sameas.runtime.jit import bare_kernel
 
 _OFFSET, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)

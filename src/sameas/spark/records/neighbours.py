@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.clustering.domains.authors.arrays import mixed
+from sameas.clustering.domains.records.encoding.records import MISSING, Records
 from sameas.clustering.domains.records.pairs import distinct_pairs
-from sameas.clustering.domains.records.records import MISSING, Records
+from sameas.runtime.hashing import mixed
 from sameas.runtime.ragged import ranks, starts
 from sameas.spark.records.frequencies import Frequencies, Terms
 

@@ -10,7 +10,7 @@ from pyspark import Broadcast
 
 from sameas.clustering.constraints.links import NO_SOURCE, Constraints
 from sameas.clustering.domain import Domain
-from sameas.clustering.domains.records.encoding import encode
+from sameas.clustering.domains.records.encoding.encoder import encode
 from sameas.clustering.domains.records.pairs import compare_pairs
 from sameas.clustering.domains.records.problem import PLAUSIBLE, Problem
 from sameas.clustering.domains.records.sampling import Sampled, sample_clusters

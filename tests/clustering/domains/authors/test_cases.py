@@ -6,7 +6,7 @@ import pytest
 
 import sameas
 from sameas import AuthorClusterer, SameasError
-from sameas.clustering.domains.authors import passes
+from sameas.clustering.domains.authors.sampling import passes
 from sameas.evaluation.clusters import b_cubed
 from tests.clustering.domains.authors.libraries import laboratories, partition, people, table_of
 

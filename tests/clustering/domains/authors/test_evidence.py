@@ -10,16 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sameas.clustering.domains.authors.arrays import encoded
 from sameas.clustering.domains.authors.encoding.mentions import describe_rows
 from sameas.clustering.domains.authors.encoding.name_keys import name_from_text, name_key
 from sameas.clustering.domains.authors.encoding.names import read_names
 from sameas.clustering.domains.authors.evidence.model import BUILT_IN
 from sameas.clustering.domains.authors.evidence.scoring import FEATURES, INCOMPATIBLE, lay_out, log_odds
 from sameas.clustering.domains.authors.evidence.statistics import Statistics, text_tokens
-from sameas.clustering.domains.authors.partition import START, arrange, cluster_partition
-from sameas.clustering.domains.authors.rounds import keep_compatible
-from sameas.formats.arrays import from_numpy
+from sameas.clustering.domains.authors.sampling.partition import START, arrange, cluster_partition
+from sameas.clustering.domains.authors.sampling.rounds import keep_compatible
+from sameas.formats.arrays import encoded, from_numpy
 from sameas.text.person_names import compatible, parse_name
 from tests.clustering.domains.authors.libraries import laboratories, table_of
 

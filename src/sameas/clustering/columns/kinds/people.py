@@ -13,7 +13,7 @@ from sameas.clustering.comparisons.names import NAMES
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.words import WORDS
 from sameas.clustering.comparisons.years import YEARS
-from sameas.clustering.domains.records.vocabulary import SEX_MARKS
+from sameas.clustering.domains.records.encoding.vocabulary import SEX_MARKS
 from sameas.text.languages import ENGLISH, PERSONAL_NAMES, given_names, meanings
 
 _INITIALS_AND_SURNAME = re.compile(r"([A-Z]\. ?){1,3}[A-Z][^\W\d]+|[A-Z][^\W\d]+, ([A-Z]\. ?){1,3}")

@@ -8,11 +8,11 @@ from typing import Any, Self
 from sameas.clustering.constraints.decisions import Decisions
 from sameas.clustering.constraints.given import Links
 from sameas.clustering.constraints.labels import ClusterLabels, as_given, read_labels
-from sameas.clustering.domains.authors.checkpoint import checkpointing
 from sameas.clustering.domains.authors.domain import AuthorOptions
 from sameas.clustering.domains.authors.evidence.model import BUILT_IN, load_weights, save_weights
 from sameas.clustering.domains.authors.result import AuthorClustering
-from sameas.clustering.domains.authors.rounds import AuthorSettings
+from sameas.clustering.domains.authors.sampling.checkpoint import checkpointing
+from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings
 from sameas.clustering.pipeline import clustering
 from sameas.clustering.settings import listed
 from sameas.clustering.state.memory import StateOptions

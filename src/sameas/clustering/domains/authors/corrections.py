@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from sameas.clustering.constraints.links import Constraints
-from sameas.clustering.domains.authors.arrays import list_column
+from sameas.clustering.domains.authors.encoding.lists import list_column
 from sameas.clustering.domains.authors.encoding.mentions import APART
 from sameas.formats.arrays import to_numpy
 from sameas.runtime.ragged import Lists

@@ -11,13 +11,13 @@ from sameas.clustering.constraints.given import Links
 from sameas.clustering.constraints.links import Constraints
 from sameas.clustering.domain import TableDomain
 from sameas.clustering.domains.authors import state
-from sameas.clustering.domains.authors.checkpoint import Checkpoint
 from sameas.clustering.domains.authors.corrections import enforce_links, with_cannot_links
 from sameas.clustering.domains.authors.encoding.collection import Collection, collect
 from sameas.clustering.domains.authors.evidence.statistics import Statistics
-from sameas.clustering.domains.authors.passes import Passes
 from sameas.clustering.domains.authors.result import AuthorClustering, FoundAuthors
-from sameas.clustering.domains.authors.rounds import AuthorSettings
+from sameas.clustering.domains.authors.sampling.checkpoint import Checkpoint
+from sameas.clustering.domains.authors.sampling.passes import Passes
+from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings
 from sameas.clustering.results.found import Found
 from sameas.clustering.rows import Rows
 from sameas.clustering.state.ids import numbered

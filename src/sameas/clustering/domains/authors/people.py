@@ -4,13 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.domains.authors.arrays import encoded
 from sameas.clustering.domains.authors.encoding.collection import Collection
 from sameas.clustering.domains.authors.encoding.mentions import written_names
 from sameas.clustering.domains.authors.encoding.name_keys import block_of
 from sameas.clustering.domains.authors.evidence.rarity import Counts
 from sameas.clustering.rows import Rows
-from sameas.formats.arrays import from_numpy, string_array, string_scalar, to_numpy
+from sameas.formats.arrays import encoded, from_numpy, string_array, string_scalar, to_numpy
 from sameas.runtime.ragged import Lists, ranks, starts
 from sameas.text.cells import fold_cells
 from sameas.text.languages import missing_values

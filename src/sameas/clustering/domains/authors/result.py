@@ -9,8 +9,8 @@ from sameas.clustering.constraints.links import Constraints
 from sameas.clustering.domains.authors.encoding.collection import Collection
 from sameas.clustering.domains.authors.evidence.model import save_weights
 from sameas.clustering.domains.authors.evidence.reasons import weigh
-from sameas.clustering.domains.authors.passes import PaperNotes, Passes
 from sameas.clustering.domains.authors.people import people_table
+from sameas.clustering.domains.authors.sampling.passes import PaperNotes, Passes
 from sameas.clustering.results.explanation import Explanation
 from sameas.clustering.results.found import Description, Found
 from sameas.clustering.results.result import Result

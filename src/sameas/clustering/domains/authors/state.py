@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from sameas.clustering.constraints.given import Links
 from sameas.clustering.constraints.labels import Given, as_given
-from sameas.clustering.domains.authors.arrays import encoded, looked_up, mixed
 from sameas.clustering.domains.authors.encoding.collection import Collection
 from sameas.clustering.domains.authors.encoding.mentions import written_names
 from sameas.clustering.state.ledger import Identities, text_hashes
 from sameas.clustering.state.stored import Revision, Stored
-from sameas.formats.arrays import to_numpy
+from sameas.formats.arrays import encoded, to_numpy
+from sameas.runtime.hashing import looked_up, mixed
 from sameas.runtime.ragged import occurrence
 
 _TEXTS = ("id", "name", "title")

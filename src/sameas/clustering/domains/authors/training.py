@@ -15,9 +15,9 @@ from sameas.clustering.domains.authors.evidence.groups import Groups
 from sameas.clustering.domains.authors.evidence.model import Weights
 from sameas.clustering.domains.authors.evidence.rarity import Counts
 from sameas.clustering.domains.authors.evidence.scoring import FEATURES, SIGNS, Profiles, write_features
-from sameas.clustering.domains.authors.partition import arrange
-from sameas.clustering.domains.authors.passes import Passes
-from sameas.clustering.domains.authors.rounds import AuthorSettings, merge_in_rounds, silently
+from sameas.clustering.domains.authors.sampling.partition import arrange
+from sameas.clustering.domains.authors.sampling.passes import Passes
+from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings, merge_in_rounds, silently
 from sameas.clustering.model.regression import signed_regression
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, to_numpy

@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.clustering.comparisons.registry import compare_field
 from sameas.clustering.comparisons.whole_rows import WHOLE_ROW_COMPARISONS, compare_whole
-from sameas.clustering.domains.records.records import Records
+from sameas.clustering.domains.records.encoding.records import Records
 from sameas.runtime.jit import bare_kernel, inlined_subroutine
 from sameas.runtime.parallel import ordered_map, spans
 from sameas.runtime.progress import task

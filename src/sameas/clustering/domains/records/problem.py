@@ -8,7 +8,7 @@ from sameas.clustering.columns.entities import Entity
 from sameas.clustering.columns.fields import Field
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.constraints.links import NO_SOURCE, Constraints
-from sameas.clustering.domains.records.encoding import Counter, encode
+from sameas.clustering.domains.records.encoding.encoder import Counter, encode
 from sameas.clustering.domains.records.pairs import Pairs, Scorer, compare_pairs, distinct_pairs
 from sameas.clustering.model.observed import Observed
 from sameas.runtime.progress import notes, task

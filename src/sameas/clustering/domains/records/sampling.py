@@ -7,9 +7,9 @@ import numpy as np
 
 from sameas.clustering.constraints.bridges import rival_pairs
 from sameas.clustering.constraints.links import NO_SOURCE
+from sameas.clustering.domains.records.encoding.records import MISSING, Records
 from sameas.clustering.domains.records.pairs import Pairs, Scorer, distinct_pairs, score_pair
 from sameas.clustering.domains.records.problem import Problem
-from sameas.clustering.domains.records.records import MISSING, Records
 from sameas.clustering.domains.records.stages import Candidates, Fitted
 from sameas.clustering.settings import Settings
 from sameas.inference.mcmc.estimators import Estimator
@@ -123,7 +123,7 @@ def sample_clusters(fitted: Fitted, candidates: Candidates, settings: Settings) 
     labels, confidence = np.full(len(item_of_row), -1), np.ones(len(item_of_row))
     labels[given], confidence[given] = partition.labels[item_of_row[given]], partition.confidence[item_of_row[given]]
 
-    # Exact copies are one record to the sampler, so the doubt that they are one entity is added here.
+    # Exact copies are one record to the sampler, so the chance that they are different entities is added here.
     copies = np.bincount(problem.record_of_row, minlength=problem.count)[problem.record_of_row]
     copy_probability, is_sparse = _of_copies(problem, scorer, np.flatnonzero((labels >= 0) & (copies > 1)))
     alone = np.bincount(partition.labels, minlength=1)[labels] == 1
@@ -135,7 +135,7 @@ def sample_clusters(fitted: Fitted, candidates: Candidates, settings: Settings) 
 
 
 def _sampling_for(sampling: str | Estimator, scorer: Scorer) -> str | Estimator:
-    """The sketch that "auto" samples from cuts extreme scores, and would outvote a veto written into a model."""
+    """The "auto" sampler clips extreme scores, so a model with a veto is sampled another way."""
     has_veto = min(scorer.weights.min(initial=0), scorer.limits.min(initial=0)) <= _VETO
     return "screened" if sampling == "auto" and has_veto else sampling
 

@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.domains.authors.arrays import flattened
 from sameas.clustering.domains.authors.encoding.columns import Columns, find_columns
+from sameas.clustering.domains.authors.encoding.lists import flattened
 from sameas.clustering.domains.authors.encoding.mentions import (
     MENTION_SCHEMA,
     describe_papers,

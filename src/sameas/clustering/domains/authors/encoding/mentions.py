@@ -13,12 +13,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.domains.authors.arrays import encoded, flattened, is_list, list_column, list_hashes, mixed
 from sameas.clustering.domains.authors.encoding.columns import Columns, find_columns
+from sameas.clustering.domains.authors.encoding.lists import flattened, is_list, list_column, list_hashes
 from sameas.clustering.domains.authors.encoding.name_keys import block_of, name_from_text, name_text
 from sameas.clustering.domains.authors.encoding.names import Names, read_names
-from sameas.formats.arrays import Column, from_numpy, single_chunk, string_array, string_scalar, to_numpy
+from sameas.formats.arrays import Column, encoded, from_numpy, single_chunk, string_array, string_scalar, to_numpy
 from sameas.formats.tables.cells import text_column
+from sameas.runtime.hashing import mixed
 from sameas.runtime.ragged import Lists, gather, occurrence, opens_run, ranks, starts
 from sameas.text.languages import missing_values
 from sameas.text.person_names import compatible, split_names

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.domains.authors.arrays import encoded, flattened
+from sameas.clustering.domains.authors.encoding.lists import flattened
 from sameas.clustering.domains.authors.encoding.name_keys import family_key, given_key, name_key, name_text
-from sameas.formats.arrays import Column, from_numpy, string_array, string_scalar
+from sameas.formats.arrays import Column, encoded, from_numpy, string_array, string_scalar
 from sameas.text.person_names import ordinary_word, parse_name
 
 

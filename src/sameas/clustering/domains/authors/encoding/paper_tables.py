@@ -6,8 +6,8 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.domains.authors.arrays import is_list
 from sameas.clustering.domains.authors.encoding.columns import by_headers
+from sameas.clustering.domains.authors.encoding.lists import is_list
 from sameas.errors import SameasError
 from sameas.formats.bibliographies.entries import Entry, joined_names, shared_out, year_in
 from sameas.formats.bibliographies.entries import split_names as split_joined

@@ -6,11 +6,11 @@ A note is a list: the author's name key, their person, and the name keys of thos
 import numpy as np
 import pyarrow as pa
 
-from sameas.clustering.domains.authors.arrays import encoded, flattened, list_column, lists_of
+from sameas.clustering.domains.authors.encoding.lists import flattened, list_column, lists_of
 from sameas.clustering.domains.authors.encoding.mentions import MOST_COAUTHORS
 from sameas.clustering.domains.authors.encoding.name_keys import block_of
 from sameas.clustering.domains.authors.evidence.rarity import Counts, NameRarity
-from sameas.formats.arrays import Column, from_numpy, to_numpy
+from sameas.formats.arrays import Column, encoded, from_numpy, to_numpy
 from sameas.runtime.ragged import Lists, gather, ranks, starts
 
 _CIRCLE = 8

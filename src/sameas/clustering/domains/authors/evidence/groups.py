@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sameas.clustering.domains.authors.arrays import encoded, lists_of, mixed
+from sameas.clustering.domains.authors.encoding.lists import lists_of
 from sameas.clustering.domains.authors.encoding.mentions import APART, SOURCE
 from sameas.clustering.domains.authors.encoding.name_keys import block_of
 from sameas.clustering.domains.authors.evidence import tokens
@@ -14,8 +14,9 @@ from sameas.clustering.domains.authors.evidence.spellings import Spellings, read
 from sameas.clustering.domains.authors.evidence.statistics import TEXTS, Statistics, text_tokens
 from sameas.clustering.domains.authors.evidence.tokens import KIND_COUNT, Postings
 from sameas.clustering.domains.authors.evidence.topics import DIMENSIONS, summed, unit
-from sameas.formats.arrays import Column, from_numpy, to_numpy
+from sameas.formats.arrays import Column, encoded, from_numpy, to_numpy
 from sameas.inference.mcmc.partition import Conflicts
+from sameas.runtime.hashing import mixed
 from sameas.runtime.ragged import Lists, distinct, opens_run
 
 # The columns of `Groups.totals`, after a token weight for each kind.

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.clustering.domains.authors.arrays import looked_up
 from sameas.clustering.domains.authors.encoding.name_keys import block_of, family_of, given_of, name_key
+from sameas.runtime.hashing import looked_up
 from sameas.runtime.ragged import distinct
 from sameas.text.languages import PERSONAL_NAMES, given_names
 from sameas.text.person_names import parse_name

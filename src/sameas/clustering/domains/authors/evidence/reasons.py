@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 
-from sameas.clustering.domains.authors.arrays import encoded
 from sameas.clustering.domains.authors.evidence.groups import SIZE
 from sameas.clustering.domains.authors.evidence.scoring import FEATURES, INCOMPATIBLE, Profiles, lay_out, log_odds
 from sameas.clustering.domains.authors.evidence.tokens import CIRCLE, COAUTHOR, KINDS, RESOLVED
-from sameas.clustering.domains.authors.partition import arrange
-from sameas.clustering.domains.authors.passes import PaperNotes, Passes
+from sameas.clustering.domains.authors.sampling.partition import arrange
+from sameas.clustering.domains.authors.sampling.passes import PaperNotes, Passes
 from sameas.clustering.results.explanation import Evidence
-from sameas.formats.arrays import from_numpy, to_numpy
+from sameas.formats.arrays import encoded, from_numpy, to_numpy
 from sameas.text.messages import counted
 
 # These overlap so much that only the sum of their weights means anything.

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sameas.clustering.domains.authors.arrays import lists_of, looked_up, mixed
+from sameas.clustering.domains.authors.encoding.lists import lists_of
 from sameas.clustering.domains.authors.evidence.rarity import Counts, NameRarity
 from sameas.clustering.domains.authors.evidence.topics import DIMENSIONS, learn_topics
 from sameas.formats.arrays import from_numpy, to_numpy
+from sameas.runtime.hashing import looked_up, mixed
 from sameas.runtime.ragged import Lists, opens_run
 
 TEXTS = ("words", "venue", "venue_words", "affiliation")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.clustering.domains.records.vocabulary import Vocabulary
+from sameas.clustering.domains.records.encoding.vocabulary import Vocabulary
 from sameas.runtime.jit import inlined_subroutine
 
 MISSING = -1

@@ -6,14 +6,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.clustering.domains.authors.arrays import encoded, list_hashes, lists_of, mixed
+from sameas.clustering.domains.authors.encoding.lists import list_hashes, lists_of
 from sameas.clustering.domains.authors.encoding.mentions import APART, MENTION_SCHEMA, SOURCE
 from sameas.clustering.domains.authors.evidence.circles import write_notes
 from sameas.clustering.domains.authors.evidence.groups import Groups, single_mentions
 from sameas.clustering.domains.authors.evidence.statistics import Statistics
-from sameas.clustering.domains.authors.rounds import AuthorSettings, merge_in_rounds, sample_confidence, silently
-from sameas.formats.arrays import Column, from_numpy, to_numpy
+from sameas.clustering.domains.authors.sampling.rounds import (
+    AuthorSettings,
+    merge_in_rounds,
+    sample_confidence,
+    silently,
+)
+from sameas.formats.arrays import Column, encoded, from_numpy, to_numpy
 from sameas.inference.mcmc.report import Report
+from sameas.runtime.hashing import mixed
 from sameas.runtime.ragged import occurrence
 
 START = "start"

@@ -12,13 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.clustering.domains.authors.arrays import encoded
 from sameas.clustering.domains.authors.blocking import Candidates, find_candidates
 from sameas.clustering.domains.authors.evidence.groups import SIZE, Groups
 from sameas.clustering.domains.authors.evidence.model import BUILT_IN, Weights
 from sameas.clustering.domains.authors.evidence.scoring import INCOMPATIBLE, Profiles, lay_out, log_odds, may_join
 from sameas.clustering.settings import Settings
-from sameas.formats.arrays import from_numpy
+from sameas.formats.arrays import encoded, from_numpy
 from sameas.inference.mcmc.partition import Neighbours
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.jit import bare_kernel

@@ -11,14 +11,15 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from sameas.clustering.domains.authors.arrays import lists_of, mixed
-from sameas.clustering.domains.authors.checkpoint import Checkpoint
+from sameas.clustering.domains.authors.encoding.lists import lists_of
 from sameas.clustering.domains.authors.evidence.statistics import Statistics
-from sameas.clustering.domains.authors.partition import cluster_partition
-from sameas.clustering.domains.authors.rounds import AuthorSettings
+from sameas.clustering.domains.authors.sampling.checkpoint import Checkpoint
+from sameas.clustering.domains.authors.sampling.partition import cluster_partition
+from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings
 from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.fingerprint import source_fingerprint
+from sameas.runtime.hashing import mixed
 from sameas.runtime.parallel import ordered_map
 from sameas.runtime.progress import Advance, task
 from sameas.runtime.ragged import gather, grouped, starts

@@ -13,8 +13,8 @@ from sameas.clustering.columns.kinds.addresses import COORDINATE
 from sameas.clustering.comparisons.registry import COMPARISONS
 from sameas.clustering.comparisons.sizes import SIZES
 from sameas.clustering.comparisons.words import WORDS
-from sameas.clustering.domains.records.records import MISSING, Counts, Records, count, rated
-from sameas.clustering.domains.records.vocabulary import split_values
+from sameas.clustering.domains.records.encoding.records import MISSING, Counts, Records, count, rated
+from sameas.clustering.domains.records.encoding.vocabulary import split_values
 from sameas.formats.arrays import single_chunk, to_numpy
 from sameas.runtime.ragged import distinct, gather, grouped, starts
 

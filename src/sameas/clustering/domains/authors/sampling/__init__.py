@@ -1,0 +1,1 @@
+"""Merging author mentions: two passes over partitions of blocks, each in rounds from strict to loose."""

@@ -1,0 +1,1 @@
+"""From a table's fields to flat arrays that kernels can read."""
