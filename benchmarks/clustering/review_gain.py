@@ -20,7 +20,7 @@ SETS = ("cora", "childcare", "patent_applicants", "dblp_acm", "abt_buy")
 
 def review(clusters: ReviewedClusters, gold: np.ndarray, count: int) -> Decisions:
     decisions = Decisions.about(clusters.rows)
-    for row in clusters.census.first_row[clusters.census.is_waiting][:count].tolist():
+    for row in clusters.overview.first_row[clusters.overview.is_waiting][:count].tolist():
         members = clusters.members(row)
         entities, sizes = np.unique(gold[members], return_counts=True)
         entity = entities[sizes.argmax()]
