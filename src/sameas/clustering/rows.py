@@ -19,6 +19,9 @@ from sameas.formats.tables.io import read_table
 from sameas.formats.tables.layout import find_column, free_name
 from sameas.text.messages import some_of
 
+JOINER = " + "
+"""In the name of several columns that are read as one."""
+
 _AMBIGUOUS = -1
 _MOST_INDEXED = 200_000
 
@@ -74,6 +77,13 @@ class Rows:
     def parts_of(self, column: str) -> list[str]:
         return [column, *self._parts.get(column, [])]
 
+    def _joined_in(self, name: str) -> list[str]:
+        return [name] if name in self.columns else name.split(JOINER)
+
+    def read_by(self, fields: Iterable[Iterable[str]]) -> set[str]:
+        """The columns behind the names of these fields."""
+        return {column for names in fields for name in names for column in self._joined_in(name)}
+
     def text(self, *columns: str) -> pa.Array:
         """A column as text; of several, the first that is filled in each row. A column that is not here is empty."""
         texts = self._text(columns[0])
@@ -86,6 +96,8 @@ class Rows:
             return text_column(self.table[column])
         if column == self.free_name("file"):
             return self.files
+        if len(joined := self._joined_in(column)) > 1:
+            return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*map(self._text, joined), string_scalar(" ")))
         found = (parts[column] for parts in self._parts.values() if column in parts)
         return next(found, text_column(pa.nulls(len(self), pa.string())))
 

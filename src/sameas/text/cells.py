@@ -11,6 +11,7 @@ _NO_VALUE = re.compile(r"(?<![^\x1e])(#(REF|VALUE|NAME|DIV/0|NUM|NULL|SPILL|CALC
 _MARKUP = re.compile(r"</?(?:i|b|em|strong|sup|sub|inf|br|p|span)\s*/?>|\x1b\[[\d;]*m", re.IGNORECASE)
 UNDECOMPOSED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 """Letters from which Unicode normalisation takes no accent."""
+_ARABIC_VARIANTS = {"ة": "ه", "ى": "ي", "ی": "ي", "ک": "ك", "ٱ": "ا"}
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
@@ -19,8 +20,15 @@ class _Letters(dict[int, str | None]):
 
     def __missing__(self, code: int) -> str | None:
         letter = chr(code)
-        if letter in "'’ʼ\N{SOFT HYPHEN}" or 0x300 <= code <= 0x36F:
+        if (
+            letter in "'’ʼ\N{SOFT HYPHEN}"
+            or 0x300 <= code <= 0x36F
+            or 0x64B <= code <= 0x65F
+            or letter in "\N{ARABIC TATWEEL}\N{ARABIC LETTER SUPERSCRIPT ALEF}"
+        ):
             folded = None
+        elif letter.isdecimal():
+            folded = str(int(letter))
         elif letter == _SEPARATOR:
             folded = letter
         elif unicodedata.category(letter)[0] not in "LNM":
@@ -28,7 +36,7 @@ class _Letters(dict[int, str | None]):
         elif unicodedata.name(letter, "").startswith(_UNSPACED_SCRIPTS):
             folded = f" {letter} "
         else:
-            folded = UNDECOMPOSED.get(letter, letter)
+            folded = UNDECOMPOSED.get(letter) or _ARABIC_VARIANTS.get(letter, letter)
         self[code] = folded
         return folded
 

@@ -46,7 +46,7 @@ class Column:
         self.sample = Sample(distinct.to_pylist(), np.bincount(self.cell_of_row, minlength=len(distinct)))
 
     def read_as(self, kind: Kind) -> Field:
-        forms, ambiguity = kind.forms(self.sample.cells, self.sample.counts)
+        forms, ambiguity = kind.read(self.sample.cells, self.sample.counts)
         if ambiguity:
             notes.warning('column "%s": %s', self.names[0], ambiguity)
         cells = Field.of_forms(self.names, kind, string_array(forms))

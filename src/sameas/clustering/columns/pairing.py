@@ -15,6 +15,7 @@ from sameas.clustering.comparisons.dates import DATES
 from sameas.clustering.rows import Rows, is_filled
 from sameas.formats.arrays import from_numpy, string_scalar, to_numpy
 from sameas.text.cells import fold_cells
+from sameas.text.scripts import in_one_script
 
 _SAMPLE = 20_000
 _ALIKE = 0.25
@@ -68,7 +69,7 @@ def _profile(rows: Rows, column: str) -> _Profile:
     values = pc.unique(rows.text(column)).sort()[:_SAMPLE].to_pylist()
     once = np.ones(len(values), np.int64)
     kind = recognise(Sample(values, once), column)
-    forms = kind.forms(values, once)[0] if kind.reads_whole_column else fold_cells(values)
+    forms = kind.forms(values, once)[0] if kind.reads_whole_column else in_one_script(fold_cells(values), once.tolist())
     counts = Counter(word for value in forms for word in value.split())
     return _Profile(kind, {word: math.sqrt(count / counts.total()) for word, count in counts.items()})
 

@@ -8,6 +8,7 @@ from sameas.clustering.columns.entities import Entity, in_context, infer_entity,
 from sameas.clustering.columns.fields import Column, Field
 from sameas.clustering.columns.kinds.general import IGNORED
 from sameas.clustering.columns.kinds.kind import Kind, Trait
+from sameas.clustering.columns.layouts import joined_columns
 from sameas.clustering.columns.pairing import files_with, in_one_file_only, paired_columns
 from sameas.clustering.columns.recognition import recognise
 from sameas.clustering.rows import Rows
@@ -40,7 +41,9 @@ def select_fields(
 
     across_files: rows meet only those of other files, so what one file alone has would just dilute the rest.
     """
-    groups = paired_columns(rows, [name for name in rows.columns if name not in left_out])
+    evidence = [name for name in rows.columns if name not in left_out]
+    joined = joined_columns(rows, evidence, given)
+    groups = joined + paired_columns(rows, [name for name in evidence if name not in rows.read_by(joined)])
     with task("Reading columns"):
         columns = list(ordered_map(lambda names: Column(names, rows.text(*names)), groups, threads))
         samples = [column.sample for column in columns]
@@ -75,7 +78,7 @@ def read_fields(rows: Rows, specs: Sequence[FieldSpec], threads: int | None) -> 
     """The fields that a model names."""
 
     def read(spec: FieldSpec) -> Field:
-        present = [name for name in spec.columns if name in rows.columns]
+        present = [name for name in spec.columns if rows.read_by([[name]]) <= set(rows.columns)]
         names = tuple(present or [rows.column_name(spec.columns[0], "for the model to compare")])
         return Column(names, rows.text(*names)).read_as(spec.kind)
 

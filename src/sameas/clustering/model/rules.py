@@ -8,6 +8,8 @@ import numpy as np
 from sameas.clustering.columns.entities import OF_A_PERSON, Entity
 from sameas.clustering.columns.kinds.events import AMOUNT, EVENT_NUMBER
 from sameas.clustering.columns.kinds.general import KEY
+from sameas.clustering.columns.kinds.kind import Kind, Trait
+from sameas.clustering.columns.kinds.people import AGE, BIRTH_DATE, BIRTH_YEAR
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.comparisons.levels import SAME, STEPS
 from sameas.clustering.domains.records.pairs import Pairs
@@ -44,8 +46,14 @@ def with_exclusions(table: Observed, model: Model) -> Model:
     if not rules or len(model.rules) + len(rules) > MOST_CONDITIONS:
         return model
     pairs = table.pairs[table.pairs.scores(model.scorer()) > 0]
-    kept = [rule for rule in rules if table.entity is Entity.EVENT or not _is_common(_meets(rule, pairs))]
+    # Without a column that is one person's own, another given name at the same address may well be a relative's.
+    is_sure = table.entity is Entity.EVENT or (table.entity is Entity.PERSON and not any(map(_is_personal, kinds)))
+    kept = [rule for rule in rules if is_sure or not _is_common(_meets(rule, pairs))]
     return replace(model, rules=(*model.rules, *kept))
+
+
+def _is_personal(kind: Kind) -> bool:
+    return Trait.OWN in kind.traits or kind in (BIRTH_DATE, BIRTH_YEAR, AGE)
 
 
 def _is_common(breaks_rule: np.ndarray) -> bool:

@@ -116,7 +116,9 @@ class SparkRecords(SparkDomain):
     def _standard_rows(self, readings: Readings, source: str | None) -> DataFrame:
         """Rows with equal standard forms are one item, unless they have a source to be kept apart by."""
         frame, header, count = self.given
-        cells = sorted({header.cell(name) for reading in readings.fields for name in reading.spec.columns} - {"file"})
+        cells = sorted(
+            set(map(header.cell, header.blank_rows().read_by(one.spec.columns for one in readings.fields))) - {"file"}
+        )
         needed = dict.fromkeys(["row", "file", *cells, *([header.cell(source)] if source else [])])
         frame = frame.select(*needed, sql.xxhash64(sql.lit(0), *cells).alias("content"))
         standardise = partial(tasks.standardise, header, readings, source)

@@ -15,6 +15,7 @@ from sameas.clustering.model.weights import Model
 from sameas.clustering.rows import Rows
 from sameas.formats.arrays import from_numpy, single_chunk, string_array
 from sameas.runtime.progress import notes
+from sameas.text.scripts import depends_on_column
 
 _MOST_EXAMPLES = 5_000
 
@@ -30,10 +31,10 @@ class Reading:
 
     @classmethod
     def of(cls, sample: Rows, spec: FieldSpec) -> Self:
-        if not spec.kind.reads_whole_column:
-            return cls(spec, {}, None)
         seen = Column(spec.columns, sample.text(*spec.columns)).sample
         cells, counts = seen.cells, seen.counts
+        if not (spec.kind.reads_whole_column or depends_on_column(cells)):
+            return cls(spec, {}, None)
         stride = len(cells) // _MOST_EXAMPLES + 1
         common = counts > counts.sum() / _MOST_EXAMPLES
         chosen = np.flatnonzero(common | (np.arange(len(cells)) % stride == 0)).tolist()
@@ -43,7 +44,7 @@ class Reading:
     def forms(self, rows: Rows) -> pa.Array:
         column = Column(self.spec.columns, rows.text(*self.spec.columns))
         known = self.examples | {cell: 0 for cell in column.sample.cells if cell not in self.examples}
-        forms = self.spec.kind.forms(list(known), np.array(list(known.values())))[0]
+        forms = self.spec.kind.read(list(known), np.array(list(known.values())))[0]
         form_of = dict(zip(known, forms, strict=True))
         return string_array([form_of[cell] for cell in column.sample.cells]).take(from_numpy(column.cell_of_row))
 

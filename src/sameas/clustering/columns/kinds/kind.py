@@ -11,6 +11,7 @@ from sameas.clustering.comparisons.levels import Comparison
 from sameas.text.cells import fold_cells
 from sameas.text.languages import missing_values
 from sameas.text.numbers import parse_numbers, without_zero_fraction
+from sameas.text.scripts import in_one_script
 
 _SAMPLE = 400
 
@@ -99,6 +100,11 @@ class Kind:
     """The levels at which two rows are two entities however much else they share, as twins are."""
     reads_whole_column: bool = False
     """Whether a cell's form depends on the others, as the order of day and month does."""
+
+    def read(self, cells: list[str], counts: np.ndarray) -> Forms:
+        """`forms`, in one script if they are words."""
+        forms, ambiguity = self.forms(cells, counts)
+        return in_one_script(forms, counts.tolist()) if self.comparison.by_words else forms, ambiguity
 
     def __str__(self) -> str:
         return self.name

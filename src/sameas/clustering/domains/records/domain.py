@@ -98,7 +98,7 @@ class RecordDomain(TableDomain[Clustering]):
             return selection.fields, selection.entity, selection.ignored
         model = model.without(self.left_out)
         fields = read_fields(rows, model.fields, threads)
-        used = {*self.left_out, *(column for field in fields for column in field.columns)}
+        used = {*self.left_out, *rows.read_by(field.columns for field in fields)}
         return fields, model, {name: "not in the model" for name in rows.columns if name not in used}
 
     def fit(self, encoded: Encoded) -> Fitted:

@@ -1,0 +1,71 @@
+"""Joining the columns of one file that another holds in one: first and last names, or the parts of an address."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow.compute as pc
+
+from sameas.clustering.columns.kinds import addresses, people
+from sameas.clustering.columns.kinds.kind import Kind, Sample
+from sameas.clustering.columns.pairing import files_with
+from sameas.clustering.columns.recognition import recognise
+from sameas.clustering.rows import JOINER, Rows
+from sameas.formats.arrays import string_array, to_numpy
+from sameas.text.cells import fold_cells
+
+_SAMPLE = 20_000
+_LEAST_OVERLAP = 0.25
+_WHOLES = {people.PERSON: "name", addresses.ADDRESS: "address"}
+_NAME_ORDER = {people.GIVEN_NAME: 0, people.MIDDLE_NAME: 1, people.SURNAME: 3, people.SUFFIX: 4}
+
+
+def joined_columns(rows: Rows, columns: list[str], fixed: Collection[str]) -> list[tuple[str, ...]]:
+    """Fields such as ("contact", "first + last"). A column whose kind the user has `fixed` is left on its own."""
+    files = {name: files_with(rows, name) for name in columns if name not in fixed} if len(rows.file_names) > 1 else {}
+    if all(len(some) in (0, len(rows.file_names)) for some in files.values()):
+        return []
+    kinds = {name: _kind(rows, name) for name in files if files[name]}
+    fields, taken = list[tuple[str, ...]](), set[str]()
+    for whole in sorted((name for name in kinds if kinds[name] in _WHOLES), key=lambda name: -_words(rows, name)):
+        parts = [
+            part
+            for part, kind in kinds.items()
+            if kind.part_of == _WHOLES[kinds[whole]] and not {whole, part} & taken
+            if (others := files[whole] - files[part]) and _is_within(rows, part, kind, whole, others)
+        ]
+        # The files may give one header to the whole and to its first part.
+        is_also_part = any(files[whole] & files[part] for part in parts)
+        if len(parts) + is_also_part > 1 and len({kinds[part] for part in parts} & set(_NAME_ORDER)) in (0, len(parts)):
+            ordered = sorted([whole] * is_also_part + parts, key=lambda part: _NAME_ORDER.get(kinds[part], 2))
+            fields.append((JOINER.join(ordered),) if is_also_part else (whole, JOINER.join(ordered)))
+            taken.update([whole, *parts])
+    return fields
+
+
+def _cells(rows: Rows, column: str) -> list[str]:
+    return pc.unique(rows.text(column)).sort()[:_SAMPLE].to_pylist()
+
+
+def _kind(rows: Rows, column: str) -> Kind:
+    cells = _cells(rows, column)
+    return recognise(Sample(cells, np.ones(len(cells), np.int64)), column)
+
+
+def _words(rows: Rows, column: str) -> float:
+    return float(np.mean([len(cell.split()) for cell in _cells(rows, column)]))
+
+
+def _is_within(rows: Rows, part: str, kind: Kind, whole: str, files: set[str]) -> bool:
+    """Whether the whole column's cells in those files hold such a part. Either list may be much the longer."""
+    if kind in (people.GIVEN_NAME, people.SURNAME):
+        return True
+    theirs = rows.take(np.flatnonzero(to_numpy(pc.is_in(rows.files, string_array(sorted(files))))))
+    wholes, parts = _word_sets(theirs, whole), _word_sets(rows, part)
+    in_wholes, in_parts = set[str]().union(*wholes), set[str]().union(*parts)
+    parts_found = sum(cell <= in_wholes for cell in parts) / max(len(parts), 1)
+    wholes_with_one = sum(bool(cell & in_parts) for cell in wholes) / max(len(wholes), 1)
+    return max(parts_found, wholes_with_one) >= _LEAST_OVERLAP
+
+
+def _word_sets(rows: Rows, column: str) -> list[set[str]]:
+    return [set(cell.split()) for cell in fold_cells(_cells(rows, column)) if cell]
