@@ -98,3 +98,13 @@ def test_many_relatives_do_not_make_given_names_seem_noisy():
     left = table("name,address", [pair[number % 3 == 0] for number, pair in enumerate(rows)])
     matches = Clusterer().match(left, table("name,address", [pair[0] for pair in rows]))["match"].to_pylist()
     assert sum(map(bool, matches[::3])) <= 3 and all(matches[1::3])
+
+
+def test_only_the_missing_parts_of_one_name_are_joined():
+    left = table("name,mailing", TYPED)
+    spouses = table(
+        "first,last,spouse_first_name", [(*row[:2], other[0]) for row, other in zip(PEOPLE, PEOPLE[::-1], strict=True)]
+    )
+    assert ("name", "first + last") in Clusterer().run([left, spouses]).found.columns
+    redundant = table("first,last,name", [(*row[:2], " ".join(row[:2])) for row in PEOPLE])
+    assert ("name",) in Clusterer().run([left, redundant]).found.columns

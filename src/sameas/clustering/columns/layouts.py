@@ -25,21 +25,31 @@ def joined_columns(rows: Rows, columns: list[str], fixed: Collection[str]) -> li
     if all(len(some) in (0, len(rows.file_names)) for some in files.values()):
         return []
     kinds = {name: _kind(rows, name) for name in files if files[name]}
-    fields, taken = list[tuple[str, ...]](), set[str]()
+    fields = list[tuple[str, ...]]()
     for whole in sorted((name for name in kinds if kinds[name] in _WHOLES), key=lambda name: -_words(rows, name)):
-        parts = [
-            part
-            for part, kind in kinds.items()
-            if kind.part_of == _WHOLES[kinds[whole]] and not {whole, part} & taken
-            if (others := files[whole] - files[part]) and _is_within(rows, part, kind, whole, others)
-        ]
+        taken = rows.read_by(fields)
+        parts = _parts_of(rows, whole, {name: kind for name, kind in kinds.items() if name not in taken}, files)
         # The files may give one header to the whole and to its first part.
-        is_also_part = any(files[whole] & files[part] for part in parts)
-        if len(parts) + is_also_part > 1 and len({kinds[part] for part in parts} & set(_NAME_ORDER)) in (0, len(parts)):
-            ordered = sorted([whole] * is_also_part + parts, key=lambda part: _NAME_ORDER.get(kinds[part], 2))
-            fields.append((JOINER.join(ordered),) if is_also_part else (whole, JOINER.join(ordered)))
-            taken.update([whole, *parts])
+        if parts and any(files[whole] & files[part] for part in parts):
+            parts.insert(0, whole)
+        if len(parts) > 1:
+            joined = JOINER.join(sorted(parts, key=lambda part: _NAME_ORDER.get(kinds[part], 2)))
+            fields.append((joined,) if whole in parts else (whole, joined))
     return fields
+
+
+def _parts_of(rows: Rows, whole: str, kinds: dict[str, Kind], files: dict[str, set[str]]) -> list[str]:
+    parts: list[str] = []
+    for part, kind in kinds.items() if whole in kinds else ():
+        without, beside = files[whole] - files[part], files[whole] & files[part]
+        # A second given name is someone else's, and a second town is in another address.
+        is_second = kind is not addresses.ADDRESS and kind in map(kinds.get, parts)
+        if kind.part_of != _WHOLES[kinds[whole]] or kind is people.PERSON or is_second or not without:
+            continue
+        is_held = kind in (people.GIVEN_NAME, people.SURNAME) or _is_within(rows, part, whole, without)
+        if is_held and not (beside and _is_within(rows, part, whole, beside)):
+            parts.append(part)
+    return parts
 
 
 def _cells(rows: Rows, column: str) -> list[str]:
@@ -55,10 +65,8 @@ def _words(rows: Rows, column: str) -> float:
     return float(np.mean([len(cell.split()) for cell in _cells(rows, column)]))
 
 
-def _is_within(rows: Rows, part: str, kind: Kind, whole: str, files: set[str]) -> bool:
+def _is_within(rows: Rows, part: str, whole: str, files: set[str]) -> bool:
     """Whether the whole column's cells in those files hold such a part. Either list may be much the longer."""
-    if kind in (people.GIVEN_NAME, people.SURNAME):
-        return True
     theirs = rows.take(np.flatnonzero(to_numpy(pc.is_in(rows.files, string_array(sorted(files))))))
     wholes, parts = _word_sets(theirs, whole), _word_sets(rows, part)
     in_wholes, in_parts = set[str]().union(*wholes), set[str]().union(*parts)
