@@ -7,34 +7,31 @@ from functools import cache
 
 from sameas.text.languages import Language
 
-# A lone Greek letter is a symbol: 5 μg is not 5 mg.
-_ALPHABETIC = re.compile(r"[\u0400-\u052f]+|[α-ω]{2,}")
-_HAN = re.compile(r"[\u3400-\u9fff]")
-_KANA = re.compile(r"[\u3041-\u30ff]")
-_ARABIC = re.compile(r"[\u0621-\u06d3]+")
+# These are compiled on first use, since that takes milliseconds. A lone Greek letter is a symbol: 5 μg is not 5 mg.
+_ALPHABETIC = r"[\u0400-\u052f]+|[α-ω]{2,}"
+_HAN, _KANA, _ARABIC = r"[\u3400-\u9fff]", r"[\u3041-\u30ff]", r"[\u0621-\u06d3]+"
 _LATIN_WORD = re.compile(r"\b[a-z]{2,}\b")
-_OTHER_SCRIPTS = re.compile(r"[\u0621-\u06d3\u3400-\u9fff]")
 _LEAST_LATIN = 0.02
 
 
 def depends_on_column(cells: Sequence[str]) -> bool:
     """Whether a cell's script may be changed for the sake of the other cells."""
-    return _OTHER_SCRIPTS.search("".join(cells)) is not None
+    return re.search(f"{_HAN}|{_ARABIC}", "".join(cells)) is not None
 
 
 def in_one_script(cells: list[str], counts: Sequence[int]) -> list[str]:
     """Cyrillic and Greek always become Latin. Chinese and Arabic lose too much by that, and change only if mixed."""
-    if (text := "\n".join(cells)).isascii():
+    if not re.search(r"[^\0-\u036f]", text := "\n".join(cells)):
         return cells
-    cells = _ALPHABETIC.sub(lambda word: _romanised(word[0]), text).split("\n")
-    if not _OTHER_SCRIPTS.search(text):
+    cells = re.sub(_ALPHABETIC, lambda word: _romanised(word[0]), text).split("\n")
+    if not depends_on_column(cells):
         return cells
     latin = sum(count for cell, count in zip(cells, counts, strict=True) if cell.isascii() and _LATIN_WORD.search(cell))
-    chinese = sum(count for cell, count in zip(cells, counts, strict=True) if _HAN.search(cell))
+    chinese = sum(count for cell, count in zip(cells, counts, strict=True) if re.search(_HAN, cell))
     # Japanese reads the same characters otherwise.
-    if min(latin, chinese) > _LEAST_LATIN * sum(counts) and not _KANA.search(text):
+    if min(latin, chinese) > _LEAST_LATIN * sum(counts) and not re.search(_KANA, text):
         cells = _in_pinyin(cells)
-    return _in_arabic(cells) if _ARABIC.search(text) else cells
+    return _in_arabic(cells) if re.search(_ARABIC, text) else cells
 
 
 @cache
@@ -55,7 +52,7 @@ def _in_pinyin(cells: list[str]) -> list[str]:
         is_pinyin = all_syllables.fullmatch(word[0]) and "".join(parts := syllable.findall(word[0])) == word[0]
         return " ".join(parts) if is_pinyin else word[0]
 
-    return _HAN.sub(lambda sign: _romanised(sign[0]), _LATIN_WORD.sub(split, "\n".join(cells))).split("\n")
+    return re.sub(_HAN, lambda sign: _romanised(sign[0]), _LATIN_WORD.sub(split, "\n".join(cells))).split("\n")
 
 
 def _in_arabic(cells: list[str]) -> list[str]:
@@ -65,7 +62,7 @@ def _in_arabic(cells: list[str]) -> list[str]:
     if not _LATIN_WORD.search(text):
         return cells
     spellings, by_outline = arabic.section("letters"), defaultdict(list)
-    for word in sorted(set(_ARABIC.findall(text))):
+    for word in sorted(set(re.findall(_ARABIC, text))):
         if all(letter in spellings for letter in word):
             by_outline[_outline("".join(spellings[letter].split("|")[0] for letter in word))].append(word)
 
