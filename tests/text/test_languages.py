@@ -3,7 +3,8 @@ import pytest
 from sameas import Linker
 from sameas.clustering.domains.records.encoding.vocabulary import FIRST_COLOUR, FIRST_NAME, FIRST_VARIANT
 from sameas.text import languages
-from sameas.text.languages import ENGLISH, Language, language_of
+from sameas.text.language_detection import language_of
+from sameas.text.languages import ENGLISH, Language
 from sameas.text.lexicon import lexicon
 
 GERMAN = "Die Rede ist von Kanzlerin Tova Brandt und nicht von der Firma."

@@ -6,7 +6,7 @@ document's length.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -30,6 +30,8 @@ class Name:
     text: str
     key: str
     spans: list[Span] = field(default_factory=list)
+    bases: tuple[str, ...] = ()
+    """If it is inflected, the KB's names that it may be a form of. `key` is then that of the first."""
     qualifier: int = -1
     """The name that follows it after a comma or a bracket."""
     definition: str = ""
@@ -74,7 +76,11 @@ class Passage:
 
 
 def passages(
-    text: str, mentions: Iterable[Span], context: Sequence[Span] = (), merge_repeats: bool = True
+    text: str,
+    mentions: Iterable[Span],
+    context: Sequence[Span] = (),
+    merge_repeats: bool = True,
+    bases: Callable[[str], tuple[str, ...]] | None = None,
 ) -> Iterator[Passage]:
     """`context` spans are attended to, but get no answers. Unless repeats are merged, each mention is a name."""
     asked = set(mentions)
@@ -88,6 +94,9 @@ def passages(
         while spans[high - 1][0] - spans[stop - 1][1] > _MARGIN_CHARACTERS:
             high -= 1
         names, name_of = _grouped(text, spans[low:high], merge_repeats)
+        for name in names:
+            if bases and (found := bases(name.text)):
+                name.bases, name.key = found, fold(found[0])
         _relate(names, defined, longer)
         if answered := [number - low for number in range(start, stop) if spans[number] in asked]:
             yield Passage(text, names, spans[low:high], name_of, answered)

@@ -1,6 +1,7 @@
 """The stages that come before any score, which training shares: passages, candidates and their features."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from sameas.linking.mentions import Mentions
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.model.memory import Memory, MemoryIndex
 from sameas.linking.passages import Passage, passages
+from sameas.text.language_detection import language_of
+from sameas.text.languages import ENGLISH
 
 # With fewer names than this, the mentions also attend to the text's other names.
 _ENOUGH_NAMES = 3
@@ -44,7 +47,9 @@ class Retriever:
     def passages(self, text: str, mentions: Mentions) -> Iterator[Passage]:
         is_sparse = not mentions.is_complete and 0 < len({text[a:b] for a, b in mentions.spans}) < _ENOUGH_NAMES
         context = self.rules.context(text) if is_sparse and self._feature_set.adds_context else []
-        return passages(text, mentions.spans, context, self._feature_set.merges_repeats)
+        language = language_of(text) if self._feature_set.matches_loosely else ENGLISH
+        bases = None if language is ENGLISH else partial(self.matcher.inflected.bases, language=language)
+        return passages(text, mentions.spans, context, self._feature_set.merges_repeats, bases)
 
     def features(self, passage: Passage, matches: Matches) -> Candidates:
         return feature_table(Pairs(self.resources, passage, matches))

@@ -5,6 +5,7 @@ The lists come from wordfreq, simplemma and Faker. They are slow to import, so t
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import import_module
@@ -42,10 +43,8 @@ class Word(NamedTuple):
 
 class Lexicon:
     def __init__(self, language: str) -> None:
-        stamps = [Path(spec.origin or "").stat() for spec in map(find_spec, _SOURCES) if spec]
-        digest = hashlib.sha256(repr([language, *((stamp.st_size, stamp.st_mtime) for stamp in stamps)]).encode())
         self._words = marisa_trie.RecordTrie("B??BB")
-        self._words.frombytes(cached_bytes(f"lexicon-{digest.hexdigest()[:16]}", lambda: _merged(language)))
+        self._words.frombytes(cached_list("lexicon", language, lambda: _merged(language)))
         self.word = lru_cache(_CACHED_WORDS)(self._look_up)
 
     def _look_up(self, typed: str) -> Word:
@@ -71,17 +70,30 @@ def is_everyday(word: str, language: Language = ENGLISH) -> bool:
     return word in language.everyday or (entry.is_only_ordinary and entry.zipf >= _EVERYDAY_ZIPF and entry.given < 2)
 
 
-def _merged(language: str) -> bytes:
+def cached_list(name: str, language: str, build: Callable[[], bytes], *modules: str) -> bytes:
+    """What `build` makes of the word lists. It is made again if they change, or one of these `modules` does."""
+    stamps = [Path(spec.origin or "").stat() for spec in map(find_spec, (*_SOURCES, *modules)) if spec]
+    digest = hashlib.sha256(repr([name, language, *((stamp.st_size, stamp.st_mtime) for stamp in stamps)]).encode())
+    return cached_bytes(f"lexicon-{digest.hexdigest()[:16]}", build)
+
+
+def frequent_words(language: str, wordlist: str = "best") -> Iterator[tuple[str, float]]:
+    """In lower case, with their Zipf frequencies, the commonest first."""
     import wordfreq
+
+    for centibels, listed in enumerate(wordfreq.get_frequency_list(language, wordlist)):
+        if (zipf := 9 - centibels / 100) < _LEAST_ZIPF:
+            return
+        yield from ((word, zipf) for word in listed)
+
+
+def _merged(language: str) -> bytes:
     from simplemma.strategies import DefaultDictionaryFactory
 
     lemmas, words = DefaultDictionaryFactory().get_dictionary(language), dict[str, tuple[int, bool, bool]]()
-    for centibels, listed in enumerate(wordfreq.get_frequency_list(language)):
-        if (zipf := 9 - centibels / 100) < _LEAST_ZIPF:
-            break
-        for word in listed:
-            entry = round(10 * zipf), lemmas.get(word, "").islower(), lemmas.get(word.title(), "").istitle()
-            words.setdefault(fold_word(word), entry)
+    for word, zipf in frequent_words(language):
+        entry = round(10 * zipf), lemmas.get(word, "").islower(), lemmas.get(word.title(), "").istitle()
+        words.setdefault(fold_word(word), entry)
     given, family = _person_names("first_names"), _person_names("last_names")
     rows = (
         (word, (*words.get(word, (0, False, False)), given[word], family[word])) for word in {*words, *given, *family}

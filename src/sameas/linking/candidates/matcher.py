@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.kb.store.names import BRAND_SOURCE, CODE_SOURCE, NameIndex
 from sameas.linking.candidates.derived import DerivedNames, is_about
+from sameas.linking.candidates.inflected import InflectedNames
 from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.variants import Variants, may_be_demonym
 from sameas.linking.passages import Name
@@ -59,19 +60,20 @@ class NameMatcher:
         self.trusts_aliases = self.proper_names or bool(self.title_sources)
         self.variants = variants or Variants(kb)
         self.derived = DerivedNames(kb.names, has_terms=not self.trusts_aliases)
+        self.inflected = InflectedNames(kb, self.indexes, self.derived.words, self.proper_names)
         self._is_loose, self.derives = is_loose, is_loose and derives
         self._form = lru_cache(_CACHED_FORMS)(self._match)
 
     def __call__(self, name: Name) -> list[Form]:
-        """The name as it is typed or as the text defines it, and then with any abbreviation in it spelt out."""
+        """The name as the text defines it, uninflected, or as typed; and then with any abbreviation in it spelt out."""
         if not self._is_loose:
             return [self._form(name.text)]
-        form = self._form(name.definition or name.text)
+        form, *others = map(self._form, [name.definition] if name.definition else name.bases or [name.text])
         if name.definition:
             form = form._replace(hits=form.hits + self._hits(name.key, Route.SHORT_FORM))
         for key in name.antecedents:
             form = form._replace(hits=form.hits + self._antecedent_hits(name, key))
-        return [form, self._form(name.expansion)] if name.expansion else [form]
+        return [form, *others, self._form(name.expansion)] if name.expansion else [form, *others]
 
     def _hits(self, key: str, route: Route) -> list[int]:
         hits: list[int] = []

@@ -34,10 +34,13 @@ class WordIndex:
         self._names, self._has_terms = names, has_terms
         self.keys_with = lru_cache(_CACHED_WORDS)(self._look_up)
 
+    def keys_with_exactly(self, word: str) -> frozenset[int]:
+        return self._containing(typed := stem(word), {code(typed): typed}, 1)[0]
+
     def _look_up(self, word: str) -> Postings:
         """For a folded word. An unknown one is tried as a typo, and a dictionary word with other endings."""
         typed, entry = stem(word), lexicon().word(word)
-        exact = self._containing(typed, {code(typed): typed}, 1)[0]
+        exact = self.keys_with_exactly(word)
         for cut in accumulate(map(len, spaced(word).split()[:-1])) if len(word) <= _LONGEST_TYPO else ():
             if start := self.keys_with(word[:cut]).exact:  # the key may have "xr200" as "xr 200"
                 exact |= start & self.keys_with(word[cut:]).exact

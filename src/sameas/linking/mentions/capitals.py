@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from sameas.text.languages import language_of
+from sameas.text.language_detection import language_of
 from sameas.text.lexicon import is_everyday, lexicon
 from sameas.text.words import WORD
 

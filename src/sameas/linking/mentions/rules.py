@@ -11,6 +11,7 @@ from sameas.linking.candidates.matcher import NameMatcher
 from sameas.linking.candidates.variants import IRREGULAR_DEMONYMS, may_be_demonym
 from sameas.linking.mentions import Mentions, Span, windows, with_others
 from sameas.linking.mentions.capitals import Capitals
+from sameas.linking.mentions.foreign import inflected_names, ordinary_words
 from sameas.linking.mentions.phrases import Phrases
 from sameas.linking.mentions.products import is_correspondent, models, references
 from sameas.linking.mentions.proper_names import NameFinder
@@ -40,6 +41,9 @@ class Rules:
             capitals = Capitals(text[offset:stop])
             found = self._in_window(capitals)
             more, codes = self._phrases(capitals, found), references(capitals)
+            if capitals.language is not ENGLISH:
+                ordinary = ordinary_words(capitals, self.matcher)
+                found, more = ([span for span in spans if span not in ordinary] for spans in (found, more))
             plain = [
                 span for span in found if capitals.is_unmarked(*span) or any(_overlap(span, code) for code in codes)
             ]
@@ -68,6 +72,9 @@ class Rules:
         """The KB's names and other proper names in one window. None overlaps another."""
         text = capitals.text
         known = list(self._known(capitals))
+        if capitals.language is not ENGLISH:
+            inflected = [span for span in inflected_names(capitals, self.matcher) if not self._is_word(capitals, span)]
+            known = with_others([], sorted([*known, *inflected], key=lambda span: (span[0], -span[1])))
         known = with_others(self._clipped(text, known), known)
         names = list(NameFinder(capitals, self._are_related, self.is_demonym)(known))
         names += models(capitals) if _DIGIT.search(text) else ()
@@ -95,11 +102,14 @@ class Rules:
     def _known(self, capitals: Capitals) -> Iterator[Span]:
         text = capitals.text
         for found in spot(text, self.matcher.indexes, self.matcher.proper_names, capitals.words):
-            # Almost any word that can open a sentence is also some town's name. Those are proposed as phrases.
-            if not (self.matcher.proper_names and capitals.is_incidental(found.start, found.end)):
+            if not self._is_word(capitals, (found.start, found.end)):
                 word = text[found.start : found.end]
                 has_article = word.startswith("the ") and fold(word[4:]) in self.kb.names.keys
                 yield found.start + 4 * has_article, found.end
+
+    def _is_word(self, capitals: Capitals, span: Span) -> bool:
+        """Almost any word that can open a sentence is also some town's name. Those are proposed as phrases."""
+        return self.matcher.proper_names and capitals.is_incidental(*span)
 
     def _clipped(self, text: str, known: list[Span]) -> list[Span]:
         matches = (_QUALIFIER.match(text, end) for _, end in known)

@@ -5,7 +5,6 @@ A text is read in its own `Language`. A table's language is unknown, so `meaning
 
 import re
 import tomllib
-from collections import Counter
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,6 @@ from typing import Any
 from sameas.text.cells import fold_cells
 
 _FOLDER = Path(__file__).parent
-_SAMPLED_CHARACTERS = 2000
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)")
 _LONGEST_PHRASE = 4
 _LONGEST_HEADER = 500
@@ -186,11 +184,3 @@ def words_with_role(role: str) -> dict[str, list[Language]]:
             if role in roles:
                 found.setdefault(word, []).append(language)
     return found
-
-
-def language_of(text: str) -> Language:
-    """The language with most of the text's function words. It is English unless another has more, and two at least."""
-    known = words_with_role("function")
-    votes = Counter(language for word in text[:_SAMPLED_CHARACTERS].lower().split() for language in known.get(word, ()))
-    best = max(votes, key=lambda language: (votes[language], language is ENGLISH), default=ENGLISH)
-    return best if votes[best] > 1 else ENGLISH
