@@ -36,6 +36,7 @@ def core():
     for extra, arguments in {
         "boosted": TRAINING,
         "rdf": ["kb", "build", "boats.ttl", "-o", "boats.kb"],
+        "semantic": ["kb", "build", "mercury/kb", "--semantic", "-o", "semantic.kb"],
         "server": ["serve", "--port", "0", "--data", "reviews"],
         "spacy": ["link", "--text", TEXT, "--mentions", "spacy:pipeline"],
         "spark": ["cluster", "customers.csv", "--spark-master", "local[1]", "-o", "spark.csv"],
@@ -52,6 +53,13 @@ def boosted():
 def rdf():
     sameas("kb", "build", "boats.ttl", "-o", "boats.kb")
     assert "lock (waterway)" in sameas("kb", "lookup", "boats.kb", "lock")
+
+
+def semantic():
+    """It downloads the default encoder."""
+    sameas("kb", "build", "mercury/kb", "--semantic", "-o", "mercury.kb")
+    Path("liquid.jsonl").write_text(json.dumps({"text": "liquid silver", "mentions": [{"start": 0, "end": 13}]}))
+    assert '"mercury-element"' in sameas("link", "liquid.jsonl", "--kb", "mercury.kb")
 
 
 def server():
@@ -86,4 +94,4 @@ if __name__ == "__main__":
     assert Path(str(files("sameas"))).is_relative_to(sys.prefix)
     check_links(sameas("link", "--text", TEXT))
     check_clusters()
-    {use.__name__: use for use in (core, boosted, rdf, server, spacy, spark)}[sys.argv[1]]()
+    {use.__name__: use for use in (core, boosted, rdf, semantic, server, spacy, spark)}[sys.argv[1]]()

@@ -36,6 +36,8 @@ class Task:
     """Links to these types, or to an entity marked elsewhere in the text, are not judged where nobody marked them."""
     is_strict: bool = False
     """Whether a span that is longer than the mention in it is wrong."""
+    is_semantic: bool = False
+    """Whether its KB has the default encoder."""
 
     @cached_property
     def kb(self) -> KnowledgeBase:
@@ -43,10 +45,11 @@ class Task:
             return KnowledgeBase()
         (OUT / "tasks").mkdir(parents=True, exist_ok=True)
         path = OUT / "tasks" / f"{zlib.crc32(f'{self.source} {indexing_fingerprint()}'.encode()):08x}.kb"
+        path = path.with_suffix(".semantic.kb") if self.is_semantic else path
         try:
             return KnowledgeBase(path)
         except SameasError:
-            return KnowledgeBase.build(self.source, path=path, threads=1)
+            return KnowledgeBase.build(self.source, path=path, threads=1, semantic=self.is_semantic)
 
     def truth(self, document: Document, start: int, end: int, answer: str) -> str | None | bool:
         """The entity of a span that was answered so: None for NIL, and False if that is not judged."""

@@ -18,6 +18,7 @@ from sameas.clustering.rows import gather_rows
 from sameas.formats.storage import versions
 from sameas.formats.tables.io import read_table
 from tests.kb.sources.mediawiki.dumps import dump
+from tests.text.encoders import write_encoder
 
 HERE = Path(__file__).parent
 MERCURY = HERE.parent.parent / "examples" / "mercury"
@@ -70,13 +71,15 @@ def pack(folder, target):
 
 
 def kbs(folder, scratch):
-    KnowledgeBase.build(MERCURY / "kb", path=scratch / "updated").update(MERCURY / "changes")
+    """Only a KB with an encoder is written in the newest version."""
+    semantic = {"semantic": True, "encoder": write_encoder(scratch / "synonyms")}
+    KnowledgeBase.build(MERCURY / "kb", path=scratch / "updated", **semantic).update(MERCURY / "changes")
     pack(scratch / "updated", folder / "updated.tar.xz")
     pages = {entity["name"]: entity["description"] for entity in entities()}
     for number, parts in enumerate(sentences(600)):
         pages[f"Note {number}"] = "\n".join(f"{before}[[{one['name']}|{name}]]." for before, name, one in parts)
     (scratch / "wiki.xml").write_bytes(dump(pages))
-    assert KnowledgeBase.build(scratch / "wiki.xml", path=scratch / "wiki", threads=1).info()["linker"]
+    assert KnowledgeBase.build(scratch / "wiki.xml", path=scratch / "wiki", threads=1, **semantic).info()["linker"]
     pack(scratch / "wiki", folder / "own-linker.tar.xz")
 
 

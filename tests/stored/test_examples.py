@@ -52,6 +52,11 @@ def test_a_kb_with_updates(example, copy_of):
     assert entities(Linker(kb), "We saw Saturn.") == ["saturn"] and "nasa" not in kb and "mercury-records" in kb
 
 
+def test_a_kb_with_an_encoder(copy_of):
+    linker = Linker(copy_of(HERE / "kb-2" / "updated.tar.xz"), nil_threshold=1)
+    assert linker.link("hydrargyrum", [(0, 11)])["mentions"][0]["entity"] == "mercury-element"
+
+
 @each(versions.KB, "own-linker.tar.xz")
 def test_a_kb_with_its_own_linker(example, copy_of):
     linker = Linker(copy_of(example))

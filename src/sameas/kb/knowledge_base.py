@@ -18,6 +18,7 @@ from sameas.kb.store import folder
 from sameas.kb.store.snapshot import Snapshot
 from sameas.runtime.parallel import thread_count
 from sameas.runtime.progress import notes
+from sameas.text.encoder import Encoder
 
 
 class KnowledgeBase:
@@ -41,6 +42,8 @@ class KnowledgeBase:
         memory: str | float = "4GB",
         threads: int | None = None,
         train: bool = True,
+        semantic: bool = False,
+        encoder: StrPath | None = None,
         seed: int = 0,
         contact: str | None = None,
         mirror: str | None = None,
@@ -55,6 +58,8 @@ class KnowledgeBase:
             types: keep only the entities of these types.
             memory: what the build may use; beyond that it works on disk.
             train: whether a wiki trains a linker from its own links.
+            semantic: also match names by their meaning. The KB keeps the encoder, so linking needs no option.
+            encoder: with `semantic`, a sentence encoder's folder or its name on the Hugging Face Hub.
             contact, mirror: for a source such as "wikipedia:simple", your address and where to download from.
         """
         # Imported here because opening a KB should not wait for PyArrow and DuckDB.
@@ -64,16 +69,19 @@ class KnowledgeBase:
         from sameas.kb.download.wikimedia import download_wiki, names_a_wiki
         from sameas.kb.sources.options import Options, several
 
+        if encoder is not None and not semantic:
+            raise SameasError("An encoder is used only with --semantic (in Python, semantic=True). Give that too.")
         chosen = Options(several(languages), several(types), seed, read_options or ReadOptions())
         size, cores = memory_bytes(memory), thread_count(threads)
 
         def write(target: Path) -> None:
             with folder.write_lock(target):
                 recipe = Recipe.of(sources, chosen, target)
-                former = None if replace else check_build(target, recipe, sources, train)
+                former = None if replace else check_build(target, recipe, sources, train, semantic)
+                loaded = Encoder.load(encoder) if semantic else None
                 files = (download_wiki(str(s), contact, mirror) if names_a_wiki(s) else [s] for s in sources)
                 inputs = Inputs.of([file for some in files for file in some])
-                build(inputs, target, chosen, size, cores, train, recipe, former)
+                build(inputs, target, chosen, size, cores, train, recipe, former, loaded)
 
         return cls._written(write, path)
 

@@ -1,5 +1,7 @@
 """Setting up the pipeline's stages for a KB, a model and the user's options."""
 
+from dataclasses import replace
+
 from sameas.errors import SameasError
 from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.answers import Answerer
@@ -14,7 +16,7 @@ from sameas.linking.mentions.recogniser import Recogniser
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.mentions.tagger.decoding import Tagger
 from sameas.linking.model.memory import MemoryIndex
-from sameas.linking.model.weights import Model, vector
+from sameas.linking.model.weights import Model, built_in, vector, with_meaning
 from sameas.linking.pipeline import Pipeline
 from sameas.linking.retrieval import Retriever
 from sameas.linking.shortlist import LocalModel
@@ -41,9 +43,13 @@ def assemble(
     if candidates < 1:
         raise SameasError(f"List at least 1 candidate, not {candidates}.")
     features, source = FEATURE_SETS[model.feature_set], _source_bit(kb, alias_source)
-    # A model that has no weight for derived names could not rank them.
-    derives = "derived" in model.local
-    retriever = Retriever(kb, features, model.memory, model.cue_weights, model.numeric_columns, derives)
+    if kb.snapshot.meanings and model is built_in():
+        model = replace(model, local=with_meaning(model.local))
+    # A model that has no weight for derived names, or for meaning, could not rank such candidates.
+    derives, uses_meaning = "derived" in model.local, "meaning" in model.local
+    retriever = Retriever(
+        kb, features, model.memory, model.cue_weights, model.numeric_columns, derives, uses_meaning=uses_meaning
+    )
     taught, evidence = retriever.taught, EvidenceReader(retriever.matcher)
     _check_fit(kb, model, taught)
     local_weights = vector(model.local, local_names(model.numeric_columns))
@@ -116,8 +122,11 @@ def _check_fit(kb: KnowledgeBase, model: Model, taught: MemoryIndex | None) -> N
             "trained on. What it learnt about those is not used."
         )
     facts = kb.snapshot.manifest
+    if kb.snapshot.meanings and "meaning" not in model.local:
+        notes.info("The model was trained without an encoder, so it ignores the KB's. To use that, train on this KB.")
     lacking = [f"column {name!r}" for name in model.numeric_columns if name not in facts["numeric_columns"]]
     lacking += [part for part in model.training.get("kb_parts", ()) if not facts["counts"].get(part)]
+    lacking += ["an encoder"] if "meaning" in model.local and not kb.snapshot.meanings else []
     if lacking:
         notes.warning(
             f"The model was trained on a KB with {', '.join(lacking)}, which this one lacks. It still links, but "

@@ -8,6 +8,7 @@ import numpy as np
 from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.candidates.finder import CandidateFinder, Matches
 from sameas.linking.candidates.matcher import NameMatcher
+from sameas.linking.candidates.meaning import MeaningSearch
 from sameas.linking.candidates.variants import Variants
 from sameas.linking.feature_sets import RICH, FeatureSet
 from sameas.linking.features.pairs import Pairs, Resources
@@ -33,13 +34,16 @@ class Retriever:
         numeric_columns: Sequence[str] = (),
         derives: bool = True,
         variants: Variants | None = None,
+        uses_meaning: bool = True,
     ) -> None:
-        """The last two are as for `NameMatcher`."""
+        """`derives` and `variants` are as for `NameMatcher`. `uses_meaning` matters in a KB with an encoder."""
         self.kb, self._feature_set = store.snapshot.segment, feature_set
         self.taught = taught = MemoryIndex(memory, self.kb) if memory else None
         aliases = taught.names if taught else None
         self.matcher = NameMatcher(store, aliases, feature_set.matches_loosely, derives, variants)
-        self.rules, self.find_candidates = Rules(self.matcher), CandidateFinder(self.matcher)
+        meanings = store.snapshot.meanings if uses_meaning and feature_set.matches_loosely else None
+        by_meaning = MeaningSearch(self.matcher, meanings) if meanings else None
+        self.rules, self.find_candidates = Rules(self.matcher), CandidateFinder(self.matcher, by_meaning)
         columns = store.snapshot.manifest["numeric_columns"]
         numeric = [columns.index(name) if name in columns else -1 for name in numeric_columns]
         self.resources = Resources(self.kb, taught, cue_weights, numeric, self.matcher.title_sources)

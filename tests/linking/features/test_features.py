@@ -5,6 +5,7 @@ import pytest
 
 from sameas.kb.baseline.local_model import selective_context
 from sameas.kb.store.bags import Bags, WordSet
+from sameas.linking.candidates.routes import Route
 from sameas.linking.features.cues import TABLE_SIZE, Crossing
 from sameas.linking.features.pairs import Pairs
 from sameas.linking.features.table import FEATURES, GROUPS
@@ -16,7 +17,9 @@ def test_each_feature_is_declared_once_by_the_group_that_computes_it(trained):
     retriever = trained.pipeline.retriever
     (passage,) = retriever.passages("Alton beat Halwick 2-0.", Mentions([(0, 5), (11, 18)]))
     resources = replace(retriever.resources, title_sources=1)
-    pairs = Pairs(resources, passage, retriever.find_candidates(passage))
+    matches = retriever.find_candidates(passage)
+    matches.routes[:, 0, Route.MEANING] = 0.5  # as in a KB with an encoder
+    pairs = Pairs(resources, passage, matches)
     assert len(set(FEATURES)) == len(FEATURES)
     for group in GROUPS:
         shapes = {name: np.shape(column) for name, column in group.compute(pairs).items()}

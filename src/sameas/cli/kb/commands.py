@@ -42,6 +42,13 @@ def build(
     ] = None,
     memory: Annotated[str, typer.Option(metavar="SIZE", help="The most to use; the rest goes to disk.")] = "4GB",
     train: Annotated[bool, typer.Option(help="Let a wiki train its own linker from its links.")] = True,
+    semantic: Annotated[
+        bool, typer.Option("--semantic", help="Also match names by meaning. It downloads a sentence encoder once.")
+    ] = False,
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME_OR_FOLDER", help="With --semantic, another ONNX encoder: a Hub name or a folder."),
+    ] = None,
     empty: Annotated[bool, typer.Option("--empty", help="Make a KB with no entities, to fill by updates.")] = False,
     contact: Annotated[
         str | None,
@@ -77,6 +84,8 @@ def build(
             memory=memory,
             threads=threads,
             train=train,
+            semantic=semantic,
+            encoder=encoder,
             seed=seed,
             contact=contact,
             mirror=mirror,

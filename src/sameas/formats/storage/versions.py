@@ -35,7 +35,7 @@ class StoredFormat:
             )
 
 
-KB = StoredFormat("sameas kb", 1)
+KB = StoredFormat("sameas kb", 2)
 LINK_MODEL = StoredFormat("sameas link model", 2)
 CLUSTER_MODEL = StoredFormat("sameas cluster model", 2)
 AUTHORS_MODEL = StoredFormat("sameas authors model", 1)

@@ -8,6 +8,7 @@ from sameas.errors import SameasError
 from sameas.kb import TRAINERS
 from sameas.kb.building.indexing import index, open_index
 from sameas.kb.building.inputs import Inputs, workspace_of
+from sameas.kb.building.meanings import fingerprint, write_meanings
 from sameas.kb.building.replacing import Recipe, check_nothing_lost
 from sameas.kb.building.resuming import resumable
 from sameas.kb.sources.options import Options
@@ -16,6 +17,7 @@ from sameas.kb.store import folder
 from sameas.kb.store.snapshot import Snapshot
 from sameas.kb.workspace import Workspace
 from sameas.runtime.progress import task
+from sameas.text.encoder import Encoder
 
 
 def build(
@@ -27,13 +29,14 @@ def build(
     train: bool = False,
     recipe: Recipe | None = None,
     former: Snapshot | None = None,
+    encoder: Encoder | None = None,
 ) -> None:
     """The caller holds the `write_lock`. The work is done inside `path`, and kept there if the build is stopped.
 
     `former` is the KB now in `path`, if the new one must keep all that it holds.
     """
     workspace = Workspace(path / folder.BUILD, memory, threads)
-    with resumable(workspace.folder, plan=f"{inputs.fingerprint()} {options!a}"):
+    with resumable(workspace.folder, plan=f"{inputs.fingerprint()} {options!a}{fingerprint(encoder)}"):
         inputs.extract(workspace, options)
         if inputs.tables:
             _check_tables(inputs, workspace, options)
@@ -46,6 +49,9 @@ def build(
         (arrays / folder.MODEL).unlink(missing_ok=True)  # left by a stopped build
         if train:
             facts["linker"] = _train_linker(inputs, workspace, options, arrays, facts)
+        if encoder:
+            write_meanings(encoder, arrays, workspace)
+            facts["encoder"] = encoder.name
         with task("Writing the KB"):
             folder.publish(path, facts, base=arrays, overlay=None)
 

@@ -71,7 +71,7 @@ def _place(source: Any, path: Path) -> str:
     return Path(os.path.relpath(place, home) if place.drive == home.drive else place).as_posix()
 
 
-def check_build(path: Path, recipe: Recipe, sources: Sequence[Any], train: bool) -> Snapshot | None:
+def check_build(path: Path, recipe: Recipe, sources: Sequence[Any], train: bool, semantic: bool) -> Snapshot | None:
     """Fail unless this build repeats the one that made the KB at `path`.
 
     If the recipes cannot tell, return the old KB, so that `check_nothing_lost` can decide once the sources are read.
@@ -86,6 +86,8 @@ def check_build(path: Path, recipe: Recipe, sources: Sequence[Any], train: bool)
         raise _refusal(path, old, "A build would discard its updates")
     if old["linker"] and not train:
         raise _refusal(path, old, "A build with --no-train would discard its linker")
+    if "encoder" in old and not semantic:
+        raise _refusal(path, old, "A build without --semantic would discard its encoder")
     if old_recipe and recipe.names_its_sources:
         return None
     if any(map(names_a_wiki, sources)) or sum(map(_size, sources)) > _QUICKLY_READ:
@@ -124,6 +126,8 @@ def check_copy(path: Path, new: dict[str, Any]) -> None:
         return
     if old["updates"]:
         raise _refusal(path, old, "It has updates, which a copy would discard")
+    if "encoder" in old and "encoder" not in new:
+        raise _refusal(path, old, "The copy would discard its encoder")
     recipe = Recipe.stored_in(old)
     is_same_build = recipe and recipe.names_its_sources and recipe == Recipe.stored_in(new)
     if not is_same_build and old["files"]["base"] != new["files"]["base"]:

@@ -12,7 +12,7 @@ from typing import Any
 from sameas.errors import SameasError
 from sameas.formats.storage import drafts, versions
 from sameas.formats.storage.files import atomic_output
-from sameas.kb.store import checksums, segment
+from sameas.kb.store import checksums, meanings, segment
 from sameas.kb.store.overlay import Overlay
 from sameas.kb.store.segment import Segment
 from sameas.kb.store.snapshot import Snapshot
@@ -89,7 +89,8 @@ def open_folder(folder: Path, thorough: bool = False) -> Snapshot:
             parts = {name: segment.load_part(folder / manifest["overlay"], name) for name in names}
             overlay = Overlay(segment.load(Segment, folder / manifest["base"]), parts)
             model = (folder / manifest["base"] / MODEL).read_bytes() if manifest.get("linker") else None
-            return Snapshot(folder.absolute(), manifest, overlay, overlay.segment(), model)
+            encoded = _open_meanings(folder, manifest, parts)
+            return Snapshot(folder.absolute(), manifest, overlay, overlay.segment(), model, encoded)
     except PermissionError as error:
         raise SameasError(f"{folder}: cannot read {error.filename}. Check its permissions.") from error
     except (OSError, ValueError, RuntimeError, EOFError) as error:
@@ -97,6 +98,13 @@ def open_folder(folder: Path, thorough: bool = False) -> Snapshot:
     if read_manifest(folder) != manifest:  # replaced while it was being opened
         return open_folder(folder, thorough)
     raise _damaged(folder, cause)
+
+
+def _open_meanings(folder: Path, manifest: dict[str, Any], parts: dict[str, Any]) -> meanings.Meanings | None:
+    if "encoder" not in manifest:
+        return None
+    stored = segment.load(meanings.StoredMeanings, folder / manifest["base"], meanings.FILES)
+    return meanings.Meanings(manifest["encoder"], stored, parts)
 
 
 def check_destination(folder: Path) -> None:
@@ -156,6 +164,8 @@ def publish(folder: Path, facts: dict[str, Any], **layers: Path | None) -> None:
     Readers see the old KB or the new one, never a part. The caller holds the `write_lock`.
     """
     manifest: dict[str, Any] = versions.KB.header | {"base": None, "overlay": None} | facts
+    if "encoder" not in manifest:  # all that version 2 adds
+        manifest["version"] = 1
     manifest["files"] = dict(manifest.pop("files", {}))
     for layer, source in layers.items():
         manifest["files"][layer] = checksums.listing(source) if source else {}

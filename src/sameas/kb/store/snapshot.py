@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sameas.kb.store.meanings import Meanings
 from sameas.kb.store.names import alias_prior
 from sameas.kb.store.overlay import Overlay
 from sameas.kb.store.segment import Segment
@@ -30,6 +31,8 @@ class Snapshot:
     segment: Segment
     model: bytes | None = None
     """The file of the linker that the KB trained from its own links, if it did."""
+    meanings: Meanings | None = None
+    """The vectors of its names, if it was built with an encoder."""
     is_built_in: bool = False
 
     def __iter__(self) -> Iterator[str]:
@@ -57,7 +60,7 @@ class Snapshot:
             "alias_sources": self.manifest["alias_sources"],
             "numeric_columns": self.manifest["numeric_columns"],
             "updates": self.manifest["updates"],
-            **{name: self.manifest[name] for name in ("skipped", "linker") if self.manifest[name]},
+            **{name: self.manifest[name] for name in ("skipped", "linker", "encoder") if self.manifest.get(name)},
         }
 
     def lookup(self, name: str, limit: int = 10) -> list[dict[str, Any]]:

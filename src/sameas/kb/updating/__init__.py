@@ -15,6 +15,7 @@ from sameas.kb.building.inputs import Inputs
 from sameas.kb.building.replacing import check_copy
 from sameas.kb.sources.options import Options, several
 from sameas.kb.store import checksums, folder
+from sameas.kb.store.meanings import ADDED, Meanings, quantised
 from sameas.kb.store.overlay import Overlay
 from sameas.kb.store.snapshot import Snapshot
 from sameas.kb.updating import edges, entities, names, words
@@ -50,6 +51,8 @@ def update(
             if any(vars(changes).values()):
                 with task("Updating the KB"):
                     _apply(edit, without_dangling_rows(changes, edit.kb.ids, sources))
+                    if stored.meanings:
+                        _encode_new_keys(edit, stored.meanings)
                 edit.facts["updates"] += 1
             elif in_place:
                 return {}
@@ -74,6 +77,12 @@ def _copy_base(stored: Snapshot, target: Path) -> Path:
         if checksums.listing(target) != stored.manifest["files"]["base"]:
             raise SameasError(f"{stored.folder}: this KB is damaged. `sameas kb check` says where.")
     return target
+
+
+def _encode_new_keys(edit: Edit, meanings: Meanings) -> None:
+    """A key keeps its number for good, so one that is removed keeps its vector too."""
+    if new := edit.overlay.keys("names.keys").added_keys()[len(meanings.added) :]:
+        edit.overlay.parts[ADDED] = np.concatenate([meanings.added, quantised(meanings.encoder.encode(new, None))])
 
 
 def _apply(edit: Edit, changes: Changes) -> None:

@@ -20,6 +20,7 @@ _OF_BEST_IF_TAUGHT = (
     *("count", "spelt_count", "spelt_prior", "name_count", "link_odds", "case_differs"),
     *("capitalised", "titled", "new_sense", "inflected", "whole_name"),
     *("senses", "numeral", "opens_name", "text_length", "derived", "said", "bare"),
+    *("meaning", "meaning_cubed", "meaning_only", "meaning_lead"),
 )
 _COLUMNS = [COLUMN[name] for name in (*_OF_BEST, *_OF_BEST_IF_TAUGHT)]
 _CLOSE_MATCH_COLUMNS = [COLUMN[name] for name in (*_OF_BEST, "reworded", "taught") if name != "similar_cubed"]
@@ -86,7 +87,7 @@ class Calibrator:
         best = candidates.best(scored.scores)
         built_in = np.zeros((len(best), len(OUTCOMES)))
         if mentions.is_raw or self._weights[-1].any():
-            built_in = self._decision(self._evidence(shortlist, scored, mentions.types))
+            built_in = self._decision(self._evidence(shortlist, scored, mentions.types), mentions.is_raw)
         logits = nil_features(shortlist, scored, self._unknown, built_in) @ self._weights
         if mentions.is_raw:
             # Labels that mark only some kinds of name say nothing of the other words in a text.

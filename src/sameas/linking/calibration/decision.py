@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sameas.linking.calibration.evidence import EVIDENCE
+from sameas.linking.calibration.meaning import corrected_for_meaning
 from sameas.linking.model.trees import Trees
 
 BUILT_IN_DECISION = Path(__file__).with_name("decision.npz")
@@ -20,9 +21,10 @@ class Decision:
     lead: Trees
     """What to add to the best candidate's log-odds against the others."""
 
-    def __call__(self, evidence: np.ndarray) -> np.ndarray:
+    def __call__(self, evidence: np.ndarray, is_raw: bool = False) -> np.ndarray:
         """(names, OUTCOMES)"""
-        return np.stack([trees.scores(evidence) for trees in (self.nil, self.lead)], 1)
+        nil = corrected_for_meaning(evidence, self.nil.scores(evidence), is_raw)
+        return np.stack([nil, self.lead.scores(evidence)], 1)
 
     def save(self, path: Path) -> None:
         arrays = {f"{name}.{part}": array for name in OUTCOMES for part, array in vars(getattr(self, name)).items()}

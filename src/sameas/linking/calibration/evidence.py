@@ -27,6 +27,7 @@ _LOCAL = (
     *ROUTE_FEATURES,
     *("reworded", "spelt", "own_name", "unsaid", "unmatched", "in_no_alias", "numbers_differ", "plain", "described"),
     *("text_overlap", "name_overlap", "neighbour_overlap", "selective", "unrated"),
+    *("meaning_only", "meaning_aliases", "meaning_lead"),
 )
 _OF_ENTITY = (
     *(f"is_{kind}" for kind in KINDS),

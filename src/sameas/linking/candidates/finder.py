@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 
 from sameas.kb.store.names import OWN_NAME, NameIndex
 from sameas.linking.candidates.derived import is_about
 from sameas.linking.candidates.matcher import FULL_STRENGTH, Form, NameMatcher
+from sameas.linking.candidates.meaning import MeaningSearch
 from sameas.linking.candidates.routes import Route
 from sameas.linking.passages import Passage
 from sameas.runtime.ragged import flatten, gather, offsets, opens_run, owners_of, ranks
@@ -43,6 +44,8 @@ class Matches:
     """Uses in the KB of the name as it is typed."""
     own_name: np.ndarray
     similar_aliases: np.ndarray
+    near_aliases: np.ndarray
+    """These two are soft counts of the aliases that are like the name: in spelling, and in meaning."""
     word_fit: np.ndarray
     """(rows, 4): the IDF of words only in the alias, only in the name, and in no alias; and numbers that differ."""
     unsaid_words: Ragged
@@ -52,15 +55,15 @@ class Matches:
 
 
 class CandidateFinder:
-    def __init__(self, matcher: NameMatcher) -> None:
-        self._matcher, self._kb, self._indexes = matcher, matcher.kb, matcher.indexes
+    def __init__(self, matcher: NameMatcher, by_meaning: MeaningSearch | None = None) -> None:
+        self._matcher, self._kb, self._indexes, self._by_meaning = matcher, matcher.kb, matcher.indexes, by_meaning
 
     def __call__(self, passage: Passage) -> Matches:
         by_name = [self._matcher(name) for name in passage.names]
         owners = np.arange(len(by_name)).repeat([len(forms) for forms in by_name])
         return self._merged(owners, [form for forms in by_name for form in forms], passage)
 
-    def _postings(self, forms: list[Form], passage: Passage) -> Iterator[tuple[np.ndarray, ...]]:
+    def _postings(self, owners: np.ndarray, forms: list[Form], passage: Passage) -> Iterator[tuple[np.ndarray, ...]]:
         """Rows of (index, form, key, route, strength, entity, count, spelling, sources), with the trigram search's."""
         first, flat = flatten([form.hits for form in forms])
         hit_form = owners_of(first // 4)
@@ -88,6 +91,9 @@ class CandidateFinder:
                 key = np.concatenate([key, near, near[typos]])
                 route = np.concatenate([route, np.repeat([Route.SIMILAR, Route.RESPELT], [len(near), len(typos)])])
                 strength = np.concatenate([strength, cosines, np.ones(len(typos))])
+            if self._by_meaning and number == 0:
+                hits = [(form, key, route, strength), *_meaning_hits(self._by_meaning, owners, forms, form, key)]
+                form, key, route, strength = map(np.concatenate, zip(*hits, strict=True))
             hit, position = self._bearers(index, key, route, passage)
             postings = (column[position] for column in (index.entity, index.count, index.spelling, index.sources))
             yield np.full(len(hit), number), form[hit], key[hit], route[hit], strength[hit], *postings
@@ -98,7 +104,7 @@ class CandidateFinder:
 
     def _merged(self, owners: np.ndarray, forms: list[Form], passage: Passage) -> Matches:
         """One row for each name and entity, from all the postings that lead from one to the other."""
-        columns = zip(*self._postings(forms, passage), strict=True)
+        columns = zip(*self._postings(owners, forms, passage), strict=True)
         taught, form, key, route, strength, entity, count, spelling, sources = map(np.concatenate, columns)
         pairs, row = np.unique(owners[form] << 31 | entity, return_inverse=True)
         size, named = len(pairs), route == Route.NAMED.value
@@ -110,7 +116,9 @@ class CandidateFinder:
         # A candidate's wording is that of its closest alias, unless the name itself is one.
         worded = _IS_WORDED[route] & (np.bincount(row, named, size)[row] == 0)
         closeness = np.where(route == Route.SIMILAR.value, strength, 0)
-        compared = (values[worded] for values in (row, taught, form, key, closeness))
+        nearness = np.where(is_meant := route == Route.MEANING.value, strength, 0)
+        worded |= is_meant & (np.bincount(row, ~is_meant, size)[row] == 0)
+        compared = (values[worded] for values in (row, taught, form, key, closeness + nearness))
         return Matches(
             pairs >> 31,
             pairs & 0x7FFFFFFF,
@@ -121,6 +129,7 @@ class CandidateFinder:
             np.bincount(row, count * (named & (spelling == typed) & (taught == 0)), size),
             np.bincount(row, (sources & OWN_NAME > 0) * np.where(named, 1, closeness > 0.999), size) > 0,
             np.bincount(row, closeness**3, size),
+            np.bincount(row[is_meant], nearness[is_meant] ** 8, size),
             *self._wording(size, forms, *compared),
         )
 
@@ -173,6 +182,16 @@ class CandidateFinder:
         numbers = np.bincount(unsaid >> 31, unsaid & 1, size) + np.bincount(unmatched >> 31, unmatched & 1, size)
         rows = [(offsets(words >> 31, size), (words & 0x7FFFFFFF).astype(np.int32)) for words in (unsaid, unmatched)]
         return np.stack([*fit, numbers], 1), rows[0], rows[1]
+
+
+def _meaning_hits(
+    search: MeaningSearch, owners: np.ndarray, forms: list[Form], hit_form: np.ndarray, hit_key: np.ndarray
+) -> Iterator[tuple[np.ndarray, ...]]:
+    """Rows of (form, key, route, strength) for each name's last form, which has its abbreviations spelt out."""
+    for owner, (start, stop) in enumerate(pairwise(offsets(owners, owners[-1] + 1).tolist())):
+        if search.is_wanted(forms[start:stop]):
+            keys, similarities = search(forms[stop - 1].key, hit_key[owners[hit_form] == owner])
+            yield np.full(len(keys), stop - 1), keys, np.full(len(keys), Route.MEANING.value), similarities
 
 
 def _without(values: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -43,3 +43,5 @@ class Route(IntEnum):
     """The name has a legal form, and the key has none."""
     PADDED = 23
     """The name has a small word that the key lacks: "working in capital"."""
+    MEANING = 24
+    """The key's vector is near the name's, in a KB with a sentence encoder."""

@@ -9,13 +9,14 @@ import numpy as np
 from sameas.linking.features.anchors import anchor_counts, near_context
 from sameas.linking.features.cues import cue_scores
 from sameas.linking.features.general import context, name_match, prior, prominence
+from sameas.linking.features.meaning import meaning_match
 from sameas.linking.features.pairs import Columns, Pairs
 from sameas.linking.features.taught import label_counts
 from sameas.runtime.ragged import offsets
 
 BUILT_IN_GROUPS = (name_match, prior, context)
 """These mean the same in every KB, so the built-in model has weights for them."""
-GROUPS = (*BUILT_IN_GROUPS, anchor_counts, near_context, prominence, label_counts, cue_scores)
+GROUPS = (*BUILT_IN_GROUPS, anchor_counts, near_context, prominence, label_counts, cue_scores, meaning_match)
 
 FEATURES = tuple(name for group in GROUPS for name in group.names)
 COLUMN = {name: column for column, name in enumerate(FEATURES)}

@@ -15,6 +15,7 @@ from sameas.linking.model.memory import Memory
 from sameas.linking.model.trees import Trees
 
 BUILT_IN = Path(__file__).with_name("built_in.json")
+MEANING_WEIGHTS = Path(__file__).with_name("meaning.json")
 TAGGER_SLOTS = 1 << 20
 _SETTINGS = ("training", "local", "numeric_columns", "types", "tree_features", "attention", "star", "calibrations")
 
@@ -89,6 +90,11 @@ class Model:
 @cache
 def built_in() -> Model:
     return from_settings(json.loads(BUILT_IN.read_bytes()))
+
+
+def with_meaning(local: Weights) -> Weights:
+    """With the built-in weights of the features that only a KB with a sentence encoder has."""
+    return local | json.loads(MEANING_WEIGHTS.read_bytes())
 
 
 def from_settings(plain: dict[str, Any]) -> Model:

@@ -24,7 +24,7 @@ from sameas.linking.features.pairs import Columns
 from sameas.linking.features.table import local_names
 from sameas.linking.mentions import Span
 from sameas.linking.model.memory import Memory
-from sameas.linking.model.weights import Model, built_in, named, vector
+from sameas.linking.model.weights import Model, built_in, named, vector, with_meaning
 from sameas.linking.retrieval import Retriever
 from sameas.linking.shortlist import LocalModel
 from sameas.linking.training.boosting import fit_trees, lightgbm
@@ -140,6 +140,8 @@ class Trainer:
         groups = self._held_out(labelled)
         groups.append(self._examples(memory, [part for parts in dev_parts for part in parts]))
         start, names = self._features.starting_local(), local_names(self._columns)
+        if self._kb.snapshot.meanings and self._features.matches_loosely:
+            start = with_meaning(start)
         model = replace(
             built_in(),
             local=start,
