@@ -8,8 +8,9 @@ import numpy as np
 from sameas.clustering.columns.kinds.addresses import ADDRESS, CITY, COORDINATE, COUNTRY, REGION
 from sameas.clustering.columns.kinds.contacts import EMAIL, PHONE, WEBSITE
 from sameas.clustering.columns.kinds.events import AMOUNT, EVENT_NUMBER, MEASUREMENT, QUANTITY
-from sameas.clustering.columns.kinds.general import DESCRIPTION, LIST, NAME, NUMBER, RUNNING_NUMBER, TEXT
+from sameas.clustering.columns.kinds.general import CATEGORY, DESCRIPTION, LIST, NAME, NUMBER, RUNNING_NUMBER, TEXT
 from sameas.clustering.columns.kinds.kind import Kind, Sample, Trait
+from sameas.clustering.columns.kinds.labels import LABEL, holds_labels
 from sameas.clustering.columns.kinds.organisations import LEGAL_FORM, ORGANISATION
 from sameas.clustering.columns.kinds.people import (
     AGE,
@@ -69,6 +70,7 @@ _HINTS = [
 ]
 """For rows whose name does not say what they are. The first that applies wins."""
 _LIFETIME = 25  # birth dates span at least this many years from their 10th to their 90th percentile
+_MAY_BE_LABELS = (NAME, CATEGORY, DESCRIPTION, TEXT, CITY, REGION, COUNTRY)
 
 
 def entity_called(name: object, place: str) -> Entity:
@@ -122,6 +124,8 @@ def in_context(kinds: Sequence[Kind], samples: Sequence[Sample], entity: Entity)
     names.sort(key=lambda place: (kinds[place] is not TITLE, samples[place].distinct < most / 2))
     if entity in (Entity.PERSON, Entity.HOUSEHOLD):
         return _of_people(kinds, samples, names)
+    if len(kinds) == 1 and kinds[0] in _MAY_BE_LABELS and holds_labels(samples[0]):
+        return [LABEL]
     exact = list(kinds)
     if names and entity not in map(_NAMED_BY.get, kinds):
         exact[names[0]] = {Entity.ORGANISATION: ORGANISATION, Entity.PRODUCT: PRODUCT}.get(entity, kinds[names[0]])

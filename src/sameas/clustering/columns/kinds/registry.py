@@ -7,6 +7,7 @@ from sameas.clustering.columns.kinds import (
     contacts,
     events,
     general,
+    labels,
     organisations,
     people,
     products,
@@ -29,7 +30,7 @@ BY_VALUES = (
 
 KINDS = {
     kind.name: kind
-    for subject in (people, contacts, addresses, organisations, products, publications, events, times, general)
+    for subject in (people, contacts, addresses, organisations, products, publications, events, times, general, labels)
     for kind in vars(subject).values()
     if isinstance(kind, Kind)
 }
