@@ -166,6 +166,19 @@ def test_a_paragraph_reads_as_word_shows_it(content, text):
     assert docx(f"<p>{content}</p>") == text
 
 
+def test_text_that_a_style_hides_is_left_out():
+    styles = (
+        '<style w:styleId="Heir"><basedOn w:val="Note"/></style><style w:styleId="Note"><rPr><vanish/></rPr></style>'
+        '<style w:styleId="Shown"><basedOn w:val="Note"/><rPr><vanish w:val="0"/></rPr></style>'
+        '<style w:styleId="Loop"><basedOn w:val="Loop"/></style>'
+    )
+    note, heir, shown, loop = (f'<rStyle w:val="{name}"/>' for name in ("Note", "Heir", "Shown", "Loop"))
+    overruled = run("ma", note + '<vanish w:val="0"/>')
+    body = f"<p>{run('Rome', note)}{run('Bern', heir)}{run('L', shown)}{run('i', loop)}{overruled}</p>"
+    body += f'<p><pPr><pStyle w:val="Note"/></pPr>{run("Riga")}{run("Oslo", note)}</p>'
+    assert docx(body, styles=styles) == "Lima\n\nOslo"
+
+
 @pytest.mark.parametrize("namespace", [WORD, "http://purl.oclc.org/ooxml/wordprocessingml/main"])
 def test_tables_notes_and_headers_are_read_and_comments_are_not(namespace):
     cells = f"<tc>{paragraph('New')}</tc><tc>{paragraph('York')}</tc>"

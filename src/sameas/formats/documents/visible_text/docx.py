@@ -6,7 +6,7 @@ import posixpath
 import zipfile
 import zlib
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, SubElement
 
 from sameas.errors import SameasError
 from sameas.formats import limits
@@ -14,9 +14,10 @@ from sameas.formats.documents.visible_text.flow import Gap, laid_out, superscrip
 from sameas.formats.encodings import decode
 from sameas.formats.xml_elements import local_name, xml_records
 
-_ROOTS = ("Relationships", "document", "footnotes", "endnotes", "hdr", "ftr")
+_ROOTS = ("Relationships", "document", "footnotes", "endnotes", "hdr", "ftr", "styles")
 _AFTER_THE_BODY = ("footnotes", "endnotes", "header", "footer")
 _LEFT_OUT = frozenset(["del", "moveFrom", "pPr", "rt"])  # pPr holds tab stops, and rt a phonetic guide
+_ON = ("on", "true", "1")
 _GAPS = {"p": Gap.PARAGRAPH, "tc": Gap.CELL, "tr": Gap.ROW}
 _CHARACTERS: dict[str, str | Gap] = {
     "br": Gap.LINE,
@@ -35,7 +36,11 @@ def docx_text(data: bytes, name: str) -> str:
         package = _Package(data, name)
         main = package.related("", "officeDocument")[0]
         parts = [main, *(part for kind in _AFTER_THE_BODY for part in package.related(main, kind))]
-        texts = [laid_out(piece for record in package.records(part) for piece in _pieces(record)) for part in parts]
+        hiding = _hiding_styles([style for part in package.related(main, "styles") for style in package.records(part)])
+        texts = [
+            laid_out(piece for record in package.records(part) for piece in _pieces(_styled(record, hiding)))
+            for part in parts
+        ]
     except SameasError:
         raise
     except _DAMAGE as error:
@@ -63,7 +68,7 @@ class _Package:
         return sorted({posixpath.normpath(posixpath.join(folder, target)).lstrip("/") for target in targets})
 
     def records(self, part: str) -> Iterator[Element]:
-        """Its paragraphs and rows, or its relationships. Tags lose their prefixes, which each program chooses."""
+        """Its paragraphs and rows, styles or relationships. Tags lose their prefixes, which each program chooses."""
         self._growth.add(self._archive.getinfo(part).file_size)  # zipfile reads no more than this
         place = f"{self._name}, {part}"
         for _, record in xml_records([decode(self._archive.read(part), place)], place, _is_record):
@@ -76,7 +81,7 @@ def _is_record(path: list[str]) -> bool:
     tags = [local_name(tag) for tag in path]
     if tags[0] not in _ROOTS:
         raise ValueError(f"no part of a Word document is a <{tags[0]}>")
-    return tags[-1] in ("p", "tr", "AlternateContent", "Relationship")
+    return tags[-1] in ("p", "tr", "AlternateContent", "Relationship", "style")
 
 
 def _setting(element: Element, path: str) -> str | None:
@@ -86,9 +91,37 @@ def _setting(element: Element, path: str) -> str | None:
     return next((value for key, value in found.items() if local_name(key) == "val"), "on")
 
 
+def _hiding_styles(styles: list[Element]) -> set[str]:
+    """The ids of those that hide text, by their own setting or by that of the nearest base that has one."""
+    hiding: list[str] = []
+    heirs: dict[str | None, list[str]] = {}
+    for style in styles:
+        name = next((value for key, value in style.items() if local_name(key) == "styleId"), "")
+        if (own := _setting(style, "rPr/vanish")) is None:
+            heirs.setdefault(_setting(style, "basedOn"), []).append(name)
+        elif own in _ON:
+            hiding.append(name)
+    for name in hiding:
+        hiding.extend(heirs.pop(name, []))
+    return set(hiding)
+
+
+def _styled(record: Element, hiding: set[str]) -> Element:
+    """Marks the runs that a style hides. A run's style toggles its paragraph's, and its own setting overrules both."""
+    pending = [(record, False)] if hiding else []
+    while pending:
+        element, inherited = pending.pop()
+        if element.tag == "p":
+            inherited = _setting(element, "pPr/pStyle") in hiding
+        elif element.tag == "r" and inherited != (_setting(element, "rPr/rStyle") in hiding):
+            SubElement(SubElement(element, "rPr"), "vanish")  # after its own, which is therefore found first
+        pending.extend((child, inherited) for child in element)
+    return record
+
+
 def _is_hidden(element: Element) -> bool:
     if element.tag == "r":
-        return _setting(element, "rPr/vanish") in ("on", "true", "1")
+        return _setting(element, "rPr/vanish") in _ON
     return element.tag in _LEFT_OUT or (element.tag == "tr" and element.find("trPr/del") is not None)
 
 
