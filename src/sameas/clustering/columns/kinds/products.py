@@ -1,11 +1,12 @@
 """Kinds that describe a product."""
 
 from sameas.clustering.columns.kinds.general import code_forms, holds_codes, is_numeric, is_short, number_forms
-from sameas.clustering.columns.kinds.kind import Kind, Sample, Trait, anything
+from sameas.clustering.columns.kinds.kind import Kind, Sample, Trait, anything, folded_forms
 from sameas.clustering.comparisons.sizes import SIZES
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.words import WORDS
 from sameas.text.languages import meanings
+from sameas.text.units import in_small_units
 
 
 def _holds_variants(sample: Sample) -> bool:
@@ -17,6 +18,7 @@ PRODUCT = Kind(
     "product",
     WORDS,
     Trait.FEW | Trait.NAMING,
+    lambda cells, counts: folded_forms(list(map(in_small_units, cells)), counts),
     fits=lambda sample: sample.is_worded and not holds_codes(sample),
     tells_apart=("alike but for a number",),
 )
