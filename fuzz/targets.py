@@ -223,8 +223,8 @@ def person_names(data: bytes) -> None:
 
 
 def values(data: bytes) -> None:
-    from sameas.text.dates import parse_dates
-    from sameas.text.numbers import parse_numbers
+    from sameas.text.figures.dates import parse_dates
+    from sameas.text.figures.numbers import parse_numbers
 
     cells = _text(data).split("\n")
     assert len(parse_numbers(cells)[0]) == len(parse_dates(cells)[0]) == len(cells)

@@ -28,7 +28,7 @@ from sameas.clustering.columns.kinds.products import BRAND, MODEL_NUMBER, PRICE,
 from sameas.clustering.columns.kinds.publications import AUTHORS, EDITION, TITLE, VENUE
 from sameas.clustering.columns.kinds.times import DATE, EDIT_TIME, ENTRY_TIME, EVENT_TIME, YEAR
 from sameas.errors import SameasError
-from sameas.text.dates import parse_dates
+from sameas.text.figures.dates import parse_dates
 
 
 class Entity(StrEnum):

@@ -4,10 +4,10 @@ from functools import partial
 from os.path import commonprefix
 
 from sameas.linking.calibration.wording import Evidence
+from sameas.text.figures.model_numbers import spaced
 from sameas.text.languages import ENGLISH
 from sameas.text.legal_forms import legal_words
 from sameas.text.lexicon import lexicon
-from sameas.text.model_numbers import spaced
 from sameas.text.words import WORD, fold
 
 MISMATCH_FEATURES = ("strange_words", "strange_name", "strange_number", "strange_given")

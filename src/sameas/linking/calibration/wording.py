@@ -11,11 +11,11 @@ from functools import lru_cache
 from sameas.linking.candidates.variants import may_be_demonym
 from sameas.linking.mentions import Span
 from sameas.linking.passages import Name
+from sameas.text.figures.model_numbers import has_model_number, is_model_number
 from sameas.text.language_detection import language_of
 from sameas.text.languages import Language
 from sameas.text.legal_forms import legal_words
 from sameas.text.lexicon import is_everyday, lexicon
-from sameas.text.model_numbers import has_model_number, is_model_number
 from sameas.text.words import content_codes
 
 Evidence = dict[str, float]

@@ -14,10 +14,10 @@ from sameas.kb.store.names import NameIndex
 from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.word_index import WordIndex
 from sameas.runtime.ragged import sizes
+from sameas.text.figures.model_numbers import singular_model, spaced
 from sameas.text.languages import ENGLISH, nicknames, words_with_role
 from sameas.text.legal_forms import bare_words
 from sameas.text.lexicon import lexicon
-from sameas.text.model_numbers import singular_model, spaced
 from sameas.text.words import stem
 
 _KEPT, _KEPT_OF_MANY, _LONGEST_NAME = 48, 8, 12

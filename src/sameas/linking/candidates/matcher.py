@@ -15,7 +15,7 @@ from sameas.linking.candidates.routes import Route
 from sameas.linking.candidates.variants import Variants, may_be_demonym
 from sameas.linking.passages import Name
 from sameas.text.abbreviations import looks_abbreviated
-from sameas.text.model_numbers import has_model_number, spaced
+from sameas.text.figures.model_numbers import has_model_number, spaced
 from sameas.text.words import code, fold, spelling_code, stems
 
 FULL_STRENGTH = 1000

@@ -9,9 +9,9 @@ import numpy as np
 from sameas.kb.store.layers import places
 from sameas.kb.store.names import NameIndex
 from sameas.runtime.ragged import gather
+from sameas.text.figures.model_numbers import spaced
 from sameas.text.languages import ENGLISH
 from sameas.text.lexicon import lexicon
-from sameas.text.model_numbers import spaced
 from sameas.text.typos import one_edit_away
 from sameas.text.words import code, letter_codes, stem
 

@@ -10,9 +10,9 @@ from sameas.linking.candidates.matcher import NameMatcher
 from sameas.linking.candidates.routes import Route
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
+from sameas.text.figures.model_numbers import is_model_number, singular_model
 from sameas.text.languages import ENGLISH
 from sameas.text.legal_forms import legal_words
-from sameas.text.model_numbers import is_model_number, singular_model
 from sameas.text.words import UNSPACED, fold, fold_word
 
 _LONGEST = 12

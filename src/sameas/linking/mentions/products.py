@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from sameas.linking.mentions import Span
 from sameas.linking.mentions.capitals import Capitals
+from sameas.text.figures.model_numbers import model_numbers
 from sameas.text.languages import given_names
-from sameas.text.model_numbers import model_numbers
 from sameas.text.words import fold
 
 

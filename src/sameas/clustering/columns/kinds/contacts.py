@@ -8,8 +8,8 @@ import numpy as np
 from sameas.clustering.columns.kinds.kind import Forms, Kind, Sample, Trait, folded_forms
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.websites import WEBSITES
+from sameas.text.figures.numbers import without_zero_fraction
 from sameas.text.languages import any_of
-from sameas.text.numbers import without_zero_fraction
 
 _EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _NO_EMAIL = re.compile(rf"^({any_of('no_email').replace(' ', '.?')}|x+)@")

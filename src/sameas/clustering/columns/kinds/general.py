@@ -12,8 +12,8 @@ from sameas.clustering.comparisons.sizes import SIZES
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.words import WORDS
 from sameas.text.cells import fold_cells
+from sameas.text.figures.numbers import parse_numbers, without_zero_fraction
 from sameas.text.languages import any_of
-from sameas.text.numbers import parse_numbers, without_zero_fraction
 
 _DOI = re.compile(r"\b10\.\d{4,9}/\S+")
 _BAR_CODE = re.compile(r"[0-9]{12,14}|[1-9][0-9]{10}")  # a spreadsheet drops a leading zero

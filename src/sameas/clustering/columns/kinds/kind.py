@@ -9,8 +9,8 @@ import numpy as np
 
 from sameas.clustering.comparisons.levels import Comparison
 from sameas.text.cells import fold_cells
+from sameas.text.figures.numbers import parse_numbers, without_zero_fraction
 from sameas.text.languages import missing_values
-from sameas.text.numbers import parse_numbers, without_zero_fraction
 from sameas.text.scripts import in_one_script
 
 _SAMPLE = 400

@@ -5,8 +5,8 @@ from sameas.clustering.columns.kinds.kind import Kind, Sample, Trait, anything, 
 from sameas.clustering.comparisons.sizes import SIZES
 from sameas.clustering.comparisons.spellings import SPELLINGS
 from sameas.clustering.comparisons.words import WORDS
+from sameas.text.figures.units import in_small_units
 from sameas.text.languages import meanings
-from sameas.text.units import in_small_units
 
 
 def _holds_variants(sample: Sample) -> bool:

@@ -8,7 +8,7 @@ from sameas.clustering.columns.kinds.general import code_forms, squeezed_forms
 from sameas.clustering.columns.kinds.kind import Forms, Kind, Sample, Trait
 from sameas.clustering.comparisons.dates import DATES
 from sameas.clustering.comparisons.years import YEARS
-from sameas.text.dates import is_day_count, parse_dates
+from sameas.text.figures.dates import is_day_count, parse_dates
 from sameas.text.languages import any_of
 
 _TIME_OF_DAY = re.compile(

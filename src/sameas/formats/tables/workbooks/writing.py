@@ -18,8 +18,8 @@ from sameas.formats.tables.cells import python_values, written_text
 from sameas.formats.tables.headers import SAMPLE_ROWS
 from sameas.formats.tables.workbooks.number_formats import NUMBER_FORMAT, is_date_format, shown
 from sameas.runtime.progress import task
-from sameas.text.dates import parse_dates
-from sameas.text.numbers import parse_numbers
+from sameas.text.figures.dates import parse_dates
+from sameas.text.figures.numbers import parse_numbers
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
 _DATE_FORMATS = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd h:mm:ss"}

@@ -14,7 +14,7 @@ from sameas.formats.tables.cells import cell_text, is_json
 from sameas.formats.tables.formulas import unguarded
 from sameas.formats.tables.io import text_column
 from sameas.runtime.progress import notes
-from sameas.text.numbers import parse_numbers
+from sameas.text.figures.numbers import parse_numbers
 
 MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 

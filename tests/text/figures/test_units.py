@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from sameas import Clusterer
-from sameas.text.units import in_small_units
+from sameas.text.figures.units import in_small_units
 
 
 @pytest.mark.parametrize(

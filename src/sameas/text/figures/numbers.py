@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sameas.text.conventions import is_clear, plain_form, worth_parsing
+from sameas.text.figures.conventions import is_clear, plain_form, worth_parsing
 
 _CURRENCY = r"(?:[A-Z]{0,2}[$¢£¤¥\u20a0-\u20c0]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|DKK|NOK|SEK|PLN|kr\.?|zł)"
 _AMOUNT = re.compile(

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sameas.text.dates import parse_dates
-from sameas.text.numbers import parse_numbers
+from sameas.text.figures.dates import parse_dates
+from sameas.text.figures.numbers import parse_numbers
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from functools import cache
 from statistics import median
 from typing import NamedTuple
 
-from sameas.text.conventions import is_clear, plain_form, worth_parsing
+from sameas.text.figures.conventions import is_clear, plain_form, worth_parsing
 from sameas.text.languages import any_of, meanings
 
 _MIDNIGHT = re.compile(r",?[ t](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?am) ?(?:z|utc|gmt|[-+]\d\d(?::?\d\d)?)?$")

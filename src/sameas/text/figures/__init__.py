@@ -1,0 +1,1 @@
+"""Numbers, dates, amounts and model numbers, however they are spelt."""
