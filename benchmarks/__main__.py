@@ -22,7 +22,7 @@ SIDE_BY_SIDE = [
     ["sampling.coreference", "sampling.synthetic", "authors.sampling", "authors.sampling --reuse"],
     ["linking.accuracy", "linking.raw_text --reuse", "linking.speed", "linking.paper"],
     ["linking.fit", "linking.untrained", "linking.few_labels", "linking.few_labels --shipped"],
-    ["clustering.review_gain"],
+    ["clustering.review_gain", "clustering.audit"],
     ["kb.wiki_accuracy", "authors.accuracy", "nil.accuracy"],
     ["nil.hidden"],
     ["nil.scale"],

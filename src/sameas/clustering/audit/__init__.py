@@ -1,0 +1,1 @@
+"""How good a clustering is, from a person's answers about a sample of pairs."""
