@@ -13,7 +13,7 @@ from sameas.clustering.domains.records.encoding.encoder import first_values
 from sameas.clustering.domains.records.encoding.records import MISSING, Counts, Records, count
 from sameas.runtime.hashing import mixed
 from sameas.runtime.ragged import gather
-from sameas.spark.records.hashing import salted, span_hashes, text_hashes
+from sameas.runtime.text_hashing import salted, span_hashes, text_hashes
 
 TALLY = pa.schema({"term": pa.int64(), "times": pa.int64()})
 

@@ -1,9 +1,11 @@
 """A table made ready for clustering: its records, its constraints, and the pairs worth looking at."""
 
+from functools import cached_property
+
 import numpy as np
 
 from sameas.clustering.blocking.linkage import Linkage
-from sameas.clustering.blocking.neighbours import build_search
+from sameas.clustering.blocking.neighbours import NeighbourSearch, build_search
 from sameas.clustering.columns.entities import Entity
 from sameas.clustering.columns.fields import Field
 from sameas.clustering.columns.selection import FieldSpec
@@ -25,7 +27,7 @@ class Problem:
     def __init__(
         self, fields: list[Field], constraints: Constraints, threads: int | None, counter: Counter | None = None
     ) -> None:
-        self.constraints, self.threads = constraints, threads
+        self.fields, self.constraints, self.threads = fields, constraints, threads
         self.specs = tuple(FieldSpec(field.columns, field.kind) for field in fields)
         with task("Indexing"):
             self.records, self.record_of_row = encode(fields, constraints.told_apart(), counter)
@@ -33,15 +35,23 @@ class Problem:
             source = self.per_record(constraints.source)
             self.sources = np.where(source == NO_SOURCE, source.max(initial=0) + 1 + np.arange(self.count), source)
             """[R]: records that share a number stay apart."""
-            self.is_vague = [self.per_record(field.is_vague) for field in fields]
-            """[F, R]: whether a record leaves a field open."""
-            self.search = build_search(self.records, self.sources, threads)
-        if crowded := self.search.crowded_rows:
+
+    @cached_property
+    def is_vague(self) -> list[np.ndarray]:
+        """[F, R]: whether a record leaves a field open."""
+        return [self.per_record(field.is_vague) for field in self.fields]
+
+    @cached_property
+    def search(self) -> NeighbourSearch:
+        with task("Indexing"):
+            search = build_search(self.records, self.sources, self.threads)
+        if crowded := search.crowded_rows:
             notes.info(
                 "%s share only common values with others. Each was compared with its %d nearest, not with them all.",
                 counted(crowded, "distinct row"),
                 NEIGHBOURS,
             )
+        return search
 
     def per_record(self, per_row: np.ndarray) -> np.ndarray:
         """For each record, the value of one of its rows."""

@@ -87,6 +87,8 @@ def split_values(values: pa.Array, is_text: np.ndarray) -> Words:
 
 
 def _looked_up(words: pa.Array, numbers: dict[str, int], otherwise: int) -> np.ndarray:
+    if len(words) < len(numbers):
+        return np.array([numbers.get(word, otherwise) for word in words.to_pylist()], np.int16)
     known = pc.index_in(words, string_array(list(numbers)).cast(words.type))
     found = np.full(len(words), otherwise, np.int16)
     found[to_numpy(known.is_valid())] = np.array(list(numbers.values()))[to_numpy(known.drop_null())]

@@ -1,4 +1,4 @@
-"""64-bit hashes of words and values, the same in every task."""
+"""64-bit hashes of texts, the same on every machine. States store them, so they must not change."""
 
 import numpy as np
 import pyarrow as pa
