@@ -8,6 +8,7 @@ from sameas.runtime.lazy import on_first_use
 
 if TYPE_CHECKING:
     from sameas.clustering.api import cluster
+    from sameas.clustering.audit.api import audit
     from sameas.clustering.domains.authors.clusterer import AuthorClusterer
     from sameas.clustering.domains.authors.result import AuthorClustering
     from sameas.clustering.domains.records.clusterer import Clusterer
@@ -27,6 +28,7 @@ else:
             "sameas.clustering.domains.authors.clusterer": ["AuthorClusterer"],
             "sameas.clustering.domains.authors.result": ["AuthorClustering"],
             "sameas.clustering.api": ["cluster"],
+            "sameas.clustering.audit.api": ["audit"],
             "sameas.clustering.domains.records.clusterer": ["Clusterer"],
             "sameas.clustering.results.explanation": ["Evidence", "Explanation"],
             "sameas.clustering.domains.records.result": ["Clustering"],
@@ -64,6 +66,7 @@ __all__ = [
     "ReadOptions",
     "SameasError",
     "Update",
+    "audit",
     "cluster",
     "cluster_nil",
     "evaluate",

@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from sameas.cli.clustering.audit import audit
 from sameas.cli.clustering.cluster import cluster
 from sameas.cli.clustering.match import match
 from sameas.cli.clustering.train import train_cluster
@@ -31,6 +32,7 @@ kb.command()(coverage)
 app.command()(link)
 app.command()(cluster)
 app.command()(match)
+app.command()(audit)
 app.command()(serve)
 app.command()(evaluate)
 app.command()(convert)

@@ -108,7 +108,7 @@ def cluster(
 ) -> None:
     """Find the rows that are the same thing. Writes every row, with its cluster and a confidence."""
     from sameas.cli.clustering.outputs import Outputs
-    from sameas.formats.tables.io import ReadOptions, check_writable, read_table
+    from sameas.formats.tables.io import ReadOptions, check_writable
 
     inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
     outputs = Outputs(output, merged, doubtful, key_map, save_model, report, summary, guard_formulas)
@@ -138,12 +138,10 @@ def cluster(
         from sameas.cli.clustering.delivering import deliver, say_summary
         from sameas.cli.compiling import sampler_compiled_ahead
         from sameas.clustering.constraints.given import Links
-        from sameas.clustering.constraints.labels import Given
         from sameas.clustering.pipeline import clustering
         from sameas.clustering.state.memory import StateOptions
 
-        same, different = (path and Given(str(path), read_table(path)) for path in (must_link, cannot_link))
-        links, memory = Links.of(same, different, decisions), StateOptions(state, add, allow_removals)
+        links, memory = Links.of(must_link, cannot_link, decisions), StateOptions(state, add, allow_removals)
         stack.enter_context(sampler_compiled_ahead(threads))
         if rows_are is RowsAre.AUTHORS:
             from sameas.clustering.domains.authors.clusterer import AuthorClusterer

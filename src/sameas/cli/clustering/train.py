@@ -29,7 +29,7 @@ def train_cluster(
     files: Files,
     labels: Annotated[
         Path,
-        typer.Option(metavar="FILE", help="For some rows: id,cluster; pairs as left,right,match; or review decisions."),
+        typer.Option(metavar="FILE", help="id,cluster; pairs as left,right,match; an audit's answers; or decisions."),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Write the model here, as JSON.")],
     rows_are: As = RowsAre.RECORDS,
@@ -48,26 +48,23 @@ def train_cluster(
     quiet: Quiet = False,
 ) -> None:
     """Learn what a match looks like from labelled rows or pairs, for `sameas cluster --model`."""
-    from sameas.clustering.constraints.decisions import holds_decisions
-    from sameas.clustering.constraints.labels import Given
     from sameas.clustering.domains.records.clusterer import Clusterer
     from sameas.formats.storage.files import check_destination, refuse_overwrite
-    from sameas.formats.tables.io import ReadOptions, read_table
+    from sameas.formats.tables.io import ReadOptions
 
     check_destination(output)
     refuse_overwrite(output, [*files, labels, model])
     inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
     with reporting(quiet):
-        given = labels if holds_decisions(labels) else Given(str(labels), read_table(labels))
         shared: dict[str, Any] = {"id": id_column, "ignore": ignore or (), "distinct_within": distinct_within}
         if rows_are is RowsAre.AUTHORS:
             from sameas.clustering.domains.authors.clusterer import AuthorClusterer
 
             refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds)
             authors = AuthorClusterer(model, **shared, threads=threads)
-            authors.fit(files, given, read_options=inputs.shared_options).save(output)
+            authors.fit(files, labels, read_options=inputs.shared_options).save(output)
         else:
             clusterer = Clusterer(model, **shared, key=key or (), entity=entity, kind=kinds or (), threads=threads)
-            clusterer.fit(inputs.read(), given).save(output)
+            clusterer.fit(inputs.read(), labels).save(output)
         flag = " --as authors" * (rows_are is RowsAre.AUTHORS)
         notes.info("Wrote %s. Use it with: sameas cluster FILE%s --model %s", output, flag, output)

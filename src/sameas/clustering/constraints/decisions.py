@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -130,11 +131,11 @@ class Decisions:
         return "reviewed" in rows.table.column_names
 
 
-def holds_decisions(path: StrPath) -> bool:
-    """As against a table of labels."""
-    if is_stream(path):
-        return False
-    with open_binary(path) as stream:
+def holds_decisions(labels: Any) -> bool:
+    """As against a table of labels, or its path."""
+    if not isinstance(labels, str | PathLike) or is_stream(labels):
+        return isinstance(labels, Decisions)
+    with open_binary(labels) as stream:
         return DECISIONS.name.encode() in stream.read(1000).replace(b"\0", b"")
 
 

@@ -1,6 +1,7 @@
 """What users know, read from their tables: pairs of rows, and labels."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,18 @@ import pyarrow as pa
 from sameas.clustering.rows import Rows
 from sameas.errors import SameasError
 from sameas.formats.arrays import string_table
+from sameas.formats.storage.files import display_name
 from sameas.formats.tables.cells import text_column
-from sameas.formats.tables.io import as_arrow
+from sameas.formats.tables.io import as_arrow, read_table
 from sameas.formats.tables.layout import find_column
 from sameas.text.messages import some_of
 
 _VERDICTS = dict.fromkeys(["1", "true", "yes", "y", "match", "same"], True) | dict.fromkeys(
     ["0", "false", "no", "n", "distinct", "different"], False
 )
+_NO_VERDICT = ("", "?", "unsure")
+
+PAIR_COLUMNS = ("left", "right", "match")
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,28 @@ class Given:
     def place(self, index: int) -> str:
         return f"{self.name}, data row {index + 1}"
 
+    @property
+    def is_audit(self) -> bool:
+        """Whether these are the questions of an audit, which are labelled pairs with further columns."""
+        return tuple(self.table.column_names[:3]) == PAIR_COLUMNS and "stratum" in self.table.column_names
+
+    def verdicts(self, column: str | int) -> list[bool | None]:
+        """Whether each pair matches, or None if the cell does not say."""
+        cells = self.cells(column)
+        for index, cell in enumerate(cells):
+            if cell.lower() not in _VERDICTS and cell.lower() not in _NO_VERDICT:
+                raise SameasError(
+                    f"{self.place(index)}: {cell!r} does not say whether the rows match. Write yes or no."
+                )
+        return [_VERDICTS.get(cell.lower()) for cell in cells]
+
 
 def as_given(value: Any, name: str, index: str | None = None) -> Given:
-    """From a table, or a list of pairs."""
+    """From a table, its path, or a list of pairs."""
     if isinstance(value, Given):
         return value
+    if isinstance(value, str | PathLike):
+        return Given(display_name(value), read_table(value))
     if not isinstance(value, list | tuple | set):
         return Given(name, as_arrow(value, index))
     lengths = {len(pair) if isinstance(pair, list | tuple) else 0 for pair in value} or {2}
@@ -66,7 +88,7 @@ def read_links(given: Given | None, rows: Rows, together: bool) -> np.ndarray:
         return np.zeros((0, 2), np.int64)
     pairs = _read_pairs(given, rows)
     verdicts = [_VERDICTS.get(cell.lower()) for cell in given.cells(2)] if given.table.num_columns > 2 else []
-    if all(verdict is None for verdict in verdicts):
+    if all(verdict is None for verdict in verdicts) and not given.is_audit:
         return pairs
     return pairs[[verdict is together for verdict in verdicts]]
 
@@ -89,7 +111,7 @@ def read_labels(given: Given, rows: Rows) -> ClusterLabels | PairLabels:
     id_column = find_column(names, "id") or find_column(names, rows.id_column or "id")
     if id_column and (cluster_column := find_column(names, "cluster")):
         return _cluster_labels(given, rows, id_column, cluster_column)
-    if len(names) == 3 and not id_column:
+    if (len(names) == 3 and not id_column) or given.is_audit:
         return _pair_labels(given, rows)
     raise SameasError(f"{given.name}: labels need the columns id,cluster or left,right,match, not {some_of(names)}.")
 
@@ -112,12 +134,7 @@ def _cluster_labels(given: Given, rows: Rows, id_column: str, cluster_column: st
 
 def _pair_labels(given: Given, rows: Rows) -> PairLabels:
     verdicts: dict[tuple[int, int], bool] = {}
-    for index, (pair, cell) in enumerate(zip(_read_pairs(given, rows).tolist(), given.cells(2), strict=True)):
-        if not cell:
-            continue
-        verdict = _VERDICTS.get(cell.lower())
-        if verdict is None:
-            raise SameasError(f"{given.place(index)}: {cell!r} does not say whether the rows match. Write yes or no.")
-        if verdicts.setdefault((min(pair), max(pair)), verdict) != verdict:
+    for index, (pair, verdict) in enumerate(zip(_read_pairs(given, rows).tolist(), given.verdicts(2), strict=True)):
+        if verdict is not None and verdicts.setdefault((min(pair), max(pair)), verdict) != verdict:
             raise SameasError(f"{given.place(index)}: an earlier row says the opposite of this pair. Keep one.")
     return PairLabels(np.array(list(verdicts), np.int64).reshape(-1, 2), np.array(list(verdicts.values()), bool))

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from os import PathLike
 from typing import Any, Self
 
-from sameas.clustering.constraints.decisions import Decisions
+from sameas.clustering.constraints.decisions import Decisions, holds_decisions
 from sameas.clustering.constraints.given import Links
 from sameas.clustering.constraints.labels import ClusterLabels, as_given, read_labels
 from sameas.clustering.domains.authors.domain import AuthorOptions
@@ -88,7 +87,7 @@ class AuthorClusterer:
         from sameas.clustering.domains.authors.training import train
 
         domain = self.options.domain(sources, read_options)
-        if isinstance(labels, str | PathLike | Decisions):
+        if holds_decisions(labels):
             given = Decisions.of(labels).as_clusters(domain.rows)
         else:
             given = as_given(labels, "labels", self.options.id or "id")

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from os import PathLike
 from typing import Any, Self
 
 from sameas.clustering.columns.entities import entity_called
 from sameas.clustering.columns.kinds.kind import Kind
 from sameas.clustering.columns.kinds.registry import kind_called
-from sameas.clustering.constraints.decisions import Decisions
+from sameas.clustering.constraints.decisions import Decisions, holds_decisions
 from sameas.clustering.constraints.given import Links
 from sameas.clustering.constraints.labels import PairLabels, as_given, read_labels
 from sameas.clustering.domains.records.domain import RecordOptions
@@ -103,7 +102,7 @@ class Clusterer:
         from sameas.clustering.model.training import train, with_ordinary_pairs
 
         domain, index = self.options.domain(tables), self.options.id or "id"
-        is_review = isinstance(labels, str | PathLike | Decisions)
+        is_review = holds_decisions(labels)
         given = Decisions.of(labels).as_labels(domain.rows) if is_review else as_given(labels, "labels", index)
         known = read_labels(given, domain.rows)
         if is_review and isinstance(known, PairLabels):
