@@ -1,4 +1,5 @@
 import csv
+import re
 import threading
 from contextlib import contextmanager
 
@@ -8,6 +9,7 @@ pytest.importorskip("fastapi")
 
 import httpx
 
+from benchmarks.server.serving import OFFLINE, find_chromium
 from sameas import KnowledgeBase
 from sameas.server.access import Access
 from sameas.server.app import listen, make_app, make_server
@@ -48,6 +50,28 @@ def client(serving):
 def printed_address():
     """Of the server that an owner's client belongs to."""
     return lambda client: f"{client.base_url}/?token={client.headers['authorization'].removeprefix('Bearer ')}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as running:
+        if not (chromium := find_chromium(running)):
+            pytest.skip("there is no Chromium: put one on the PATH, or run `playwright install chromium`")
+        yield running.chromium.launch(executable_path=chromium, args=OFFLINE)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails its test if a script fails, markup from a user is obeyed, or anything comes from elsewhere."""
+    page, faults = browser.new_context().new_page(), []
+    page.set_default_timeout(60_000)
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+    page.on("request", lambda asked: re.match("(blob:)?http://127.0.0.1|file:", asked.url) or faults.append(asked.url))
+    yield page
+    assert not page.locator("img[src=x]").count()
+    page.context.close()
+    assert not faults
 
 
 @pytest.fixture(scope="session")

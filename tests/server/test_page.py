@@ -1,14 +1,12 @@
-"""The page and the saved files, in headless Chromium."""
+"""The page, in headless Chromium."""
 
 import csv
-import json
 import re
 
 import openpyxl
 import pytest
 
-from benchmarks.server.serving import OFFLINE, find_chromium
-from sameas import KnowledgeBase, Linker
+from sameas import KnowledgeBase
 from sameas.server.access import Access
 from sameas.server.routes import previews
 
@@ -16,30 +14,7 @@ playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=60_000)
 
-TEXT = "🎉🎉 Cambridge lies across the river from Boston. We ate at zxqv."
-IN_MASSACHUSETTS, IN_ENGLAND = "4931972", "2653941"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as running:
-        if not (chromium := find_chromium(running)):
-            pytest.skip("there is no Chromium: put one on the PATH, or run `playwright install chromium`")
-        yield running.chromium.launch(executable_path=chromium, args=OFFLINE)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails its test if a script fails, markup from a user is obeyed, or anything comes from elsewhere."""
-    page, faults = browser.new_context().new_page(), []
-    page.set_default_timeout(60_000)
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-    page.on("request", lambda asked: re.match("(blob:)?http://127.0.0.1|file:", asked.url) or faults.append(asked.url))
-    yield page
-    assert not page.locator("img[src=x]").count()
-    page.context.close()
-    assert not faults
+IN_ENGLAND = "2653941"
 
 
 def link(page, text):
@@ -56,44 +31,6 @@ def saved(page, button):
 def fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 740})
     return page.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-def test_link_shows_its_reasons_and_what_coherence_changes(page, client):
-    page.goto(str(client.base_url))
-    link(page, TEXT)
-    expect(page.locator(".mention")).to_have_text(["Cambridge", "Boston"])
-    expect(page.locator(".candidate.answer")).to_contain_text(re.compile(rf"{IN_MASSACHUSETTS}\d\d%"))
-    expect(page.locator(".relation")).to_have_text(["near"])
-    line, ends = page.locator(".lines path").bounding_box(), [m.bounding_box() for m in page.locator(".mention").all()]
-    assert ends[0]["x"] < line["x"] < ends[0]["x"] + ends[0]["width"]
-    assert ends[1]["x"] < line["x"] + line["width"] < ends[1]["x"] + ends[1]["width"]
-    page.keyboard.press("ArrowRight")
-    expect(page.locator(".panel h2")).to_have_text("Boston")
-
-    page.get_by_role("switch").click()
-    expect(page.locator(".relation")).to_have_count(0)
-    page.locator(".mention.changed").click()
-    expect(page.locator(".candidate").first).to_contain_text(IN_ENGLAND)
-    expect(page.locator(".notice")).to_contain_text("With coherence: Cambridge (town in Massachusetts, United States)")
-    assert fits_a_phone(page)
-
-
-def test_corrections_by_keyboard_survive_a_reload_and_train_a_model(page, client):
-    page.goto(str(client.base_url))
-    link(page, TEXT)
-    expect(page.locator(".mention").first).to_be_focused()
-    page.keyboard.press("f")
-    page.keyboard.type(f"{IN_ENGLAND}\n")
-    expect(page.locator(".panel .badge")).to_have_text("Corrected")
-    page.keyboard.press("n")
-    page.keyboard.type("zxqv\n")
-    expect(page.locator(".panel h2")).to_have_text("zxqv")
-    page.keyboard.press("0")
-    page.reload()
-    document = json.loads(saved(page, "Export"))
-    labels = [(TEXT[one["start"] : one["end"]], one.get("entity", "unlabelled")) for one in document["mentions"]]
-    assert labels == [("Cambridge", IN_ENGLAND), ("Boston", "unlabelled"), ("zxqv", None)]
-    assert Linker.train([document] * 5).link(TEXT)["mentions"][0]["entity"] == IN_ENGLAND
 
 
 def test_a_token_is_asked_for_and_text_stays_text(page, serving, odd_kb, markup):
@@ -193,14 +130,6 @@ def test_every_id_is_shown_as_openrefine_asks_for_it(page, serving, odd_ids_kb, 
             expect(page.locator("h1:visible")).to_have_text(name)
             assert f"<h1>{name}</h1>" in client.get("/reconcile/preview", params={"id": id, "other": 1}).text
         other.close()
-
-
-def test_a_saved_link_view_works_with_no_server(page, tmp_path, markup):
-    Linker().link(f"{TEXT} {markup}").save_html(tmp_path / "links.html")
-    page.goto((tmp_path / "links.html").as_uri())
-    page.get_by_role("button", name="Boston").click()
-    expect(page.locator(".relation")).to_have_text(["near (reversed)"])
-    expect(page.locator(".text")).to_have_text(f"{TEXT} {markup}")
 
 
 def test_review_by_keyboard(page, client, printed_address, examples, markup):

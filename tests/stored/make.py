@@ -156,6 +156,15 @@ def review(folder, scratch):
     pack(scratch, folder / "review.tar.xz")
 
 
+def corrected_text(folder, scratch):
+    from sameas.server.corrections.changes import Change
+    from sameas.server.corrections.store import CorrectedTexts
+
+    marks = [{"start": 2, "end": 7, "entity": "4717560", "name": "Paris"}, {"start": 9, "end": 14}]
+    CorrectedTexts(scratch, None).apply(Change(text="🎉 Paris, Texas", before=None, after=marks))
+    pack(scratch, folder / "data.tar.xz")
+
+
 MAKERS = {
     versions.KB: kbs,
     versions.LINK_MODEL: link_models,
@@ -167,6 +176,7 @@ MAKERS = {
     versions.SPACY_COMPONENT: spacy_component,
     versions.DECISIONS: decisions,
     versions.REVIEW: review,
+    versions.CORRECTED_TEXT: corrected_text,
 }
 
 if __name__ == "__main__":

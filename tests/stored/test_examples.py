@@ -177,6 +177,15 @@ def test_decisions(example, sameas):
     assert found["c13"] != found["c01"] == found["c03"] and found["c02"] == found["c04"]
 
 
+@each(versions.CORRECTED_TEXT, "data.tar.xz")
+def test_a_corrected_text(example, copy_of):
+    pytest.importorskip("fastapi")
+    from sameas.server.corrections.store import CorrectedTexts
+
+    found = CorrectedTexts(copy_of(example), None).find("🎉 Paris, Texas", None)
+    assert found["mentions"] == [{"start": 2, "end": 7, "entity": "4717560", "name": "Paris"}, {"start": 9, "end": 14}]
+
+
 @each(versions.REVIEW, "review.tar.xz")
 def test_a_review(example, copy_of):
     pytest.importorskip("fastapi")

@@ -28,7 +28,7 @@ def test_a_linked_document_shows_its_reasons_and_is_still_a_dict():
     page = Page(linked._repr_html_().encode().decode())
     assert f"🎉 Paris, Texas {MARKUP}" in page.text
     assert "town in Texas, United States, 4717560" in page.text
-    assert "Texas: in" in page.text
+    assert "Paris is in Texas" in page.text
     assert "script" not in page.tags
     assert type(copy.deepcopy(linked)) is dict
     assert json.loads(json.dumps(linked)) == linked

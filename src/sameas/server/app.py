@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 from sameas.errors import SameasError
 from sameas.server.guard import Guard
 from sameas.server.messages import Json, Refusal, error_response
+from sameas.server.routes import corrections as correction_routes
 from sameas.server.routes import link as link_routes
 from sameas.server.routes import page as page_routes
 from sameas.server.routes import reconcile as reconcile_routes
@@ -22,7 +23,7 @@ from sameas.server.routes import schemas
 from sameas.server.services import Services
 
 PUBLIC_ROUTERS = (link_routes.routes, reconcile_routes.routes)
-ROUTERS = (*PUBLIC_ROUTERS, review_routes.routes, page_routes.routes)
+ROUTERS = (*PUBLIC_ROUTERS, review_routes.routes, correction_routes.routes, page_routes.routes)
 
 _SECONDS_TO_FINISH = 3
 _REFUSED = {

@@ -7,7 +7,7 @@ from typing import Any
 from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.server.messages import Refusal
 from sameas.text.words import fold
-from sameas.views.entities import gloss
+from sameas.views.entities import distinct_glosses, gloss
 
 
 class Catalogue:
@@ -38,7 +38,9 @@ class Catalogue:
         found = [self._kb[text]] if text in self._kb else []
         found += [entity for entity in similar if entity["alias"] == fold(text)]
         found += self._kb.snapshot.completions(text, limit) + similar
-        return [self.entity(id) for id in islice(dict.fromkeys(entity["id"] for entity in found), limit)]
+        ids = list(islice(dict.fromkeys(entity["id"] for entity in found), limit))
+        glosses = distinct_glosses(self._kb, ids)
+        return [self._kb[id] | {"gloss": glosses[id]} for id in ids]
 
     @cached_property
     def common_types(self) -> list[str]:

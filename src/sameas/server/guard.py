@@ -13,8 +13,8 @@ from sameas.server.messages import Refusal, error_response
 
 _KEYED = re.compile(r"/key/([^/]+)(/.*)", re.DOTALL)
 _RECONCILIATION = re.compile(r"/reconcile(/.*)?", re.DOTALL)
-_PAGE = re.compile(r"/|/static/[^/]+")
-_REVIEWS = "/page/reviews"
+_PAGE = re.compile(r"/|/static/(\w+/)?[^/]+")
+_REVIEWS, _TEXTS = "/page/reviews", "/page/texts"
 
 _EVERY_RESPONSE = {
     "Cache-Control": "no-store",
@@ -74,7 +74,7 @@ class Guard:
                 self._check_key(key, is_reconciliation or path == "/nif")
             elif not has_token:
                 self._check_needs_no_token(scope, path)
-            receive = self._limited(receive, headers, is_upload=path == _REVIEWS)
+            receive = self._limited(receive, headers, is_upload=path == _REVIEWS or path.startswith(_TEXTS))
         except Refusal as refusal:
             challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
             app = error_response(refusal.status, refusal.message, challenge)
@@ -91,10 +91,10 @@ class Guard:
     def _check_needs_no_token(self, scope: Scope, path: str) -> None:
         if self._access.token and not _is_public(scope, path):
             raise Refusal(401, "This server needs its token. Send the header Authorization: Bearer TOKEN.")
-        if path.startswith(_REVIEWS):
+        if path.startswith((_REVIEWS, _TEXTS)):
             raise Refusal(
                 401,
-                "Reviews need the token in the address that the server printed. "
+                "Reviews and corrected texts need the token in the address that the server printed. "
                 "Open that address, or send the header Authorization: Bearer TOKEN.",
             )
 

@@ -15,7 +15,7 @@ from sameas.runtime.progress import notes
 from sameas.server import reconciling
 from sameas.server.catalogue import Catalogue
 from sameas.server.messages import Refusal, encode_json, parse_json
-from sameas.views.entities import gloss
+from sameas.views.links import for_view
 
 MOST_DOCUMENTS = 1000
 _LINKERS_KEPT = 8
@@ -36,7 +36,6 @@ class Linking:
         self._linker = lru_cache(_LINKERS_KEPT)(
             lambda choices: usual if choices == Choices() else other(**choices._asdict())
         )
-        self._gloss = lru_cache(1 << 14)(lambda id: gloss(self.kb, id))
         # So that the first request does not wait for the compiler.
         usual.link("Cambridge lies across the river from Boston, Massachusetts.")
 
@@ -44,11 +43,7 @@ class Linking:
         return encode_json(self._linked(body, choices))
 
     def described(self, body: bytes, choices: Choices) -> bytes:
-        document = self._linked(body, choices)
-        for mention in document["mentions"]:
-            for candidate in mention["candidates"]:
-                candidate["description"] = self._gloss(candidate["entity"])
-        return encode_json(document)
+        return encode_json(for_view(self._linked(body, choices), self.kb))
 
     def batch(self, body: bytes, choices: Choices) -> bytes:
         batch = parse_json(body)

@@ -12,6 +12,7 @@ from sameas.formats.corpora.iris import GEONAMES, check_prefix
 from sameas.runtime.parallel import thread_count
 from sameas.server.access import Access
 from sameas.server.catalogue import Catalogue
+from sameas.server.corrections.store import CorrectedTexts
 from sameas.server.linking import Reloader
 from sameas.server.processes import WorkerPool
 from sameas.server.review.manager import ReviewManager
@@ -35,6 +36,7 @@ class Services:
         count = thread_count(threads)
         self._workers = WorkerPool(count, partial(Reloader, kb, model)) if count > 1 else None
         self.reviews = ReviewManager(data, threads)
+        self.texts = CorrectedTexts(data, None if self._reloader.get().kb.snapshot.is_built_in else kb)
         self._one_at_a_time = asyncio.Lock()
         self._first_worker: asyncio.Future[None] | None = None
 

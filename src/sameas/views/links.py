@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from itertools import islice
 from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.documents.io import Document
 from sameas.formats.storage.files import StrPath
-from sameas.views.entities import gloss
+from sameas.views.entities import distinct_glosses, gloss
 from sameas.views.pages import as_text, fragment, save_page
+from sameas.views.reasons import Explainer
 
 MOST_DOCUMENTS = 1000
 _SHOWN_CHARACTERS, _SHOWN_NAMES, _SHOWN_FOCUS = 5000, 50, 3
-_KEPT = ("start", "end", "text", "entity", "name", "confidence", "nil_probability", "focus")
+_KEPT = ("start", "end", "text", "entity", "name", "confidence", "nil_probability", "cluster", "cluster_name")
 
 
 class Linked(dict[str, Any]):
@@ -30,7 +32,7 @@ class Linked(dict[str, Any]):
         return dict, (dict(self),)
 
     def _repr_html_(self) -> str:
-        return fragment(_marked_text(self) + _reasons(self["mentions"], self._kb))
+        return fragment(_marked_text(self) + _answers(self, self._kb))
 
     def save_html(self, path: StrPath) -> None:
         """Write the link view as one file that needs no other."""
@@ -38,7 +40,7 @@ class Linked(dict[str, Any]):
 
 
 def save_links(documents: Iterable[Document], kb: Any, path: StrPath) -> None:
-    shown = [_for_view(document, kb) for document in islice(documents, MOST_DOCUMENTS + 1)]
+    shown = [for_view(document, kb) for document in islice(documents, MOST_DOCUMENTS + 1)]
     if len(shown) > MOST_DOCUMENTS:
         raise SameasError(f"{path}: a page holds at most {MOST_DOCUMENTS:,} documents. Give fewer, or write .jsonl.")
     data = json.dumps(shown).replace("<", "\\u003c")
@@ -49,18 +51,15 @@ def save_links(documents: Iterable[Document], kb: Any, path: StrPath) -> None:
     save_page(path, "Linked names", body, ("link-view.css",), ("dom.js", "lines.js", "link-view.js", "saved-links.js"))
 
 
-def _gloss(kb: Any, id: str) -> str:
-    return gloss(kb, id) if id in kb else ""
-
-
-def _for_view(document: Document, kb: Any) -> Document:
-    """Only what the view shows, since the file may be passed on."""
-    mentions = [
-        {key: mention[key] for key in _KEPT}
-        | {key: mention[key] for key in ("cluster", "cluster_name") if "cluster_name" in mention}
-        | {"candidates": [one | {"description": _gloss(kb, one["entity"])} for one in mention["candidates"]]}
-        for mention in document["mentions"]
-    ]
+def for_view(document: Document, kb: Any) -> Document:
+    """Only what the link view shows, since a file may be passed on."""
+    explain, mentions = Explainer(kb, document), []
+    glosses = cache(lambda *ids: distinct_glosses(kb, (id for id in ids if id in kb)))
+    for mention in document["mentions"]:
+        described, (focus, reasons) = glosses(*(one["entity"] for one in mention["candidates"])), explain(mention)
+        candidates = [one | {"description": described.get(one["entity"], "")} for one in mention["candidates"]]
+        kept = {key: mention[key] for key in _KEPT if key in mention}
+        mentions.append(kept | {"candidates": candidates, "focus": focus, "reasons": reasons})
     return {"id": str(document.get("id", "")), "text": document["text"], "mentions": mentions}
 
 
@@ -77,20 +76,19 @@ def _marked_text(document: Document) -> str:
     return f'<p class="text">{"".join(parts)}{rest}</p>'
 
 
-def _reasons(mentions: list[Document], kb: Any) -> str:
-    distinct = {(mention["text"], mention["entity"]): mention for mention in mentions}
+def _answers(document: Document, kb: Any) -> str:
+    distinct = {(mention["text"], mention["entity"]): mention for mention in document["mentions"]}
     if not distinct:
         return '<p class="muted">No names were found.</p>'
-    lines = []
+    lines, explain = [], Explainer(kb, document)
     for (text, id), mention in islice(distinct.items(), _SHOWN_NAMES):
         entity = '<span class="muted">not in the KB</span>'
         if id is not None:
-            about = ", ".join(filter(None, [_gloss(kb, id), id]))
+            about = ", ".join(filter(None, [gloss(kb, id) if id in kb else "", id]))
             entity = f'<b>{as_text(mention["name"])}</b> <span class="muted">{as_text(about)}</span>'
-        agreeing = (focus for focus in mention["focus"] if (focus["text"], focus["entity"]) in distinct)
-        reasons = "<br>".join(as_text(f"{focus['text']}: {focus['edge']}") for focus in islice(agreeing, _SHOWN_FOCUS))
+        why = "<br>".join(map(as_text, explain.in_short(mention, _SHOWN_FOCUS)))
         confidence = f'<td class="number">{mention["confidence"]:.0%}</td>'
-        lines.append(f"<tbody><tr><th>{as_text(text)}</th><td>{entity}</td>{confidence}<td>{reasons}</td></tr></tbody>")
-    head = "<thead><tr><th>mention</th><th>entity</th><th>confidence</th><th>attended to</th></tr></thead>"
+        lines.append(f"<tbody><tr><th>{as_text(text)}</th><td>{entity}</td>{confidence}<td>{why}</td></tr></tbody>")
+    head = "<thead><tr><th>mention</th><th>entity</th><th>confidence</th><th>why</th></tr></thead>"
     more = f'<p class="muted">and {len(distinct) - len(lines):,} more names</p>' * (len(distinct) > len(lines))
     return f'<div class="scroll"><table class="grid">{head}{"".join(lines)}</table></div>{more}'

@@ -84,7 +84,7 @@ def test_an_input_is_never_overwritten(sameas, tmp_path):
 def test_a_terminal_gets_reasons_and_obeys_nothing_in_the_text(sameas, monkeypatch):
     monkeypatch.setattr("sameas.cli.linking.outputs.wants_readable_view", lambda: True)
     shown = sameas("link", "--text", "[bold]\x1b[2J Cambridge, Massachusetts").out
-    assert "[bold]" in shown and "\x1b" not in shown and "Massachusetts: in" in shown
+    assert "[bold]" in shown and "\x1b" not in shown and "is in" in shown
 
 
 class Pipe(io.BytesIO):

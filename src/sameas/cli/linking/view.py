@@ -5,6 +5,7 @@ from typing import Any
 
 from sameas.cli.terminal import printable, stdout
 from sameas.views.entities import gloss
+from sameas.views.reasons import Explainer
 
 _SHOWN_CHARACTERS, _SHOWN_FOCUS = 1200, 3
 _FULL_STOP = re.compile(r"(?<!\.[A-Z])[ .,;:]+$")
@@ -24,10 +25,10 @@ def show(document: dict[str, Any], kb: Any) -> None:
         if mention["end"] <= _SHOWN_CHARACTERS:
             marked.stylize("cyan" if mention["entity"] else "yellow", mention["start"], mention["end"])
     marked.rstrip()
-    typed = {name for name, _, _ in repeats}
     stdout.print(marked)
+    explain = Explainer(kb, document)
     table = Table(box=None, header_style="dim", padding=(0, 1))
-    for title in ("mention", "entity", "confidence", "attended to"):
+    for title in ("mention", "entity", "confidence", "why"):
         table.add_column(title, justify="right" if title == "confidence" else "left", overflow="fold")
     for (name, id, cluster), (mention, *others) in repeats.items():
         entity = Text("NIL", "yellow")
@@ -36,18 +37,11 @@ def show(document: dict[str, Any], kb: Any) -> None:
         if id is not None:
             about = ", ".join(filter(None, [_FULL_STOP.sub("", gloss(kb, id)), f"id={id}"]))
             entity = Text.assemble((printable(mention["name"]), "bold"), "\n", (printable(about), "dim"))
-        # A supporting mention may support with a candidate that is not its own answer. Show only those that agree.
-        agreeing = (
-            focus
-            for focus in mention["focus"]
-            if (focus["text"], focus["entity"], None) in repeats or focus["text"] not in typed
-        )
-        reasons = {f"{focus['text']}: {focus['edge']}": None for focus in agreeing}
         table.add_row(
             Text.assemble((printable(name), "cyan" if id else "yellow"), f" ×{len(others) + 1}" if others else ""),
             entity,
             f"{mention['confidence']:.2f}",
-            Text("\n".join(map(printable, list(reasons)[:_SHOWN_FOCUS]))),
+            Text("\n".join(map(printable, explain.in_short(mention, _SHOWN_FOCUS)))),
         )
     stdout.print()
     stdout.print(table if repeats else Text(" No names found.", "dim"))

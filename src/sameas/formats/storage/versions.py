@@ -44,6 +44,7 @@ AUTHORS_STATE = StoredFormat("sameas authors state", 1)
 LEDGER = StoredFormat("sameas cluster ledger", 1)
 DECISIONS = StoredFormat("sameas review decisions", 1)
 REVIEW = StoredFormat("sameas review", 1)
+CORRECTED_TEXT = StoredFormat("sameas corrected text", 1)
 SPACY_COMPONENT = StoredFormat("sameas spacy component", 1)
 
 

@@ -24,11 +24,14 @@ _BATCH = {
             "items": {"anyOf": [{"type": "string"}, schemas.DOCUMENT]},
         }
     },
+    "examples": [{"documents": ["Paris, Texas", {"id": "d2", "text": "Cambridge faces Boston."}]}],
 }
 
 
 async def _choices(
-    coherence: Literal["attention", "star", "single-link", "none"] = "attention",
+    coherence: Annotated[
+        Literal["attention", "star", "single-link", "none"], Query(description="How names inform each other.")
+    ] = "attention",
     nil_threshold: Annotated[float, Query(ge=0, le=1, description="Answer NIL above this probability of it.")] = 0.5,
     candidates: Annotated[int, Query(ge=1, le=100, description="How many to list for each mention.")] = 5,
 ) -> Choices:
@@ -63,7 +66,9 @@ async def link_batch(request: Request, services: ServicesDep, choices: ChoicesDe
 @routes.get("/api/entities", response_model=schemas.Entities)
 def find_entities(
     services: ServicesDep,
-    name: Annotated[str, Query(max_length=1000, description="A name, its start, a near spelling, or an id.")],
+    name: Annotated[
+        str, Query(max_length=1000, description="A name, its start, a near spelling, or an id.", examples=["Paris"])
+    ],
     limit: Annotated[int, Query(ge=1, le=100)] = 10,
 ) -> Json:
     """Entities by name, the likeliest first."""

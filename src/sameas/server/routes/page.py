@@ -25,12 +25,13 @@ async def page(request: Request) -> Response:
 
 @routes.get("/page/about")
 def about(services: ServicesDep) -> Json:
-    """The KB's name (null for the built-in gazetteer) and size, and the limits in bytes."""
+    """The KB's name (null for the gazetteer) and size, what its corrected texts go by, and the limits in bytes."""
     limits = {"body": services.access.body_bytes, "upload": services.access.upload_bytes}
-    return Json({"kb": services.kb_name, "entities": len(services.catalogue), "limits": limits})
+    kb = {"kb": services.kb_name, "entities": len(services.catalogue), "texts": services.texts.folder.name}
+    return Json(kb | {"limits": limits})
 
 
 @routes.post("/page/link", openapi_extra=schemas.body(schemas.DOCUMENT, "application/json"))
 async def link_and_describe(request: Request, services: ServicesDep, choices: ChoicesDep) -> Json:
-    """As /api/link, with a few words for each candidate that tell it from its namesakes."""
+    """As /api/link, with reasons in words, and what tells each candidate from its namesakes."""
     return Json(await services.link(Linking.described, await request.body(), choices))

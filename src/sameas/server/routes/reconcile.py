@@ -79,6 +79,7 @@ async def reconcile(request: Request, services: ServicesDep) -> Json:
 
 @routes.get("/suggest/entity")
 def suggest_entities(services: ServicesDep, prefix: Prefix = "", cursor: Cursor = 0) -> Json:
+    """Entities for the start of a name, as OpenRefine asks while you type."""
     entities = services.catalogue.search(prefix, cursor + _SUGGESTIONS)[cursor:]
     return Json(
         {
@@ -97,6 +98,7 @@ def suggest_entities(services: ServicesDep, prefix: Prefix = "", cursor: Cursor 
 
 @routes.get("/suggest/type")
 def suggest_types(services: ServicesDep, prefix: Prefix = "", cursor: Cursor = 0) -> Json:
+    """The KB's types that fit a prefix."""
     return Json({"result": _fitting([*_named(services.catalogue.types), ANY_TYPE], prefix)[cursor:][:_SUGGESTIONS]})
 
 
@@ -108,6 +110,7 @@ def suggest_properties(services: ServicesDep, prefix: Prefix = "", cursor: Curso
 
 @routes.get("/preview", response_class=HTMLResponse)
 def preview(request: Request, services: ServicesDep, id: str) -> HTMLResponse:
+    """A small page about an entity."""
     # OpenRefine leaves an id's "&" and "+" as they are, so the whole query string is tried before the form's field.
     catalogue, whole = services.catalogue, unquote(request.scope["query_string"].removeprefix(b"id="))
     is_whole = whole in catalogue or catalogue.fragments(whole, 1)

@@ -65,7 +65,7 @@ class Mention(BaseModel):
     confidence: float
     nil_probability: float
     candidates: list[Candidate]
-    focus: list[Focus] = Field(description="The mentions that were attended to, the strongest first.")
+    focus: list[Focus] = Field(description="The mentions that supported the answer, the strongest first.")
 
 
 class Linked(BaseModel):

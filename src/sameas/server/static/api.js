@@ -18,7 +18,7 @@ export function takeTokenFromAddress() {
   history.replaceState(null, "", location.pathname + location.hash);
 }
 
-async function request(method, path, { query = {}, json, body } = {}) {
+async function request(method, path, { query = {}, json, body, asksForToken = true } = {}) {
   const token = sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN);
   const pairs = Object.entries(query).flatMap(([name, value]) => [value].flat().map((one) => [name, one]));
   const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(json && { "Content-Type": "application/json" }) };
@@ -30,12 +30,12 @@ async function request(method, path, { query = {}, json, body } = {}) {
     throw Object.assign(new Error(message), { isUnanswered: true });
   }
   if (response.ok) return response;
-  if (response.status === 401) dispatchEvent(new Event("unauthorized"));
+  if (response.status === 401 && asksForToken) dispatchEvent(new Event("unauthorized"));
   const { error } = await response.json().catch(() => ({}));
   throw Object.assign(new Error(error ?? `The server failed (${response.status}).`), { status: response.status });
 }
 
-export const get = async (path, query) => (await request("GET", path, { query })).json();
+export const get = async (path, query, options) => (await request("GET", path, { query, ...options })).json();
 
 export const post = async (path, options) => (await request("POST", path, options)).json();
 

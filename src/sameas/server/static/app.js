@@ -1,7 +1,7 @@
 // Shows the view that the address names. A view has a `root`, and may have onKey(event) and leave().
 import { get, setToken, takeTokenFromAddress } from "./api.js";
 import { el, fill } from "./dom.js";
-import { LinkPage } from "./link-page.js";
+import { LinkPage } from "./link/page.js";
 import { ReviewHome } from "./review-home.js";
 import { ReviewPage } from "./review-page.js";
 import { button, empty, problem } from "./widgets.js";

@@ -8,6 +8,6 @@ const titles = documents.map(({ id, text }, place) => el("option", `${id || plac
 const onchange = (event) => view.show(documents[event.target.selectedIndex]);
 
 if (documents.length > 1) view.above.append(el("select", { "aria-label": "Document", onchange }, titles));
-view.above.append(el("p.muted.small", "Choose a name to see its candidates, and the names that it attended to."));
+view.above.append(el("p.muted.small", "Choose a name to see its candidates, and the reasons for its answer."));
 document.querySelector("main").append(view.root);
 view.show(documents[0] ?? { text: "", mentions: [] });

@@ -1,0 +1,1 @@
+"""The texts that a user corrects in the Link view."""
