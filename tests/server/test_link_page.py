@@ -181,6 +181,7 @@ def test_every_action_is_undone_and_redone_alone(tab):
     def forget():
         click(tab, "Corrected texts")
         click(tab, "Forget all")
+        click(tab, "Forget 1 text")
         holds_texts(tab, 0)
 
     link(tab, TEXT)
@@ -201,6 +202,7 @@ def test_every_action_is_undone_and_redone_alone(tab):
     ]
     forget()
     expect(tab.locator(".mention")).to_have_text(["Cambridge", "Boston"])
+    tab.reload()
     link(tab, "Nairobi is large.")
     for state in reversed(states):
         click(tab, "Undo")
@@ -235,9 +237,11 @@ def test_corrections_follow_edits_and_ask_about_another_text(tab):
     click(tab, "Redo")
     expect(name(tab, "York")).to_have_text("New York")
 
-    link(tab, box.input_value().replace("Boston", "Leeds"))
-    expect(tab.locator(".labelled")).to_have_count(0)
-    assert labels(tab) == [edited]
+    text = box.input_value()
+    for other in (text.replace("Cambridge", "Cambridge, Ontario,"), text.replace("Boston", "Leeds")):
+        link(tab, other)
+        expect(tab.locator(".labelled")).to_have_count(0)
+        assert labels(tab) == [edited]
     click(tab, "Move them here")
     click(tab, "Keep the earlier version too")
     assert sorted(labels(tab)) == [edited, [("Cambridge", None), ("Leeds", OPEN), *edited[2:]]]

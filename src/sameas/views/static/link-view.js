@@ -91,10 +91,14 @@ export class LinkView {
       const node = Object.assign(this.nodes.get(spanOf(mention)), { ariaPressed: true, tabIndex: 0 });
       for (const other of this.support) this.nodes.get(spanOf(other))?.classList.add("attended");
       if (focus) node.focus({ preventScroll: true });
-      if (focus) node.scrollIntoView({ block: "nearest" });
+      if (focus) this.reveal();
     }
     fill(this.panel, mention ? this.#reasons(mention) : el("p.muted", "No names were found in this text."));
     this.#draw();
+  }
+
+  reveal() {
+    if (this.chosen) this.nodes.get(spanOf(this.chosen)).scrollIntoView({ block: "nearest" });
   }
 
   /** The mentions of a name share their support, so take the supporter's mention that is nearest to this one. */
@@ -173,7 +177,7 @@ export class LinkView {
   }
 
   #why(mention) {
-    if (isCorrected(mention)) return el("li", `You chose this. The linker's answer was ${inWords(mention)}.`);
+    if (isCorrected(mention)) return el("li", `You chose this. The linker had answered: ${inWords(mention)}.`);
     const ties = new Map(this.support.toReversed().map((other) => [other.reason, other]));
     const distinct = this.support.filter((other) => ties.get(other.reason) === other);
     return [distinct.map((other) => this.#tie(other)), mention.reasons.map((reason) => el("li", `${reason}.`))];

@@ -4,6 +4,7 @@ import { toast } from "../widgets.js";
 import { applied, inverse } from "./marks.js";
 
 const ROUTE = "page/texts";
+const STEPS_AFTER_RELOAD = 20;
 
 /** A value that outlives a reload of this tab, if the browser has room. */
 export function tabValue(key) {
@@ -19,8 +20,8 @@ export function tabValue(key) {
 
 export class Corrections {
   /** Steps are { name, changes }, and whatever else their maker wants back. */
-  done = [];
-  undone = [];
+  done;
+  undone;
   /** Why the changes in `unsaved` could not be sent. */
   failure = null;
   #sending = Promise.resolve();
@@ -31,6 +32,10 @@ export class Corrections {
     this.onchange = onchange;
     this.outbox = tabValue(`sameas unsaved ${about.texts}`);
     this.unsaved = this.outbox.get() ?? [];
+    const history = tabValue(`sameas steps ${about.texts}`);
+    [this.done, this.undone] = history.get() ?? [[], []];
+    history.set(null); // to leave room for the outbox
+    addEventListener("pagehide", () => history.set([this.done, this.undone].map((steps) => steps.slice(-STEPS_AFTER_RELOAD))));
     this.oldKey = `sameas corrections 1 ${about.kb ?? ""}`;
     this.tabs = Object.assign(new BroadcastChannel(`sameas ${about.texts}`), { onmessage: onchange });
     addEventListener("focus", () => this.save());

@@ -2,6 +2,8 @@
 // A change is { text, before, after }, with the marks that it touches. A null side adds or forgets the whole text.
 import { spanOf } from "../link-view.js";
 
+const LONGEST_SENTENCE = 300;
+
 export const isLabelled = (mark) => "entity" in mark;
 
 export const bare = ({ start, end }) => ({ start, end });
@@ -22,7 +24,8 @@ export function applied(marks, { before, after }, found) {
 }
 
 /**
- * An earlier text's corrections in a new one: { marks, kept, lost }, with counts of corrections.
+ * An earlier text's corrections in a new one: its `marks`, and how many corrections are `kept` and `lost`.
+ * A meaning `mayDiffer` if its sentence gained a name, as when "Paris" becomes "Paris, Texas".
  * Both have `letters` and the spans `found` in them. The earlier one also has `mentions` and the server's `runs`.
  */
 export function carried(earlier, now) {
@@ -43,5 +46,8 @@ export function carried(earlier, now) {
   const dropped = spansOf(unmarked.flatMap(move));
   const others = now.found.filter((span) => !dropped.has(spanOf(span)) && !kept.some((mark) => overlap(mark, span)));
   const count = kept.length + dropped.size;
-  return { marks: sorted([...kept, ...others]), kept: count, lost: own.length + unmarked.length - count };
+  const inOneSentence = (a, b) => Math.abs(a.start - b.start) < LONGEST_SENTENCE &&
+    !now.letters.slice(Math.min(a.end, b.end), Math.max(a.start, b.start)).some((letter) => ".!?。\n".includes(letter));
+  const mayDiffer = fresh.some((span) => kept.some((mark) => inOneSentence(span, mark)));
+  return { marks: sorted([...kept, ...others]), kept: count, lost: own.length + unmarked.length - count, mayDiffer };
 }

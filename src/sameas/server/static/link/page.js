@@ -1,7 +1,7 @@
 // The Link view: which text is open, how corrections follow its edits, and undo.
 import { latestOnly, OVERTAKEN } from "../api.js";
 import { counted, el, fill } from "../dom.js";
-import { button, empty, openDialog, problem, shortcut, toast } from "../widgets.js";
+import { button, choice, empty, openDialog, problem, shortcut, toast } from "../widgets.js";
 import { Answers } from "./answers.js";
 import { Corrections, tabValue } from "./corrections.js";
 import { Editor } from "./editor.js";
@@ -15,8 +15,8 @@ const EXAMPLES = [
 ];
 
 /** Words that were typed into a text, or only added to it, leave no doubt that it is the same text. */
-function isPlainEdit({ earlier, lost }, edited) {
-  return earlier.text === edited ? earlier.of_old >= 0.5 : earlier.of_old === 1 && earlier.of_new >= 0.5 && !lost;
+function isPlainEdit({ earlier, lost, mayDiffer }, edited) {
+  return earlier.text === edited ? earlier.of_old >= 0.5 : earlier.of_old === 1 && earlier.of_new >= 0.5 && !lost && !mayDiffer;
 }
 
 export class LinkPage {
@@ -118,7 +118,7 @@ export class LinkPage {
 
   async #open(text, { span, edited, isSubmitted = false, focus = false }) {
     if (!isSubmitted) this.input.value = text;
-    this.#edited = text;
+    if (!edited) this.#edited = text;
     this.result.ariaBusy = this.submit.ariaBusy = true;
     try {
       const { answers, marks, edit } = await this.#latestOpening(this.#load(text, edited));
@@ -126,7 +126,9 @@ export class LinkPage {
       this.editor.show(answers, marks, span ?? (edited && this.#placeAfter(edit)));
       if (isSubmitted && edit && isPlainEdit(edit, edited)) this.#carry(edit);
       else this.#offer(edit);
-      if (focus || (span && document.activeElement === document.body)) this.editor.focus();
+      if (edited && this.#edited === edited) this.#edited = text;
+      if (focus) this.editor.focus();
+      else if (span) this.editor.view.reveal();
       this.#remember();
     } catch (error) {
       if (error === OVERTAKEN) return;
@@ -262,8 +264,9 @@ export class LinkPage {
       close();
       this.#reading(id, act);
     };
+    const forget = (read) => (Array.isArray(read) ? this.#askToForget(read) : this.#forget([read]));
     const open = ({ text }) => this.#open(text, { focus: true });
-    return textList(this.#listing, { open: acting(open), forget: acting((read) => this.#forget([read].flat())) });
+    return textList(this.#listing, { open: acting(open), forget: acting(forget) });
   }
 
   #showList() {
@@ -272,6 +275,12 @@ export class LinkPage {
 
   #reading(id, act) {
     this.corrections.read(id).then(act, (error) => toast(error.message));
+  }
+
+  #askToForget(documents) {
+    openDialog("Forget all corrections?", el("div.choices",
+      choice("Keep them", "Nothing changes.", () => {}),
+      choice(`Forget ${counted(documents.length, "text")}`, "Only Undo in this tab can bring them back.", () => this.#forget(documents))));
   }
 
   #forget(documents) {
