@@ -90,8 +90,8 @@ def _review(decisions: int) -> None:
     from sameas.server.review.stage import Stage
 
     folder, options = Folder(Path.cwd()), Options()
-    if not folder.table_file(options).exists():
-        folder.table_file(options).write_bytes((EXAMPLES / "customers.csv").read_bytes())
+    if not folder.table_files(options)[options.name].exists():
+        folder.table_files(options)[options.name].write_bytes((EXAMPLES / "customers.csv").read_bytes())
     session = Session(folder, Stage(), threads=1)
     try:
         session.open(options)

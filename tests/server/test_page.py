@@ -189,6 +189,7 @@ def test_review_by_keyboard(page, client, printed_address, examples, markup):
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Add decisions").click()
     chooser.value.set_files({"name": "decisions.json", "mimeType": "application/json", "buffer": decisions})
+    page.get_by_role("button", name="Add 2 decisions").click()
     expect(page.locator(".figures")).to_contain_text(re.compile("[12] reviewed"))
 
 

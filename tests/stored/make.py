@@ -137,9 +137,9 @@ def spacy_component(folder, scratch):
 
 
 def decisions(folder, scratch):
-    made = Decisions.about(gather_rows({"customers.csv": read_table(CUSTOMERS)}, None))
-    made.made += [Decision("split", ["c13"], ["c01", "c03"]), Decision("merge", ["c02", "c04"], [])]
-    made.save(folder / "decisions.json")
+    rows = gather_rows({"customers.csv": read_table(CUSTOMERS)}, None)
+    made = [Decision("split", ["c13"], ["c01", "c03"]), Decision("merge", ["c02", "c04"], [])]
+    Decisions.about(rows).holding(made, rows).save(folder / "decisions.json")
 
 
 def review(folder, scratch):
@@ -148,7 +148,7 @@ def review(folder, scratch):
     from sameas.server.review.stage import Stage
 
     options = Options(name="customers.csv", ignore=["town"])
-    shutil.copyfile(CUSTOMERS, Folder(scratch).table_file(options))
+    shutil.copyfile(CUSTOMERS, Folder(scratch).table_files(options)[options.name])
     session = Session(Folder(scratch), Stage(), threads=1)
     session.open(options)
     session.decide(session.summary()["revision"], "merge", 1, [3])

@@ -1,5 +1,6 @@
 """The input: one table or several as one list of rows, and the ids that name them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -73,6 +74,14 @@ class Rows:
     def columns(self) -> list[str]:
         """The columns, with those that hold objects taken apart."""
         return [part for name in self.table.column_names for part in self._parts.get(name, [name])]
+
+    @cached_property
+    def earlier_results(self) -> set[str]:
+        """The columns that sameas added, if the input is its own output."""
+        names = {name: re.sub("^(sameas_)+", "", name) for name in self.columns}
+        is_output = {"cluster", "confidence"} <= set(names.values())
+        added = ("cluster", "confidence", "alternative", "alternative_probability", "file", "id") * is_output
+        return {name for name, plain in names.items() if plain in (*added, "reviewed")}
 
     def parts_of(self, column: str) -> list[str]:
         return [column, *self._parts.get(column, [])]

@@ -8,6 +8,8 @@ from sameas.text.messages import counted
 from sameas.views.differences import differences, shortened
 from sameas.views.pages import as_text
 
+_ALIKE = ("same", "the same words", "abbreviated", "missing")
+
 
 @dataclass(frozen=True)
 class ShownCluster:
@@ -17,6 +19,8 @@ class ShownCluster:
     is_doubtful: bool
     rows: Sequence[Sequence[str]]
     """Some or all of its rows: each an id, then a cell for each column."""
+    alike: Sequence[Sequence[bool]]
+    """For each of those cells, whether it counts as the same as the first row's, however it is written."""
 
 
 def summary_html(totals: dict[str, int], columns: Sequence[str], shown: Sequence[ShownCluster], of: int) -> str:
@@ -36,8 +40,8 @@ def summary_html(totals: dict[str, int], columns: Sequence[str], shown: Sequence
 
 def _cluster(cluster: ShownCluster) -> str:
     lines = [
-        f'<td class="muted">{as_text(id)}</td>' + "".join(map(_cell, cells, cluster.rows[0][1:]))
-        for id, *cells in cluster.rows
+        f'<td class="muted">{as_text(id)}</td>' + "".join(map(_cell, cells, cluster.rows[0][1:], alike))
+        for (id, *cells), alike in zip(cluster.rows, cluster.alike, strict=True)
     ]
     if cluster.size > len(lines):
         more = counted(cluster.size - len(lines), "more row")
@@ -47,14 +51,15 @@ def _cluster(cluster: ShownCluster) -> str:
     return f"<tbody>{''.join(f'<tr>{line}</tr>' for line in lines)}</tbody>"
 
 
-def _cell(text: str, reference: str) -> str:
-    pieces = enumerate(map(as_text, differences(text, reference)))
+def _cell(text: str, reference: str, is_alike: bool) -> str:
+    pieces = enumerate(map(as_text, differences(text, "" if is_alike else reference)))
     return f"<td>{''.join(f'<mark>{piece}</mark>' if place % 2 else piece for place, piece in pieces)}</td>"
 
 
 def evidence_html(verdict: str, first: str, second: str, evidence: Iterable[Any], score: float) -> str:
     lines = "".join(
-        f"<tr><th>{as_text(item.about)}</th><td>{as_text(shortened(item.first))}</td>{_cell(item.second, item.first)}"
+        f"<tr><th>{as_text(item.about)}</th><td>{as_text(shortened(item.first))}</td>"
+        f"{_cell(item.second, item.first, item.finding in _ALIKE)}"
         f"<td>{as_text(item.finding)}</td>{_weight(item.weight)}</tr>"
         for item in evidence
     )

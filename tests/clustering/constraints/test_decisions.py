@@ -72,10 +72,11 @@ def test_numbered_rows_must_be_those_that_were_reviewed(sameas, customers, tmp_p
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "version 2"),
+        ({"version": 3}, "version 3"),
         ({"format": "other"}, "not a whole file"),
         ({"decisions": [{"action": "merge", "same": "c01", "apart_from": []}]}, "not a whole file"),
-        ({"table": {"id_column": "email", "rows": 20, "digest": ""}}, "--id email"),
+        ({"table": {"id_column": "login", "rows": 20, "digest": ""}}, "'login'"),
+        ({"fingerprints": {"c10": "zz"}}, "not a whole file"),
         ({"checksum": 1}, "do not match their checksum"),
     ],
 )

@@ -74,8 +74,8 @@ def test_an_explanation_adds_up_field_by_field(customers):
 
 def test_an_explanation_names_the_constraint(customers):
     result = Clusterer().run(customers, must_link=[("c10", "c12")], cannot_link=[("c17", "c18")])
-    assert result.explain("c12", "c10").reason == "they must link (c12 = c10)"
-    assert result.explain("c18", "c17").reason == "c18 and c17 cannot link"
+    assert result.explain("c12", "c10").reason == "you said that they are the same (c12 = c10)"
+    assert result.explain("c18", "c17").reason == "you said that c18 and c17 are not the same"
     assert (result.probability("c10", "c12"), result.probability("c17", "c18")) == (1, 0)
 
 

@@ -3,22 +3,27 @@
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from sameas.clustering.constraints.fingerprints import are_strangers, by_id, fingerprints, named_by, recognise
 from sameas.clustering.constraints.labels import Given, read_links
 from sameas.clustering.rows import Rows
 from sameas.errors import SameasError
-from sameas.formats.arrays import string_table
+from sameas.formats.arrays import from_numpy, string_table
 from sameas.formats.storage.files import StrPath, atomic_output, display_name, is_stream, open_binary, read_text
 from sameas.formats.storage.versions import DECISIONS, checksum, is_altered
+from sameas.formats.tables.formulas import unguarded
+from sameas.formats.tables.layout import find_column
 from sameas.runtime.progress import notes
 from sameas.text.messages import counted, some_of
 
-ACTIONS = ("confirm", "split", "merge")
+ACTIONS = ("confirm", "split", "merge", "answer")
+"""The first three are about whole clusters. An answer is about one pair of rows."""
 
 # A chain would do as constraints. As labels, a few more pairs teach more.
 _MATES = 4
@@ -30,6 +35,17 @@ class Decision(NamedTuple):
     action: str
     same: Sequence[str]
     apart_from: Sequence[str]
+    continues: bool = False
+    """Whether it was made in one step with the one before, and so is undone with it."""
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.same, *self.apart_from]
+
+
+def steps(made: Sequence[Decision]) -> int:
+    """How many decisions the reviewer would count."""
+    return sum(not decision.continues for decision in made)
 
 
 @dataclass
@@ -37,14 +53,28 @@ class Decisions:
     name: str
     """What messages call them."""
     id_column: str | None
-    """None if rows are named by number. Then `rows` and `digest` say of which table."""
+    """None if rows are named by number."""
     rows: int
     digest: str
     made: list[Decision] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    fingerprints: dict[str, str] = field(default_factory=dict)
+    """Of those columns, for each row that is named. Version 1 has none, only the `digest` of the whole table."""
 
     @classmethod
-    def about(cls, rows: Rows) -> "Decisions":
-        return cls("the decisions", rows.id_column, len(rows), _digest(rows, len(rows)))
+    def about(cls, rows: Rows, id_column: str | None = None) -> "Decisions":
+        """`id_column` is where the rows' ids come from, if they do not say."""
+        id_column = id_column or rows.id_column
+        digest = _digest(rows, rows.table.column_names)
+        return cls("the decisions", id_column, len(rows), digest, columns=_content(rows, id_column))
+
+    def holding(self, made: list[Decision], rows: Rows) -> "Decisions":
+        """With these decisions instead, which are about these rows."""
+        named = dict.fromkeys(name for decision in made for name in decision.names)
+        new = by_id(rows, [name for name in named if name not in self.fingerprints])
+        added = fingerprints(rows.take(np.array(list(new.values()), int)), self.columns)
+        known = self.fingerprints | dict(zip(new, added, strict=True))
+        return replace(self, made=made, fingerprints={name: known[name] for name in named})
 
     @classmethod
     def of(cls, path: "StrPath | Decisions") -> "Decisions":
@@ -64,21 +94,25 @@ class Decisions:
                     f"{name}: these decisions are damaged: they do not match their checksum. Restore them from a "
                     'copy, or if you edited them, delete "checksum".'
                 )
-            return cls(name, table["id_column"] and str(table["id_column"]), int(table["rows"]), table["digest"], made)
+            columns, known = list(map(str, table.get("columns", []))), dict(stored.get("fingerprints", {}))
+            if any(len(bytes.fromhex(digits)) != 4 * len(columns) for digits in known.values()):
+                raise ValueError
+            id_column = table["id_column"] and str(table["id_column"])
+            return cls(name, id_column, int(table["rows"]), table["digest"], made, columns, known)
         except SameasError:
             raise
-        except (ValueError, LookupError, TypeError, ArithmeticError, RecursionError):
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError):
             raise SameasError(
                 f"{name}: this is not a whole file of review decisions. Download it again from `sameas serve`."
             ) from None
 
     def encoded(self) -> bytes:
-        table = {"id_column": self.id_column, "rows": self.rows, "digest": self.digest}
-        made = [decision._asdict() for decision in self.made]
-        total = checksum(DECISIONS.header | {"table": table, "decisions": made})
+        table = {"id_column": self.id_column, "rows": self.rows, "digest": self.digest, "columns": self.columns}
+        made = [{key: value for key, value in one._asdict().items() if value is not False} for one in self.made]
+        total = checksum(DECISIONS.header | {"table": table, "decisions": made, "fingerprints": self.fingerprints})
         head = json.dumps(DECISIONS.header | {"checksum": total, "table": table})
-        lines = ",\n".join(map(json.dumps, made))
-        return f'{head[:-1]}, "decisions": [\n{lines}\n]}}\n'.encode()
+        lines, known = ",\n".join(map(json.dumps, made)), json.dumps(self.fingerprints, indent=0)
+        return f'{head[:-1]}, "decisions": [\n{lines}\n], "fingerprints": {known}}}\n'.encode()
 
     def save(self, path: StrPath) -> None:
         with atomic_output(path) as stream:
@@ -94,16 +128,40 @@ class Decisions:
         return Given(self.name, string_table(["id", "cluster"], [list(groups), list(map(min, groups.values()))]))
 
     def within(self, rows: Rows) -> list[Decision]:
-        """Without the rows that have left the table since."""
-        self._check_table(rows)
-        gone = sorted({id for _, same, others in self.made for id in (*same, *others) if not rows.has(id)})
+        """Those that fit these rows, in their names. Says what does not."""
+        found = self.find(rows)
+        fitting, gone = self.renamed(found, rows), [name for name in self._names if name not in found]
+        if gone and not fitting:
+            raise SameasError(
+                f"{self.name}: none of these decisions fit {rows.described}, which lacks the rows that they are about. "
+                "Give the table that was reviewed, or a later version of it."
+            )
         if gone:
-            notes.warning(f"{self.name}: skipped {counted(len(gone), 'id')} that the table lacks: {some_of(gone)}.")
-        return [
-            Decision(action, present, list(filter(rows.has, others)))
-            for action, same, others in self.made
-            if (present := list(filter(rows.has, same)))
-        ]
+            notes.warning(
+                f"{self.name}: {steps(fitting):,} of {counted(steps(self.made), 'decision')} fit. "
+                f"Skipped {counted(len(gone), 'row')} that the table lacks: {some_of(gone)}."
+            )
+        return fitting
+
+    def find(self, rows: Rows) -> dict[str, int]:
+        """The row that each name stands for, if it is among these."""
+        if not self.fingerprints:
+            return self._find_without_fingerprints(rows)
+        rows = named_by(rows, self.id_column)
+        found = recognise(rows, self.columns, self.fingerprints, has_ids=self.id_column is not None)
+        added_by_hand = [name for name in self._names if name not in self.fingerprints]
+        return found | (by_id(rows, added_by_hand) if found and self.id_column else {})
+
+    def renamed(self, found: dict[str, int], rows: Rows) -> list[Decision]:
+        """Those that still say something about the rows that were `found`."""
+        names, fitting, is_begun = {name: rows.name_of(row) for name, row in found.items()}, [], False
+        for decision in self.made:
+            same, others = ([names[name] for name in side if name in names] for side in decision[1:3])
+            is_begun &= decision.continues
+            if same and len(same + others) >= min(2, len(decision.names)):
+                fitting.append(Decision(decision.action, same, others, is_begun))
+                is_begun = True
+        return fitting
 
     def as_links(self, rows: Rows, must_link: Given | None, cannot_link: Given | None) -> Given:
         """With the other constraints, as one table that serves as both `must_link` and `cannot_link`."""
@@ -113,22 +171,40 @@ class Decisions:
             pairs += [(rows.name_of(a), rows.name_of(b), "yes" if together else "no") for a, b in found]
         return _pair_table(self.name, pairs)
 
-    def _check_table(self, rows: Rows) -> None:
-        if self.id_column is not None and (rows.id_column or "").casefold() != self.id_column.casefold():
-            raise SameasError(
-                f"{self.name}: these decisions name rows by the column {self.id_column!r}. "
-                f"Give a table that has it, with --id {self.id_column}."
-            )
-        if self.id_column is None and not self._numbers_fit(rows):
-            raise SameasError(
-                f"{self.name}: these decisions name rows by number, and {rows.described} does not start with the "
-                f"{counted(self.rows, 'row')} that were reviewed. Give that table, or the review's result."
-            )
+    @property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys(name for decision in self.made for name in decision.names))
 
-    def _numbers_fit(self, rows: Rows) -> bool:
-        if rows.id_column is None:
-            return _digest(rows, self.rows) == self.digest
-        return "reviewed" in rows.table.column_names
+    def _find_without_fingerprints(self, rows: Rows) -> dict[str, int]:
+        """Numbers count only in the rows that were reviewed. Ids count unless they would join strangers."""
+        first = rows.take(np.arange(min(self.rows, len(rows))))
+        own = [name for name in rows.table.column_names if name not in rows.earlier_results]
+        is_same = self.digest in (_digest(first, rows.table.column_names), _digest(first, own, is_guarded=True))
+        if self.id_column is None:
+            if not is_same:
+                raise SameasError(
+                    f"{self.name}: these decisions name rows by number, and {rows.described} does not start with the "
+                    f"{counted(self.rows, 'row')} that were reviewed. Open their review, and download them again."
+                )
+            return by_id(numbered(rows), self._names)
+        if not find_column(rows.columns, self.id_column):
+            raise SameasError(
+                f"{self.name}: these decisions name rows by the column {self.id_column!r}. Give a table that has it."
+            )
+        found = by_id(named_by(rows, self.id_column), self._names)
+        named = ([found[name] for name in decision.names if name in found] for decision in self.made)
+        pairs = np.array([some[:2] for some in named if len(some) > 1], int)
+        return found if is_same or not are_strangers(rows, _content(rows, self.id_column), pairs) else {}
+
+
+def numbered(rows: Rows) -> Rows:
+    """Named from 1 in each file, as the rows of tables without ids are."""
+    files = np.unique(rows.files.to_pylist(), return_index=True, return_inverse=True)
+    return replace(rows, ids=from_numpy(np.arange(1, len(rows) + 1) - files[1][files[2]]).cast(pa.string()))
+
+
+def _content(rows: Rows, id_column: str | None) -> list[str]:
+    return [name for name in rows.columns if name != id_column and name not in rows.earlier_results]
 
 
 def holds_decisions(labels: Any) -> bool:
@@ -163,7 +239,7 @@ def _pairs(made: Sequence[Decision]) -> list[tuple[str, ...]]:
     for group in {id(group): group for group in groups.values()}.values():
         members = sorted(group)
         verdicts |= {pair: "yes" for step in range(_MATES) for pair in zip(members, members[step + 1 :], strict=False)}
-    for _, same, others in made:
+    for _, same, others, _ in made:
         for row in {*same[:_MATES], *{id(groups[row]): row for row in same if row in groups}.values()}:
             verdicts |= {(min(row, other), max(row, other)): "no" for other in others if other not in groups[row]}
     return sorted((*pair, verdict) for pair, verdict in verdicts.items())
@@ -178,14 +254,16 @@ def _decision(stored: dict[str, Any]) -> Decision:
     for ids in (decision.same, decision.apart_from):
         if not isinstance(ids, list) or not all(isinstance(id, str) for id in ids):
             raise TypeError
-    if decision.action not in ACTIONS or not set(decision.same).isdisjoint(decision.apart_from):
+    if decision.action not in ACTIONS or not isinstance(decision.continues, bool):
+        raise ValueError
+    if not set(decision.same).isdisjoint(decision.apart_from):
         raise ValueError
     return decision
 
 
-def _digest(rows: Rows, count: int) -> str:
-    """Of the text of the first rows, so that a table may grow or be saved in another format."""
-    first, digest = rows.take(np.arange(min(count, len(rows)))), hashlib.sha256()
-    for column in rows.table.column_names:
-        digest.update(json.dumps(first.text(column).to_pylist()).encode())
+def _digest(rows: Rows, columns: Sequence[str], is_guarded: bool = False) -> str:
+    """Of the text, so that a table may be saved in another format."""
+    digest = hashlib.sha256()
+    for texts in map(rows.text, columns):
+        digest.update(json.dumps((unguarded(texts) if is_guarded else texts).to_pylist()).encode())
     return digest.hexdigest()

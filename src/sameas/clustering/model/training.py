@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from sameas.clustering.comparisons.levels import Sense
-from sameas.clustering.constraints.labels import ClusterLabels, PairLabels
+from sameas.clustering.constraints.labels import ClusterLabels, Given, PairLabels, read_labels
 from sameas.clustering.domains.records.pairs import Pairs, distinct_pairs
 from sameas.clustering.domains.records.problem import NEIGHBOURS, Problem
+from sameas.clustering.domains.records.stages import Fitted
 from sameas.clustering.model.regression import signed_regression
 from sameas.clustering.model.rules import supported_rules
 from sameas.clustering.model.weights import Model, senses
+from sameas.clustering.rows import Rows
 from sameas.errors import SameasError
 from sameas.runtime.progress import notes, task
 
@@ -39,16 +41,19 @@ def train(model: Model, problem: Problem, labels: ClusterLabels | PairLabels, na
         return replace(model, rules=supported_rules(model, pairs, is_match))
 
 
-def with_ordinary_pairs(reviewed: PairLabels, problem: Problem, clusters: np.ndarray) -> PairLabels:
+def train_on_review(fitted: Fitted, rows: Rows, given: Given, clusters: np.ndarray) -> Model:
     """A review sees only close calls, which alone would skew the model. Add neighbours, labelled by `clusters`."""
+    problem, reviewed = fitted.problem, read_labels(given, rows)
+    assert isinstance(reviewed, PairLabels)
     near, row_of_record = problem.neighbouring_pairs(), problem.per_record(np.arange(len(clusters)))
     chosen = np.random.default_rng(0).permutation(len(near))[: _ORDINARY_PER_REVIEWED * len(reviewed.pairs)]
     first, second = row_of_record[near.first[chosen]], row_of_record[near.second[chosen]]
     notes.info("Adding %s other pairs, as they are clustered, to the %s decided.", len(chosen), len(reviewed.pairs))
-    return PairLabels(
+    labels = PairLabels(
         np.concatenate([reviewed.pairs, np.column_stack([first, second])]),
         np.append(reviewed.is_match, clusters[first] == clusters[second]),
     )
+    return train(fitted.model, problem, labels, given.name)
 
 
 def _pairs_from_clusters(problem: Problem, labels: ClusterLabels) -> tuple[Pairs, np.ndarray]:

@@ -37,7 +37,7 @@ class Explanation:
     score: float
     """The log-odds from the two rows alone: the sum of the evidence."""
     evidence: tuple[Evidence, ...]
-    """Each column, then the row as a whole, the prior and any rule."""
+    """Each column, then the row as a whole, the starting point and any rule."""
     reason: str
     """What decided it, which may be a constraint or a third row."""
 

@@ -58,6 +58,10 @@ class Found(ABC):
         """That two rows are one entity."""
         return self.explain(clusters, first, second).probability
 
+    def alike(self, row: int, others: np.ndarray) -> list[set[tuple[str, ...]]]:
+        """For each other row, the columns in which it counts as the same as this one, or as missing."""
+        return [set() for _ in others]
+
     @abstractmethod
     def closeness(self, members: np.ndarray) -> np.ndarray:
         """[rows]: higher for those that are more like one of these, and -inf for those that could not join them."""

@@ -27,7 +27,9 @@ def summarise(found: Found, clusters: np.ndarray, row_confidence: np.ndarray, mo
         rows = found.rows.take(members)
         cells = [rows.text(*names).to_pylist() for names in found.columns]
         lines = list(zip(map(found.rows.name_of, members), *cells, strict=True))
-        shown.append(ShownCluster(numbers[place], sizes[place], confidence[place], confidence[place] < doubtful, lines))
+        alike = [[names in same for names in found.columns] for same in found.alike(members[0], members)]
+        least = confidence[place]
+        shown.append(ShownCluster(numbers[place], sizes[place], least, least < doubtful, lines, alike))
     totals = {
         "rows": len(clusters),
         "clusters": len(numbers),

@@ -32,12 +32,7 @@ class ReviewedClusters:
     def __init__(self, run: Result, made: Sequence[Decision], obeyed: int) -> None:
         self.run, self.rows = run, run.found.rows
         self._alternative = run.found.alternatives(run.clusters, np.arange(len(self.rows)), 1)[0][:, 0]
-        self.replay(made[:obeyed], obeyed)
-        self.fits = True
-        """Whether each later decision met the clusters that it was made on. If not, it may not hold here."""
-        for decision in made[obeyed:]:
-            self.fits = self.fits and self._could_be_made(decision)
-            self.apply(decision)
+        self.replay(made, obeyed)
 
     def replay(self, made: Sequence[Decision], obeyed: int) -> None:
         """Start again from the run's clusters. The run had the first `obeyed` decisions as constraints."""
@@ -48,18 +43,23 @@ class ReviewedClusters:
         self._is_answered = np.zeros(len(self.rows), bool)
         self._made: list[tuple[set[int], set[int]]] = []
         self._overview: Overview | None = None
+        self.fits = True
+        """Whether each later decision met the clusters that it was made on. If not, it may not hold here."""
         for place, decision in enumerate(made):
             self.apply(decision, is_obeyed=place < obeyed)
 
     def apply(self, decision: Decision, is_obeyed: bool = False) -> None:
-        same, others = ([self.rows.find(id, "A decision") for id in ids] for ids in decision[1:])
+        same, others = ([self.rows.find(id, "A decision") for id in ids] for ids in decision[1:3])
+        self.fits = self.fits and (is_obeyed or self._could_be_made(decision.action, same, others))
         settle(self._groups, decision)
         self._made.append((set(same), set(others)))
-        self._decided_size[same + others] = [len(self._groups.get(id, ())) for ids in decision[1:] for id in ids]
+        self._overview = None
+        if decision.action == "answer":  # it says nothing of the other rows of the two clusters
+            return
+        self._decided_size[same + others] = [len(self._groups.get(id, ())) for id in decision.names]
         # A lone row whose only doubt was this cluster need not be asked about again.
         decided = set(self.run.clusters[same].tolist())
         self._is_answered[[row for row in others if self._alternative[row] in decided]] = True
-        self._overview = None
         if is_obeyed or not same:
             return
         if decision.action == "split":
@@ -68,14 +68,15 @@ class ReviewedClusters:
         else:
             self.numbers[same] = self.numbers[same].min()
 
-    def _could_be_made(self, decision: Decision) -> bool:
-        action, same, others = decision
-        whole = {self.rows.find(id, "A decision") for id in ([*same, *others] if action == "split" else same)}
+    def _could_be_made(self, action: str, same: list[int], others: list[int]) -> bool:
+        if action == "answer":
+            return len(np.unique(self.numbers[same + others])) == 1 + len(others)
+        whole = set(same + others if action == "split" else same)
         numbers = np.unique(self.numbers[list(whole)])
         return (action == "merge" or len(numbers) == 1) and int(np.isin(self.numbers, numbers).sum()) == len(whole)
 
     def decision(self, action: str, row: int, chosen: list[int]) -> Decision:
-        """What an action on the cluster of `row` says, with the rows to keep apart, split off or merge in."""
+        """What an action on the cluster of `row` says. `chosen` are rows to split off, or rows of other clusters."""
         members, picked = self.members(row), np.unique(np.array(chosen, np.int64))
         inside = np.isin(picked, members)
         if action == "split":
@@ -87,11 +88,22 @@ class ReviewedClusters:
         elif action == "merge":
             same, others = np.flatnonzero(np.isin(self.numbers, self.numbers[[row, *picked]])), picked[:0]
         else:
-            same, others = members, picked
-        sources = self.run.found.constraints.source[same]
-        if len(np.unique(sources[sources != NO_SOURCE])) < (sources != NO_SOURCE).sum():
-            raise SameasError("Two of these rows come from one source, which you said has no duplicates.")
+            same, others = members, np.flatnonzero(np.isin(self.numbers, self.numbers[picked]))
+        self._check_sources(same)
         return Decision(action, [*map(self.rows.name_of, same)], [*map(self.rows.name_of, others)])
+
+    def answer(self, first: int, second: int, is_same: bool) -> Decision:
+        names = [self.rows.name_of(first), self.rows.name_of(second)]
+        if not is_same:
+            return Decision("answer", names[:1], names[1:])
+        joined = set(names).union(*(self._groups.get(name, ()) for name in names))
+        self._check_sources(np.array([self.rows.find(name, "A decision") for name in joined]))
+        return Decision("answer", names, [])
+
+    def _check_sources(self, joined: np.ndarray) -> None:
+        sources = self.run.found.constraints.source[joined]
+        if len(np.unique(sources[sources != NO_SOURCE])) < (sources != NO_SOURCE).sum():
+            raise SameasError("It would join two rows of one source, which is taken to have no duplicates.")
 
     def members(self, row: int) -> np.ndarray:
         return np.flatnonzero(self.numbers == self.numbers[row])
@@ -100,11 +112,11 @@ class ReviewedClusters:
         return bool(self._decided_size[members[0]] == len(members))
 
     def were_parted(self, ours: np.ndarray, theirs: np.ndarray) -> bool:
+        """Whether decisions keep every row of one cluster out of the other."""
         sides = set(ours.tolist()), set(theirs.tolist())
         return any(
-            not same.isdisjoint(one) and not others.isdisjoint(other)
+            not other.difference(*(others for same, others in self._made if not same.isdisjoint(one)))
             for one, other in (sides, sides[::-1])
-            for same, others in self._made
         )
 
     @property
@@ -139,7 +151,8 @@ class ReviewedClusters:
         compared = self.run.found.columns
         used = {self.rows.id_column, *(name for names in compared for name in names)}
         by_use = sorted(compared, key=lambda names: 3 * is_filled(self.rows.text(*names)).sum() < 2 * len(self.rows))
-        return [*by_use, *((name,) for name in self.rows.columns if name not in used)]
+        others = (name for name in self.rows.columns if name not in used and self.rows.text(name) != self.rows.ids)
+        return [*by_use, *((name,) for name in others)]
 
     def nearby(self, members: np.ndarray, count: int) -> list[int]:
         """The closest row of each of the other clusters that these rows could belong with, the closest first."""

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from sameas.formats.detection import SUFFIXES
 from sameas.formats.options import ReadOptions
@@ -16,31 +17,55 @@ from sameas.formats.storage.files import atomic_output, format_suffix
 from sameas.formats.storage.versions import REVIEW, checksum, is_altered
 from sameas.server.messages import Refusal
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
+MOST_FILES = 20
 _SECONDS_FOR_LOCK = 5
+_FLAGS = re.compile(r"--(id|sheet|encoding|separator|header-row|ignore)\b")
+
+FileName = Annotated[str, Field(min_length=1, max_length=255)]
 
 
-class Options(BaseModel):
-    """A review's options, which mean the same as those of `sameas cluster`."""
+class Tuning(BaseModel):
+    """The options that an open review can change."""
 
-    name: str = Field("table.csv", min_length=1, max_length=255, description="For display, and to tell the format.")
-    rows_are: Literal["records", "authors"] = "records"
-    id: str | None = None
+    entity: str = "auto"
+    kind: list[str] = Field(default=[], description="Each as COLUMN=KIND.")
     ignore: list[str] = []
     distinct_within: str | None = None
     strictness: float = Field(default=0, ge=-50, le=50)
+
+
+class Options(Tuning):
+    """A review's options, which mean the same as those of `sameas cluster` and `sameas match`."""
+
+    name: FileName = Field("table.csv", description="For display, and to tell the format.")
+    others: list[FileName] = Field(default=[], max_length=MOST_FILES - 1, description="The names of any further files.")
+    rows_are: Literal["records", "authors", "match"] = "records"
+    id: str | None = None
     sheet: str | None = None
     encoding: str | None = None
     separator: str | None = None
     header_row: int | None = Field(default=None, ge=0, le=1_000_000)
 
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if self.rows_are == "match" and len(self.names) != 2:
+            raise ValueError("matching takes two tables")
+        if len(set(self.names)) < len(self.names):
+            raise ValueError("two of the files have one name. Rename one")
+        return self
+
     @property
-    def suffix(self) -> str:
-        """The only part of the uploaded file's name that is used in a path."""
-        suffix = format_suffix(self.name)
-        return suffix if suffix in SUFFIXES else ""
+    def names(self) -> list[str]:
+        return [self.name, *self.others]
+
+    @property
+    def title(self) -> str:
+        return (" to " if self.rows_are == "match" else ", ").join(self.names)
+
+    @property
+    def tuning(self) -> dict[str, Any]:
+        """Those that are not at their defaults."""
+        return self.model_dump(include=set(Tuning.model_fields), exclude_defaults=True)
 
     @property
     def reading(self) -> ReadOptions:
@@ -48,15 +73,25 @@ class Options(BaseModel):
             sheet=self.sheet, encoding=self.encoding, separator=self.separator, header_row=self.header_row
         )
 
-    def review_id(self, table: Path) -> str:
+    def review_id(self, tables: list[Path]) -> str:
         """The same for the same rows under the same ids, so that uploading a table again resumes its review."""
-        with table.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256")
+        digests = []
+        for table in tables:
+            with table.open("rb") as file:
+                digests.append(hashlib.file_digest(file, "sha256"))
+        digest = digests[0]
         # Listed one by one, so that a new reading option changes no stored review's id.
-        options = [self.suffix, self.id, self.sheet, self.encoding, self.separator, self.header_row]
+        options = [_suffix(self.name), self.id, self.sheet, self.encoding, self.separator, self.header_row]
         options += [self.rows_are] * (self.rows_are != "records")
+        options += [*self.names, *(other.hexdigest() for other in digests)] * bool(self.others)
         digest.update(json.dumps(options).encode())
         return digest.hexdigest()[:16]
+
+
+def _suffix(name: str) -> str:
+    """The only part of an uploaded file's name that is used in a path."""
+    suffix = format_suffix(name)
+    return suffix if suffix in SUFFIXES else ""
 
 
 class Run(BaseModel):
@@ -67,6 +102,7 @@ class Run(BaseModel):
     """How many decisions the run took as constraints. Later decisions are applied to its clusters afterwards."""
     is_trained: bool = False
     rows: int = 0
+    columns: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -86,8 +122,22 @@ class Folder:
     def model_file(self) -> Path:
         return self.path / "model.json"
 
-    def table_file(self, options: Options) -> Path:
-        return self.path / f"table{options.suffix}"
+    @property
+    def audit_file(self) -> Path:
+        return self.path / "audit.json"
+
+    @property
+    def changed(self) -> float:
+        for file in (self.decisions_file, self.run_file):
+            with suppress(OSError):
+                return file.stat().st_mtime
+        return 0
+
+    def table_files(self, options: Options) -> dict[str, Path]:
+        return {
+            name: self.path / f"table{f'-{number}' * (number > 1)}{_suffix(name)}"
+            for number, name in enumerate(options.names, 1)
+        }
 
     def lock(self) -> FileLock:
         lock = FileLock(self.path / "lock", thread_local=False)
@@ -125,11 +175,18 @@ class Folder:
             stream.write(json.dumps(stored | {"checksum": checksum(stored)}, indent=1).encode())
         self.make_private()
 
-    def read_table(self, options: Options) -> "pa.Table":
-        from sameas.formats.tables.io import read_table
+    def for_the_page(self, message: Any, options: Options) -> str:
+        """A message without the server's paths, and with the page's options in place of the command's flags."""
+        text = _FLAGS.sub(lambda flag: f"the option “{flag[1].replace('-', ' ').capitalize()}”", str(message))
+        for name, path in reversed(self.table_files(options).items()):
+            text = text.replace(str(path), name)
+        text = re.sub(r"\b(its|another|the right) the option", "the option", text).replace(
+            ". the option", ". The option"
+        )
+        return text.replace(str(self.path), self.path.name)
 
-        return read_table(self.table_file(options), options.reading)
 
-    def without_paths(self, message: Any, options: Options) -> str:
-        """A message as a client may see it."""
-        return str(message).replace(str(self.table_file(options)), options.name).replace(str(self.path), self.path.name)
+def stored_reviews(home: Path) -> list[Folder]:
+    """The most recently changed first."""
+    folders = [Folder(path.parent) for path in home.glob(f"{'[0-9a-f]' * 16}/review.json")]
+    return sorted(folders, key=lambda folder: -folder.changed)

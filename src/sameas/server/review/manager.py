@@ -4,9 +4,10 @@ import asyncio
 import os
 import secrets
 import shutil
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from operator import methodcaller
 from pathlib import Path
@@ -18,7 +19,7 @@ from sameas.formats.storage.files import empty_file
 from sameas.runtime.progress import notes
 from sameas.server.messages import Refusal
 from sameas.server.processes import WorkerPool
-from sameas.server.review.folder import Folder, Options
+from sameas.server.review.folder import Folder, Options, stored_reviews
 from sameas.server.review.stage import Stage
 from sameas.server.review.unpacking import check_unpacked_size
 
@@ -40,10 +41,19 @@ def _sync(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+async def _write(blocks: AsyncIterator[bytes], drafts: list[Path], sizes: list[int]) -> None:
+    block = b""
+    for draft, size in zip(drafts, [*sizes, sys.maxsize], strict=True):
+        with draft.open("wb") as file:
+            while (room := size - file.tell()) and (block or (block := await anext(blocks, b""))):
+                file.write(block[:room])
+                block = block[room:]
+
+
 class _OpenReview:
     def __init__(self, folder: Folder, options: Options | None, threads: int | None) -> None:
         self.folder, self.stage = folder, Stage()
-        self.name = (options or folder.load_run().options).name
+        self.name = (options or folder.load_run().options).title
         self.process = WorkerPool(1, partial(_start_session, folder, self.stage, threads))
         self.has_clusters = self.is_closed = False
         self.sheets: list[str] = []
@@ -87,28 +97,27 @@ class ReviewManager:
     def listing(self) -> list[dict[str, Any]]:
         """The stored reviews, the most recently changed first."""
         found = []
-        for path in self.home.glob(f"{'[0-9a-f]' * 16}/review.json"):
-            folder = Folder(path.parent)
+        for folder in stored_reviews(self.home):
             # One that cannot be read is listed too, or its decisions would seem to be gone.
-            review: dict[str, Any] = {"id": path.parent.name, "name": path.parent.name, "rows": None}
+            review: dict[str, Any] = {"id": folder.path.name, "name": folder.path.name, "rows": None}
             with suppress(Refusal, OSError):
                 run = folder.load_run()
-                review |= {"name": run.options.name, "rows": run.rows}
-            with suppress(OSError):
-                has_decisions = folder.decisions_file.exists()
-                changed = (folder.decisions_file if has_decisions else path).stat().st_mtime
-                found.append(review | {"changed": changed, "has_decisions": has_decisions})
-        return sorted(found, key=lambda review: -review["changed"])
+                review |= {"name": run.options.title, "rows": run.rows}
+            found.append(review | {"changed": folder.changed, "has_decisions": folder.decisions_file.exists()})
+        return found
 
-    async def upload(self, blocks: AsyncIterator[bytes], options: Options, limit: int) -> str:
-        with self._draft() as draft:
-            with draft.open("wb") as file:
-                async for block in blocks:
-                    file.write(block)
-            await asyncio.to_thread(_sync, draft)
-            await asyncio.to_thread(check_unpacked_size, draft, options.name, _UNPACKS_TO * limit)
-            id = await asyncio.to_thread(options.review_id, draft)
-            self._adopt(draft, id, options)
+    async def upload(self, blocks: AsyncIterator[bytes], options: Options, sizes: list[int], limit: int) -> str:
+        """The blocks hold the files one after another. `sizes` are the lengths of all but the last."""
+        if len(sizes) != len(options.others):
+            raise SameasError("Give the size of each file but the last.")
+        with ExitStack() as stack:
+            drafts = [stack.enter_context(self._draft()) for _ in options.names]
+            await _write(blocks, drafts, sizes)
+            for draft, name in zip(drafts, options.names, strict=True):
+                await asyncio.to_thread(_sync, draft)
+                await asyncio.to_thread(check_unpacked_size, draft, name, _UNPACKS_TO * limit // len(drafts))
+            id = await asyncio.to_thread(options.review_id, drafts)
+            self._adopt(drafts, id, options)
         return id
 
     def add_file(self, content: bytes, options: Options) -> str:
@@ -116,8 +125,8 @@ class ReviewManager:
         with self._draft() as draft:
             draft.write_bytes(content)
             _sync(draft)
-            if not self._folder(id := options.review_id(draft)).run_file.exists():
-                self._adopt(draft, id, options)
+            if not self._folder(id := options.review_id([draft])).run_file.exists():
+                self._adopt([draft], id, options)
         return id
 
     async def status(self, id: str) -> dict[str, Any]:
@@ -189,13 +198,15 @@ class ReviewManager:
             with suppress(OSError):
                 draft.unlink()
 
-    def _adopt(self, draft: Path, id: str, options: Options) -> None:
-        if not draft.stat().st_size:
-            raise empty_file(options.name)
+    def _adopt(self, drafts: list[Path], id: str, options: Options) -> None:
+        for draft, name in zip(drafts, options.names, strict=True):
+            if not draft.stat().st_size:
+                raise empty_file(name)
         self._close(id)
         folder = self._folder(id)
         folder.path.mkdir(0o700, exist_ok=True)
-        draft.replace(folder.table_file(options))
+        for draft, path in zip(drafts, folder.table_files(options).values(), strict=True):
+            draft.replace(path)
         self._opened(id, options)
 
     def _opened(self, id: str, options: Options | None = None) -> _OpenReview:

@@ -27,14 +27,20 @@ def totals(clusters: ReviewedClusters) -> dict[str, int]:
 def listing(clusters: ReviewedClusters, show: str, search: str, offset: int, limit: int) -> dict[str, Any]:
     overview = clusters.overview
     wanted = {"waiting": overview.is_waiting, "reviewed": overview.is_reviewed, "all": overview.size > 0}[show]
-    if search.strip():
-        wanted = wanted & np.isin(overview.number, clusters.numbers[clusters.matching(search)])
+    shown = overview.first_row
+    if search.strip():  # a cluster is then shown by its first row that was found
+        matching = clusters.matching(search)[::-1]
+        found = np.full(clusters.numbers.max() + 1, -1)
+        found[clusters.numbers[matching]] = matching
+        shown = found[overview.number]
+        wanted = wanted & (shown >= 0)
     page = np.flatnonzero(wanted)[offset : offset + limit]
-    titles = _cells(clusters, overview.first_row[page], clusters.columns[:8])
+    titles = _cells(clusters, shown[page], clusters.columns[:8])
     listed = [
         {
             "cluster": int(overview.number[place]),
-            "row": int(overview.first_row[place]),
+            "row": int(shown[place]),
+            "id": clusters.rows.name_of(shown[place]),
             "size": int(overview.size[place]),
             "status": _status(clusters, overview.is_reviewed[place], overview.confidence[place]),
             "confidence": float(overview.confidence[place]),
@@ -47,20 +53,8 @@ def listing(clusters: ReviewedClusters, show: str, search: str, offset: int, lim
 
 def detail(clusters: ReviewedClusters, row: int, also: list[int]) -> dict[str, Any]:
     """The cluster of `row`, then others that it could be merged with."""
-    run, members, columns = clusters.run, clusters.members(row), clusters.columns[:_COLUMNS_SHOWN]
-    shown = _reference_first(clusters, members)
-    reference = _cells(clusters, shown[:1], columns)[0]
-
-    def lines(rows: np.ndarray) -> list[dict[str, Any]]:
-        return [
-            {
-                "row": row,
-                "id": clusters.rows.name_of(row),
-                "confidence": float(run.confidence[row]),
-                "cells": list(map(differences, cells, reference)),
-            }
-            for row, cells in zip(rows.tolist(), _cells(clusters, rows, columns), strict=True)
-        ]
+    run, members = clusters.run, clusters.members(row)
+    shown = _reference_first(clusters, members, [row, *also])
 
     nearby, seen = [], {clusters.numbers[row]}
     for closest in [*also, *clusters.nearby(members, _NEARBY_CLUSTERS)]:
@@ -73,7 +67,7 @@ def detail(clusters: ReviewedClusters, row: int, also: list[int]) -> dict[str, A
                     "size": len(theirs),
                     "probability": run.found.probability(run.clusters, shown[0], closest),
                     "parted": clusters.were_parted(members, theirs),
-                    "rows": lines(np.append(closest, theirs[theirs != closest])[:_NEARBY_ROWS]),
+                    "rows": _lines(clusters, np.append(closest, theirs[theirs != closest])[:_NEARBY_ROWS], shown[0]),
                 }
             )
     lowest = float(run.confidence[members].min())
@@ -82,10 +76,14 @@ def detail(clusters: ReviewedClusters, row: int, also: list[int]) -> dict[str, A
         "size": len(members),
         "status": _status(clusters, clusters.is_reviewed(members), lowest),
         "confidence": lowest,
-        "columns": [" / ".join(names) for names in columns],
-        "rows": lines(shown),
+        "columns": _headers(clusters),
+        "rows": _lines(clusters, shown, shown[0]),
         "nearby": nearby,
     }
+
+
+def pair(clusters: ReviewedClusters, first: int, second: int) -> dict[str, Any]:
+    return {"columns": _headers(clusters), "rows": _lines(clusters, np.array([first, second]), first)}
 
 
 def evidence(clusters: ReviewedClusters, first: int, second: int) -> dict[str, Any]:
@@ -97,14 +95,38 @@ def evidence(clusters: ReviewedClusters, first: int, second: int) -> dict[str, A
     return asdict(explanation) | {"evidence": items}
 
 
-def _reference_first(clusters: ReviewedClusters, members: np.ndarray) -> np.ndarray:
-    """A full and sure row to compare with, then the others from the most doubtful, as many as are shown."""
+def _headers(clusters: ReviewedClusters) -> list[str]:
+    return [" / ".join(names) for names in clusters.columns[:_COLUMNS_SHOWN]]
+
+
+def _lines(clusters: ReviewedClusters, rows: np.ndarray, reference: int) -> list[dict[str, Any]]:
+    """Each cell is in pieces, of which every second one differs from the reference row."""
+    columns = clusters.columns[:_COLUMNS_SHOWN]
+    theirs, *cells = _cells(clusters, np.append(reference, rows), columns)
+    return [
+        {
+            "row": row,
+            "id": clusters.rows.name_of(row),
+            "file": clusters.rows.files[row].as_py(),
+            "confidence": float(clusters.run.confidence[row]),
+            "cells": [
+                differences(cell, "" if names in alike else other)
+                for cell, other, names in zip(own, theirs, columns, strict=True)
+            ],
+        }
+        for row, own, alike in zip(rows.tolist(), cells, clusters.run.found.alike(reference, rows), strict=True)
+    ]
+
+
+def _reference_first(clusters: ReviewedClusters, members: np.ndarray, wanted: list[int]) -> np.ndarray:
+    """A full and sure row to compare with, then as many of the most doubtful as are shown, and those `wanted`."""
     confidence = clusters.run.confidence
     ranked = members[np.argsort(-confidence[members], kind="stable")]
     surest = ranked[:_ROWS_SHOWN]
     filled = [sum(map(bool, cells)) for cells in _cells(clusters, surest, clusters.run.found.columns)]
     reference = surest[np.argmax(confidence[surest] * filled)]
-    return np.append(reference, ranked[ranked != reference][::-1][: _ROWS_SHOWN - 1])
+    others = ranked[ranked != reference][::-1]
+    return np.append(reference, others[(np.arange(len(others)) < _ROWS_SHOWN - 1) | np.isin(others, wanted)])
 
 
 def _status(clusters: ReviewedClusters, is_reviewed: bool, confidence: float) -> str:

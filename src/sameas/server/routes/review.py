@@ -9,7 +9,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from sameas.server.messages import Json
-from sameas.server.review.folder import Options
+from sameas.server.review.folder import Options, Tuning
 from sameas.server.routes import schemas
 from sameas.server.services import ServicesDep
 
@@ -23,6 +23,8 @@ Download = Literal[
     "clustered.csv",
     "clustered.xlsx",
     "clustered.parquet",
+    "matched.csv",
+    "matched.xlsx",
     "merged.csv",
     "merged.xlsx",
     "decisions.json",
@@ -35,14 +37,32 @@ class Revision(BaseModel):
     revision: str = Field(description="That of the last answer. If the review has changed since, nothing is done.")
 
 
-class Decision(Revision):
+class Action(BaseModel):
     action: Literal["confirm", "split", "merge"]
     row: int = Field(description="Any row of the cluster, counted from 0.")
-    rows: list[int] = Field([], description="The rows that are not this entity, to split off, or to merge in.")
+    rows: list[int] = Field([], description="The rows to split off, or a row of each cluster to keep apart or merge.")
+
+
+class Decision(Revision, Action):
+    then: list[Action] = Field([], max_length=200, description="Further actions, which are kept or undone with it.")
 
 
 class Run(BaseModel):
     retrain: bool = False
+    options: Tuning | None = None
+
+
+class Sample(BaseModel):
+    anew: bool = Field(False, description="Draw a new sample, though there is one.")
+
+
+class Answer(Revision):
+    question: int = Field(ge=0)
+    same: bool | None = Field(description="Null skips the question.")
+
+
+class Upload(Options):
+    sizes: list[Annotated[int, Field(ge=0)]] = Field([], description="The bytes of each file but the last.")
 
 
 @routes.get("")
@@ -51,9 +71,10 @@ def list_reviews(services: ServicesDep) -> Json:
 
 
 @routes.post("", status_code=202, openapi_extra=schemas.body(_FILE, _BYTES))
-async def upload(request: Request, services: ServicesDep, options: Annotated[Options, Query()]) -> Json:
-    """Start clustering the table that is the body. One that was uploaded before keeps its decisions."""
-    return Json({"id": await services.reviews.upload(request.stream(), options, services.access.upload_bytes)}, 202)
+async def upload(request: Request, services: ServicesDep, given: Annotated[Upload, Query()]) -> Json:
+    """Start clustering the tables that are the body. Those that were uploaded before keep their decisions."""
+    options, limit = Options(**given.model_dump()), services.access.upload_bytes
+    return Json({"id": await services.reviews.upload(request.stream(), options, given.sizes, limit)}, 202)
 
 
 @routes.get("/{id}")
@@ -90,6 +111,12 @@ async def cluster_of_row(
     return Json(await services.reviews.call(id, methodcaller("detail", row, also or [])))
 
 
+@routes.get("/{id}/columns")
+async def columns(services: ServicesDep, id: Id) -> Json:
+    """What a row was taken for, and each column's kind and weights."""
+    return Json(await services.reviews.call(id, methodcaller("columns")))
+
+
 @routes.get("/{id}/evidence")
 async def evidence(services: ServicesDep, id: Id, first: int, second: int) -> Json:
     """Why the last run did or did not join two rows, field by field."""
@@ -99,14 +126,25 @@ async def evidence(services: ServicesDep, id: Id, first: int, second: int) -> Js
 @routes.post("/{id}/decisions")
 async def decide(services: ServicesDep, id: Id, decision: Decision) -> Json:
     """Record a decision. It is on disk before the answer is sent."""
-    method = methodcaller("decide", decision.revision, decision.action, decision.row, decision.rows)
+    then = [(each.action, each.row, each.rows) for each in decision.then]
+    method = methodcaller("decide", decision.revision, decision.action, decision.row, decision.rows, then)
     return Json(await services.reviews.call(id, method))
 
 
 @routes.post("/{id}/undo")
 async def undo(services: ServicesDep, id: Id, shown: Revision) -> Json:
     """Take back the last decision. If the last run obeyed it, that run is `stale` and is repeated."""
-    answer = await services.reviews.call(id, methodcaller("undo", shown.revision))
+    return await _retraced(services, id, methodcaller("undo", shown.revision))
+
+
+@routes.post("/{id}/redo")
+async def redo(services: ServicesDep, id: Id, shown: Revision) -> Json:
+    """Make the decision that was last undone again."""
+    return await _retraced(services, id, methodcaller("redo", shown.revision))
+
+
+async def _retraced(services: ServicesDep, id: str, method: methodcaller) -> Json:
+    answer = await services.reviews.call(id, method)
     if answer["stale"]:
         services.reviews.start(id, methodcaller("repeat_run"))
     return Json(answer)
@@ -115,8 +153,40 @@ async def undo(services: ServicesDep, id: Id, shown: Revision) -> Json:
 @routes.post("/{id}/runs", status_code=202)
 async def run_again(services: ServicesDep, id: Id, run: Run) -> Json:
     """Cluster again, obeying every decision; with `retrain`, by a model that has learnt from them."""
-    services.reviews.start(id, methodcaller("run_again", run.retrain))
+    services.reviews.start(id, methodcaller("run_again", run.retrain, run.options))
     return Json({"id": id}, 202)
+
+
+@routes.post("/{id}/audit")
+async def audit(services: ServicesDep, id: Id, sample: Sample) -> Json:
+    """The next pair of the audit's sample, and the precision and recall that the answers so far show."""
+    return Json(await services.reviews.call(id, methodcaller("audit", sample.anew)))
+
+
+@routes.post("/{id}/audit/answers")
+async def answer(services: ServicesDep, id: Id, given: Answer) -> Json:
+    """Record an answer, which is a decision about those two rows."""
+    return Json(await services.reviews.call(id, methodcaller("answer", given.revision, given.question, given.same)))
+
+
+@routes.post("/{id}/audit/end", status_code=202)
+async def end_audit(services: ServicesDep, id: Id) -> Json:
+    """Cluster again, if any answer contradicts the clusters."""
+    services.reviews.start(id, methodcaller("catch_up"))
+    return Json({"id": id}, 202)
+
+
+@routes.post("/{id}/earlier", status_code=202)
+async def carry_on(services: ServicesDep, id: Id) -> Json:
+    """Take the decisions and options of the `earlier` review that its state names, and run again."""
+    services.reviews.start(id, methodcaller("carry_on"))
+    return Json({"id": id}, 202)
+
+
+@routes.post("/{id}/imports/check", openapi_extra=schemas.body(_FILE, _BYTES))
+async def check_decisions(request: Request, services: ServicesDep, id: Id) -> Json:
+    """How many decisions of the decisions.json that is the body `fit` these rows, and how many of those are `new`."""
+    return Json(await services.reviews.call(id, methodcaller("check_decisions", await request.body())))
 
 
 @routes.post("/{id}/imports", status_code=202, openapi_extra=schemas.body(_FILE, _BYTES))

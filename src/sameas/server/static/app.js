@@ -2,8 +2,8 @@
 import { get, setToken, takeTokenFromAddress } from "./api.js";
 import { el, fill } from "./dom.js";
 import { LinkPage } from "./link/page.js";
-import { ReviewHome } from "./review-home.js";
-import { ReviewPage } from "./review-page.js";
+import { ReviewHome } from "./review/home.js";
+import { ReviewPage } from "./review/page.js";
 import { button, empty, problem } from "./widgets.js";
 
 const main = document.getElementById("view");

@@ -10,11 +10,17 @@ export function toast(...content) {
   toastTimer = setTimeout(() => fill(place), 5000);
 }
 
+export const clearToast = () => fill(document.getElementById("toast"));
+
 export const problem = (message) => el("p.problem", { role: "alert" }, message);
 
-export function button(label, onclick, { kind = "", key = null, disabled = false, title } = {}) {
+/** The second click of a double click would land on whatever the first one brought up, which nobody has seen yet. */
+const firstClickOnly = (act) => (event) => event.detail > 1 || act(event);
+
+/** With `once`, a double click counts as one click. */
+export function button(label, act, { kind = "", key = null, disabled = false, title, once = false } = {}) {
   const hint = key && el("kbd", { "aria-hidden": true }, key);
-  const node = el(`button.button.${kind}`, { type: "button", onclick, disabled, title }, label, hint);
+  const node = el(`button.button.${kind}`, { type: "button", onclick: once ? firstClickOnly(act) : act, disabled, title }, label, hint);
   return Object.assign(node, { ariaKeyShortcuts: key, ariaLabel: label.length === 1 ? title : null });
 }
 
@@ -39,7 +45,7 @@ export function openDialog(title, ...content) {
   const close = button("✕", () => dialog.close(), { kind: "quiet", title: "Close" });
   const dialog = el(
     "dialog",
-    { "aria-label": title, onclose: () => dialog.remove(), onclick: (event) => event.target === dialog && dialog.close() },
+    { "aria-label": title, onclose: () => dialog.remove(), onclick: firstClickOnly((event) => event.target === dialog && dialog.close()) },
     el("div.stack", el("div.row", el("h2.grow", title), close), content),
   );
   dialog.addEventListener("keydown", (event) => {
@@ -58,10 +64,10 @@ export function openDialog(title, ...content) {
 
 /** One line of a dialog's list. Choosing it closes the dialog. */
 export function choice(title, about, act, disabled = false) {
-  const onclick = (event) => {
+  const onclick = firstClickOnly((event) => {
     event.target.closest("dialog").close();
     act();
-  };
+  });
   return el("button.choice", { type: "button", onclick, disabled }, el("b.clipped", title), el("span.muted.small", about));
 }
 

@@ -16,7 +16,7 @@ def test_a_must_link_joins_whole_people_whatever_their_names():
     table = papers(*[("Bill Vasquith", TEAM)] * 2, *[("William Ode", TEAM)] * 2)
     result = AuthorClusterer().run(table, must_link=[("m0", "m3")])
     assert result.clusters.tolist() == [1] * 4
-    assert "must-link" in result.explain("m1", "m2").reason
+    assert "people are the same" in result.explain("m1", "m2").reason
     assert result.merged()["ids"].to_pylist() == ["m0 | m1 | m2 | m3"]
 
 
@@ -25,7 +25,7 @@ def test_a_cannot_link_splits_a_person_where_the_evidence_is_weakest():
     assert AuthorClusterer().run(table).clusters.tolist() == [1] * 6
     result = AuthorClusterer().run(table, cannot_link=[("m0", "m1")])
     assert result.clusters.tolist() == [1, 2] * 3
-    assert "cannot-link" in result.explain("m2", "m3").reason
+    assert "are not the same" in result.explain("m2", "m3").reason
 
 
 def test_both_move_one_mention():

@@ -54,7 +54,7 @@ class FoundAuthors(Found):
     def explain(self, clusters: np.ndarray, first: int, second: int) -> Explanation:
         names, joined = (self.rows.name_of(first), self.rows.name_of(second)), bool(clusters[first] == clusters[second])
         if joined != (self.sampled[first] == self.sampled[second]):
-            reason = "a must-link pair joins their people" if joined else "a cannot-link pair keeps their people apart"
+            reason = f"you said that their people are {'the same' if joined else 'not the same'}"
             return Explanation(*names, joined, float(joined), 0, (), reason)
         evidence, score, probability, reason = weigh(self.passes, self.coauthors, self.sampled, first, second)
         return Explanation(*names, joined, probability, score, evidence, reason)

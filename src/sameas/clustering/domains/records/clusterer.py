@@ -9,7 +9,7 @@ from sameas.clustering.columns.kinds.kind import Kind
 from sameas.clustering.columns.kinds.registry import kind_called
 from sameas.clustering.constraints.decisions import Decisions, holds_decisions
 from sameas.clustering.constraints.given import Links
-from sameas.clustering.constraints.labels import PairLabels, as_given, read_labels
+from sameas.clustering.constraints.labels import as_given, read_labels
 from sameas.clustering.domains.records.domain import RecordOptions
 from sameas.clustering.domains.records.result import Clustering
 from sameas.clustering.model.file import load_model, save_model
@@ -99,19 +99,18 @@ class Clusterer:
     def fit(self, tables: Any, labels: Any) -> Self:
         """Learn the model from labels for some rows: a table of `id,cluster`, or of pairs as `left,right,match`; or
         a file of decisions from the Review view."""
-        from sameas.clustering.model.training import train, with_ordinary_pairs
+        from sameas.clustering.model.training import train, train_on_review
 
         domain, index = self.options.domain(tables), self.options.id or "id"
-        is_review = holds_decisions(labels)
-        given = Decisions.of(labels).as_labels(domain.rows) if is_review else as_given(labels, "labels", index)
-        known = read_labels(given, domain.rows)
-        if is_review and isinstance(known, PairLabels):
+        if holds_decisions(labels):
+            given = Decisions.of(labels).as_labels(domain.rows)
             with clustering(domain, Links(given, given)) as obeying:
-                fitted = obeying.found.fitted
-            known = with_ordinary_pairs(known, fitted.problem, obeying.clusters)
+                model = train_on_review(obeying.found.fitted, domain.rows, given, obeying.clusters)
         else:
+            known = read_labels(given := as_given(labels, "labels", index), domain.rows)
             fitted = domain.fit(domain.encode(Links().constraints(domain)))
-        self.options = replace(self.options, model=train(fitted.model, fitted.problem, known, given.name))
+            model = train(fitted.model, fitted.problem, known, given.name)
+        self.options = replace(self.options, model=model)
         return self
 
     def save(self, path: StrPath) -> None:

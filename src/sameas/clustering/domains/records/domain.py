@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -76,7 +75,7 @@ class RecordDomain(TableDomain[Clustering]):
             self.source_column = rows.column_name(options.distinct_within, "to keep rows apart by")
         ignored = [rows.column_name(name, "to ignore") for name in options.ignore]
         named = (*ignored, rows.id_column, find_column(rows.columns, "id"), self.source_column)
-        self.left_out = {part for name in named if name for part in rows.parts_of(name)} | _earlier_results(rows)
+        self.left_out = {part for name in named if name for part in rows.parts_of(name)} | rows.earlier_results
         """The columns that are no evidence."""
         self.kinds = {rows.column_name(name, f"to read as {kind}"): kind for name, kind in options.kinds.items()}
         self.kinds |= {rows.column_name(name, "to use as a key"): KEY for name in options.keys}
@@ -155,12 +154,3 @@ class RecordDomain(TableDomain[Clustering]):
             *filter(None, [options.entity]),
         ]
         return hashlib.sha256(json.dumps([*choices, float(options.settings.strictness)]).encode()).hexdigest()
-
-
-def _earlier_results(rows: Rows) -> set[str]:
-    """The columns that sameas added, if the input is its own output."""
-    names = {name: re.sub("^(sameas_)+", "", name) for name in rows.columns}
-    if not {"cluster", "confidence"} <= set(names.values()):
-        return set()
-    added = ("cluster", "confidence", "alternative", "alternative_probability", "file", "id")
-    return {name for name, plain in names.items() if plain in added}

@@ -8,8 +8,9 @@ import numpy as np
 
 from sameas.clustering.columns.entities import Entity
 from sameas.clustering.columns.selection import FieldSpec
+from sameas.clustering.comparisons.levels import STEPS
 from sameas.clustering.domains.records.problem import PLAUSIBLE
-from sameas.clustering.domains.records.reasons import reason, weigh
+from sameas.clustering.domains.records.reasons import is_alike, reason, weigh
 from sameas.clustering.domains.records.sampling import Sampled, candidates_around, sample_clusters
 from sameas.clustering.domains.records.stages import Fitted
 from sameas.clustering.model.file import save_model
@@ -72,6 +73,18 @@ class FoundRecords(Found):
         is_free = not is_linked and problem.sources[records[0]] != problem.sources[records[1]]
         score = float(problem.compare(records[:1], records[1:]).scores(self.fitted.scorer)[0]) if is_free else None
         return self._samples_of(clusters, both).probability(first, second, score)
+
+    def alike(self, row: int, others: np.ndarray) -> list[set[tuple[str, ...]]]:
+        problem, records = self.fitted.problem, self.fitted.problem.record_of_row
+        levels = problem.compare(np.full(len(others), records[row]), records[others]).outcomes // STEPS
+        return [
+            {
+                names
+                for (names, kind), level in zip(problem.specs, own, strict=False)
+                if is_alike(kind.comparison.levels[level])
+            }
+            for own in levels.tolist()
+        ]
 
     def closeness(self, members: np.ndarray) -> np.ndarray:
         problem = self.fitted.problem

@@ -108,7 +108,7 @@ def match_tables(options: RecordOptions, left_table: Any, right_table: Any, one_
     if not one_to_one:
         rows, confidence = _shared_with_duplicates(problem, scorer, candidates, rows, confidence, is_tie)
     alternatives = _alternatives(candidates, probabilities, rows)
-    columns = _match_columns(left.table, right.table, domain.rows.id_column, rows, confidence)
+    columns = match_columns(left.table, right.table, domain.rows.id_column, rows, confidence)
     listed = [
         "; ".join(domain.rows.ids[other].as_py() for other in alternatives.get(row, ())) for row in range(left_rows)
     ]
@@ -180,7 +180,7 @@ def _alternatives(
     return alternatives
 
 
-def _match_columns(
+def match_columns(
     left: pa.Table, right: pa.Table, id_column: str | None, matches: np.ndarray, confidence: np.ndarray
 ) -> pa.Table:
     """What to add to the left table: the match's id or row number, the confidence, and the match's other columns."""

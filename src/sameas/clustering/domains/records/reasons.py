@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sameas.clustering.comparisons.levels import STEPS
+from sameas.clustering.comparisons.levels import STEPS, Level, Sense
 from sameas.clustering.comparisons.whole_rows import OVERLAP, OVERLAP_STEPS, WHOLE_ROW_COMPARISONS
 from sameas.clustering.constraints.links import NO_SOURCE
 from sameas.clustering.domains.records.pairs import Scorer
@@ -12,6 +12,20 @@ from sameas.clustering.results.explanation import Evidence
 from sameas.clustering.rows import Rows
 
 _MEMBERS_COMPARED = 40
+# Levels keep their short names in models and rules. These are the words for those that a stranger could not read.
+_WORDING = {
+    "another usual value": "different, and both are common here",
+    "spelt alike, but another usual value": "spelt alike, but both are common here",
+    "close in a series": "close numbers in a series",
+    "the rarest is shared": "the rarest of them is in both",
+    "one row's is shared": "only one row's are in the other",
+    "only added": "none, but one row has more words",
+}
+
+
+def is_alike(level: Level) -> bool:
+    """Whether two values at this level have no difference that is worth a reader's look."""
+    return level.sense in (Sense.AGREES, Sense.MISSING) or level.name == "abbreviated"
 
 
 def weigh(rows: Rows, problem: Problem, scorer: Scorer, first: int, second: int) -> tuple[tuple[Evidence, ...], float]:
@@ -20,9 +34,9 @@ def weigh(rows: Rows, problem: Problem, scorer: Scorer, first: int, second: int)
     outcomes, places = pair.outcomes[0], np.arange(pair.outcomes.shape[1])
     weights, meets = scorer.weights[places, outcomes].tolist(), scorer.meets[places, outcomes]
     findings = [
-        f"{outcome / OVERLAP_STEPS:.0%} of words shared, by rarity"
+        f"{outcome / OVERLAP_STEPS:.0%} of words shared; rare ones count more"
         if each is OVERLAP
-        else each.levels[outcome // STEPS].name
+        else _WORDING.get(name := each.levels[outcome // STEPS].name, name)
         for each, outcome in zip(comparisons_of(problem.specs), outcomes.tolist(), strict=True)
     ]
     names = [" / ".join(spec.columns) for spec in problem.specs] + list(WHOLE_ROW_COMPARISONS.values())
@@ -35,7 +49,7 @@ def weigh(rows: Rows, problem: Problem, scorer: Scorer, first: int, second: int)
     for place in range(len(problem.specs), len(names)):
         if weights[place]:
             evidence.append(Evidence(names[place], "", "", findings[place], weights[place]))
-    evidence.append(Evidence("prior", "", "", "before looking", scorer.prior))
+    evidence.append(Evidence("starting point", "", "", "for any two similar rows here", scorer.prior))
     total, score = scorer.prior + sum(weights), float(pair.scores(scorer)[0])
     holding = np.flatnonzero((np.bitwise_or.reduce(meets) & scorer.needs == scorer.needs) & (scorer.limits < total))
     if len(holding):
@@ -54,7 +68,7 @@ def reason(
     constraints = problem.constraints
     if constraints.leader[first] == constraints.leader[second]:
         chain = " = ".join(map(rows.name_of, constraints.chain(first, second)))
-        return "they are the same row" if first == second else f"they must link ({chain})"
+        return "they are the same row" if first == second else f"you said that they are the same ({chain})"
     ours, theirs = (np.flatnonzero(clusters == clusters[row]) for row in (first, second))
     if clusters[first] == clusters[second]:
         if score > 0:
@@ -71,7 +85,7 @@ def reason(
         return "the evidence is against it"
     for a, b in np.concatenate([constraints.cannot_link, constraints.cannot_link[:, ::-1]]).tolist():
         if (clusters[a], clusters[b]) == (clusters[first], clusters[second]):
-            return f"{rows.name_of(a)} and {rows.name_of(b)} cannot link"
+            return f"you said that {rows.name_of(a)} and {rows.name_of(b)} are not the same"
     shared, in_ours, in_theirs = np.intersect1d(
         constraints.source[ours], constraints.source[theirs], return_indices=True
     )

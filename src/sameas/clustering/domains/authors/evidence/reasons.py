@@ -15,6 +15,7 @@ from sameas.text.messages import counted
 
 # These overlap so much that only the sum of their weights means anything.
 _SHOWN_WITH = {"coauthors' initials": "coauthors", "venue words": "venues"}
+_WORDING = {"prior": "starting point"}
 
 
 def weigh(
@@ -48,7 +49,7 @@ def weigh(
         return (), 0, 0, "their people have names or ORCIDs that cannot be one person's"
     if shared := set(tags[start[a] : start[a + 1]]) & set(tags[start[b] : start[b + 1]]):
         if min(shared) < 0:
-            return (), 0, 0, "a cannot-link pair keeps their people apart"
+            return (), 0, 0, "you said that their people are not the same"
         if shared.intersection(people.mentions.source):
             return (), 0, 0, "their people share a value in the column that keeps rows apart"
         return (), 0, 0, "their people are two authors of one paper"
@@ -81,9 +82,13 @@ def _evidence(profiles: Profiles, a: int, b: int) -> tuple[Evidence, ...]:
         for about in ("title topics", "venue topics")
     }
     findings |= {
-        "prior": "before looking",
+        "prior": "for any two people with such a name",
         "name": "how common it is, and how it is written",
         "size": "how many mentions each has",
         "years": "how far apart, and how early",
     }
-    return tuple(Evidence(about, "", "", findings[about], weight) for about, weight in weights.items() if weight)
+    return tuple(
+        Evidence(_WORDING.get(about, about), "", "", findings[about], weight)
+        for about, weight in weights.items()
+        if weight
+    )

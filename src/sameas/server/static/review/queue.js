@@ -1,7 +1,7 @@
 // The list of clusters. It holds one page of them, however many there are.
-import { get, latestOnly } from "./api.js";
-import { counted, el, fill, percent } from "./dom.js";
-import { button, whenPaused } from "./widgets.js";
+import { get, latestOnly } from "../api.js";
+import { counted, el, fill, percent } from "../dom.js";
+import { button, whenPaused } from "../widgets.js";
 
 const PAGE = 50;
 const FILTERS = { waiting: "To review", reviewed: "Reviewed", all: "All" };
