@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 TEXT, CAMBRIDGE = "Cambridge is an hour from London and Oxford", "2653941"
+NO_SERVER = f"postgresql:///shop?host={Path.cwd()}"  # a folder with no socket in it
 TRAINING = ["train", "link", "mercury/labelled.jsonl", "--kb", "mercury.kb", "--scorer", "boosted", "-o", "model"]
 
 
@@ -35,6 +36,7 @@ def core():
     sameas("kb", "build", "mercury/kb", "-o", "mercury.kb")
     for extra, arguments in {
         "boosted": TRAINING,
+        "postgres": ["cluster", NO_SERVER],
         "rdf": ["kb", "build", "boats.ttl", "-o", "boats.kb"],
         "semantic": ["kb", "build", "mercury/kb", "--semantic", "-o", "semantic.kb"],
         "server": ["serve", "--port", "0", "--data", "reviews"],
@@ -48,6 +50,10 @@ def boosted():
     sameas("kb", "build", "mercury/kb", "-o", "mercury.kb")
     sameas(*TRAINING)
     assert '"candidates"' in sameas("link", "mercury/labelled.jsonl", "--kb", "mercury.kb", "--model", "model")
+
+
+def postgres():
+    assert "the database says" in sameas("cluster", NO_SERVER, code=2)
 
 
 def rdf():
@@ -94,4 +100,4 @@ if __name__ == "__main__":
     assert Path(str(files("sameas"))).is_relative_to(sys.prefix)
     check_links(sameas("link", "--text", TEXT))
     check_clusters()
-    {use.__name__: use for use in (core, boosted, rdf, semantic, server, spacy, spark)}[sys.argv[1]]()
+    {use.__name__: use for use in (core, boosted, postgres, rdf, semantic, server, spacy, spark)}[sys.argv[1]]()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sameas.clustering.state.ids import Change, Update
     from sameas.evaluation.evaluate import evaluate
     from sameas.formats.options import ReadOptions
+    from sameas.formats.tables.api import read_table, write_table
     from sameas.kb.knowledge_base import KnowledgeBase
     from sameas.linking.linker import Linker
     from sameas.nil.result import NilClusters, cluster_nil
@@ -35,6 +36,7 @@ else:
             "sameas.clustering.state.ids": ["Change", "Update"],
             "sameas.evaluation.evaluate": ["evaluate"],
             "sameas.formats.options": ["ReadOptions"],
+            "sameas.formats.tables.api": ["read_table", "write_table"],
             "sameas.kb.knowledge_base": ["KnowledgeBase"],
             "sameas.linking.linker": ["Linker"],
             "sameas.nil.result": ["NilClusters", "cluster_nil"],
@@ -70,4 +72,6 @@ __all__ = [
     "cluster",
     "cluster_nil",
     "evaluate",
+    "read_table",
+    "write_table",
 ]

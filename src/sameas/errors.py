@@ -1,11 +1,18 @@
 """The one error that users are meant to see."""
 
+import re
 from importlib import import_module
 from types import ModuleType
+
+_PASSWORD = re.compile(r"(\w\w:[/\\]+[^\s:/@]*:)\S+(?=@)|(\bpassword=)\S+", re.IGNORECASE)
 
 
 class SameasError(ValueError):
     """Bad input or usage. The message names the file, the place, the cause and the fix."""
+
+    def __init__(self, message: str = "") -> None:
+        """An address that was taken for a file's name may hold a password."""
+        super().__init__(_PASSWORD.sub(lambda found: f"{found[1] or found[2]}***", message))
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

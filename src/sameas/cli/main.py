@@ -23,6 +23,7 @@ from sameas.cli.linking.train import train_link
 from sameas.cli.serve import serve
 from sameas.cli.terminal import say
 from sameas.errors import SameasError
+from sameas.formats.tables.databases.places import hide_addresses
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 train = typer.Typer(no_args_is_help=True, help="Learn a model from labels.")
@@ -73,7 +74,8 @@ def _only_named_command(arguments: list[str]) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     try:
         try:
-            _only_named_command(sys.argv[1:] if arguments is None else arguments)(arguments, prog_name="sameas")
+            given = hide_addresses(sys.argv[1:] if arguments is None else arguments)
+            _only_named_command(given)(given, prog_name="sameas")
         finally:
             sys.stdout.flush()
     except SameasError as error:

@@ -15,6 +15,8 @@ import pyarrow.compute as pc
 from sameas.errors import SameasError
 from sameas.formats.arrays import Column, from_numpy, string_array, string_scalar, to_numpy
 from sameas.formats.tables.cells import object_parts, of_one_type, text_column
+from sameas.formats.tables.databases.columns import DECLARED
+from sameas.formats.tables.databases.places import chosen_tables, located
 from sameas.formats.tables.formulas import guarded, unguarded
 from sameas.formats.tables.io import read_table
 from sameas.formats.tables.layout import find_column, free_name
@@ -191,11 +193,21 @@ class Rows:
 def named_tables(tables: Any) -> dict[str, Any]:
     """From a table or the path of one, a list of them, or a dict of them by name."""
     if not isinstance(tables, Mapping | list | tuple):
-        tables = {tables if isinstance(tables, str | PathLike) else "table": tables}
+        tables = {located(tables) if isinstance(tables, str | PathLike) else "table": tables}
     elif not isinstance(tables, Mapping):
+        tables = list(map(located, tables))
         are_paths = all(isinstance(one, str | PathLike) for one in tables) and len(set(map(str, tables))) == len(tables)
         tables = {one if are_paths else f"table {number}": one for number, one in enumerate(tables, 1)}
     return {str(name): table_of(given) for name, given in tables.items()}
+
+
+def with_chosen(tables: Any, table: Any, query: Any) -> Any:
+    """`tables`, with this table or query chosen in the databases among them."""
+    if not (table or query):
+        return tables
+    if isinstance(tables, Mapping):
+        return dict(zip(tables, chosen_tables(list(tables.values()), table, query), strict=True))
+    return chosen_tables(tables if isinstance(tables, list | tuple) else [tables], table, query)
 
 
 def table_of(given: Any) -> Any:
@@ -239,6 +251,10 @@ def _stacked(tables: Sequence[pa.Table]) -> pa.Table:
 def formatted_like(tables: Sequence[pa.Table], columns: Mapping[str, Column]) -> pa.Table:
     """A table of these columns with their namesakes' metadata, by which a workbook's numbers go back as numbers."""
     metadata = {field.name: field.metadata for table in tables for field in table.schema if field.metadata}
+    for name in [name for name, own in metadata.items() if DECLARED in own]:
+        # A database's type may be too narrow for the values of another table.
+        if not all(name in table.column_names and table.field(name).metadata == metadata[name] for table in tables):
+            metadata[name] = {DECLARED: b""}
     fields = [pa.field(name, column.type, metadata=metadata.get(name)) for name, column in columns.items()]
     return pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields))
 

@@ -18,6 +18,7 @@ from sameas.formats.corpora.reading import read_documents
 from sameas.formats.corpora.recognition import corpus_kind
 from sameas.formats.detection import JSON_SUFFIXES, as_ascii
 from sameas.formats.storage.files import display_name, format_suffix, is_stream, read_bytes
+from sameas.formats.tables.databases.places import DatabaseTable, located
 from sameas.formats.tables.io import ReadOptions, as_arrow, read_table
 
 
@@ -29,6 +30,8 @@ def _holds_documents(source: Any) -> bool | None:
     """Whether a source holds documents rather than a table. None for an empty file, or a pipe."""
     if not _is_path(source):
         return not (hasattr(source, "__arrow_c_stream__") or hasattr(source, "columns"))
+    if isinstance(source, DatabaseTable):
+        return False
     if is_stream(source):
         return None
     if corpus_kind(head := read_bytes(source, 1 << 20)):
@@ -57,6 +60,7 @@ def _score_documents(sources: list[Any], names: list[str], encoding: str | None)
 
 def _score(sources: list[Any], id_column: str | None, options: ReadOptions | None) -> list[Scoring]:
     """Score each source against the first, which is the gold."""
+    sources = list(map(located, sources))
     roles = zip(sources, ("gold", "predicted", "against"), strict=False)
     names = [display_name(source) if _is_path(source) else role for source, role in roles]
     if names.count(display_name("-")) > 1:

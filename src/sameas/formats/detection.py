@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 
 from sameas.errors import SameasError
-from sameas.formats.storage.files import StrPath, display_name, format_suffix, is_stream, read_bytes
+from sameas.formats.storage.files import DATABASES, StrPath, display_name, format_suffix, is_stream, read_bytes
 
 
 class Format(StrEnum):
@@ -37,7 +37,6 @@ _BINARY_SIGNATURES = {
 }
 _UNREADABLE = {
     re.compile(rb"%PDF-"): "a PDF",
-    re.compile(rb"SQLite format 3"): "an SQLite database",
     re.compile(rb"\s*(<\?[^<>]*>\s*)*<(ss:)?Workbook\b"): "an Excel 2003 XML spreadsheet",
     re.compile(rb"MIME-Version:"): "a web archive",
 }
@@ -63,6 +62,11 @@ def detect_format(data: bytes, name: str) -> Format:
     """`data` is the file's decompressed bytes, or their start."""
     if binary := next((kind for signature, kind in _BINARY_SIGNATURES.items() if signature.match(data)), None):
         return binary
+    if any(signature.match(data) for signature in DATABASES.values()):
+        raise SameasError(
+            f"{name}: this is a database, which cannot be uploaded, piped or compressed. Give a command the database's "
+            "own file, or save its table as Parquet or CSV."
+        )
     head = as_ascii(data[:_HEAD_BYTES])
     for signature, description in _UNREADABLE.items():
         if signature.match(head):

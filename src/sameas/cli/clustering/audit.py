@@ -18,10 +18,20 @@ from sameas.cli.options.clustering import (
     Strictness,
 )
 from sameas.cli.options.table_files import TableFiles
-from sameas.cli.options.tables import Encoding, GuardFormulas, HeaderRow, Separator, Sheets
+from sameas.cli.options.tables import (
+    Encoding,
+    GuardFormulas,
+    HeaderRow,
+    OutputTable,
+    Queries,
+    Separator,
+    Sheets,
+    Tables,
+)
 from sameas.cli.terminal import Quiet, Seed, Threads, reporting
 from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
+from sameas.formats.tables.databases.places import chosen_output, chosen_tables
 from sameas.runtime.progress import notes
 
 _USAGE = "Draw questions with `sameas audit FILE -o questions.csv`, or score them with `sameas audit --answers FILE`."
@@ -50,6 +60,9 @@ def audit(
     distinct_within: DistinctWithin = None,
     model: ModelFile = None,
     guard_formulas: GuardFormulas = True,
+    tables: Tables = None,
+    queries: Queries = None,
+    output_table: OutputTable = None,
     sheets: Sheets = None,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -61,21 +74,21 @@ def audit(
     """Estimate a clustering's precision and recall from your answers about a sample of pairs."""
     from sameas.clustering.audit.api import draw_questionnaire
     from sameas.clustering.domains.records.clusterer import Clusterer
-    from sameas.formats.storage.files import is_stream, refuse_overwrite
+    from sameas.formats.storage.files import is_stream
     from sameas.formats.tables.io import check_writable, write_table
     from sameas.text.messages import counted
 
     if (files or output) if answers else (as_json or not (files and output)):
         raise SameasError(_USAGE)
     reading = ReadOptions(encoding=encoding, separator=separator, header_row=header_row)
-    inputs = TableFiles([answers] if answers else files or [], sheets, reading)
+    inputs = TableFiles(chosen_tables([answers] if answers else files or [], tables, queries), sheets, reading)
+    output = chosen_output(output, output_table, replace)
     with reporting(quiet):
         if output is None:
             _print_estimates(inputs, as_json)
             return
-        check_writable(output)
-        refuse_overwrite(output, [*inputs.paths, model])
-        if output.exists() and not (replace or is_stream(output)):
+        check_writable(output, [*inputs.paths, model])
+        if Path(output).exists() and not (replace or is_stream(output)):
             raise SameasError(f"{output}: this exists, and may hold answers. Choose another name, or pass --replace.")
         clusterer = Clusterer(
             model,

@@ -25,9 +25,20 @@ from sameas.cli.options.clustering import (
     refuse_options,
 )
 from sameas.cli.options.table_files import TableFiles
-from sameas.cli.options.tables import Encoding, GuardFormulas, HeaderRow, Separator, Sheets
+from sameas.cli.options.tables import (
+    Encoding,
+    GuardFormulas,
+    HeaderRow,
+    OutputTable,
+    Queries,
+    ReplaceTable,
+    Separator,
+    Sheets,
+    Tables,
+)
 from sameas.cli.terminal import Quiet, Seed, Threads, reporting
 from sameas.errors import SameasError
+from sameas.formats.tables.databases.places import chosen_output, chosen_tables
 
 _RESULTS = "More results"
 _OVER_TIME = "Over time"
@@ -97,6 +108,10 @@ def cluster(
     spark_conf: SparkConf = None,
     partition_size: PartitionSize = None,
     sample_size: SampleSize = None,
+    tables: Tables = None,
+    queries: Queries = None,
+    output_table: OutputTable = None,
+    replace: ReplaceTable = False,
     sheets: Sheets = None,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -110,13 +125,16 @@ def cluster(
     from sameas.cli.clustering.outputs import Outputs
     from sameas.formats.tables.io import ReadOptions, check_writable
 
+    files, output = chosen_tables(files, tables, queries), chosen_output(output, output_table, replace)
+    merged, doubtful = (chosen_output(path, None, replace) for path in (merged, doubtful))
     inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
     outputs = Outputs(output, merged, doubtful, key_map, save_model, report, summary, guard_formulas)
     if rows_are is RowsAre.AUTHORS:
         refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds)
         if add:
             raise SameasError("--add does not apply with --as authors. Give the earlier files too, and leave it out.")
-        check_writable(output)
+        if outputs.bibliography:
+            check_writable(output)
     else:
         refuse_options(rows_are, checkpoint=checkpoint)
     outputs.check(files, [must_link, cannot_link, decisions, model], state, add)
@@ -133,7 +151,7 @@ def cluster(
         return
     refuse(False, spark_conf=spark_conf, partition_size=partition_size, sample_size=sample_size)
     with reporting(quiet), ExitStack() as stack:
-        tables = inputs.read() if rows_are is RowsAre.RECORDS else {}
+        read = inputs.read() if rows_are is RowsAre.RECORDS else {}
 
         from sameas.cli.clustering.delivering import deliver, say_summary
         from sameas.cli.compiling import sampler_compiled_ahead
@@ -154,7 +172,7 @@ def cluster(
             from sameas.clustering.domains.records.clusterer import Clusterer
 
             clusterer = Clusterer(**settings, key=key or (), entity=entity, kind=kinds or (), threads=threads)
-            domain = clusterer.options.domain(tables)
+            domain = clusterer.options.domain(read)
         with clustering(domain, links, memory) as result:
             deliver(result, inputs, outputs, explain, quiet)
         if not quiet:

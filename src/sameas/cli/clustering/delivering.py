@@ -1,7 +1,6 @@
 """What `sameas cluster` does with a result: files, a view and a summary."""
 
 import json
-from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +13,7 @@ from sameas.cli.terminal import say, wants_readable_view
 from sameas.clustering.domains.records.result import Clustering
 from sameas.clustering.results.result import Result
 from sameas.formats.storage.files import atomic_output
-from sameas.formats.tables.io import write_table
+from sameas.formats.tables.io import write_table, write_together
 from sameas.runtime.progress import task
 
 
@@ -24,9 +23,11 @@ def deliver(result: Result, files: TableFiles, outputs: Outputs, explain: tuple[
     is_shown = wants_rows and wants_readable_view()
     if not quiet:
         cluster_view.say_columns(result.found)
-    if outputs.rows or (wants_rows and not is_shown):
-        with task("Writing") if outputs.rows else nullcontext():
-            write_table(result.table, outputs.rows, outputs.guard_formulas)
+    if wants_rows and not is_shown:
+        write_table(result.table, None, outputs.guard_formulas)
+    makers = {outputs.rows: lambda: result.table, outputs.merged: result.merged, outputs.doubtful: result.doubtful}
+    with task("Writing"):
+        write_together({path: make() for path, make in makers.items() if path}, outputs.guard_formulas)
     _write_others(result, files, outputs)
     if explanation:
         cluster_view.show_explanation(explanation)
@@ -54,10 +55,6 @@ def _write_others(result: Result, files: TableFiles, outputs: Outputs) -> None:
         write_bibliography(result, files, outputs.bibliography, outputs.key_map, outputs.guard_formulas)
     if outputs.summary:
         result.save_html(outputs.summary)
-    if outputs.merged:
-        write_table(result.merged(), outputs.merged, outputs.guard_formulas)
-    if outputs.doubtful:
-        write_table(result.doubtful(), outputs.doubtful, outputs.guard_formulas)
     if outputs.model:
         result.save_model(outputs.model)
     if outputs.report:

@@ -7,8 +7,20 @@ import typer
 
 from sameas.cli.options.clustering import Entity, EntityChoice, IdColumn, Ignore, Key, Kinds, ModelFile, Strictness
 from sameas.cli.options.table_files import TableFiles
-from sameas.cli.options.tables import Encoding, GuardFormulas, HeaderRow, Separator, Sheets
+from sameas.cli.options.tables import (
+    Encoding,
+    GuardFormulas,
+    HeaderRow,
+    OutputTable,
+    Queries,
+    ReplaceTable,
+    Separator,
+    Sheets,
+    Tables,
+)
 from sameas.cli.terminal import Quiet, Seed, Threads, reporting, say, wants_readable_view
+from sameas.errors import SameasError
+from sameas.formats.tables.databases.places import chosen_output, chosen_tables
 
 
 def match(
@@ -32,6 +44,10 @@ def match(
     kinds: Kinds = None,
     model: ModelFile = None,
     guard_formulas: GuardFormulas = True,
+    tables: Tables = None,
+    queries: Queries = None,
+    output_table: OutputTable = None,
+    replace: ReplaceTable = False,
     sheets: Sheets = None,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -47,16 +63,15 @@ def match(
     from sameas.clustering.constraints.labels import Given
     from sameas.clustering.domains.records.clusterer import Clusterer
     from sameas.clustering.domains.records.matching import match_tables
-    from sameas.formats.storage.files import refuse_overwrite
     from sameas.formats.tables.io import ReadOptions, check_writable, write_table
     from sameas.text.messages import counted
 
-    check_writable(output)
-    refuse_overwrite(output, [left, right, model])
+    files, output = chosen_tables([left, right], tables, queries), chosen_output(output, output_table, replace)
+    if len(files) != 2:
+        raise SameasError("match takes two tables. Give --table or --query once for each database.")
+    check_writable(output, [*files, model])
     with reporting(quiet), sampler_compiled_ahead(threads):
-        inputs = TableFiles(
-            [left, right], sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row)
-        )
+        inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
         first, second = (Given(*named) for named in inputs.read().items())
         clusterer = Clusterer(
             model,

@@ -20,7 +20,9 @@ class Outputs:
     guard_formulas: bool
 
     def __post_init__(self) -> None:
-        self.bibliography = self.rows if self.rows and format_suffix(self.rows) in (".bib", ".ris") else None
+        self.file = self.rows if isinstance(self.rows, Path) else None
+        """Where the rows go, unless that is a database."""
+        self.bibliography = self.file if self.file and format_suffix(self.file) in (".bib", ".ris") else None
         if self.bibliography:
             self.rows, self.key_map = None, self.key_map or self.bibliography.with_suffix(".keys.csv")
         elif self.key_map:
@@ -34,7 +36,7 @@ class Outputs:
     @property
     def checkpoint(self) -> Path | None:
         """The default folder for the finished work of a run on authors."""
-        return self.rows.with_name(f"{self.rows.name}.checkpoint") if self.rows and not is_stream(self.rows) else None
+        return self.file.with_name(f"{self.file.name}.checkpoint") if self.file and not is_stream(self.file) else None
 
     def check(self, files: list[Path], other_inputs: list[Path | None], state: Path | None, add: bool) -> None:
         """Fail before the long work."""
@@ -42,15 +44,17 @@ class Outputs:
             raise SameasError(
                 f"{self.bibliography}: entries are copied from the input files, so give them all and leave out --add."
             )
+        tables, inputs = (self.rows, self.merged, self.doubtful, self.key_map), [*files, *other_inputs]
         for position, path in enumerate(self.paths):
-            check_destination(path)
-            refuse_overwrite(path, [*files, *other_inputs])
+            if path in tables:
+                check_writable(path, inputs)
+            else:
+                check_destination(path)
+                refuse_overwrite(path, inputs)
             if state and _is_of_state(path, state):
                 raise SameasError(f"{path}: that file is part of the state. Choose another name.")
             if _folded(path) in map(_folded, self.paths[:position]):
                 raise SameasError(f"{path}: two results would be written there. Give each its own file.")
-        for table in (self.rows, self.merged, self.doubtful, self.key_map):
-            check_writable(table)
         if self.bibliography:
             from sameas.formats.bibliographies import check_bibliography_writable
 
@@ -59,7 +63,7 @@ class Outputs:
 
 def _folded(path: Path) -> Path:
     """Many disks do not tell upper from lower case."""
-    return Path(str(path.resolve()).casefold())
+    return Path(str(Path(path).resolve()).casefold())
 
 
 def _is_of_state(path: Path, state: Path) -> bool:

@@ -20,8 +20,9 @@ from sameas.cli.options.clustering import (
     refuse_options,
 )
 from sameas.cli.options.table_files import TableFiles
-from sameas.cli.options.tables import Encoding, HeaderRow, Separator, Sheets
+from sameas.cli.options.tables import Encoding, HeaderRow, Queries, Separator, Sheets, Tables
 from sameas.cli.terminal import Quiet, Threads, reporting
+from sameas.formats.tables.databases.places import chosen_tables
 from sameas.runtime.progress import notes
 
 
@@ -40,6 +41,8 @@ def train_cluster(
     kinds: Kinds = None,
     distinct_within: DistinctWithin = None,
     model: ModelFile = None,
+    tables: Tables = None,
+    queries: Queries = None,
     sheets: Sheets = None,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -52,6 +55,7 @@ def train_cluster(
     from sameas.formats.storage.files import check_destination, refuse_overwrite
     from sameas.formats.tables.io import ReadOptions
 
+    files = chosen_tables(files, tables, queries)
     check_destination(output)
     refuse_overwrite(output, [*files, labels, model])
     inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))

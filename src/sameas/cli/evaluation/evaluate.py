@@ -7,9 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from sameas.cli.evaluation.view import report
-from sameas.cli.options.tables import Encoding, GuardFormulas, HeaderRow, Separator, Sheet
+from sameas.cli.options.tables import Encoding, GuardFormulas, HeaderRow, Queries, Separator, Sheet, Tables
 from sameas.cli.terminal import Quiet, Seed, reporting, say
+from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
+from sameas.formats.tables.databases.places import chosen_tables
 from sameas.runtime.progress import notes
 
 _ROW_COLUMNS = ("cause", "id", "gold", "predicted", "other")
@@ -38,6 +40,8 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the scores as JSON.")] = False,
     guard_formulas: GuardFormulas = True,
+    tables: Tables = None,
+    queries: Queries = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -47,13 +51,14 @@ def evaluate(
 ) -> None:
     """Score links or clusters against the right answers."""
     from sameas.evaluation.evaluate import evaluate as score
-    from sameas.formats.storage.files import refuse_overwrite
     from sameas.formats.tables.io import check_writable
 
+    if len(sources := chosen_tables([gold, predicted, against], tables, queries)) != 3:
+        raise SameasError("Give --table or --query once for each database. To read two of its tables, name it twice.")
+    gold, predicted, against = sources
     is_piped = str(errors) == "-"
     if errors and not is_piped:
-        refuse_overwrite(errors, [gold, predicted, against])
-        check_writable(errors)
+        check_writable(errors, sources)
     with reporting(quiet):
         scores = score(
             gold,

@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from sameas.cli.options.tables import Encoding, HeaderRow, Separator, Sheet
+from sameas.cli.options.tables import Encoding, HeaderRow, Queries, Separator, Sheet, Tables
 from sameas.cli.terminal import Quiet, Seed, Threads, printable, reporting, stdout, wants_readable_view
 from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
+from sameas.formats.tables.databases.places import chosen_tables
 from sameas.runtime.progress import notes
 from sameas.views.entities import gloss
 
@@ -61,6 +62,8 @@ def build(
     mirror: Annotated[
         str | None, typer.Option(envvar="SAMEAS_MIRROR", metavar="URL", help="Download from this mirror of Wikimedia.")
     ] = None,
+    tables: Tables = None,
+    queries: Queries = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -76,7 +79,7 @@ def build(
         raise SameasError("Give either the sources to build from, or --empty for a KB with no entities.")
     with reporting(quiet):
         built = KnowledgeBase.build(
-            *sources or (),
+            *chosen_tables(sources or (), tables, queries),
             path=output,
             replace=replace,
             languages=languages or (),
@@ -109,6 +112,8 @@ def update(
     ] = None,
     replace: Replace = False,
     languages: Languages = None,
+    tables: Tables = None,
+    queries: Queries = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -126,12 +131,13 @@ def update(
             KnowledgeBase(path),
             ReadOptions(sheet=sheet, encoding=encoding, separator=separator, header_row=header_row),
         )
+        changes = chosen_tables(sources or (), tables, queries)
         if output:
             done = write_changes(
-                opened.snapshot.folder, output, sources or (), remove or (), languages or (), options, replace
+                opened.snapshot.folder, output, changes, remove or (), languages or (), options, replace
             )
         else:
-            done = opened.update(*sources or (), remove=remove or (), languages=languages or (), read_options=options)
+            done = opened.update(*changes, remove=remove or (), languages=languages or (), read_options=options)
         counts = ", ".join(f"{what.replace('_', ' ')} {count:,}" for what, count in done.items())
         notes.info(f"{'Wrote' if output else 'Updated'} {output or path}: {counts or 'nothing added or removed'}.")
 

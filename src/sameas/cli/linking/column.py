@@ -21,7 +21,7 @@ def check_options(column: str | None, context: Sequence[str] | None, paths: Sequ
         return
     for name in (name for name, value in others.items() if value):
         raise SameasError(f"--{name.replace('_', '-')} does not work with --column. Leave one of them out.")
-    if len(paths) != 1 or paths[0].is_dir():
+    if len(paths) != 1 or Path(paths[0]).is_dir():
         raise SameasError("--column takes one table, and writes it back with the answers. Link each file on its own.")
 
 

@@ -15,10 +15,21 @@ from sameas.cli.linking.nil import ClusterNil, MinDocuments, NewEntitiesFolder, 
 from sameas.cli.on_spark import SparkConf, SparkMaster, linked_on_spark, linking_on_spark, refuse
 from sameas.cli.options.corpora import EntityPrefix, OutputFormat, Sources
 from sameas.cli.options.linking import LinkerKb, LinkerModel
-from sameas.cli.options.tables import Encoding, GuardFormulas, HeaderRow, Separator, Sheet
+from sameas.cli.options.tables import (
+    Encoding,
+    GuardFormulas,
+    HeaderRow,
+    OutputTable,
+    Queries,
+    ReplaceTable,
+    Separator,
+    Sheet,
+    Tables,
+)
 from sameas.cli.terminal import Quiet, Seed, Threads, reporting
 from sameas.errors import SameasError
 from sameas.formats.options import ReadOptions
+from sameas.formats.tables.databases.places import DatabaseTable, chosen_output, chosen_tables
 from sameas.runtime.progress import notes
 
 Coherence = Literal["attention", "star", "single-link", "none"]
@@ -93,6 +104,10 @@ def link(
     entity_prefix: EntityPrefix = None,
     spark_master: SparkMaster = None,
     spark_conf: SparkConf = None,
+    tables: Tables = None,
+    queries: Queries = None,
+    output_table: OutputTable = None,
+    replace: ReplaceTable = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     separator: Separator = None,
@@ -115,13 +130,16 @@ def link(
         raise SameasError('There is nothing to link. Give a file, or a text: sameas link --text "Paris, Texas".')
     refuse(bool(spark_master), **{"text": text} if spark_master else {"spark_conf": spark_conf})
     stores = [kb, reference_kb, model]
-    paths = files or [Path("-")] * (text is None)
+    paths = chosen_tables(files or [Path("-")] * (text is None), tables, queries)
+    output = chosen_output(output, output_table, replace)
     for_texts = {"text": text, "text_column": text_column, "id": id_column, "format": output_format}
     for_corpora = {"sources": sources, "entity_prefix": entity_prefix, "reference_kb": reference_kb}
     for_nil = {"cluster_nil": cluster_nil, "new_entities": new_entities}
     check_options(column, context, paths, **for_texts, **for_corpora, **for_nil)
-    check_output(output, [*(path for path in paths if not path.is_dir()), sources], stores)
-    kind = writing.output_format(output, output_format, entity_prefix)
+    check_output(output, [*(path for path in paths if not Path(path).is_dir()), sources], stores)
+    if isinstance(output, DatabaseTable) and output_format:
+        raise SameasError(f"{output}: --format is for files. Leave it out, or write a file.")
+    kind = writing.output_format(output if isinstance(output, Path) else None, output_format, entity_prefix)
     prefix = entity_prefix or (iris.GEONAMES if kb is None and reference_kb is None else None)
     nil = NilOptions(
         cluster_nil, nil_rule, new_entities, min_documents, seed, threads, reference_kb or kb, guard_formulas

@@ -9,6 +9,7 @@ from sameas.cli.terminal import wants_readable_view
 from sameas.errors import SameasError
 from sameas.formats.documents.io import Document, write_documents
 from sameas.formats.storage.files import check_destination, format_suffix, refuse_inside, refuse_overwrite
+from sameas.formats.tables.databases.places import DatabaseTable
 from sameas.runtime.progress import notes, task
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".parquet", ".pq", ".xlsx")
@@ -18,6 +19,10 @@ _PAGE_SUFFIXES = (".html", ".htm")
 def check_output(output: Path | None, files: Sequence[Path | None], stores: Sequence[Path | None]) -> None:
     """Fail before any work. `stores` are the KBs and the model."""
     refuse_inside(output, stores)
+    if isinstance(output, DatabaseTable):
+        from sameas.formats.tables.io import check_writable
+
+        check_writable(output, files)
     refuse_overwrite(output, [*files, *stores])
     if output is not None and format_suffix(output) in (".xls", ".ods"):
         raise SameasError(f"{output}: cannot write this format. End the name in .jsonl, .csv, .tsv, .xlsx or .parquet.")
@@ -31,7 +36,7 @@ def write_answers(
     if output is None and wants_readable_view():
         for document in linked:
             show(document, kb)
-    elif output is not None and format_suffix(output) in _TABLE_SUFFIXES:
+    elif isinstance(output, DatabaseTable) or (output is not None and format_suffix(output) in _TABLE_SUFFIXES):
         from sameas.formats.tables.io import write_tables
         from sameas.linking.inputs.tables import mention_tables
 

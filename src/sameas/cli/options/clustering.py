@@ -40,7 +40,7 @@ Files = Annotated[
     list[Path],
     typer.Argument(
         metavar="FILE...",
-        help="CSV, TSV, xlsx, Parquet, JSON Lines, BibTeX, RIS or EndNote XML; - for standard input.",
+        help="CSV, TSV, xlsx, Parquet, JSON Lines, BibTeX, RIS, EndNote XML or a database; - for standard input.",
         show_default=False,
     ),
 ]

@@ -66,14 +66,14 @@ def named_files(files: list[Path], sheets: list[str | None] | None = None) -> di
     from sameas.formats.storage.files import display_name, format_suffix
 
     sheets = sheets or [None] * len(files)
-    places = [file.resolve() for file in files]
+    places = [Path(file).resolve() for file in files]
     for (path, _), times in Counter(zip(places, sheets, strict=True)).items():
         if times > 1:
             other = ", or give --sheet twice to read two of its sheets" if format_suffix(path) == ".xlsx" else ""
             raise SameasError(f"{path}: the file is given twice. Give it once{other}.")
-    readings = Counter(places)
-    namesakes = Counter(file.name for file in dict(zip(places, files, strict=True)).values())
+    names, readings = [Path(file).name for file in files], Counter(places)
+    namesakes = Counter(Path(file).name for file in dict(zip(places, files, strict=True)).values())
     return {
-        display_name(file.name if namesakes[file.name] == 1 else file) + f"#{sheet}" * (readings[place] > 1): file
-        for file, place, sheet in zip(files, places, sheets, strict=True)
+        display_name(name if namesakes[name] == 1 else file) + f"#{sheet}" * (readings[place] > 1): file
+        for file, name, place, sheet in zip(files, names, places, sheets, strict=True)
     }

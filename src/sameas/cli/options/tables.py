@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 _READING = "If a file is misread"
+_DATABASES = "Databases"
 
 Sheet = Annotated[
     str | None, typer.Option(metavar="NAME", help="The workbook's sheet, by name or number.", rich_help_panel=_READING)
@@ -27,6 +28,28 @@ Separator = Annotated[
 HeaderRow = Annotated[
     int | None,
     typer.Option(min=0, metavar="N", help="The row that names the columns; 0 for none.", rich_help_panel=_READING),
+]
+Tables = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--table",
+        metavar="NAME",
+        help="The table to read from a SQLite or DuckDB file, or a postgresql:// address. Can be repeated.",
+        rich_help_panel=_DATABASES,
+    ),
+]
+Queries = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--query", metavar="SQL", help="A SELECT to read instead. Can be repeated.", rich_help_panel=_DATABASES
+    ),
+]
+OutputTable = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The table to write, if -o is a database.", rich_help_panel=_DATABASES),
+]
+ReplaceTable = Annotated[
+    bool, typer.Option("--replace", help="Let a result replace a table that exists.", rich_help_panel=_DATABASES)
 ]
 GuardFormulas = Annotated[
     bool,

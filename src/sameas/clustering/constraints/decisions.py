@@ -17,6 +17,7 @@ from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, string_table
 from sameas.formats.storage.files import StrPath, atomic_output, display_name, is_stream, open_binary, read_text
 from sameas.formats.storage.versions import DECISIONS, checksum, is_altered
+from sameas.formats.tables.databases.places import DatabaseTable, located
 from sameas.formats.tables.formulas import unguarded
 from sameas.formats.tables.layout import find_column
 from sameas.runtime.progress import notes
@@ -209,7 +210,7 @@ def _content(rows: Rows, id_column: str | None) -> list[str]:
 
 def holds_decisions(labels: Any) -> bool:
     """As against a table of labels, or its path."""
-    if not isinstance(labels, str | PathLike) or is_stream(labels):
+    if not isinstance(labels, str | PathLike) or is_stream(labels) or isinstance(located(labels), DatabaseTable):
         return isinstance(labels, Decisions)
     with open_binary(labels) as stream:
         return DECISIONS.name.encode() in stream.read(1000).replace(b"\0", b"")

@@ -12,6 +12,7 @@ from sameas.errors import SameasError
 from sameas.formats.arrays import string_table
 from sameas.formats.storage.files import display_name
 from sameas.formats.tables.cells import text_column
+from sameas.formats.tables.databases.places import located
 from sameas.formats.tables.io import as_arrow, read_table
 from sameas.formats.tables.layout import find_column
 from sameas.text.messages import some_of
@@ -61,7 +62,7 @@ def as_given(value: Any, name: str, index: str | None = None) -> Given:
     if isinstance(value, Given):
         return value
     if isinstance(value, str | PathLike):
-        return Given(display_name(value), read_table(value))
+        return Given(display_name(located(value)), read_table(value))
     if not isinstance(value, list | tuple | set):
         return Given(name, as_arrow(value, index))
     lengths = {len(pair) if isinstance(pair, list | tuple) else 0 for pair in value} or {2}

@@ -18,6 +18,7 @@ from sameas.formats.detection import BIBLIOGRAPHIES, Format, detect_format, file
 from sameas.formats.encodings import decode, xml_encoding
 from sameas.formats.options import ReadOptions
 from sameas.formats.storage.files import StrPath
+from sameas.formats.tables.databases.places import DatabaseTable
 from sameas.runtime.progress import notes
 from sameas.text.messages import some_of
 
@@ -34,7 +35,7 @@ class Bibliography:
 
 
 def is_bibliography(path: StrPath) -> bool:
-    return file_format(path) in BIBLIOGRAPHIES
+    return not isinstance(path, DatabaseTable) and file_format(path) in BIBLIOGRAPHIES
 
 
 def key_stem(name: str) -> str:

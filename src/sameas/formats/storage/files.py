@@ -29,6 +29,7 @@ _SIGNATURES = {
     ".zst": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
 }
 _SIGNATURE_BYTES = 10
+DATABASES = {"sqlite": re.compile(rb"SQLite format 3\0"), "duckdb": re.compile(rb"(?s).{8}DUCK..\0\0")}
 _BUFFER_BYTES = 1 << 18
 
 
@@ -129,6 +130,14 @@ def read_bytes(path: StrPath, size: int = -1) -> bytes:
 def read_text(path: StrPath, encoding: str | None = None) -> str:
     """The whole file, without its byte-order mark and with its line ends as they are."""
     return decode(read_bytes(path), display_name(path), encoding)
+
+
+def database_engine(path: StrPath) -> str | None:
+    """By the first bytes of a regular file."""
+    with suppress(OSError), Path(path).open("rb") as file:
+        head = file.read(16)
+        return next((engine for engine, signature in DATABASES.items() if signature.match(head)), None)
+    return None
 
 
 def _is_standard_output(path: StrPath | None) -> bool:
@@ -245,10 +254,12 @@ def _is_inside(path: StrPath, folder: StrPath) -> bool:
 
 
 def refuse_overwrite(output: StrPath | None, inputs: Iterable[StrPath | None]) -> None:
-    """Fail if `output` is one of the `inputs`, under whatever name, or a file in one that is a folder."""
+    """Fail if `output` is one of the `inputs`, under whatever name; a file in one that is a folder; or a database."""
     to_shell = output is None or _is_standard_output(output)
     if (written := _status("-" if output is None or to_shell else output, sys.stdout)) is None:
         return
+    if output is not None and not to_shell and database_engine(output):
+        raise SameasError(f"{output}: writing a file there would overwrite a database. Choose another name.")
     for source in filter(None, inputs):
         if (read := _status(source, sys.stdin)) and os.path.samestat(read, written):
             raise SameasError(

@@ -1,7 +1,8 @@
 """Reading and writing tables in every format."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
+from typing import Any
 
 import pyarrow as pa
 
@@ -16,8 +17,10 @@ from sameas.formats.storage.files import (
     empty_file,
     format_suffix,
     read_bytes,
+    refuse_overwrite,
 )
 from sameas.formats.tables.cells import text_column
+from sameas.formats.tables.databases.places import DatabaseTable, located
 from sameas.formats.tables.delimited.reading import read_delimited
 from sameas.formats.tables.delimited.writing import write_delimited
 from sameas.formats.tables.frames import as_arrow, like, with_columns
@@ -28,11 +31,13 @@ __all__ = [
     "as_arrow",
     "check_writable",
     "like",
+    "read_file",
     "read_table",
     "text_column",
     "with_columns",
     "write_table",
     "write_tables",
+    "write_together",
 ]
 
 _WRITABLE = (Format.DELIMITED, Format.WORKBOOK, Format.PARQUET, Format.JSON_LINES)
@@ -40,7 +45,16 @@ _ONLY_READ = (".json", ".xls", ".xlsm", ".xlsb", ".ods")
 
 
 def read_table(path: StrPath, options: ReadOptions | None = None) -> pa.Table:
-    """Any table or bibliography. Text formats give verbatim strings; Parquet and JSON Lines keep their types."""
+    """Any table or bibliography. Text formats give verbatim strings; the others keep their types."""
+    if isinstance(place := located(path), DatabaseTable):
+        from sameas.formats.tables.databases.io import read_database
+
+        return read_database(place)
+    return read_file(path, options)
+
+
+def read_file(path: StrPath, options: ReadOptions | None = None) -> pa.Table:
+    """`read_table` for what is not a database, whose views could run for ever or give any number of rows."""
     options = options or ReadOptions()
     data, name = read_bytes(path), display_name(path)
     if not data or data.isspace():
@@ -73,15 +87,22 @@ def _output_format(path: StrPath | None) -> Format:
     kind = Format.DELIMITED if suffix in ("", ".txt") else SUFFIXES.get(suffix)
     if kind is None or kind not in _WRITABLE or suffix in _ONLY_READ:
         raise SameasError(
-            f"{path}: cannot write a table as {suffix}. End the name in .csv, .tsv, .xlsx, .parquet or .jsonl."
+            f"{path}: cannot write a table as {suffix}. End the name in .csv, .tsv, .xlsx, .parquet or .jsonl; "
+            "or for a database, .sqlite or .duckdb."
         )
     return kind
 
 
-def check_writable(path: StrPath | None) -> None:
-    """Fail before long work if `write_table` could not write there."""
+def check_writable(path: StrPath | None, inputs: Iterable[StrPath | None] = ()) -> None:
+    """Fail before long work if `write_table` could not write there, or would write over one of the `inputs`."""
+    if isinstance(place := located(path), DatabaseTable):
+        from sameas.formats.tables.databases.io import check_table_writable
+
+        check_table_writable(place, map(located, inputs))
+        return
     check_destination(path)
     _output_format(path)
+    refuse_overwrite(path, inputs)
 
 
 def write_table(table: pa.Table, path: StrPath | None, guard_formulas: bool = True) -> None:
@@ -92,8 +113,22 @@ def write_table(table: pa.Table, path: StrPath | None, guard_formulas: bool = Tr
     write_tables([table], path, guard_formulas)
 
 
+def write_together(tables: Mapping[Any, pa.Table], guard_formulas: bool = True) -> None:
+    """Write each table to its path. Those that go to one database are written in one transaction."""
+    places = {located(path): table for path, table in tables.items()}
+    for path in [place for place in places if not isinstance(place, DatabaseTable)]:
+        write_table(places.pop(path), path, guard_formulas)
+    if places:
+        from sameas.formats.tables.databases.io import write_databases
+
+        write_databases(places)
+
+
 def write_tables(parts: Iterable[pa.Table], path: StrPath | None, guard_formulas: bool = True) -> None:
-    """`write_table` for a table that comes in one part or more. Only a workbook needs them all at once."""
+    """`write_table` for a table that comes in one part or more. Workbooks and databases need them all at once."""
+    if isinstance(place := located(path), DatabaseTable):
+        write_together({place: pa.concat_tables(parts)})
+        return
     kind, parts = _output_format(path), iter(parts)
     first = next(parts)
     tables = chain([first], parts)

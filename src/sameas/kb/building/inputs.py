@@ -12,6 +12,7 @@ from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.storage.files import is_stream
+from sameas.formats.tables.databases.places import DatabaseTable, located
 from sameas.kb.sources.kinds import KINDS, kind_of
 from sameas.kb.sources.options import Options
 from sameas.kb.sources.tables.given import GivenTable, extract_tables, given_table, may_be_table, table_in_folder
@@ -32,7 +33,7 @@ class Inputs:
     def of(cls, sources: Sequence[Any]) -> "Inputs":
         """Sources are folders, files or tables in memory."""
         inputs = cls()
-        for number, given in enumerate(sources, 1):
+        for number, given in enumerate(map(located, sources), 1):
             if is_on_disk(given) and Path(given).is_dir():
                 inputs._add_folder(Path(given))
             elif is_on_disk(given) and (kind := kind_of(Path(given))):
@@ -100,7 +101,9 @@ def workspace_of(kind: str, workspace: Workspace) -> Workspace:
 
 
 def is_on_disk(source: Any) -> bool:
-    return isinstance(source, str | os.PathLike) and os.fspath(source) != "-" and not is_stream(source)
+    """A database is not: its file's size and time do not tell whether a table has changed."""
+    is_path = isinstance(source, str | os.PathLike) and not isinstance(located(source), DatabaseTable)
+    return is_path and not is_stream(source)
 
 
 def memory_bytes(amount: str | float) -> int:

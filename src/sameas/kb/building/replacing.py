@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from sameas.errors import SameasError
 from sameas.formats.arrays import string_array
+from sameas.formats.tables.databases.places import DatabaseTable, located
 from sameas.kb.building.inputs import is_on_disk
 from sameas.kb.download.wikimedia import names_a_wiki
 from sameas.kb.sources.options import Options
@@ -53,7 +54,9 @@ class Recipe:
     def command(self, path: Path) -> str:
         """The recipe as the arguments of `kb build`, for the KB at `path`."""
         words = [
-            place if place == _UNNAMED or names_a_wiki(place) else os.path.normpath(path.resolve() / place)
+            place
+            if place == _UNNAMED or names_a_wiki(place) or "://" in place
+            else os.path.normpath(path.resolve() / place)
             for place in self.sources
         ]
         words += [f"--language {code}" for code in self.languages] + [f"--type {name}" for name in self.types]
@@ -63,7 +66,10 @@ class Recipe:
 def _place(source: Any, path: Path) -> str:
     if names_a_wiki(source):
         return str(source).lower()
-    if not is_on_disk(source):
+    if isinstance(source := located(source), DatabaseTable) and source.query is None:
+        if source.engine == "postgres":
+            return str(source)
+    elif not is_on_disk(source):
         return _UNNAMED
     # The file's own name is not resolved: a symlink such as latest.xml may lead to a newer file each time.
     given = Path(os.path.abspath(source))  # noqa: PTH100

@@ -16,6 +16,7 @@ from sameas.formats.documents.visible_text import SUFFIXES, Markup, markup_of, v
 from sameas.formats.encodings import decode
 from sameas.formats.options import ReadOptions
 from sameas.formats.storage.files import StrPath, display_name, format_suffix, is_stream, open_binary
+from sameas.formats.tables.databases.places import DatabaseTable
 from sameas.linking.inputs.folders import files_in
 from sameas.runtime.progress import notes
 
@@ -63,10 +64,10 @@ class Inputs:
         kinds = [(*_TABLES, *_DOCUMENTS)] if text_columns else [_DOCUMENTS] if id else [_ONE_DOCUMENT, _DOCUMENTS]
         files: list[Path] = []
         for path in paths:
-            if path.is_dir():
+            if Path(path).is_dir():
                 files += files_in(path, kinds, stores, output)
                 continue
-            if not is_stream(path):  # looking at a pipe would use it up
+            if not (is_stream(path) or isinstance(path, DatabaseTable)):  # looking at a pipe would use it up
                 with open_binary(path):
                     pass
             files.append(path)
@@ -119,6 +120,8 @@ def input_documents(
 
         yield from table_documents(read_table(path, options), text_columns, name, id)
         return
+    if isinstance(path, DatabaseTable):
+        raise SameasError(f"{name}: this is {_TABLE}.")
     with open_binary(path) as stream:
         head = stream.peek(256)  # type: ignore[attr-defined]
         if _MAY_YET_BE_JSON.fullmatch(head[:256]):  # a pipe shows only its first few bytes

@@ -25,7 +25,7 @@ from sameas.clustering.rows import Rows, gather_rows, is_filled
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.formats.detection import Format, file_format
-from sameas.formats.tables.io import read_table, text_column, with_columns
+from sameas.formats.tables.io import read_file, text_column, with_columns
 from sameas.formats.tables.layout import free_name
 from sameas.runtime.progress import notes
 from sameas.server.review.folder import Folder, Options
@@ -93,7 +93,7 @@ class Tables:
 
 
 def _read(name: str, path: Path, options: Options) -> pa.Table:
-    table = read_table(path, options.reading)
+    table = read_file(path, options.reading)
     is_said_to_be_table = path.suffix or options.separator or options.header_row is not None
     if not is_said_to_be_table and file_format(path) is Format.DELIMITED and _is_running_text(table):
         raise SameasError(

@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from sameas.errors import SameasError
 from sameas.formats.storage.files import atomic_folder, check_folder, format_suffix, is_stream, open_binary
+from sameas.formats.tables.databases.places import DatabaseTable
 from sameas.spark.frames import kept
 
 CHUNK = "file int, chunk int, rows long, data binary, head binary"
@@ -21,6 +22,9 @@ _SCHEMA = pa.schema(
 
 def check_places(paths: Sequence[Path], output: Path | None) -> None:
     """Check the inputs and the output before Spark starts."""
+    for place in (*paths, output):
+        if isinstance(place, DatabaseTable):
+            raise SameasError(f"{place}: on Spark, the commands take files. Read it by JDBC, and call sameas.spark.")
     if output is not None and is_folder_of_parts(output):
         check_folder(output, r"(part-\S+ ?)+")
     for path in paths:

@@ -15,7 +15,7 @@ from sameas.clustering.domains.records.result import Clustering
 from sameas.clustering.model.file import load_model, save_model
 from sameas.clustering.pipeline import clustering
 from sameas.clustering.results.explanation import Explanation
-from sameas.clustering.rows import table_of
+from sameas.clustering.rows import table_of, with_chosen
 from sameas.clustering.settings import Settings, listed
 from sameas.clustering.state.memory import StateOptions
 from sameas.errors import SameasError
@@ -83,6 +83,8 @@ class Clusterer:
         state: StrPath | None = None,
         add: bool = False,
         allow_removals: bool = False,
+        table: Any = None,
+        query: Any = None,
     ) -> Clustering:
         """Cluster the rows.
 
@@ -91,9 +93,10 @@ class Clusterer:
         state: a folder that remembers the clusters, so that a later run resamples only what has changed and keeps
             cluster ids. Stored rows that the input lacks are removed, unless `add` keeps them.
         allow_removals: let a run remove more than half of the stored rows, which is otherwise taken for a mistake.
+        table, query: the rows to read, if `tables` is a database; or a list of them.
         """
         links, memory = Links.of(must_link, cannot_link, decisions), StateOptions(state, add, allow_removals)
-        with clustering(self.options.domain(tables), links, memory) as result:
+        with clustering(self.options.domain(with_chosen(tables, table, query)), links, memory) as result:
             return result
 
     def fit(self, tables: Any, labels: Any) -> Self:

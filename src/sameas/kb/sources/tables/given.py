@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from sameas.errors import SameasError
 from sameas.formats.storage.files import display_name, format_suffix
+from sameas.formats.tables.databases.places import DatabaseTable
 from sameas.formats.tables.io import ReadOptions, as_arrow
 from sameas.formats.tables.json_lines import read_json_lines
 from sameas.kb.sources.options import Options
@@ -47,7 +48,8 @@ def given_table(source: Any, number: int) -> GivenTable:
         source = [source]
     if not isinstance(source, str | os.PathLike):
         return GivenTable(source, f"table {number}")
-    stem = Path(source).name.lower().partition(".")[0]
+    own_name = source.table or "" if isinstance(source, DatabaseTable) else Path(source).name.partition(".")[0]
+    stem = own_name.lower()
     return GivenTable(source, display_name(source), stem if stem in REQUIRED else None)
 
 

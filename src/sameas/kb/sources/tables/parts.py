@@ -11,6 +11,7 @@ from sameas.formats.detection import Format, file_format
 from sameas.formats.encodings import line_count
 from sameas.formats.storage.blocks import Block, line_blocks
 from sameas.formats.storage.files import StrPath, open_binary
+from sameas.formats.tables.databases.places import DatabaseTable
 from sameas.formats.tables.delimited.reading import read_delimited
 from sameas.formats.tables.io import ReadOptions, as_arrow, read_table
 from sameas.formats.tables.json_lines import read_json_lines
@@ -22,7 +23,9 @@ _LINE_END = re.compile(rb"\r\n?|\n")
 
 
 def table_parts(path: StrPath, options: ReadOptions) -> Iterator[pa.Table]:
-    """There is at least one part. Workbooks, pipes, compressed Parquet and JSON arrays are read whole."""
+    """There is at least one part. Workbooks, databases, pipes, compressed Parquet and JSON arrays are read whole."""
+    if isinstance(path, DatabaseTable):
+        return frame_parts(read_table(path))
     kind = file_format(path)
     if kind is not None:
         with open_binary(path) as stream:

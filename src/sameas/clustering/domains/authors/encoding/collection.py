@@ -29,6 +29,7 @@ from sameas.formats.bibliographies import is_bibliography
 from sameas.formats.bibliographies.entries import distinct_keys
 from sameas.formats.bibliographies.papers import PAPER_SCHEMA, read_papers
 from sameas.formats.storage.files import StrPath, display_name
+from sameas.formats.tables.databases.places import located
 from sameas.formats.tables.io import ReadOptions, as_arrow, read_table
 from sameas.formats.tables.layout import find_column
 from sameas.runtime.parallel import ordered_map
@@ -136,8 +137,8 @@ def _warn_of_lists(rows: Rows, columns: Columns) -> None:
 
 def _by_name(sources: Any) -> dict[str, Any]:
     if isinstance(sources, Mapping):
-        return {str(name): source for name, source in sources.items()}
-    listed = list(sources) if isinstance(sources, list | tuple) else [sources]
+        return {str(name): located(source) for name, source in sources.items()}
+    listed = list(map(located, sources if isinstance(sources, list | tuple) else [sources]))
     if not listed:
         raise SameasError("There is nothing to cluster. Give at least one table or file.")
     paths = [Path(source) for source in listed if isinstance(source, str | os.PathLike)]

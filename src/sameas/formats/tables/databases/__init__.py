@@ -1,0 +1,1 @@
+"""Tables in SQLite, DuckDB and PostgreSQL."""
