@@ -32,7 +32,8 @@ class Field:
         """[rows]: whether the value is missing, or is a name with nothing but initials and a surname."""
         is_short = np.zeros(len(self.values), bool)
         if Trait.NAMING in self.kind.traits:
-            has_initial = to_numpy(pc.match_substring_regex(self.values, r"^\pL( |$)|^\S+( \pL)+$"))
+            # Unicode's class of letters would take a millisecond to compile, at each live change.
+            has_initial = to_numpy(pc.match_substring_regex(self.values, r"^[^\d ]( |$)|^\S+( [^\d ])+$"))
             is_short = has_initial & ~to_numpy(pc.match_substring_regex(self.values, r"\S\S.* \S\S"))
         return np.append(is_short, True)[self.value_of_row]
 

@@ -23,6 +23,7 @@ from sameas.runtime.numba_patches.structs import Struct
 from sameas.runtime.progress import notes
 
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+_TYPES: dict[Any, Any] = {}
 
 
 class Callback(Struct):
@@ -63,7 +64,7 @@ class BoundFunction:
         function: Any = self._function
         try:
             arguments = _unnamed(self._arguments)
-            signature = (*map(numba.typeof, self._arguments), *[types.int64] * self._indices)
+            signature = (*map(_type_of, self._arguments), *[types.int64] * self._indices)
             if signature not in function.overloads:
                 function.compile(signature)
         except (_NotBoxable, RuntimeError) as reason:  # RuntimeError: compiled for other, fixed signatures
@@ -78,11 +79,29 @@ class BoundFunction:
         self._box = np.zeros(_pack(contents, 0) // 8 + 1, np.int64)
         _pack(contents, self._box.ctypes.data)
         enter: Any = _enter
-        signature = (types.CPointer(numba.typeof(contents)), types.int64, types.int64)
+        signature = (types.CPointer(_type_of(contents)), types.int64, types.int64)
         enter.compile(signature)
         entry = types.CompileResultWAP(enter.overloads[signature]).__wrapper_address__()
         self.callback = Callback(entry=entry, box=self._box.ctypes.data)
         return True
+
+
+def _type_of(value: Any) -> Any:
+    """`numba.typeof`, which takes a millisecond on a tuple of many arrays: longer than sampling a few items does."""
+    if (layout := _layout(value)) not in _TYPES:
+        _TYPES[layout] = numba.typeof(value)
+    return _TYPES[layout]
+
+
+def _layout(value: Any) -> Any:
+    """All that a value's Numba type depends on."""
+    if isinstance(value, tuple):
+        return type(value), *map(_layout, value)
+    return (
+        (type(value), value.dtype, value.ndim, value.flags.num)
+        if isinstance(value, np.ndarray)
+        else numba.typeof(value)
+    )
 
 
 class _NotBoxable(Exception):
