@@ -7,8 +7,9 @@ import hashlib
 import io
 import os
 import shlex
+import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import ExitStack, chdir, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -112,10 +113,18 @@ def contents(folder: Path) -> dict[str, object]:
             kb = open_folder(entry, thorough=True)
             found[entry.name] = kb.info() | {"updates": None}, {id: kb[id] for id in kb}
         elif entry.name == "state":
-            found[entry.name] = _digest(entry / "state.parquet")
+            found[entry.name] = _stored_rows(entry)
         elif not entry.name.startswith(".") and entry.name != "lock" and entry.suffix != ".checkpoint":
             found[entry.name] = _digest(entry)
     return found
+
+
+def _stored_rows(state: Path) -> object:
+    if not (state / "state.sqlite").exists():
+        return _digest(state / "state.parquet")
+    with closing(sqlite3.connect(state / "state.sqlite")) as database:
+        is_saved = database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
+        return hash(tuple(database.execute("SELECT * FROM clustered ORDER BY id"))) if is_saved else None
 
 
 def _digest(path: Path) -> object:

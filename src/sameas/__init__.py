@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from sameas.clustering.domains.authors.result import AuthorClustering
     from sameas.clustering.domains.records.clusterer import Clusterer
     from sameas.clustering.domains.records.result import Clustering
+    from sameas.clustering.live.feed import Event
+    from sameas.clustering.live.resolver import Placement, Resolver
+    from sameas.clustering.live.searching import Match
     from sameas.clustering.results.explanation import Evidence, Explanation
     from sameas.clustering.state.ids import Change, Update
     from sameas.evaluation.evaluate import evaluate
@@ -31,6 +34,9 @@ else:
             "sameas.clustering.api": ["cluster"],
             "sameas.clustering.audit.api": ["audit"],
             "sameas.clustering.domains.records.clusterer": ["Clusterer"],
+            "sameas.clustering.live.feed": ["Event"],
+            "sameas.clustering.live.resolver": ["Placement", "Resolver"],
+            "sameas.clustering.live.searching": ["Match"],
             "sameas.clustering.results.explanation": ["Evidence", "Explanation"],
             "sameas.clustering.domains.records.result": ["Clustering"],
             "sameas.clustering.state.ids": ["Change", "Update"],
@@ -59,13 +65,17 @@ __all__ = [
     "Change",
     "Clusterer",
     "Clustering",
+    "Event",
     "Evidence",
     "Explanation",
     "KnowledgeBase",
     "Linked",
     "Linker",
+    "Match",
     "NilClusters",
+    "Placement",
     "ReadOptions",
+    "Resolver",
     "SameasError",
     "Update",
     "audit",

@@ -20,6 +20,7 @@ PACKAGES = ("sameas", "sameas.inference", "sameas.spark")
 # Users are given these, so their constructors are not public.
 RETURNED = {
     *("AuthorClustering", "Change", "Clustering", "Evidence", "Explanation", "Linked", "NilClusters", "Update"),
+    *("Event", "Match", "Placement"),
     *("Alternatives", "Best", "CandidateGraph", "Marginals", "PartitionResult", "Posterior", "Report", "Stars"),
 }
 # The one attribute in which a public class keeps its inside, for other modules of the package to use.

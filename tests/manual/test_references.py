@@ -52,7 +52,7 @@ def test_the_python_reference_has_every_signature_and_no_other(package):
 
 def test_the_http_reference_has_every_route_and_no_other():
     pytest.importorskip("fastapi")
-    rows = re.findall(r"^\| `((?:GET|POST) .*?)` \|(.*?)\|", text_of(ROOT / "docs" / "http.md"), re.MULTILINE)
+    rows = re.findall(r"^\| `((?:GET|POST|DELETE) .*?)` \|(.*?)\|", text_of(ROOT / "docs" / "http.md"), re.MULTILINE)
     assert {route: code_spans(query) for route, query in rows} == surface.routes()
 
 

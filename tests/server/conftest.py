@@ -21,9 +21,9 @@ def serving(tmp_path_factory):
     """Runs a server in a thread and gives its owner's client. It listens on loopback, whatever `access` says."""
 
     @contextmanager
-    def run(kb=None, access=None, threads=1, data=None):
+    def run(kb=None, access=None, threads=1, data=None, state=None):
         access = access or Access()
-        services = Services(kb, None, None, data or tmp_path_factory.mktemp("reviews"), access, threads)
+        services = Services(kb, None, None, data or tmp_path_factory.mktemp("reviews"), access, threads, state)
         server = make_server(make_app(services))
         with listen("127.0.0.1", 0) as listener:
             address = f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from sameas import Clusterer
 from sameas.server import app
 
 pytest.importorskip("schemathesis")
@@ -22,7 +23,8 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 
 def test_no_request_is_a_server_error(serving, examples, tmp_path, monkeypatch):
     monkeypatch.setattr(app, "PUBLIC_ROUTERS", app.ROUTERS)  # the page's own routes are tried too
-    with serving() as client:
+    Clusterer().run(examples / "customers.csv", state=tmp_path / "state")
+    with serving(state=tmp_path / "state") as client:
         review = client.post("/page/reviews", content=(examples / "customers.csv").read_bytes()).json()["id"]
         while (status := client.get(f"/page/reviews/{review}").json())["state"] == "running":
             time.sleep(0.1)

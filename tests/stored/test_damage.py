@@ -61,7 +61,7 @@ def test_cut_or_flipped_bytes_never_pass_unnoticed(name, copy_of):
 def test_a_state_without_its_file_is_not_taken_for_a_new_one(copy_of, sameas):
     (state := copy_of(HERE / "cluster-state-1" / "state.tar.xz")).joinpath("state.parquet").unlink()
     outcome = sameas("cluster", CUSTOMERS, "--state", state)
-    assert outcome.code == 2 and "state.parquet: the state is damaged: this file is missing" in outcome.err
+    assert outcome.code == 2 and "the state is damaged: state.parquet is missing" in outcome.err
 
 
 @pytest.mark.parametrize("name", [name for name in READERS if name.endswith(".json")])

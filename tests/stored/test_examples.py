@@ -5,10 +5,12 @@ import io
 import json
 from dataclasses import replace
 
+import pyarrow.parquet as pq
 import pytest
 
-from sameas import AuthorClusterer, KnowledgeBase, Linker
+from sameas import AuthorClusterer, KnowledgeBase, Linker, Resolver
 from sameas.formats.storage import versions
+from sameas.formats.tables.io import read_table
 from sameas.linking.calibration.confidence import NIL_FEATURES
 from sameas.linking.feature_sets import FEATURE_SETS
 from sameas.linking.features.table import local_names
@@ -137,6 +139,31 @@ def test_a_state(example, copy_of, sameas, tmp_path):
     found = clusters(sameas("cluster", tmp_path / "new.csv", "--add", "--state", copy_of(example)))
     assert len(found) == 21 and found["new"] == found["c01"] == found["c03"] and found["c02"] == found["c04"]
     assert found["c14"] == "1" != found["c01"]
+
+
+@each(versions.STATE, "state.tar.xz")
+def test_a_state_opens_whole_for_live_changes(example, copy_of):
+    state, customers = copy_of(example), read_table(CUSTOMERS).to_pylist()
+    kept = pq.read_table(state / "state.parquet").to_pylist() if (state / "state.parquet").exists() else []
+    with Resolver(state) as resolver:
+        found = {row["id"]: resolver.find(row["id"]) for row in customers}
+        assert all(
+            (found[row["id"]].cluster, found[row["id"]].confidence) == (row["cluster"], row["confidence"])
+            for row in kept
+        )
+        assert all(row in resolver.rows(found[row["id"]].cluster) for row in customers) and found["c14"].cluster == 1
+        assert resolver.add(customers[0] | {"id": "new", "name": "Marta Kowalczik"}).cluster == found["c01"].cluster
+        resolver.add(customers[3] | {"town": "Hull"})
+        assert resolver.find("c04").cluster == resolver.find("c02").cluster  # which only its must-link pair can say
+        resolver.remove("c19")
+        assert not any(b"Achterberg" in file.read_bytes() for file in state.iterdir())
+    assert not (state / "state.parquet").exists()
+
+
+@each(versions.LEDGER, "records.tar.xz")
+def test_a_row_that_a_batch_run_removed_returns_live(example, copy_of):
+    with Resolver(copy_of(example)) as resolver:
+        assert resolver.add(read_table(CUSTOMERS).to_pylist()[15]).cluster == 3
 
 
 def test_a_state_with_a_first_model_learns_it_again_once(copy_of, sameas):

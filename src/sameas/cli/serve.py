@@ -25,6 +25,10 @@ def serve(
     ] = None,
     kb: LinkerKb = None,
     model: LinkerModel = None,
+    state: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="A state of `sameas cluster`, to search and change row by row."),
+    ] = None,
     entity_prefix: Annotated[
         str | None,
         typer.Option(metavar="IRI", help="What turns the KB's ids into addresses, for GERBIL and OpenRefine."),
@@ -89,12 +93,15 @@ def serve(
             notes.warning("Other users of this machine can read --token in the list of processes. Use SAMEAS_TOKEN.")
         if kb and not token:
             access = replace(access, key_seed=stored_seed(data / "openrefine.key"))
-        services = Services(kb, model, entity_prefix, data, access, threads)
+        services = Services(kb, model, entity_prefix, data, access, threads, state)
 
         def announce() -> None:
             review = table and services.reviews.add_file(content, Options(name=table.name))
             view = f"#review/{review}" if review else ""
             _announce(access, listener.getsockname()[1], view, services.reviews.home, has_own_kb=kb is not None)
+            if state:
+                token_is = "your token" if access.token else "the token above; SAMEAS_TOKEN sets one that lasts"
+                notes.info(f"{state} is served under /api/state, to clients that send {token_is}.")
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it, too, ends in an orderly way
         make_server(make_app(services, announce)).run([listener])

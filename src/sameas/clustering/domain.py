@@ -13,7 +13,9 @@ from sameas.clustering.results.result import Result
 from sameas.clustering.rows import Rows
 from sameas.clustering.state.ids import Update
 from sameas.clustering.state.ledger import Identities
+from sameas.clustering.state.store import Store
 from sameas.clustering.state.stored import Revision, Stored
+from sameas.formats.storage.files import StrPath
 from sameas.formats.storage.versions import StoredFormat
 
 F = TypeVar("F")
@@ -56,6 +58,9 @@ class TableDomain(Domain[Any], Generic[R]):
     @abstractmethod
     def __len__(self) -> int:
         """The number of rows, which may be known before they are made."""
+
+    def store(self, folder: StrPath) -> Store:
+        return Store(folder, self.state_format)
 
     @abstractmethod
     def compare(self, stored: Stored) -> Revision:

@@ -20,9 +20,10 @@ from sameas.server.routes import page as page_routes
 from sameas.server.routes import reconcile as reconcile_routes
 from sameas.server.routes import review as review_routes
 from sameas.server.routes import schemas
+from sameas.server.routes import state as state_routes
 from sameas.server.services import Services
 
-PUBLIC_ROUTERS = (link_routes.routes, reconcile_routes.routes)
+PUBLIC_ROUTERS = (link_routes.routes, reconcile_routes.routes, state_routes.routes)
 ROUTERS = (*PUBLIC_ROUTERS, review_routes.routes, correction_routes.routes, page_routes.routes)
 
 _SECONDS_TO_FINISH = 3
@@ -46,7 +47,7 @@ def make_app(services: Services, on_start: Callable[[], None] = lambda: None) ->
     app = FastAPI(
         title="sameas",
         version=link_routes.VERSION,
-        summary="Link names to a knowledge base.",
+        summary="Link names to a knowledge base, and resolve rows as they come.",
         # FastAPI's own pages load their scripts from elsewhere.
         docs_url=None,
         redoc_url=None,

@@ -15,6 +15,7 @@ _KEYED = re.compile(r"/key/([^/]+)(/.*)", re.DOTALL)
 _RECONCILIATION = re.compile(r"/reconcile(/.*)?", re.DOTALL)
 _PAGE = re.compile(r"/|/static/(\w+/)?[^/]+")
 _REVIEWS, _TEXTS = "/page/reviews", "/page/texts"
+_STATE = "/api/state"
 
 _EVERY_RESPONSE = {
     "Cache-Control": "no-store",
@@ -91,6 +92,8 @@ class Guard:
     def _check_needs_no_token(self, scope: Scope, path: str) -> None:
         if self._access.token and not _is_public(scope, path):
             raise Refusal(401, "This server needs its token. Send the header Authorization: Bearer TOKEN.")
+        if path.startswith(_STATE):
+            raise Refusal(401, "A state needs the server's token. Send the header Authorization: Bearer TOKEN.")
         if path.startswith((_REVIEWS, _TEXTS)):
             raise Refusal(
                 401,

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from fastapi import Depends, Request
 
+import sameas
 from sameas.formats.corpora.iris import GEONAMES, check_prefix
 from sameas.runtime.parallel import thread_count
 from sameas.server.access import Access
@@ -27,9 +28,12 @@ class Services:
         data: Path,
         access: Access,
         threads: int | None,
+        state: Path | None = None,
     ) -> None:
         check_prefix(entity_prefix)
         self.access = access
+        self.resolver = sameas.Resolver(state) if state else None
+        self.one_change_at_a_time = asyncio.Lock()
         self.entity_prefix = entity_prefix or (None if kb else GEONAMES)
         self.kb_name = kb and kb.resolve().name
         self._reloader = Reloader(kb, model)
@@ -56,6 +60,8 @@ class Services:
 
     def close(self) -> None:
         self.reviews.close()
+        if self.resolver:
+            self.resolver.close()
         if self._workers:
             self._workers.close()
 

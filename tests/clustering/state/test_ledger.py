@@ -6,10 +6,12 @@ import io
 import os
 import stat
 import sys
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
+from sameas.clustering.live.database import Database
 from sameas.formats.storage import drafts
 
 PEOPLE = [
@@ -64,7 +66,14 @@ def failing(run, monkeypatch):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             source.replace(target)
 
+        def fill_the_disk(database, manifest):
+            database.all("PRAGMA max_page_count = 1")
+            start_run(database, manifest | {"padding": "x" * 100_000})
+
+        start_run = Database.start_run
         with monkeypatch.context() as patch:
+            if name == "state.parquet":
+                patch.setattr(Database, "start_run", fill_the_disk)
             patch.setattr(drafts, "rename", rename)
             outcome = run(*options, **rows)
         assert outcome.code == 2 and "disk has room" in outcome.err
@@ -122,7 +131,8 @@ def test_a_removed_row_leaves_only_a_few_numbers(run, state):
     run(a=ADA, b=IVO)
     (entry,) = pq.read_table(state / "state.ids.parquet").to_pylist()
     assert entry.pop("cluster") == 3 and all(entry[name] < 256 for name in entry.keys() - {"key", "digest"})
-    assert "perpetua" not in str([entry, pq.read_table(state / "state.parquet").to_pylist()]).lower()
+    tables = [pq.read_table(file).to_pylist() for file in state.glob("*.parquet")]
+    assert "perpetua" not in str([tables, *map(Path.read_bytes, state.iterdir())]).lower()
 
 
 def test_a_table_that_was_cut_short_and_restored_is_as_before(sameas, examples, state, tmp_path):
@@ -152,7 +162,7 @@ def test_a_folder_that_holds_other_files_keeps_its_mode(run, state):
     state.chmod(0o755)
     (state / "notes.txt").touch()
     run(a=ADA, b=IVO)
-    assert (mode(state), mode(state / "state.parquet")) == (0o755, 0o600)
+    assert mode(state) == 0o755 and {mode(file) for file in state.glob("state.*")} == {0o600}
 
 
 @needs_modes

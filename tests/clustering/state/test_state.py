@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.clustering.people import people
 from sameas import Clusterer, SameasError
-from sameas.clustering.domains.records.domain import RecordDomain
+from sameas.clustering.live import nightly
 from sameas.clustering.state.folder import locked
 from sameas.clustering.state.ids import Change, changes_between, inherit_ids
 from tests.clustering.tables import groups, table, with_ids
@@ -131,12 +131,12 @@ def test_ids_go_to_the_largest_heir():
 @pytest.mark.parametrize("share", [0.0, 0.1, 0.5, 0.97])
 def test_a_damaged_state_is_refused(run, tmp_path, share):
     expected = run(rows(*OLD)).table
-    path = tmp_path / "state" / "state.parquet"
+    path = tmp_path / "state" / "state.sqlite"
     whole = path.read_bytes()
     path.write_bytes(whole[: int(share * len(whole))])
     with pytest.raises(SameasError, match="damaged"):
         run(rows(*OLD))
-    middle = len(whole) // 3
+    middle = whole.index(b"Quennell")
     path.write_bytes(whole[:middle] + bytes(8) + whole[middle + 8 :])
     with pytest.raises(SameasError, match="damaged"):
         run(rows(*OLD))
@@ -146,9 +146,9 @@ def test_a_damaged_state_is_refused(run, tmp_path, share):
 
 def test_a_newer_state_is_refused(run, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(RecordDomain, "state_format", replace(RecordDomain.state_format, version=2))
+        patch.setattr(nightly, "STATE", replace(nightly.STATE, version=3))
         run(rows())
-    with pytest.raises(SameasError, match="format version 2"):
+    with pytest.raises(SameasError, match="format version 3"):
         run(rows())
 
 

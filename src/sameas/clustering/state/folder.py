@@ -15,16 +15,21 @@ from sameas.errors import SameasError
 from sameas.formats.arrays import arrow_copy
 from sameas.formats.storage.drafts import visible_names
 from sameas.formats.storage.files import StrPath, atomic_output
-from sameas.formats.storage.versions import Document, StoredFormat
+from sameas.formats.storage.versions import STATE, Document, StoredFormat
 
 _FILE = "state.parquet"
 LEDGER_FILE = "state.ids.parquet"
+DATABASE_FILE = "state.sqlite"
 _LOCK = "state.lock"
 _MARK = "state.saved"
 """Tells a state whose file has been lost from a new one."""
-_PRIVATE_FOLDER, _PRIVATE_FILE = 0o700, 0o600
+_PRIVATE_FOLDER, PRIVATE_FILE = 0o700, 0o600
 # The footer has the whole file's CRC-32 after this, as eight hexadecimal digits that count as zeros.
 _CRC_LABEL, _NO_CRC = b"sameas file crc32 ", b"0" * 8
+
+
+class Unavailable(SameasError):
+    """The state cannot be read or written, through no fault of the row in hand."""
 
 
 @contextmanager
@@ -54,7 +59,7 @@ def _make_private(folder: Path) -> None:
     with suppress(OSError):  # a disk without permissions, or another owner's files
         own = {_FILE, _LOCK, _MARK} & (names := visible_names(folder))
         for name in own:
-            (folder / name).chmod(_PRIVATE_FILE)
+            (folder / name).chmod(PRIVATE_FILE)
         if own == names:
             folder.chmod(_PRIVATE_FOLDER)
 
@@ -73,11 +78,27 @@ def write_state(folder: StrPath, kind: StoredFormat, table: pa.Table, about: Doc
     with atomic_output(path) as stream:
         if sys.platform != "win32" and not path.exists():
             with suppress(OSError):  # a disk without permissions
-                os.fchmod(stream.fileno(), _PRIVATE_FILE)
+                os.fchmod(stream.fileno(), PRIVATE_FILE)
         stream.write(content)
     if name == _FILE:
-        with suppress(OSError):
-            Path(folder, _MARK).touch(_PRIVATE_FILE)
+        _mark(folder)
+
+
+def supersede_table(folder: StrPath) -> None:
+    """Once the database has been saved: the table of version 1 would keep the values of rows that are removed."""
+    _mark(folder)
+    Path(folder, _FILE).unlink(missing_ok=True)
+
+
+def _mark(folder: StrPath) -> None:
+    with suppress(OSError):
+        Path(folder, _MARK).touch(PRIVATE_FILE)
+
+
+def damaged(path: StrPath, cause: str) -> SameasError:
+    return Unavailable(
+        f"{path}: the state is damaged: {cause}. Restore it from a copy, or delete the folder to start again."
+    )
 
 
 def _crc(content: bytes | bytearray) -> tuple[slice, bytes]:
@@ -92,24 +113,26 @@ def read_state(folder: StrPath, kind: StoredFormat, name: str = _FILE) -> tuple[
     import pyarrow.parquet as pq
 
     path = Path(folder, name)
-    if not path.exists() and not (name == _FILE and Path(folder, _MARK).exists()):
-        return None
-
-    def damaged(cause: str) -> SameasError:
-        return SameasError(
-            f"{path}: the state is damaged: {cause}. Restore it from a copy, or delete the folder to start again."
+    other_domain = SameasError(
+        f"{folder}: this state was made with another --as. Give that one, or name another folder."
+    )
+    if not path.exists():
+        if name != _FILE or not Path(folder, _MARK).exists():
+            return None
+        has_database = Path(folder, DATABASE_FILE).exists()
+        if has_database and kind != STATE:
+            raise other_domain
+        raise damaged(
+            folder,
+            f"{DATABASE_FILE} is empty" if has_database else f"{_FILE} is missing, and there is no {DATABASE_FILE}",
         )
-
-    try:
-        content = path.read_bytes()
-    except FileNotFoundError:
-        raise damaged("this file is missing") from None
+    content = path.read_bytes()
     place, crc = _crc(content)
     if content[place] != crc:
-        raise damaged("it does not match its checksum")
+        raise damaged(path, "it does not match its checksum")
     file = pq.ParquetFile(pa.BufferReader(arrow_copy(pa.py_buffer(content))))
     manifest = json.loads(file.metadata.metadata[b"sameas"])
     if not kind.is_of(manifest):
-        raise SameasError(f"{folder}: this state was made with another --as. Give that one, or name another folder.")
+        raise other_domain
     kind.check_version(manifest, path)
     return file.read(), manifest

@@ -7,7 +7,9 @@ even if the run then fails.
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +18,7 @@ import pyarrow.compute as pc
 from sameas.clustering.state.folder import LEDGER_FILE, read_state, write_state
 from sameas.clustering.state.ids import Change, changes_between, inherit_ids
 from sameas.errors import SameasError
-from sameas.formats.arrays import Column, encoded, from_numpy, to_numpy
+from sameas.formats.arrays import Column, encoded, from_numpy, single_chunk, to_numpy
 from sameas.formats.storage.files import StrPath
 from sameas.formats.storage.versions import LEDGER
 from sameas.formats.tables.formulas import unguarded
@@ -49,11 +51,16 @@ class Identities:
 
     def hashes(self, column: str) -> np.ndarray:
         """[rows], whatever the case and punctuation. It is 0 for an empty cell, and otherwise its last byte is not."""
-        if column not in self.cells:
-            return np.zeros(len(self.keys), np.uint32)
-        plain = text_hashes(pc.replace_substring_regex(pc.utf8_lower(self.cells[column]), r"[^\pL\pN]+", ""))
-        salted = mixed(self.keys, plain).astype(np.uint32)
-        return np.where(plain == 0, 0, salted | (salted % 256 == 0))
+        return self._hashes[column] if column in self.cells else np.zeros(len(self.keys), np.uint32)
+
+    @cached_property
+    def _hashes(self) -> dict[str, np.ndarray]:
+        """All columns at once, since the pattern takes a millisecond to compile."""
+        texts = pa.chunked_array([each.cast(pa.large_string()) for each in self.cells.values()], pa.large_string())
+        plain = text_hashes(pc.replace_substring_regex(pc.utf8_lower(single_chunk(texts)), r"[^\pL\pN]+", ""))
+        salted = mixed(np.tile(self.keys, len(self.cells)), plain).astype(np.uint32)
+        hashes = np.where(plain == 0, 0, salted | (salted % 256 == 0))
+        return dict(zip(self.cells, hashes.reshape(len(self.cells), len(self.keys)), strict=True))
 
     def are_unlike(self, others: "Identities") -> np.ndarray:
         """bool [rows]: whether each row has nothing in common with the other at its place, in enough cells to tell."""
@@ -72,6 +79,11 @@ def _entries(rows: Identities, clusters: np.ndarray) -> pa.Table:
     columns = {"key": rows.keys, "cluster": clusters.astype(np.int64), "digest": digest}
     columns |= {_CELL_PREFIX + column: each.astype(np.uint8) for column, each in hashes.items()}
     return pa.table({name: from_numpy(values) for name, values in columns.items()})
+
+
+def entry_of(row: Identities, cluster: int) -> dict[str, int]:
+    """One row's entry, for a live change to keep until the next run enters it."""
+    return _entries(row, np.array([cluster])).to_pylist()[0]
 
 
 def _stacked(first: pa.Table, second: pa.Table) -> pa.Table:
@@ -97,19 +109,37 @@ class Ledger:
 
     def number(self, rows: Identities, labels: np.ndarray, earlier: np.ndarray) -> tuple[np.ndarray, list[Change]]:
         """An id for each row's cluster, and the merges and splits. `earlier` has the state's ids, or -1."""
-        on_record = self._reclaim(rows)
+        on_record = self.reclaim(rows)
         clusters = inherit_ids(labels, self.next_cluster, earlier, on_record)
+        self.next_cluster = max(self.next_cluster, int(clusters.max(initial=0)) + 1)
         return clusters, changes_between(np.where(earlier < 0, on_record, earlier), clusters)
 
     def retire(self, rows: Identities, clusters: np.ndarray) -> None:
         """Remember the ids of rows that are leaving the state."""
-        self._reclaim(rows)  # a run that failed may have entered them already
+        self.reclaim(rows)  # a run that failed may have entered them already
         self._entries = _stacked(self._entries, _entries(rows, clusters))
+
+    def enter(self, entries: list[dict[str, int]]) -> None:
+        """From `entry_of`."""
+        types = {"key": np.int64, "cluster": np.int64, "digest": np.uint32}
+        names = dict.fromkeys(name for entry in entries for name in entry)
+        columns = {name: np.array([each.get(name, 0) for each in entries], types.get(name, np.uint8)) for name in names}
+        if entries:
+            self._entries = _stacked(self._entries, pa.table({name: from_numpy(at) for name, at in columns.items()}))
+
+    def under(self, key: int, later: list[dict[str, int]]) -> "Ledger | None":
+        """A ledger of just the entries with this key and some later ones, if there are any."""
+        places = np.flatnonzero(to_numpy(self._entries["key"]) == key)
+        if not (len(places) or later):
+            return None
+        part = copy(self)
+        part._entries = self._entries.take(from_numpy(places))  # noqa: SLF001
+        part.enter(later)
+        return part
 
     @contextmanager
     def issuing(self, rows: Identities, clusters: np.ndarray, earlier: np.ndarray) -> Iterator[None]:
         """Put the ids on record, for a block that writes them out and then saves the state."""
-        self.next_cluster = max(self.next_cluster, int(clusters.max(initial=0)) + 1)
         renumbered = np.flatnonzero(clusters != earlier)
         self._save(_stacked(self._entries, _entries(rows.take(renumbered), clusters[renumbered])))
         yield
@@ -120,7 +150,7 @@ class Ledger:
     def _save(self, entries: pa.Table) -> None:
         write_state(self._folder, LEDGER, entries, {"next_cluster": self.next_cluster}, LEDGER_FILE)
 
-    def _reclaim(self, rows: Identities) -> np.ndarray:
+    def reclaim(self, rows: Identities) -> np.ndarray:
         """[rows]: the id on record for each, or -1. Their entries are taken out."""
         row, entry = self._recognised(rows)
         clusters = np.full(len(rows.keys), -1)

@@ -1,7 +1,7 @@
 """A run's memory of the last one: which rows it had, their cluster ids, and the pairs that a user ruled on."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +11,10 @@ from sameas.clustering.constraints.given import Links
 from sameas.clustering.domain import TableDomain
 from sameas.clustering.results.found import Found
 from sameas.clustering.rows import Rows, is_filled, places_of
-from sameas.clustering.state.folder import locked, read_state, write_state
+from sameas.clustering.state.folder import locked
 from sameas.clustering.state.ids import Update, numbered
 from sameas.clustering.state.ledger import Ledger
+from sameas.clustering.state.store import Outcome, Store
 from sameas.clustering.state.stored import Revision, Stored
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy
@@ -38,28 +39,28 @@ class Memory:
     domain: TableDomain
     """What is left to cluster."""
     links: Links
-    folder: StrPath | None = None
+    store: Store | None = None
     stored: Stored | None = None
     revision: Revision | None = None
 
     @contextmanager
     def numbering(self, found: Found) -> Iterator[tuple[np.ndarray, Update | None]]:
         """Each row's cluster id, and what has changed if there was an earlier run. Saves when the block ends well."""
-        if self.folder is None:
+        if self.store is None:
             yield numbered(found.labels), None
             return
-        ledger = Ledger(self.folder, self.stored.manifest["next_cluster"] if self.stored else 1)
-        earlier, identities = self._retire_absent(ledger), self.domain.identities(found)
-        clusters, changes = ledger.number(identities, found.labels, earlier)
+        identities = self.domain.identities(found)
+        with self.store.ledger(self.stored) as ledger:
+            earlier = self._retire_absent(ledger)
+            clusters, changes = ledger.number(identities, found.labels, earlier)
         update = None
         if self.stored and self.revision:
             known, changed = int(self.revision.is_known.sum()), int(self.revision.is_changed.sum())
             update = Update(len(clusters) - known, changed, len(self.stored.table) - known, found.resampled, changes)
         with ledger.issuing(identities, clusters, earlier):
             yield clusters, update
-            table, manifest, _ = self.domain.to_store(found, self.links)
-            table = table.append_column("cluster", from_numpy(clusters))
-            write_state(self.folder, self.domain.state_format, table, manifest | {"next_cluster": ledger.next_cluster})
+            kept = self.domain.to_store(found, self.links)
+            self.store.save(Outcome(found, kept, clusters, changes, identities, ledger, self.stored, self.revision))
 
     def _retire_absent(self, ledger: Ledger) -> np.ndarray:
         """[rows]: each one's stored cluster, or -1. A replaced row counts as gone, and as new."""
@@ -81,16 +82,15 @@ def remembered(domain: TableDomain, links: Links, state: StateOptions) -> Iterat
         yield Memory(domain, links)
         return
     _require_ids(domain.rows)
-    with locked(state.folder):
-        if (saved := read_state(state.folder, domain.state_format)) is None:
-            yield Memory(domain, links, state.folder)
+    with locked(state.folder), closing(domain.store(state.folder)) as store:
+        if (stored := store.read(domain.rows, state.add)) is None:
+            yield Memory(domain, links, store)
             return
-        stored = Stored(*saved, str(state.folder))
         domain = domain.with_rows_of(stored) if state.add else domain
         revision = domain.compare(stored)
         _check_removals(domain, stored, stored.absent(revision.stored_row), state.allow_removals)
         links = links.over(revision.links, domain.rows)
-        yield Memory(domain.resumed(stored, revision, links), links, state.folder, stored, revision)
+        yield Memory(domain.resumed(stored, revision, links), links, store, stored, revision)
 
 
 def _require_ids(rows: Rows) -> None:

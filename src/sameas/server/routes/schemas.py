@@ -96,3 +96,55 @@ class Entity(BaseModel):
 
 class Entities(BaseModel):
     entities: list[Entity]
+
+
+class Evidence(BaseModel):
+    about: str
+    first: str
+    second: str
+    finding: str
+    weight: float = Field(description="In log-odds: above 0 speaks for one entity.")
+
+
+class Match(BaseModel):
+    cluster: int
+    probability: float
+    id: str = Field(description="Of the cluster's row that is most like the one searched for.")
+    row: dict[str, Any]
+    evidence: list[Evidence]
+
+
+class Matches(BaseModel):
+    matches: list[Match]
+
+
+class Change(BaseModel):
+    kind: str = Field(description='"merge" or "split".')
+    before: list[int]
+    after: list[int]
+
+
+class Changes(BaseModel):
+    changes: list[Change]
+
+
+class Placement(Changes):
+    id: str
+    cluster: int
+    confidence: float
+
+
+class Cluster(BaseModel):
+    cluster: int
+    rows: list[dict[str, Any]]
+
+
+class Event(Change):
+    number: int
+    kind: str = Field(description='"add", "change", "move" or "remove" for a row; "merge" or "split" for clusters.')
+    id: str | None = Field(description="The row's, unless it has been removed since.")
+    file: str | None
+
+
+class Events(BaseModel):
+    events: list[Event]

@@ -29,8 +29,10 @@ from sameas.clustering.model.weights import Model
 from sameas.clustering.rows import Rows, gather_rows, named_tables
 from sameas.clustering.settings import Settings
 from sameas.clustering.state.ledger import Identities
+from sameas.clustering.state.store import Store
 from sameas.clustering.state.stored import Revision, Stored
 from sameas.formats.arrays import sorted_distinct
+from sameas.formats.storage.files import StrPath
 from sameas.formats.storage.versions import STATE
 from sameas.formats.tables.io import as_arrow
 from sameas.formats.tables.layout import find_column
@@ -121,6 +123,11 @@ class RecordDomain(TableDomain[Clustering]):
             labels, confidence, self.rows, self.original, self.rows_are_original, fitted, sampled, settings
         )
 
+    def store(self, folder: StrPath) -> Store:
+        from sameas.clustering.live.nightly import RecordStore  # most runs have no state
+
+        return RecordStore(folder)
+
     def compare(self, stored: Stored) -> Revision:
         evidence = [name for name in self.rows.columns if name not in self.left_out]
         return state.compare(self.rows, stored, [*evidence, *filter(None, [self.source_column])])
@@ -129,7 +136,7 @@ class RecordDomain(TableDomain[Clustering]):
         return replace(self, rows=state.absent_rows(self.rows, stored) + self.rows, rows_are_original=False)
 
     def resumed(self, stored: Stored, revision: Revision, links: Links) -> Self:
-        if why := state.why_start_again(self.rows, stored, self._fingerprint(links), self.options.model is None):
+        if why := state.why_start_again(self.rows, stored, self.fingerprint(links), self.options.model is None):
             notes.info("Resampling every row, because %s. Cluster ids are kept.", why)
             return self
         return replace(self, start=state.Start.of(stored, revision))
@@ -139,9 +146,9 @@ class RecordDomain(TableDomain[Clustering]):
 
     def to_store(self, found: Any, links: Links) -> Stored:
         learnt_from = self.start.learnt_from if self.start else len(self.rows)
-        return state.stored(found, links, self._fingerprint(links), learnt_from)
+        return state.stored(found, links, self.fingerprint(links), learnt_from, self.source_column)
 
-    def _fingerprint(self, links: Links) -> str:
+    def fingerprint(self, links: Links) -> str:
         """Of all that decides the clusters, apart from the rows and the seed. States hold it, so it must not change."""
         options = self.options
         choices = [

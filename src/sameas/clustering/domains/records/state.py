@@ -16,7 +16,7 @@ from sameas.clustering.model.weights import Model
 from sameas.clustering.rows import Rows, is_filled, places_of
 from sameas.clustering.state.ledger import Identities, text_hashes
 from sameas.clustering.state.stored import Revision, Stored
-from sameas.formats.arrays import from_numpy, single_chunk, string_table, to_numpy
+from sameas.formats.arrays import single_chunk, string_table, to_numpy
 from sameas.formats.tables.formulas import unguarded
 
 _INPUT_PREFIX = "input."
@@ -51,21 +51,26 @@ class Start:
         return labels, np.where(is_new, sampled.confidence, self.confidence)
 
 
-def stored(found: FoundRecords, links: Links, fingerprint: str, learnt_from: int) -> Stored:
-    rows, given = found.rows, {"must_link": links.must_link, "cannot_link": links.cannot_link}
-    columns = {"file": rows.files, "id": rows.ids, "confidence": from_numpy(found.confidence)}
-    columns |= {_INPUT_PREFIX + name: rows.table[name] for name in rows.table.column_names}
+def stored(found: FoundRecords, links: Links, fingerprint: str, learnt_from: int, source_column: str | None) -> Stored:
+    given = {"must_link": links.must_link, "cannot_link": links.cannot_link}
     manifest = {
-        "id_column": rows.id_column,
+        "id_column": found.rows.id_column,
         "learnt_from": learnt_from,
         "settings": fingerprint,
+        "source_column": source_column,
+        "strictness": found.settings.strictness,
         "links": {name: [list(row) for row in pairs.rows()] for name, pairs in given.items() if pairs},
         "model": model_as_json(found.fitted.model),
     }
-    return Stored(pa.table(columns), manifest)
+    return Stored(found.rows.table, manifest)
 
 
-def _rows_of(stored: Stored) -> Rows:
+def stored_table(own: dict[str, pa.Array], inputs: pa.Table) -> pa.Table:
+    """The layout of a `Stored`. `own` has at least each row's file, id, cluster and confidence."""
+    return pa.table(own | {_INPUT_PREFIX + name: inputs[name] for name in inputs.column_names})
+
+
+def rows_of(stored: Stored) -> Rows:
     table = stored.table
     inputs = {name[len(_INPUT_PREFIX) :]: table[name] for name in table.column_names if name.startswith(_INPUT_PREFIX)}
     return Rows(pa.table(inputs), single_chunk(table["file"]), single_chunk(table["id"]), stored.manifest["id_column"])
@@ -83,7 +88,7 @@ def _pairs_of(stored: Stored, name: str) -> Given | None:
 
 def compare(rows: Rows, stored: Stored, evidence: list[str]) -> Revision:
     """`evidence` are the columns in which a change matters."""
-    old_rows, model = _rows_of(stored), _model_of(stored)
+    old_rows, model = rows_of(stored), _model_of(stored)
     stored_row = _stored_row_of(rows, old_rows)
     now, before = identities_of(rows, model), identities_of(old_rows, model)
     is_replaced = _differ(rows, old_rows, stored_row, list(now.cells))
@@ -94,7 +99,7 @@ def compare(rows: Rows, stored: Stored, evidence: list[str]) -> Revision:
 
 
 def absent_rows(rows: Rows, stored: Stored) -> Rows:
-    old_rows = _rows_of(stored)
+    old_rows = rows_of(stored)
     return old_rows.take(stored.absent(_stored_row_of(rows, old_rows)))
 
 
@@ -103,7 +108,7 @@ def why_start_again(rows: Rows, stored: Stored, fingerprint: str, is_learnt: boo
     model = _model_of(stored)
     if fingerprint != stored.manifest["settings"]:
         return "the model, constraints or options have changed"
-    if _filled_columns(rows) != _filled_columns(_rows_of(stored)):
+    if _filled_columns(rows) != _filled_columns(rows_of(stored)):
         return "the columns have changed"
     if is_learnt and len(rows) > _GROWTH_TO_RELEARN * stored.manifest["learnt_from"]:
         return "the table has more than doubled since its model was learnt"

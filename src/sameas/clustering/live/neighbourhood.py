@@ -1,0 +1,104 @@
+"""The few stored rows that bear on a change, scored and sampled as a batch run does the whole table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from sameas.clustering.constraints.links import NO_SOURCE, Constraints
+from sameas.clustering.domains.records.problem import NEIGHBOURS, Problem
+from sameas.clustering.domains.records.sampling import candidates_around, sample_clusters
+from sameas.clustering.domains.records.stages import Fitted
+from sameas.clustering.live.database import Database
+from sameas.clustering.live.feed import Feed, Step
+from sameas.clustering.live.index import Index
+from sameas.clustering.live.reading import fields_of
+from sameas.clustering.live.setup import Setup
+from sameas.clustering.live.table import UNPLACED
+from sameas.clustering.state.ids import Change, changes_between, inherit_ids, numbered
+
+MOST_SEARCHED = 32
+"""Of a cluster that has lost a row, this many records look for neighbours."""
+
+
+class Member(NamedTuple):
+    row: int
+    record: int
+    source: int
+    cluster: int
+    forms: str
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    database: Database
+    setup: Setup
+
+    @property
+    def index(self) -> Index:
+        return Index(self.database, len(self.setup.model.fields))
+
+    def clusters_of(self, records: list[int]) -> list[Member]:
+        """All rows of the clusters that have these records."""
+        query = (
+            "SELECT row, record, source, cluster, forms FROM rows JOIN records USING (record) "
+            "WHERE cluster IN (SELECT cluster FROM rows WHERE record IN ?) ORDER BY row"
+        )
+        return list(map(Member._make, self.database.all(query, records)))
+
+    def problem(self, members: Sequence[Member], further: Mapping[int, int] | None = None) -> Problem:
+        """These rows, with the whole table's counts. `further` has the terms of one that is not stored."""
+        place = {member.row: at for at, member in enumerate(members)}
+        links = self.database.all("SELECT * FROM links WHERE first IN ?", list(place))
+        pairs = np.array([(place[a], place[b], same) for a, b, same in links if b in place], np.int64).reshape(-1, 3)
+        number = {0: NO_SOURCE}
+        sources = np.array([number.setdefault(member.source, len(number) - 1) for member in members])
+        constraints = Constraints(sources, pairs[pairs[:, 2] > 0, :2], pairs[pairs[:, 2] == 0, :2])
+        counter = partial(self.index.counts, usual=self.setup.usual_row_rarity, further=further or {})
+        return Problem(fields_of([each.forms for each in members], self.setup.model.fields), constraints, 1, counter)
+
+    def settle(self, touched: list[int], edited: int = 0, claim: int = UNPLACED) -> list[Change]:
+        """Resample the clusters of some rows, and those that they could join; and save the outcome.
+
+        edited: the one among them that is new or has new cells. claim: its cluster id before it was once removed.
+        """
+        if not touched:
+            return []
+        members = self.clusters_of(self._near(touched, edited))
+        rows, earlier = np.array([(member.row, member.cluster) for member in members]).T
+        labels, confidence = self._sample(members, np.where(rows == edited, UNPLACED, earlier), np.isin(rows, touched))
+        rows, earlier, labels, confidence = (each[labels >= 0] for each in (rows, earlier, labels, confidence))
+
+        unused = self.database.value("SELECT next_cluster FROM counters")
+        # Numbered in order of rows, so that in an even split the id stays with the oldest row.
+        clusters = inherit_ids(numbered(labels), unused, earlier, np.where(rows == edited, claim, UNPLACED))
+        self.database.take_numbers("next_cluster", max(0, int(clusters.max()) + 1 - unused))
+        outcome = zip(clusters.tolist(), confidence.tolist(), rows.tolist(), strict=True)
+        self.database.each("UPDATE rows SET cluster = ?, confidence = ? WHERE row = ?", outcome)
+        steps = map(Step, rows.tolist(), earlier.tolist(), clusters.tolist(), (rows == edited).tolist())
+        changes = changes_between(earlier, clusters)
+        Feed(self.database).write([step for step in steps if step.is_edited or step.before != step.after], changes)
+        return changes
+
+    def _near(self, rows: list[int], edited: int) -> list[int]:
+        """The records of these rows, and their nearest neighbours."""
+        query = "SELECT record, forms, source FROM rows JOIN records USING (record) WHERE row IN ? ORDER BY row != ?"
+        own = list(dict.fromkeys(self.database.all(query, rows, edited)))
+        near = {record for record, _, _ in own}
+        for _, forms, source in own[:MOST_SEARCHED]:
+            near.update(self.index.nearest(self.index.terms(forms), source, NEIGHBOURS + 1))
+        return list(near)
+
+    def _sample(
+        self, members: list[Member], clusters: np.ndarray, touched: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's label, which is negative if its cluster is not in question, and its confidence."""
+        fitted = Fitted(self.problem(members), self.setup.model, self.setup.scorer, {})
+        candidates = candidates_around(fitted, clusters, touched)
+        assert candidates.chosen is not None
+        if candidates.chosen[fitted.problem.record_of_row].sum() == 1:  # a stranger, which needs no sampler
+            return np.where(touched, 0, -1), np.ones(len(members))
+        sampled = sample_clusters(fitted, candidates, self.setup.settings)
+        return sampled.labels, sampled.confidence
