@@ -65,7 +65,7 @@ def test_every_row_comes_out_once_in_order_and_untouched(data):
     assert result.table.column(-2).to_pylist() == result.clusters.tolist()
     assert list(dict.fromkeys(result.clusters.tolist())) == list(range(1, len(set(result.clusters)) + 1))
     assert ((result.confidence >= 0) & (result.confidence <= 1)).all()
-    assert result.merged().column(-2).to_pylist() == np.bincount(result.clusters)[1:].tolist()
+    assert result.merged().column(-3).to_pylist() == np.bincount(result.clusters)[1:].tolist()
 
 
 @examples(30)

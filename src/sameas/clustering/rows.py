@@ -82,7 +82,7 @@ class Rows:
         """The columns that sameas added, if the input is its own output."""
         names = {name: re.sub("^(sameas_)+", "", name) for name in self.columns}
         is_output = {"cluster", "confidence"} <= set(names.values())
-        added = ("cluster", "confidence", "alternative", "alternative_probability", "file", "id") * is_output
+        added = ("cluster", "confidence", "alternative", "alternative_probability", "file", "id", "ids") * is_output
         return {name for name, plain in names.items() if plain in (*added, "reviewed")}
 
     def parts_of(self, column: str) -> list[str]:
@@ -138,6 +138,12 @@ class Rows:
     def name_of(self, row: int) -> str:
         row_id = self.ids[int(row)].as_py()
         return f"{self.files[int(row)].as_py()}:{row_id}" if self.ids_repeat_across_files else row_id
+
+    def names_of(self, chosen: np.ndarray) -> pa.Array:
+        """`name_of` for many rows; null for a negative one."""
+        places = from_numpy(chosen, chosen >= 0)
+        ids, files = self.ids.take(places), self.files.take(places)
+        return pc.binary_join_element_wise(files, ids, string_scalar(":")) if self.ids_repeat_across_files else ids
 
     def knowing(self, names: Iterable[str]) -> "Rows":
         """The same rows, for looking up just these names. An index of millions of ids would take gigabytes."""

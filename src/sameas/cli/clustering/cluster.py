@@ -41,6 +41,7 @@ from sameas.errors import SameasError
 from sameas.formats.tables.databases.places import chosen_output, chosen_tables
 
 _RESULTS = "More results"
+_MERGED = "Merged records"
 _OVER_TIME = "Over time"
 
 
@@ -72,7 +73,24 @@ def cluster(
         tuple[str, str] | None,
         typer.Option(metavar="ID ID", help="Show why two rows were or were not joined.", rich_help_panel=_RESULTS),
     ] = None,
-    merged: Annotated[Path | None, _file(_RESULTS, "Write one row for each cluster, or person.")] = None,
+    merged: Annotated[Path | None, _file(_MERGED, "Write one row for each cluster, or person.")] = None,
+    newest: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="Take values from the row with the latest date here.", rich_help_panel=_MERGED
+        ),
+    ] = None,
+    prefer: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN=VALUE,VALUE",
+            help="Take values from rows with these, the best first. It outranks --newest. Can be repeated.",
+            rich_help_panel=_MERGED,
+        ),
+    ] = None,
+    provenance: Annotated[
+        bool, typer.Option("--provenance", help="Say which row each value came from.", rich_help_panel=_MERGED)
+    ] = False,
     doubtful: Annotated[Path | None, _file(_RESULTS, "Write the doubtful clusters, the most doubtful first.")] = None,
     summary: Annotated[Path | None, _file(_RESULTS, "Write a summary of the clusters as one HTML page.")] = None,
     key_map: Annotated[
@@ -128,9 +146,11 @@ def cluster(
     files, output = chosen_tables(files, tables, queries), chosen_output(output, output_table, replace)
     merged, doubtful = (chosen_output(path, None, replace) for path in (merged, doubtful))
     inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
-    outputs = Outputs(output, merged, doubtful, key_map, save_model, report, summary, guard_formulas)
+    rules = {"newest": newest, "prefer": prefer, "provenance": provenance}
+    merging = {name: rule for name, rule in rules.items() if rule}
+    outputs = Outputs(output, merged, doubtful, key_map, save_model, report, summary, guard_formulas, merging)
     if rows_are is RowsAre.AUTHORS:
-        refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds)
+        refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds, **merging)
         if add:
             raise SameasError("--add does not apply with --as authors. Give the earlier files too, and leave it out.")
         if outputs.bibliography:
@@ -173,6 +193,8 @@ def cluster(
 
             clusterer = Clusterer(**settings, key=key or (), entity=entity, kind=kinds or (), threads=threads)
             domain = clusterer.options.domain(read)
+            for column in filter(None, [newest, *(rule.partition("=")[0] for rule in prefer or ())]):
+                domain.rows.column_name(column, "to choose merged values by")  # before the long work
         with clustering(domain, links, memory) as result:
             deliver(result, inputs, outputs, explain, quiet)
         if not quiet:

@@ -23,11 +23,15 @@ def deliver(result: Result, files: TableFiles, outputs: Outputs, explain: tuple[
     is_shown = wants_rows and wants_readable_view()
     if not quiet:
         cluster_view.say_columns(result.found)
+    tables = {outputs.rows: result.table} if outputs.rows else {}
+    if outputs.merged:
+        tables[outputs.merged] = result.merged(**outputs.merging)
+    if outputs.doubtful:
+        tables[outputs.doubtful] = result.doubtful()
     if wants_rows and not is_shown:
         write_table(result.table, None, outputs.guard_formulas)
-    makers = {outputs.rows: lambda: result.table, outputs.merged: result.merged, outputs.doubtful: result.doubtful}
     with task("Writing"):
-        write_together({path: make() for path, make in makers.items() if path}, outputs.guard_formulas)
+        write_together(tables, outputs.guard_formulas)
     _write_others(result, files, outputs)
     if explanation:
         cluster_view.show_explanation(explanation)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.storage.files import check_destination, format_suffix, is_stream, refuse_overwrite
@@ -18,8 +19,12 @@ class Outputs:
     report: Path | None
     summary: Path | None
     guard_formulas: bool
+    merging: dict[str, Any]
+    """The options of `Clustering.merged` that were given."""
 
     def __post_init__(self) -> None:
+        if self.merging and not self.merged:
+            raise SameasError(f"--{next(iter(self.merging))} goes with merged records. Add --merged FILE.")
         self.file = self.rows if isinstance(self.rows, Path) else None
         """Where the rows go, unless that is a database."""
         self.bibliography = self.file if self.file and format_suffix(self.file) in (".bib", ".ris") else None

@@ -34,6 +34,8 @@ class _Cells(NamedTuple):
     """Whether the cell is neither empty nor a placeholder."""
     has_value: np.ndarray
     """Whether its kind can read it too, which for "on request" as a price it cannot."""
+    value: np.ndarray
+    """A number for the value as it is compared, or -1 without one."""
     votes: np.ndarray
     """How many rows of the cluster have the same value; 0 without one."""
     spelling_votes: np.ndarray
@@ -62,6 +64,7 @@ def _read(rows: Rows, clusters: np.ndarray, names: tuple[str, ...], kind: Kind |
     length = to_numpy(pc.utf8_length(forms))[spelling]
     has_text = np.array([not _says_nothing(text, kind) for text in folded], bool)[spelling]
     has_value = has_text & (length > 0)
+    value = sorted_distinct(forms)[1][spelling]
     return _Cells(
         name=names[0],
         values=texts if len(names) > 1 else rows.table[names[0]],
@@ -69,7 +72,8 @@ def _read(rows: Rows, clusters: np.ndarray, names: tuple[str, ...], kind: Kind |
         is_placeholder=is_filled(texts) & ~has_text,
         has_text=has_text,
         has_value=has_value,
-        votes=has_value * _votes(clusters, sorted_distinct(forms)[1][spelling]),
+        value=np.where(has_value, value, -1),
+        votes=has_value * _votes(clusters, value),
         spelling_votes=has_value * _votes(clusters, spelling),
         length=has_value * length,
     )
@@ -96,31 +100,58 @@ def _merits(columns: Sequence[_Cells], count: int) -> list[np.ndarray]:
     return list(merits)
 
 
-def merged_columns(rows: Rows, clusters: np.ndarray, fields: Sequence[FieldSpec]) -> dict[str, pa.ChunkedArray]:
-    """For each cluster in order. The id is that of the row which gives the first group of columns, or is fullest."""
+def _completed(
+    best: np.ndarray, group: Sequence[_Cells], cluster_of: np.ndarray, merits: list[np.ndarray]
+) -> np.ndarray:
+    """A chosen row yields to one that has all its values and more, so that a lone town does not replace an address."""
+    for _ in group[1:]:
+        own = best[cluster_of]
+        agrees = np.all([~each.has_value[own] | (each.value == each.value[own]) for each in group], axis=0)
+        is_fuller = agrees & np.any([each.has_value & ~each.has_value[own] for each in group], axis=0)
+        if not is_fuller.any():
+            break
+        fuller = best_of_each(cluster_of, is_fuller * 1, *merits)
+        best = np.where(is_fuller[fuller], fuller, best)
+    return best
+
+
+def merged_columns(
+    rows: Rows, clusters: np.ndarray, fields: Sequence[FieldSpec], rules: Sequence[np.ndarray] = ()
+) -> tuple[dict[str, pa.ChunkedArray], dict[str, np.ndarray]]:
+    """For each cluster in order, each column's value; and the row that it came from, or -1 for no value.
+
+    Among the rows that have a value, the user's `rules` choose first. The id is that of the row which they rank first;
+    or else which gives the first group of columns, or is fullest.
+    """
     columns = _read_all(rows, clusters, fields)
     composites = find_composites([Heading(c.name, c.kind, 2 * c.has_value.sum() < len(rows)) for c in columns])
     groups = [[columns[place] for place in group] for group in composites.groups]
     overall = [*_merits(columns, len(rows)), sum((column.length for column in columns), np.zeros(len(rows), np.int64))]
-    main = best_of_each(clusters, *_merits(groups[0] if groups else [], len(rows)), *overall)
+    main = best_of_each(clusters, *rules, *_merits(groups[0] if groups else [], len(rows)), *overall)
     is_main = np.bincount(main, minlength=len(rows))
 
-    def best_for(group: Sequence[_Cells]) -> np.ndarray:
-        return best_of_each(clusters, *_merits(group, len(rows)), is_main, overall[0])
+    def merits_for(group: Sequence[_Cells]) -> list[np.ndarray]:
+        says_something = np.max([1 * column.has_value + column.has_text for column in group], axis=0)
+        return [*([says_something, *rules] if rules else []), *_merits(group, len(rows)), is_main, overall[0]]
 
-    chosen = {column.name: best_for([column]) for column in columns}
+    chosen = {column.name: best_of_each(clusters, *merits_for([column])) for column in columns}
     could_be_filled = {column.name: column.has_value[chosen[column.name]] for column in columns}
     if unknown := [columns[place] for place in composites.unknown]:
-        best = best_for(unknown)
+        best = best_of_each(clusters, *merits_for(unknown))
         chosen |= {each.name: np.where(each.has_value[best], best, chosen[each.name]) for each in unknown}
     for group in groups:
-        chosen |= dict.fromkeys([column.name for column in group], best_for(group))
+        best = best_of_each(clusters, *(merits := merits_for(group)))
+        if rules:  # otherwise it is the fullest already
+            best = _completed(best, group, np.unique(clusters, return_inverse=True)[1], merits)
+        chosen |= dict.fromkeys([column.name for column in group], best)
 
     merged = {rows.id_column: rows.table[rows.id_column].take(from_numpy(main))} if rows.id_column else {}
+    origins = {}
     for column in columns:
         best = chosen[column.name]
         # A placeholder that came with its group's row would seem to have beaten another row's value.
         is_dropped = column.is_placeholder[best] & could_be_filled[column.name]
         merged[column.name] = column.values.take(from_numpy(best, ~is_dropped))
+        origins[column.name] = np.where((column.has_text | column.is_placeholder)[best] & ~is_dropped, best, -1)
     added = {name: column.take(from_numpy(main)) for name, column in rows.added_columns().items()}
-    return {name: merged[name] for name in rows.table.column_names if name in merged} | added
+    return {name: merged[name] for name in rows.table.column_names if name in merged} | added, origins

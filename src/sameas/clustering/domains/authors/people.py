@@ -8,13 +8,13 @@ from sameas.clustering.domains.authors.encoding.collection import Collection
 from sameas.clustering.domains.authors.encoding.mentions import written_names
 from sameas.clustering.domains.authors.encoding.name_keys import block_of
 from sameas.clustering.domains.authors.evidence.rarity import Counts
-from sameas.clustering.rows import Rows
+from sameas.clustering.results.representatives import listed_rows
 from sameas.formats.arrays import encoded, from_numpy, string_array, string_scalar, to_numpy
-from sameas.runtime.ragged import Lists, ranks, starts
+from sameas.runtime.ragged import Lists, ranks
 from sameas.text.cells import fold_cells
 from sameas.text.languages import missing_values
 
-_MOST_LISTED = {"spellings": 10, "venue": 3, "affiliation": 3, "orcid": 1, "ids": 200}  # a spreadsheet's cell is finite
+_MOST_LISTED = {"spellings": 10, "venue": 3, "affiliation": 3, "orcid": 1}
 
 
 def people_table(collection: Collection, clusters: np.ndarray, confidence: np.ndarray) -> pa.Table:
@@ -40,7 +40,7 @@ def people_table(collection: Collection, clusters: np.ndarray, confidence: np.nd
         if role in used:
             columns[header] = _commonest(person, _without_placeholders(rows.text(used[role])), _MOST_LISTED[role])
     columns["confidence"] = from_numpy((np.bincount(person, confidence) / mentions).round(3))
-    return pa.table(columns | {"ids": _first_ids(person, rows)})
+    return pa.table(columns | {"ids": listed_rows(rows, person)})
 
 
 def _without_placeholders(texts: pa.Array) -> pa.Array:
@@ -48,17 +48,6 @@ def _without_placeholders(texts: pa.Array) -> pa.Array:
     cells = distinct.to_pylist()
     kept = ["" if folded in missing_values() else cell for cell, folded in zip(cells, fold_cells(cells), strict=True)]
     return string_array(kept).take(from_numpy(numbers))
-
-
-def _first_ids(person: np.ndarray, rows: Rows) -> pa.Array:
-    """As --explain and the pairs take them."""
-    order = np.argsort(person, kind="stable")
-    order = order[ranks(person[order]) < _MOST_LISTED["ids"]]
-    ids = rows.ids.take(from_numpy(order))
-    if rows.ids_repeat_across_files:
-        ids = pc.binary_join_element_wise(rows.files.take(from_numpy(order)), ids, string_scalar(":"))
-    start = starts(np.bincount(person[order])).astype(np.int32)
-    return pc.binary_join(pa.ListArray.from_arrays(from_numpy(start), ids), string_scalar(" | "))
 
 
 def _commonest(person: np.ndarray, texts: pa.Array, most: int, preferred: np.ndarray | None = None) -> pa.Array:

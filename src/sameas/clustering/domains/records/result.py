@@ -1,5 +1,6 @@
 """The outcome of clustering records, as users see it."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from sameas.clustering.results.summary import by_doubt
 from sameas.clustering.rows import formatted_like
 from sameas.formats.arrays import from_numpy
 from sameas.formats.tables.io import like
+from sameas.formats.tables.layout import free_name
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -22,14 +24,27 @@ class Clustering(Result):
     def __repr__(self) -> str:
         return f"<Clustering of {len(self.clusters):,} rows into {len(np.unique(self.clusters)):,} clusters>"
 
-    def merged(self) -> Any:
-        """One record a cluster, with its number of `rows` and the lowest `confidence` among them."""
-        from sameas.clustering.results.merging import merged_columns  # most runs never need it
+    def merged(
+        self, *, newest: str | None = None, prefer: Mapping[str, Any] | Iterable[str] = (), provenance: bool = False
+    ) -> Any:
+        """One record a cluster, with its number of `rows`, the lowest `confidence` among them, and their `ids`.
+
+        newest: a column of dates. Each value comes from the newest row that has one, and not from the commonest.
+        prefer: a column's values from the best, as {"source": ["crm", "shop"]}. It outranks `newest`.
+        provenance: add a column such as `name_from` for each, with the id of the row that gave its value.
+        """
+        # Most runs never need these.
+        from sameas.clustering.results.merging import merged_columns
+        from sameas.clustering.results.representatives import listed_rows
+        from sameas.clustering.results.survivorship import precedence
 
         ids, first, sizes = np.unique(self.clusters, return_index=True, return_counts=True)
         rows, lowest = self.found.rows, by_doubt(self.clusters, self.confidence)[1]
-        columns = merged_columns(rows, self.clusters, self.found.fitted.problem.specs)
-        columns |= rows.named(cluster=ids, rows=sizes, confidence=lowest[first])
+        rules = precedence(rows, newest, prefer)
+        columns, origins = merged_columns(rows, self.clusters, self.found.fitted.problem.specs, rules)
+        columns |= rows.named(cluster=ids, rows=sizes, confidence=lowest[first], ids=listed_rows(rows, self.clusters))
+        for name in origins if provenance else ():
+            columns[free_name(f"{name}_from", list(columns))] = rows.names_of(origins[name])
         return like(self.found.original, formatted_like([rows.table], columns))
 
     def doubtful(self, *, below: float = DOUBTFUL) -> Any:
