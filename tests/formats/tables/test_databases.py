@@ -185,6 +185,17 @@ def test_a_table_is_replaced_only_when_asked_and_an_input_never(sameas, shop):
     assert [cluster for (cluster,) in shop.sql("SELECT cluster FROM results ORDER BY id")] == CUSTOMERS
 
 
+@only("postgres")
+def test_a_table_that_is_written_again_keeps_its_views(sameas, shop):
+    command = ["cluster", f"{shop.address}#customers", "-o", f"{shop.address}#results", "--replace"]
+    sameas(*command)
+    shop.sql("CREATE VIEW counted AS SELECT count(*) FROM results", "DELETE FROM customers WHERE id = 'c01'")
+    assert (sameas(*command).code, shop.sql("SELECT * FROM counted")) == (0, [(19,)])
+    shop.sql("ALTER TABLE customers DROP COLUMN born")
+    assert "view counted depends on" in sameas(*command).err
+    assert shop.sql("SELECT * FROM counted") == [(19,)]
+
+
 def test_a_write_that_fails_changes_no_table(shop):
     good = pa.table({"a": [1]})
     bad = pa.table({"a": ["\0"]} if shop.engine == "postgres" else {"a": [1], "A": [2]})

@@ -69,7 +69,7 @@ def read_database(place: DatabaseTable) -> pa.Table:
 
 
 def check_table_writable(place: DatabaseTable, inputs: Iterable[Any] = ()) -> None:
-    """Fail before long work, by creating the table and undoing that. `inputs` are located."""
+    """Fail before long work, by creating a new table and undoing that. `inputs` are located."""
     _check_place(place)
     if _is_missing(place):
         return
@@ -79,7 +79,8 @@ def check_table_writable(place: DatabaseTable, inputs: Iterable[Any] = ()) -> No
         beside = [one for one in read if one.is_beside(place) or one.database == place.database]
         if (own := _find(tables, place.table)) and own in [_find(tables, one.table) for one in beside]:
             raise SameasError(f"{place}: writing there would overwrite the input. Choose another table.")
-        _create(connection, place, string_table(["id"], [[]]))
+        if not (own and place.may_replace):
+            _create(connection, place, string_table(["id"], [[]]))
 
 
 def write_databases(tables: Mapping[DatabaseTable, pa.Table]) -> None:
@@ -110,6 +111,8 @@ def _create(connection: Connection, place: DatabaseTable, table: pa.Table) -> st
             raise SameasError(
                 f"{place}: this table exists. Choose another name, or pass --replace (in Python, replace=True)."
             )
+        if connection.emptied(name, table):
+            return name
         connection.driver.execute(f"DROP TABLE {name}")
     else:
         schema, _, rest = place.table.partition(".")

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sameas.errors import import_extra
-from sameas.formats.tables.databases.columns import as_json, declared_type, sql_rows, sql_type, table_read
+from sameas.formats.tables.databases.columns import as_json, declared_type, quoted, sql_rows, sql_type, table_read
 from sameas.formats.tables.databases.connection import Connection
 from sameas.formats.tables.databases.places import DatabaseTable
 from sameas.runtime.progress import notes
@@ -45,13 +45,18 @@ class Database(Connection):
         self.driver.read_only = not writable
         self.driver.execute(_SPELLINGS)
 
-    def read(self, select: str) -> pa.Table:
+    def _columns(self, select: str) -> tuple[list[str], list[str]]:
+        """Their names and types."""
         # A prepared statement is a single one, so the query cannot end the read-only transaction.
         empty = self.driver.execute(f"{select} LIMIT 0", prepare=True)
         names, result = [column.name for column in empty.description], empty.pgresult
         types = [
             self._value("SELECT format_type(%s, %s)", result.ftype(at), result.fmod(at)) for at in range(len(names))
         ]
+        return names, types
+
+    def read(self, select: str) -> pa.Table:
+        names, types = self._columns(select)
         header, text = list(map(str, range(len(names)))), pa.BufferOutputStream()
         text.write(",".join(header).encode() + b"\n")
         with self.driver.cursor().copy(f"COPY ({select}) TO STDOUT (FORMAT csv)") as rows:
@@ -79,6 +84,13 @@ class Database(Connection):
         """An enumeration or an extension's type may exist only in the database that it came from."""
         own = declared_type(field, "postgres") or ""
         return own if _TYPE_NAME.fullmatch(own) and self._value("SELECT to_regtype(%s)", own) else sql_type(field.type)
+
+    def emptied(self, quoted_name: str, table: pa.Table) -> bool:
+        """With the same columns, it keeps its views, grants and indexes. Unlike DELETE, TRUNCATE cascades nowhere."""
+        wanted = ", ".join(f"NULL::{self._type(field)} AS {quoted(field.name)}" for field in table.schema)
+        if is_same := self._columns(f"SELECT {wanted}") == self._columns(f"SELECT * FROM {quoted_name}"):
+            self.driver.execute(f"TRUNCATE ONLY {quoted_name}")
+        return is_same
 
     def insert(self, quoted_name: str, table: pa.Table) -> None:
         with self.driver.cursor().copy(f"COPY {quoted_name} FROM STDIN") as copy:
