@@ -56,7 +56,8 @@ def test_unanswered_questions_give_no_figures_and_no_links(sameas, customers, qu
 def test_answers_serve_as_labels(sameas, customers, questions, tmp_path):
     rows = answered(read_table(questions)).to_pylist()
     next(row for row in rows if row["match"] == "Yes")["match"] = "unsure"
-    write_table(pa.Table.from_pylist(rows), questions)
+    rearranged = [{name.title(): cell for name, cell in reversed(row.items())} for row in rows]
+    write_table(pa.Table.from_pylist(rearranged), questions)
     ran = sameas("train", "cluster", customers, "--labels", questions, "-o", tmp_path / "model.json")
     assert f"Learning from 9 matching and {len(rows) - 10} other pairs" in ran.err
     library.Clusterer().fit(customers, questions).save(tmp_path / "same.json")

@@ -32,7 +32,7 @@ def read_answers(given: Given) -> list[tuple[Stratum, bool | None]]:
     """The rows may be in any order."""
     if not given.is_audit:
         raise SameasError(
-            f"{given.name}: answers need the columns left, right and match first, and stratum. Answer in the file that "
+            f"{given.name}: answers need the columns left, right, match and stratum. Answer in the file that "
             "`sameas audit FILE -o questions.csv` writes."
         )
     strata: dict[tuple[bool, int], Stratum] = {}

@@ -23,6 +23,7 @@ _VERDICTS = dict.fromkeys(["1", "true", "yes", "y", "match", "same"], True) | di
 _NO_VERDICT = ("", "?", "unsure")
 
 PAIR_COLUMNS = ("left", "right", "match")
+_AUDIT_COLUMNS = [*PAIR_COLUMNS, "stratum"]
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,11 @@ class Given:
 
     name: str
     table: pa.Table
+
+    def __post_init__(self) -> None:
+        if self.is_audit:  # whoever answered it may have moved its columns
+            found = [find_column(self.table.column_names, name) for name in _AUDIT_COLUMNS]
+            object.__setattr__(self, "table", self.table.select(found).rename_columns(_AUDIT_COLUMNS))
 
     def cells(self, column: str | int) -> list[str]:
         return [cell.strip() for cell in text_column(self.table.column(column)).to_pylist()]
@@ -44,7 +50,7 @@ class Given:
     @property
     def is_audit(self) -> bool:
         """Whether these are the questions of an audit, which are labelled pairs with further columns."""
-        return tuple(self.table.column_names[:3]) == PAIR_COLUMNS and "stratum" in self.table.column_names
+        return all(find_column(self.table.column_names, name) for name in _AUDIT_COLUMNS)
 
     def verdicts(self, column: str | int) -> list[bool | None]:
         """Whether each pair matches, or None if the cell does not say."""
