@@ -1,6 +1,6 @@
 """`sameas.Resolver`: its speed with 100,000 and 1,000,000 stored rows, and its clusters beside a batch run's.
 
-speed: generated people. The states are made in --keep unless they are there already, and are left as they were found.
+speed: generated people. The states are made in --keep unless they are there already. Added rows are removed again.
 accuracy: nine tenths of a table in a batch run, and then the rest one row at a time.
 Exits 1 if a floor is missed.
 """
@@ -14,6 +14,7 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,7 +32,7 @@ FLOORS = {"open": 2000, "search": 10, "add": 25}  # ms
 MOST_GROWTH, MOST_LOSS = 2, 0.005
 TABLES = [
     *("febrl3", "historical_50k", "childcare", "patent_applicants", "firms_japan"),
-    *("cora", "dblp_acm", "musicbrainz_20k", "abt_buy", "geo_settlements"),
+    *("cora", "dblp_acm", "musicbrainz_20k", "abt_buy", "geo_settlements", "nyc_funding"),
 ]
 _OPENING = """
 import json, sys, time
@@ -60,15 +61,19 @@ def timings(folder: Path, clock: Callable[[], float]) -> dict[str, list[float]]:
     opening = [sys.executable, "-c", _OPENING, folder / "state", json.dumps(queries[0][0])]
     times = {"open": [float(subprocess.run(opening, capture_output=True, check=True).stdout) for _ in range(3)]}
 
-    def timed(name: str, call: Callable[[object], object], argument: object) -> None:
+    def timed(name: str, call: Callable[[object], object], argument: object) -> Any:
         start = clock()
-        call(argument)
+        answer = call(argument)
         times.setdefault(name, []).append(1000 * (clock() - start))
+        return answer
 
     with sameas.Resolver(folder / "state") as resolver:
         # Each row is searched for or added, never both, so that no call finds its pages read by another.
+        right = 0
         for row, is_known in queries[::2]:
-            timed(f"search, {'a duplicate' if is_known else 'a stranger'}", resolver.search, row)
+            matches = timed(f"search, {'a duplicate' if is_known else 'a stranger'}", resolver.search, row)
+            right += is_known == (sum(match.probability for match in matches) > 0.5)
+        print(f"{folder.name} rows: {right} of {len(queries[::2])} searches rightly say whether the person is stored")
         added = {f"{batch}-{number}": query for number, query in enumerate(queries[1::2])}
         for row_id, (row, is_known) in added.items():
             timed(f"add, {'a duplicate' if is_known else 'a stranger'}", resolver.add, row | {"id": row_id})

@@ -158,6 +158,20 @@ def test_files_that_share_ids_and_stay_apart(tmp_path):
         assert resolver.find("r1") == resolver.find("north:r1")
 
 
+def test_a_row_of_one_file_is_not_replaced_by_a_row_of_another(tmp_path):
+    files = {"north": pa.Table.from_pylist(CROWD[:50]), "south": pa.Table.from_pylist([ADA])}
+    with made(tmp_path, files) as resolver:
+        with pytest.raises(SameasError, match="that of a row of south, not of north"):
+            resolver.add(PERPETUA | {"id": "ada", "file": "north"})
+        assert resolver.rows(resolver.add(ADA | {"town": "Hull"}).cluster) == [ADA | {"town": "Hull", "file": "south"}]
+
+
+def test_another_process_must_open_its_own(resolver, monkeypatch):
+    monkeypatch.setattr("os.getpid", lambda: 0)
+    with pytest.raises(SameasError, match="before a fork"):
+        resolver.add(PERPETUA)
+
+
 def test_objects_are_compared_by_their_keys(tmp_path):
     def nested(row):
         return {"id": row["id"], "name": {"first": row["first"], "last": row["last"]}, "phones": [row["phone"]]}

@@ -11,14 +11,14 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.formats.arrays import Column, single_chunk, string_array
+from sameas.formats.arrays import Column, arrow_copy, single_chunk, string_array
 from sameas.formats.tables.cells import cell_text, is_json, is_string, json_value, text_column, written_text
 from sameas.runtime.parallel import spans
 
 Cells = dict[str, str]
 """Nulls are left out, and lists and objects are JSON text."""
 
-_ROWS_A_BATCH = 50_000
+_ROWS_A_BATCH, _BLOCK_BYTES = 50_000, 1 << 22
 
 
 def schema_as_text(schema: pa.Schema) -> str:
@@ -95,17 +95,34 @@ def _as_json_text(text: str) -> str:
     return json_value(text) if _parsed(text) is text else text
 
 
-def text_table(rows: Sequence[Cells], schema: pa.Schema) -> pa.Table:
+def _with_json(texts: list[Column], schema: pa.Schema) -> pa.Table:
     """A table that compares as the typed one does, and is quicker to make."""
 
-    def column(field: pa.Field) -> pa.Array:
-        texts = [cells.get(field.name) for cells in rows]
-        if not _is_nested(field.type):
-            return string_array(texts)
-        sources = string_array([_as_json_text(text) if text else None for text in texts])
+    def as_json_column(column: Column) -> pa.Array:
+        sources = string_array([_as_json_text(text) if text else None for text in column.to_pylist()])
         return pa.ExtensionArray.from_storage(pa.json_(sources.type), sources)
 
-    return pa.Table.from_arrays(list(map(column, schema)), names=schema.names)
+    columns = [
+        as_json_column(each) if _is_nested(field.type) else each for each, field in zip(texts, schema, strict=True)
+    ]
+    return pa.Table.from_arrays(columns, names=schema.names)
+
+
+def text_table(rows: Sequence[Cells], schema: pa.Schema) -> pa.Table:
+    return _with_json([string_array([cells.get(name) for cells in rows]) for name in schema.names], schema)
+
+
+def parsed_table(rows: Sequence[str], schema: pa.Schema) -> pa.Table:
+    """`text_table` for many rows, from their JSON."""
+    from pyarrow import json as arrow_json
+
+    if not rows:
+        return text_table([], schema)
+    lines = pa.BufferReader(arrow_copy(pa.py_buffer("\n".join(rows).encode())))
+    blocks = arrow_json.ReadOptions(use_threads=False, block_size=4 * max(map(len, rows)) + _BLOCK_BYTES)
+    texts = pa.schema(dict.fromkeys(schema.names, pa.string()))
+    columns = arrow_json.ParseOptions(explicit_schema=texts, unexpected_field_behavior="ignore")
+    return _with_json(arrow_json.read_json(lines, blocks, columns).columns, schema)
 
 
 def with_types(texts: pa.Table, schema: pa.Schema) -> pa.Table:

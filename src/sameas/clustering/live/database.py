@@ -1,6 +1,7 @@
 """The SQLite file of a state of records: its tables, its transactions and its errors."""
 
 import json
+import os
 import sqlite3
 import threading
 import time
@@ -40,7 +41,7 @@ CREATE INDEX departed_by_key ON departed (key);
 CREATE VIEW clustered AS SELECT file, id, cluster, confidence, cells FROM rows JOIN texts USING (text)
 """
 _SETTINGS = ("synchronous = FULL", "secure_delete = ON", "cache_size = -65536", "mmap_size = 2147418112")
-_SECONDS_A_TRY, _SECONDS_TO_WAIT = 0.25, 600
+_SECONDS_A_TRY, _PAUSE, _SECONDS_TO_WAIT = 0.25, 0.002, 600
 
 
 class Database:
@@ -48,7 +49,7 @@ class Database:
 
     def __init__(self, folder: StrPath) -> None:
         self.path = Path(folder, DATABASE_FILE)
-        self._turn, self._erases = threading.Lock(), False
+        self._turn, self._process, self._erases = threading.Lock(), os.getpid(), False
         with self._explaining():
             if not self.path.exists():
                 self.path.touch(PRIVATE_FILE)  # SQLite gives its other files the mode of this one
@@ -149,10 +150,12 @@ class Database:
             if time.monotonic() > deadline:
                 notes.warning("%s: a program keeps reading it, so removed values stay in its log for now.", self.path)
                 return
-            time.sleep(0.002)
+            time.sleep(_PAUSE)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
+        if os.getpid() != self._process:  # SQLite's locks do not pass to a child, which would then corrupt the file
+            raise Unavailable(f"{self.path}: the state was opened before a fork. Make a Resolver in each process.")
         with self._turn, self._explaining():
             if not (self._where.exists() and self._where.stat().st_ino == self._file.st_ino):
                 raise Unavailable(f"{self.path}: the state was deleted or replaced while it was open. Open it again.")
@@ -175,6 +178,7 @@ class Database:
             except sqlite3.OperationalError as error:
                 if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
+            time.sleep(_PAUSE)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -9,7 +9,7 @@ from sameas.clustering.domains.records import state
 from sameas.clustering.domains.records.domain import RecordDomain, RecordOptions
 from sameas.clustering.live.nightly import has_database
 from sameas.clustering.pipeline import clustering
-from sameas.clustering.state.folder import read_state
+from sameas.clustering.state.folder import read_state, supersede_table
 from sameas.clustering.state.memory import StateOptions
 from sameas.clustering.state.stored import Revision, Stored
 from sameas.errors import SameasError
@@ -32,6 +32,7 @@ class _AsStored(RecordDomain):
 
 def prepare(folder: StrPath) -> None:
     if has_database(folder):
+        supersede_table(folder)  # in case a migration was killed at its last step
         return
     if not Path(folder).is_dir() or not (saved := read_state(folder, STATE)):
         raise SameasError(f"{folder}: there is no state here. Make one with `sameas cluster TABLE --state {folder}`.")

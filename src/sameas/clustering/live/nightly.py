@@ -121,7 +121,7 @@ class RecordStore(Store):
                 "file": string_array(files),
                 "id": string_array(ids),
             }
-            parts.append((pa.table(own), cells.text_table(list(map(cells.from_json, texts)), schema)))
+            parts.append((pa.table(own), cells.parsed_table(texts, schema)))
         own, inputs = map(pa.concat_tables, zip(*parts, strict=True))
         if len(own) + len(self._overrides.unseen) != database.value("SELECT count(*) FROM rows"):
             raise damaged(database.path, "a row has lost its cells")

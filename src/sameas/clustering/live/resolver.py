@@ -29,6 +29,8 @@ from sameas.formats.tables.cells import cell_text
 from sameas.inference.settings import require_count
 from sameas.text.messages import some_of
 
+_COLONS_IN_AN_ID = 8
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -94,6 +96,11 @@ class Resolver:
                 lacking = setup.file_column if row_id else setup.id_column
                 raise SameasError(f"{self._name}: the row has no {lacking!r}. The state knows rows by it: fill it in.")
             old = next((each for each in table.called(row_id) if each.file == file or not setup.ids_repeat), None)
+            if old and file and old.file != file and old.file in setup.files:
+                raise SameasError(
+                    f"{self._name}: the id {row_id!r} is that of a row of {old.file}, not of {file}. "
+                    "Name that file to change the row, or give this one another id."
+                )
             if old and not file:
                 new = setup.rows([given], [file := old.file], [row_id])
             if old and (old.cells, old.file) == (text, file):
@@ -178,9 +185,9 @@ class Resolver:
         """By its id, or by FILE:ID."""
         table, text = Table(database), cell_text(name).strip()
         found = table.called(text)
-        for file in () if found else self._setups[database].files:
-            if text.startswith(f"{file}:"):
-                found += [row for row in table.called(text[len(file) + 1 :]) if row.file == file]
+        parts = text.rsplit(":", _COLONS_IN_AN_ID + 1)
+        for at in () if found else range(1, len(parts)):
+            found += [row for row in table.called(":".join(parts[at:])) if row.file == ":".join(parts[:at])]
         if len(found) > 1:
             example = f"{found[0].file}:{text}"
             raise SameasError(
@@ -198,7 +205,7 @@ class Resolver:
         return around.settle(table.members([row.cluster])) if setup.model.fields else []
 
     def _reclaim(self, setup: Setup, row: Rows) -> int:
-        """The cluster id that a returning row had, if no other rows have it now."""
+        """The cluster id that a returning row had, unless that id leads to other rows now."""
         if not self._ledger or self._ledger[0] != setup.run:
             self._ledger = setup.run, Ledger(self._folder, 1)
         key = int(text_hashes(row.ids)[0])
@@ -206,7 +213,7 @@ class Resolver:
         if not (ledger := self._ledger[1].under(key, list(map(json.loads, departed)))):
             return UNPLACED
         cluster = int(ledger.reclaim(identities_of(row, setup.model))[0])
-        return UNPLACED if Feed(self._writer).successor(cluster) == cluster else cluster
+        return UNPLACED if Feed(self._writer).successor(cluster) else cluster
 
 
 def _as_rows(setup: Setup, row: Row) -> Rows:

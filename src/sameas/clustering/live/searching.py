@@ -56,17 +56,23 @@ def search(around: Neighbourhood, given: cells.Cells, row: Rows, limit: int) -> 
     log_odds = np.bincount(cluster_of, scores) / np.bincount(cluster_of)
     probabilities = np.exp(log_odds - np.logaddexp.reduce(log_odds, initial=0))
 
-    matches = []
-    for place in np.argsort(-probabilities, kind="stable")[:limit]:
-        if probabilities[place] >= LEAST_PROBABILITY:
-            best = 1 + int(np.where(cluster_of == place, scores, -np.inf).argmax())
-            (stored,) = Table(around.database).where("row = ?", members[best].row)
-            own = cells.from_json(stored.cells)
-            # `weigh` reads only the two rows, at their places in the problem.
-            shown = setup.rows([given, *[own] * best], [""] * (best + 1), [""] * (best + 1))
-            evidence, probability = (
-                weigh(shown, problem, setup.scorer, 0, best)[0],
-                round(float(probabilities[place]), 3),
-            )
-            matches.append(Match(int(ids[place]), probability, stored.id, setup.values(stored), evidence))
-    return matches
+    likeliest = [
+        at for at in np.argsort(-probabilities, kind="stable")[:limit] if probabilities[at] >= LEAST_PROBABILITY
+    ]
+    if not likeliest:
+        return []
+    best = [1 + int(np.where(cluster_of == at, scores, -np.inf).argmax()) for at in likeliest]
+    stored = {at: Table(around.database).where("row = ?", members[at].row)[0] for at in best}
+    # Only the rows that are explained need their cells.
+    texts = [given, *(cells.from_json(stored[at].cells) if at in stored else {} for at in range(1, max(best) + 1))]
+    shown = setup.rows(texts, [""] * len(texts), [""] * len(texts))
+    return [
+        Match(
+            int(ids[cluster]),
+            round(float(probabilities[cluster]), 3),
+            stored[at].id,
+            setup.values(stored[at]),
+            weigh(shown, problem, setup.scorer, 0, at)[0],
+        )
+        for cluster, at in zip(likeliest, best, strict=True)
+    ]

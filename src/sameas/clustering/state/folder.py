@@ -87,7 +87,8 @@ def write_state(folder: StrPath, kind: StoredFormat, table: pa.Table, about: Doc
 def supersede_table(folder: StrPath) -> None:
     """Once the database has been saved: the table of version 1 would keep the values of rows that are removed."""
     _mark(folder)
-    Path(folder, _FILE).unlink(missing_ok=True)
+    if Path(folder, _FILE).exists():
+        Path(folder, _FILE).unlink(missing_ok=True)
 
 
 def _mark(folder: StrPath) -> None:
