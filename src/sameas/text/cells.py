@@ -3,6 +3,8 @@
 import html
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import cache
 
 _SEPARATOR = "\x1e"
 _ENTITY = re.compile(r"&#?\w{1,10};")
@@ -13,6 +15,21 @@ UNDECOMPOSED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae
 """Letters from which Unicode normalisation takes no accent."""
 _ARABIC_VARIANTS = {"ة": "ه", "ى": "ي", "ی": "ي", "ک": "ك", "ٱ": "ا"}
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
+
+
+@cache
+def _converters() -> tuple[Callable[[str], str], ...]:
+    from opencc_purepy import OpenCC
+
+    return OpenCC("jp2t").convert, OpenCC("t2s").convert
+
+
+def _simplified(letter: str) -> str:
+    """One form for 廣, 広 and 广. A character of today's Chinese stays, even if elsewhere it is a form of another."""
+    if letter < "\u3400" or letter.encode("gb2312", "ignore"):
+        return letter
+    to_traditional, to_simplified = _converters()
+    return to_simplified(to_traditional(letter))
 
 
 class _Letters(dict[int, str | None]):
@@ -34,7 +51,7 @@ class _Letters(dict[int, str | None]):
         elif unicodedata.category(letter)[0] not in "LNM":
             folded = " "
         elif unicodedata.name(letter, "").startswith(_UNSPACED_SCRIPTS):
-            folded = f" {letter} "
+            folded = f" {_simplified(letter)} "
         else:
             folded = UNDECOMPOSED.get(letter) or _ARABIC_VARIANTS.get(letter, letter)
         self[code] = folded
