@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass, replace
 from io import BytesIO
 from itertools import pairwise as consecutive
@@ -25,6 +26,8 @@ from sameas.evaluation.clusters import b_cubed, b_cubed_by_row, numbered, pairwi
 
 RELEASE = "1b065a0"
 PAIRWISE = ("households", "households_fullname", "movers", "suppliers")
+OTHER_SPELLINGS = ("russian", "arabic", "chinese", "departments")
+HARD = ("altosight", "notebooks_x3", "pricerunner", "firms_japan")
 SURE, FEWEST_SURE = 0.95, 20
 BANDS = (0, 0.5, 0.7, 0.9, 0.95, 0.99, 1.001)
 
@@ -112,6 +115,7 @@ def floors(results: dict[str, Result]) -> list[tuple[str, float, str, float]]:
     merged = [result.is_merged.mean() for result in results.values() if result.group == "unique"]
     twenty = [result for result in results.values() if result.group == "twenty"]
     scores = [pairwise(results[name].records.gold, results[name].clusters) for name in PAIRWISE]
+    spelt = [pairwise(results[name].records.gold, results[name].clusters) for name in OTHER_SPELLINGS]
     falls = {name: before - results[name].f1 for name, before in FIRST_ELEVEN.items() if name != "patent_applicants"}
     return [
         ("tables without duplicates: mean share merged", np.mean(merged), "at most", 0.02),
@@ -122,6 +126,9 @@ def floors(results: dict[str, Result]) -> list[tuple[str, float, str, float]]:
         ),
         (f"{', '.join(PAIRWISE)}: lowest precision", min(score.precision for score in scores), "at least", 0.95),
         ("the same: lowest recall", min(score.recall for score in scores), "at least", 0.93),
+        (f"{', '.join(OTHER_SPELLINGS)}: lowest precision", min(score.precision for score in spelt), "at least", 0.97),
+        ("the same: lowest recall", min(score.recall for score in spelt), "at least", 0.90),
+        (f"{', '.join(HARD)}: mean B³", np.mean([results[name].f1 for name in HARD]), "at least", 0.66),
         ("twenty tables: mean B³", np.mean([result.f1 for result in twenty]), "at least", 0.865),
         ("the same: over .01 below only copies", sum(each.f1 < each.copies_f1 - 0.01 for each in twenty), "at most", 0),
         (f"the same: precision at {SURE}", np.nanmean([result.sure_precision for result in twenty]), "at least", 0.93),
@@ -158,25 +165,34 @@ def trained_on_half(records: RecordSet, prior: Prior | None) -> float:
     return with_labels
 
 
-def main() -> None:
-    arguments = argument_parser(__doc__)
+def prior_arguments(description: str) -> ArgumentParser:
+    arguments = argument_parser(description)
     arguments.add_argument(
         "--built-in", action="store_true", help="use the prior that ships, which has seen these tables"
     )
-    arguments.add_argument("--untimed", action="store_true", help="leave out the time, which needs an idle machine")
-    options = arguments.parse_args()
-    logging.disable()
+    return arguments
+
+
+def priors_by_table(options: Namespace) -> dict[Path, Prior | None]:
     folds = range(len(FOLDS))
     if not options.built_in and not all(fold_file(fold).exists() for fold in folds):
         subprocess.run([sys.executable, "-m", "benchmarks.clustering.tables.fit", "--data", options.data], check=True)
     priors = [None if options.built_in else Prior.load(fold_file(fold)) for fold in folds]
-    fold_of = {folder: fold for fold in folds for family in families(options.data, fold) for folder in family}
-    scored = sorted((folder for folder in fold_of if folder.parent.name != "joins"), key=lambda folder: folder.name)
-    results = {folder.name: clustered(folder, priors[fold_of[folder]]) for folder in scored}
+    return {folder: priors[fold] for fold in folds for family in families(options.data, fold) for folder in family}
+
+
+def main() -> None:
+    arguments = prior_arguments(__doc__)
+    arguments.add_argument("--untimed", action="store_true", help="leave out the time, which needs an idle machine")
+    options = arguments.parse_args()
+    logging.disable()
+    priors = priors_by_table(options)
+    scored = sorted((folder for folder in priors if folder.parent.name != "joins"), key=lambda folder: folder.name)
+    results = {folder.name: clustered(folder, priors[folder]) for folder in scored}
 
     print_tables(results)
     print_calibration([result for result in results.values() if result.group != "generated"])
-    trained = trained_on_half(results["cora"].records, priors[fold_of[options.data / "records" / "cora"]])
+    trained = trained_on_half(results["cora"].records, priors[options.data / "records" / "cora"])
     checks = [*floors(results), ("cora: B³ when trained on half", trained, "at least", 0.90)]
     if not options.untimed:
         ratio = time_over_release(options.data / "records" / "historical_50k" / "records.csv.gz")

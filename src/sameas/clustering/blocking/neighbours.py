@@ -4,7 +4,7 @@ A row's keys are its words, their beginnings and endings (which survive a typo),
 key are listed so that those sharing other keys too stand together, and a search reads only a window of a long list.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,11 @@ class NeighbourSearch:
         start = self.index.row_start
         rarest = self.index.row_keys[start[:-1][np.diff(start) > 0]]
         return int((np.diff(self.index.key_start)[rarest] > 4 * self.window).sum())
+
+    def among(self, is_wanted: np.ndarray) -> "NeighbourSearch":
+        """A search that finds only these rows, whatever their source."""
+        index = self.index._replace(row_scale=self.index.row_scale * is_wanted)
+        return replace(self, index=index, sources=np.arange(len(is_wanted), dtype=np.int32))
 
     def nearest(self, rows: np.ndarray, count: int, groups: np.ndarray | None = None) -> np.ndarray:
         """int32 [rows, count]: the nearest rows outside each row's own group, best first, padded with -1."""

@@ -13,6 +13,7 @@ from sameas.clustering.domains.records.found import FoundRecords
 from sameas.clustering.domains.records.pairs import Scorer
 from sameas.clustering.domains.records.problem import Problem
 from sameas.clustering.domains.records.reasons import weigh
+from sameas.clustering.model.reference import with_reference
 from sameas.clustering.pipeline import find_clusters
 from sameas.clustering.results.explanation import Explanation
 from sameas.clustering.rows import table_of
@@ -96,6 +97,10 @@ def match_tables(options: RecordOptions, left_table: Any, right_table: Any, one_
     domain, left_rows = options.domain({left.name: left.table, right.name: right.table}), len(left.table)
     files = sorted_distinct(domain.rows.files)[1].astype(np.int64)
     fitted = domain.fit(domain.encode(replace(Constraints.none(len(files)), source=files)))
+    if fitted.neighbours is not None:  # the model was learnt, not given
+        is_listed = fitted.problem.per_record(np.arange(len(files))) >= left_rows
+        model = with_reference(fitted.model, fitted.problem, fitted.neighbours, is_listed)
+        fitted = replace(fitted, model=model, scorer=model.scorer(options.settings.strictness))
     blocked = domain.block(fitted)
     found = domain.sample(fitted, blocked)
     problem, scorer, pairs, labels = fitted.problem, fitted.scorer, blocked.pairs, found.labels
@@ -143,9 +148,10 @@ def _decide(
     claimants = np.bincount(right, odds * ~has_match * one_to_one, len(domain.rows))
     choices = 1 + np.bincount(left, odds * is_open + claimants[right] * paired, left_rows)
     probabilities = odds * is_open / choices[left]
-    matches[is_tie] = NO_MATCH
-    confidence = np.where(matches == NO_MATCH, 1 / choices, np.bincount(left, probabilities * is_answer, left_rows))
-    return matches, confidence, is_tie, np.where(is_answer & ~is_tie[left], 0, probabilities)
+    of_answer = np.bincount(left, probabilities * is_answer, left_rows)
+    matches[is_tie | (of_answer < 0.5)] = NO_MATCH  # the best of many weak rivals is likelier wrong than right
+    confidence = np.where(matches == NO_MATCH, 1 / choices, of_answer)
+    return matches, confidence, is_tie, np.where(is_answer & (matches[left] != NO_MATCH), 0, probabilities)
 
 
 def _shared_with_duplicates(
