@@ -68,9 +68,9 @@ def with_prior(prior: Prior | None, **options: object) -> Clusterer:
     return clusterer
 
 
-def clustered(folder: Path, prior: Prior | None) -> Result:
+def clustered(folder: Path, prior: Prior | None, semantic: bool = False) -> Result:
     records = load_folder(folder)
-    found = with_prior(prior, **records.options).run(records.table)
+    found = with_prior(prior, **records.options, semantic=semantic).run(records.table)
     group = {"records": "first" if folder.name in FIRST_ELEVEN else "twenty"}.get(
         folder.parent.name, folder.parent.name
     )
@@ -170,6 +170,7 @@ def prior_arguments(description: str) -> ArgumentParser:
     arguments.add_argument(
         "--built-in", action="store_true", help="use the prior that ships, which has seen these tables"
     )
+    arguments.add_argument("--semantic", action="store_true", help="also compare names by their meaning")
     return arguments
 
 
@@ -188,7 +189,7 @@ def main() -> None:
     logging.disable()
     priors = priors_by_table(options)
     scored = sorted((folder for folder in priors if folder.parent.name != "joins"), key=lambda folder: folder.name)
-    results = {folder.name: clustered(folder, priors[folder]) for folder in scored}
+    results = {folder.name: clustered(folder, priors[folder], options.semantic) for folder in scored}
 
     print_tables(results)
     print_calibration([result for result in results.values() if result.group != "generated"])

@@ -52,7 +52,7 @@ def main() -> None:
     priors, data = priors_by_table(options), options.data
 
     def clusterer(folder: Path) -> Clusterer:
-        return with_prior(priors[folder])
+        return with_prior(priors[folder], semantic=options.semantic)
 
     joins = [scored(clusterer(f), *by_source(f, ("right", "left")), f) for f in sorted((data / "joins").iterdir())]
     split = data / "generated" / "split_columns"

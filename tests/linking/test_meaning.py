@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from sameas import KnowledgeBase, Linker, SameasError
-from sameas.kb.building import meanings
+from sameas.kb.store import meanings
 from sameas.text.encoder import Encoder
 from tests.text.encoders import SYNONYMS, write_encoder
 

@@ -18,7 +18,7 @@ from sameas.kb.store import folder
 from sameas.kb.store.snapshot import Snapshot
 from sameas.runtime.parallel import thread_count
 from sameas.runtime.progress import notes
-from sameas.text.encoder import Encoder
+from sameas.text.encoder import Encoder, is_asked_for
 
 
 class KnowledgeBase:
@@ -69,8 +69,7 @@ class KnowledgeBase:
         from sameas.kb.download.wikimedia import download_wiki, names_a_wiki
         from sameas.kb.sources.options import Options, several
 
-        if encoder is not None and not semantic:
-            raise SameasError("An encoder is used only with --semantic (in Python, semantic=True). Give that too.")
+        semantic = is_asked_for(semantic, encoder)
         chosen = Options(several(languages), several(types), seed, read_options or ReadOptions())
         size, cores = memory_bytes(memory), thread_count(threads)
 

@@ -30,6 +30,12 @@ def semantic_library(module: str) -> ModuleType:
     return import_extra(module, "semantic", "Matching by meaning")
 
 
+def is_asked_for(semantic: bool, encoder: object) -> bool:
+    if encoder is not None and not semantic:
+        raise SameasError("An encoder is used only with --semantic (in Python, semantic=True). Give that too.")
+    return semantic
+
+
 class Encoder:
     """Threads may share one."""
 

@@ -11,6 +11,7 @@ from sameas.cli.options.clustering import (
     KNOWLEDGE,
     As,
     DistinctWithin,
+    EncoderName,
     Entity,
     EntityChoice,
     Files,
@@ -21,6 +22,7 @@ from sameas.cli.options.clustering import (
     ModelFile,
     RowsAre,
     Sampling,
+    Semantic,
     Strictness,
     refuse_options,
 )
@@ -69,6 +71,8 @@ def cluster(
     cannot_link: Annotated[Path | None, _file(KNOWLEDGE, "Pairs of ids that are not.")] = None,
     decisions: Annotated[Path | None, _file(KNOWLEDGE, "Decisions from the Review view of `sameas serve`.")] = None,
     model: ModelFile = None,
+    semantic: Semantic = False,
+    encoder: EncoderName = None,
     explain: Annotated[
         tuple[str, str] | None,
         typer.Option(metavar="ID ID", help="Show why two rows were or were not joined.", rich_help_panel=_RESULTS),
@@ -151,6 +155,7 @@ def cluster(
     outputs = Outputs(output, merged, doubtful, key_map, save_model, report, summary, guard_formulas, merging)
     if rows_are is RowsAre.AUTHORS:
         refuse_options(rows_are, key=key, entity=entity != "auto", kind=kinds, **merging)
+        refuse_options(rows_are, semantic=semantic, encoder=encoder)
         if add:
             raise SameasError("--add does not apply with --as authors. Give the earlier files too, and leave it out.")
         if outputs.bibliography:
@@ -163,7 +168,7 @@ def cluster(
     if spark_master:
         refuse(True, must_link=must_link, cannot_link=cannot_link, decisions=decisions, explain=explain, merged=merged)
         refuse(True, doubtful=doubtful, summary=summary, report=report, state=state, add=add, checkpoint=checkpoint)
-        refuse(True, allow_removals=allow_removals)
+        refuse(True, allow_removals=allow_removals, semantic=semantic, encoder=encoder)
         settings |= {"as_": rows_are.value, "key": key or [], "entity": entity.value, "kind": kinds or []}
         with reporting(quiet):
             sizes = (partition_size, sample_size)
@@ -191,6 +196,7 @@ def cluster(
         else:
             from sameas.clustering.domains.records.clusterer import Clusterer
 
+            settings |= {"semantic": semantic, "encoder": encoder}
             clusterer = Clusterer(**settings, key=key or (), entity=entity, kind=kinds or (), threads=threads)
             domain = clusterer.options.domain(read)
             for column in filter(None, [newest, *(rule.partition("=")[0] for rule in prefer or ())]):

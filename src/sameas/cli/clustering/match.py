@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from sameas.cli.options.clustering import Entity, EntityChoice, IdColumn, Ignore, Key, Kinds, ModelFile, Strictness
+from sameas.cli.options.clustering import (
+    EncoderName,
+    Entity,
+    EntityChoice,
+    IdColumn,
+    Ignore,
+    Key,
+    Kinds,
+    ModelFile,
+    Semantic,
+    Strictness,
+)
 from sameas.cli.options.table_files import TableFiles
 from sameas.cli.options.tables import (
     Encoding,
@@ -43,6 +54,8 @@ def match(
     entity: Entity = EntityChoice.AUTO,
     kinds: Kinds = None,
     model: ModelFile = None,
+    semantic: Semantic = False,
+    encoder: EncoderName = None,
     guard_formulas: GuardFormulas = True,
     tables: Tables = None,
     queries: Queries = None,
@@ -80,6 +93,8 @@ def match(
             key=key or (),
             entity=entity,
             kind=kinds or (),
+            semantic=semantic,
+            encoder=encoder,
             strictness=strictness,
             seed=seed,
             threads=threads,

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from sameas.cli.options.clustering import EncoderName, Semantic
 from sameas.cli.options.tables import Encoding, HeaderRow, Queries, Separator, Sheet, Tables
 from sameas.cli.terminal import Quiet, Seed, Threads, printable, reporting, stdout, wants_readable_view
 from sameas.errors import SameasError
@@ -43,13 +44,8 @@ def build(
     ] = None,
     memory: Annotated[str, typer.Option(metavar="SIZE", help="The most to use; the rest goes to disk.")] = "4GB",
     train: Annotated[bool, typer.Option(help="Let a wiki train its own linker from its links.")] = True,
-    semantic: Annotated[
-        bool, typer.Option("--semantic", help="Also match names by meaning. It downloads a sentence encoder once.")
-    ] = False,
-    encoder: Annotated[
-        str | None,
-        typer.Option(metavar="NAME_OR_FOLDER", help="With --semantic, another ONNX encoder: a Hub name or a folder."),
-    ] = None,
+    semantic: Semantic = False,
+    encoder: EncoderName = None,
     empty: Annotated[bool, typer.Option("--empty", help="Make a KB with no entities, to fill by updates.")] = False,
     contact: Annotated[
         str | None,

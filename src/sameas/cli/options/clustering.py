@@ -88,6 +88,13 @@ ModelFile = Annotated[
 Strictness = Annotated[
     float, typer.Option(metavar="X", help="Above 0, fewer wrong matches; below 0, fewer missed ones. Try 2 or -2.")
 ]
+Semantic = Annotated[
+    bool, typer.Option("--semantic", help="Also match names by meaning. It downloads a sentence encoder once.")
+]
+EncoderName = Annotated[
+    str | None,
+    typer.Option(metavar="NAME_OR_FOLDER", help="With --semantic, another ONNX encoder: a Hub name or a folder."),
+]
 
 
 def refuse_options(rows_are: RowsAre, **given: object) -> None:

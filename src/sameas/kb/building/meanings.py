@@ -7,15 +7,13 @@ from pathlib import Path
 import marisa_trie
 import numpy as np
 
-from sameas.kb.store import segment
+from sameas.kb.store import meanings, segment
 from sameas.kb.store.meanings import FILES, quantised
 from sameas.kb.workspace import Workspace
 from sameas.runtime.parallel import spans
 from sameas.runtime.progress import task
 from sameas.text.encoder import Encoder, semantic_library
 
-# Up to this many keys, an exact search takes less time than encoding the query does.
-MOST_SEARCHED_EXACTLY = 15_000
 _KEYS_A_STEP = 1024
 
 
@@ -31,7 +29,8 @@ def write_meanings(encoder: Encoder, arrays: Path, workspace: Workspace) -> None
     with segment.array_writer(arrays, f"{FILES}.vectors", np.int8, (encoder.dimensions,)) as append:
         for vectors in _encoded(encoder, keys, workspace):
             append(vectors)
-    graph = _graph(segment.load_part(arrays, f"{FILES}.vectors")) if len(keys) > MOST_SEARCHED_EXACTLY else b""
+    is_large = len(keys) > meanings.MOST_SEARCHED_EXACTLY
+    graph = meanings.hnsw_index(segment.load_part(arrays, f"{FILES}.vectors")).save() if is_large else b""
     for name, content in {"model": encoder.model, "tokenizer": encoder.tokenizer, "graph": graph}.items():
         segment.save(np.frombuffer(content, np.uint8), arrays, f"{FILES}.{name}")
 
@@ -41,13 +40,3 @@ def _encoded(encoder: Encoder, keys: marisa_trie.Trie, workspace: Workspace) -> 
         for start, stop in spans(len(keys), _KEYS_A_STEP):
             yield quantised(encoder.encode([keys.restore_key(key) for key in range(start, stop)], workspace.threads))
             advance(stop - start)
-
-
-def _graph(vectors: np.ndarray) -> bytes:
-    index = semantic_library("usearch.index").Index(ndim=vectors.shape[1], metric="cos", dtype="i8")
-    with task("Indexing their meanings", len(vectors)) as advance:
-        for start, stop in spans(len(vectors), _KEYS_A_STEP):
-            # With more threads, the graph would differ from build to build.
-            index.add(np.arange(start, stop), vectors[start:stop], threads=1)
-            advance(stop - start)
-    return index.save()

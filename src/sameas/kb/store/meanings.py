@@ -8,11 +8,16 @@ from typing import Any
 import numpy as np
 
 from sameas.kb.store.layers import Patched, places
+from sameas.runtime.parallel import spans
+from sameas.runtime.progress import task
 from sameas.text.encoder import Encoder, semantic_library
 
 FILES = "meanings"
 ADDED = f"{FILES}.added"
 """The overlay's part: the vectors of the keys that updates added, in the order of their numbers."""
+# Up to this many keys, an exact search takes less time than encoding the query does.
+MOST_SEARCHED_EXACTLY = 15_000
+_KEYS_A_STEP = 1024
 
 
 @dataclass(frozen=True)
@@ -74,3 +79,25 @@ def _exact_search(vectors: np.ndarray, query: np.ndarray, count: int) -> np.ndar
         return np.arange(len(vectors))
     usearch = semantic_library("usearch.index")
     return usearch.search(vectors, query, count, usearch.MetricKind.Cos, exact=True, threads=1).keys.astype(np.int64)
+
+
+def hnsw_index(vectors: np.ndarray) -> Any:
+    index = semantic_library("usearch.index").Index(ndim=vectors.shape[1], metric="cos", dtype="i8")
+    with task("Indexing their meanings", len(vectors)) as advance:
+        for start, stop in spans(len(vectors), _KEYS_A_STEP):
+            # With more threads, the graph would differ from build to build.
+            index.add(np.arange(start, stop), vectors[start:stop], threads=1)
+            advance(stop - start)
+    return index
+
+
+def nearest_among_themselves(vectors: np.ndarray, count: int) -> np.ndarray:
+    """[vectors, up to count]: the places of each one's nearest, itself included."""
+    usearch, small = semantic_library("usearch.index"), quantised(vectors)
+    if len(small) <= count:
+        return np.tile(np.arange(len(small)), (len(small), 1))
+    if len(small) > MOST_SEARCHED_EXACTLY:
+        found = hnsw_index(small).search(small, count, threads=1)
+    else:
+        found = usearch.search(small, small, count, usearch.MetricKind.Cos, exact=True, threads=1)
+    return np.where(np.arange(count) < found.counts[:, None], found.keys, np.arange(len(small))[:, None]).astype(int)

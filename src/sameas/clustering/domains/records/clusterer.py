@@ -21,6 +21,7 @@ from sameas.clustering.state.memory import StateOptions
 from sameas.errors import SameasError
 from sameas.formats.storage.files import StrPath
 from sameas.inference.mcmc.estimators import Estimator
+from sameas.text.encoder import Encoder, is_asked_for
 
 
 class Clusterer:
@@ -37,6 +38,8 @@ class Clusterer:
     entity: what a row is: "person", "household", "organisation", "product", "publication", "place" or "event".
     kind: what some columns hold, such as {"nm": "surname"}.
     distinct_within: a column; rows with the same value in it stay apart. "file" stands for the tables' names.
+    semantic: also compare names, titles and texts by their meaning. It downloads a sentence encoder once.
+    encoder: with `semantic`, another encoder's folder or its name on the Hugging Face Hub.
     strictness: log-odds of extra evidence that a match needs. Above 0 favours precision, below 0 recall.
     sampling: how the sampler scores a move: "auto", "exact", "uniform", "confidence", "screened" or "sequential".
     """
@@ -51,6 +54,8 @@ class Clusterer:
         entity: str = "auto",
         kind: Mapping[str, str] | Iterable[str] = (),
         distinct_within: str | None = None,
+        semantic: bool = False,
+        encoder: StrPath | None = None,
         strictness: float = 0.0,
         sampling: str | Estimator = "auto",
         seed: int = 0,
@@ -65,6 +70,7 @@ class Clusterer:
             kinds=_kinds_by_column(kind),
             entity=None if entity == "auto" else entity_called(entity, "entity"),
             distinct_within=distinct_within,
+            encoder=Encoder.load(encoder) if is_asked_for(semantic, encoder) else None,
         )
         for option, given in (("key", options.keys), ("entity", options.entity), ("kind", options.kinds)):
             if given and model is not None:

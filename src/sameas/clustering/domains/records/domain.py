@@ -25,6 +25,7 @@ from sameas.clustering.domains.records.stages import Candidates, Encoded, Fitted
 from sameas.clustering.model.file import model_as_json
 from sameas.clustering.model.learning import learn
 from sameas.clustering.model.prior import Prior
+from sameas.clustering.model.reference import with_reference
 from sameas.clustering.model.weights import Model
 from sameas.clustering.rows import Rows, gather_rows, named_tables
 from sameas.clustering.settings import Settings
@@ -37,6 +38,7 @@ from sameas.formats.storage.versions import STATE
 from sameas.formats.tables.io import as_arrow
 from sameas.formats.tables.layout import find_column
 from sameas.runtime.progress import notes
+from sameas.text.encoder import Encoder
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class RecordOptions:
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     entity: Entity | None = None
     distinct_within: str | None = None
+    encoder: Encoder | None = None
     prior: Prior | None = None
     """In place of the built-in one, for measuring with a prior that has not seen the table."""
 
@@ -68,6 +71,8 @@ class RecordDomain(TableDomain[Clustering]):
     rows_are_original: bool = False
     start: state.Start | None = None
     """What the last run found, if only the rows that have changed since are to be clustered."""
+    listed_from: int | None = None
+    """The first row of the reference list, if the rows before it are matched to one."""
 
     noun, how_to_keep, state_format, result = "row", "Pass --add to keep them", STATE, Clustering
 
@@ -89,7 +94,8 @@ class RecordDomain(TableDomain[Clustering]):
         rows = self.rows
         by_file = len(rows.file_names) > 1 and np.array_equal(constraints.source, sorted_distinct(rows.files)[1])
         fields, about, ignored = self.read_columns(rows, by_file)
-        return Encoded(Problem(fields, constraints, self.options.settings.threads), about, ignored)
+        problem = Problem(fields, constraints, self.options.settings.threads)
+        return Encoded(problem, about, ignored, fields if self.options.encoder else ())
 
     def read_columns(self, rows: Rows, across_files: bool) -> tuple[list[Field], Model | Entity, dict[str, str]]:
         """The fields, the model or else what a row is, and the ignored columns. On Spark, `rows` are a sample."""
@@ -103,12 +109,20 @@ class RecordDomain(TableDomain[Clustering]):
         return fields, model, {name: "not in the model" for name in rows.columns if name not in used}
 
     def fit(self, encoded: Encoded) -> Fitted:
-        problem, model, ignored = encoded
+        problem, model, ignored, fields = encoded
         neighbours = None
         if not isinstance(model, Model):
             observed = problem.observed(model)
             model, neighbours = learn(observed, self.options.prior), observed.pairs
-        return Fitted(problem, model, model.scorer(self.options.settings.strictness), ignored, neighbours)
+            if self.listed_from is not None:
+                is_listed = problem.per_record(np.arange(len(self.rows))) >= self.listed_from
+                model = with_reference(model, problem, neighbours, is_listed)
+        fitted = Fitted(problem, model, model.scorer(self.options.settings.strictness), ignored, neighbours)
+        if self.options.encoder is None:
+            return fitted
+        from sameas.clustering.domains.records.meanings import with_meanings
+
+        return with_meanings(fitted, fields, self.options.encoder)
 
     def block(self, fitted: Fitted) -> Candidates:
         if self.start:
@@ -158,6 +172,6 @@ class RecordDomain(TableDomain[Clustering]):
             options.keys,
             [given and sorted(given.rows()) for given in (links.must_link, links.cannot_link)],
             *sorted(f"{name}={kind}" for name, kind in options.kinds.items()),
-            *filter(None, [options.entity]),
+            *filter(None, [options.entity, options.encoder and options.encoder.name]),
         ]
         return hashlib.sha256(json.dumps([*choices, float(options.settings.strictness)]).encode()).hexdigest()

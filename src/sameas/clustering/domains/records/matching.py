@@ -13,7 +13,6 @@ from sameas.clustering.domains.records.found import FoundRecords
 from sameas.clustering.domains.records.pairs import Scorer
 from sameas.clustering.domains.records.problem import Problem
 from sameas.clustering.domains.records.reasons import weigh
-from sameas.clustering.model.reference import with_reference
 from sameas.clustering.pipeline import find_clusters
 from sameas.clustering.results.explanation import Explanation
 from sameas.clustering.rows import table_of
@@ -95,12 +94,9 @@ def match_tables(options: RecordOptions, left_table: Any, right_table: Any, one_
     left = as_given(table_of(left_table), "left", options.id or "id")
     right = as_given(table_of(right_table), "right", options.id or "id")
     domain, left_rows = options.domain({left.name: left.table, right.name: right.table}), len(left.table)
+    domain = replace(domain, listed_from=left_rows)
     files = sorted_distinct(domain.rows.files)[1].astype(np.int64)
     fitted = domain.fit(domain.encode(replace(Constraints.none(len(files)), source=files)))
-    if fitted.neighbours is not None:  # the model was learnt, not given
-        is_listed = fitted.problem.per_record(np.arange(len(files))) >= left_rows
-        model = with_reference(fitted.model, fitted.problem, fitted.neighbours, is_listed)
-        fitted = replace(fitted, model=model, scorer=model.scorer(options.settings.strictness))
     blocked = domain.block(fitted)
     found = domain.sample(fitted, blocked)
     problem, scorer, pairs, labels = fitted.problem, fitted.scorer, blocked.pairs, found.labels
@@ -139,7 +135,7 @@ def _decide(
     entity = np.arange(len(domain.rows))
     if (is_open & has_match & ~paired & (scores > own_score[left] - _CLOSE)).any():
         # Duplicates within the right table are one answer, not rivals.
-        alone = RecordDomain(domain.rows.take(entity[left_rows:]), replace(domain.options, model=None))
+        alone = RecordDomain(domain.rows.take(entity[left_rows:]), replace(domain.options, model=None, encoder=None))
         entity[left_rows:] = left_rows + find_clusters(alone, Constraints.none(len(alone))).labels
     is_answer = has_match & (entity[right] == entity[matches[left]])
     is_tie = np.bincount(left, is_open & has_match & ~is_answer & (scores > own_score[left] - _TIE), left_rows) > 0

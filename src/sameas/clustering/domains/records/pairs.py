@@ -24,6 +24,11 @@ class Scorer(NamedTuple):
     meets: np.ndarray  # int64 [C, OUTCOMES]: a bit for each condition that the outcome meets
     needs: np.ndarray  # int64 [K]: the bits of a rule's conditions
     limits: np.ndarray  # float64 [K]
+    # With an encoder, two records' different names also add a weight that rises with the cosine of their vectors.
+    value_of: np.ndarray = np.zeros(0, np.int32)  # [R]: a row of `vectors`, or a negative number
+    vectors: np.ndarray = np.zeros((0, 0), np.float32)
+    unrelated: float = 0.0
+    per_cosine: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class Pairs:
     def scores(self, scorer: Scorer) -> np.ndarray:
         """float32 [P]: the log-odds that each pair is one entity."""
         scores = np.empty(len(self), np.float32)
-        _score_outcomes(scorer, self.outcomes, scores)
+        _score_outcomes(scorer, self.first, self.second, self.outcomes, scores)
         return scores
 
 
@@ -84,6 +89,19 @@ def _compare(records: Records, first: np.ndarray, second: np.ndarray, outcomes: 
 
 
 @inlined_subroutine
+def _by_meaning(scorer: Scorer, a: int, b: int) -> float:
+    if len(scorer.value_of) == 0:
+        return 0.0
+    one, other = scorer.value_of[a], scorer.value_of[b]
+    if one == other or min(one, other) < 0:
+        return 0.0
+    cosine = 0.0
+    for dimension in range(scorer.vectors.shape[1]):
+        cosine += scorer.vectors[one, dimension] * scorer.vectors[other, dimension]
+    return scorer.unrelated + scorer.per_cosine * cosine
+
+
+@inlined_subroutine
 def _capped(scorer: Scorer, total: float, met: int) -> float:
     for rule in range(len(scorer.needs) if met else 0):
         if met & scorer.needs[rule] == scorer.needs[rule]:
@@ -92,9 +110,11 @@ def _capped(scorer: Scorer, total: float, met: int) -> float:
 
 
 @bare_kernel
-def _score_outcomes(scorer: Scorer, outcomes: np.ndarray, scores: np.ndarray) -> None:
+def _score_outcomes(
+    scorer: Scorer, first: np.ndarray, second: np.ndarray, outcomes: np.ndarray, scores: np.ndarray
+) -> None:
     for pair in range(len(scores)):
-        total, met = scorer.prior, 0
+        total, met = scorer.prior + _by_meaning(scorer, first[pair], second[pair]), 0
         for column in range(outcomes.shape[1]):
             total += scorer.weights[column, outcomes[pair, column]]
             met |= scorer.meets[column, outcomes[pair, column]]
@@ -104,7 +124,7 @@ def _score_outcomes(scorer: Scorer, outcomes: np.ndarray, scores: np.ndarray) ->
 @inlined_subroutine
 def score_pair(records: Records, scorer: Scorer, a: int, b: int) -> float:
     """What `Pairs.scores` gives, for one pair and with nothing stored."""
-    total, met = scorer.prior, 0
+    total, met = scorer.prior + _by_meaning(scorer, a, b), 0
     for field in range(records.cells.shape[1]):
         outcome = compare_field(records, field, a, b)
         total += scorer.weights[field, outcome]

@@ -49,8 +49,14 @@ def weigh(rows: Rows, problem: Problem, scorer: Scorer, first: int, second: int)
     for place in range(len(problem.specs), len(names)):
         if weights[place]:
             evidence.append(Evidence(names[place], "", "", findings[place], weights[place]))
+    meaning = 0.0
+    if len(scorer.value_of):
+        alone = scorer._replace(prior=0.0, weights=0 * scorer.weights, limits=scorer.limits + np.inf)
+        if meaning := float(pair.scores(alone)[0]):
+            finding = f"{'nearer' if meaning > 0 else 'further apart'} than in most close calls"
+            evidence.append(Evidence("meaning", "", "", finding, meaning))
     evidence.append(Evidence("starting point", "", "", "for any two similar rows here", scorer.prior))
-    total, score = scorer.prior + sum(weights), float(pair.scores(scorer)[0])
+    total, score = scorer.prior + sum(weights) + meaning, float(pair.scores(scorer)[0])
     holding = np.flatnonzero((np.bitwise_or.reduce(meets) & scorer.needs == scorer.needs) & (scorer.limits < total))
     if len(holding):
         rule = holding[scorer.limits[holding].argmin()]
