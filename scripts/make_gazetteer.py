@@ -214,6 +214,8 @@ def main() -> None:
     rows = [(p.id, p.name, "|".join(p.aliases), p.type, p.popularity) for p in places.values()]
     write("entities", "id name aliases type popularity", rows)
     write("relations", "source relation target", relations)
+    codes = [(one[kind], one["name"].strip()) for one in countries.values() for kind in ("iso", "iso3")]
+    write("../country_codes", "code name", codes)  # outside the folder, since it is no table of a KB
 
 
 if __name__ == "__main__":

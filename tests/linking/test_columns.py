@@ -41,6 +41,25 @@ def test_every_office_is_found(sameas):
         assert row["description"].startswith(f"town in {region}")
 
 
+@pytest.mark.parametrize(
+    ("cities", "codes", "within"),
+    [
+        ("Berlin London Hyderabad Haifa", "DE CA pk IL", "Germany Canada Pakistan Israel"),
+        ("Valencia Valencia Cordoba Paris", "VEN ESP ARG USA", "Venezuela Spain Argentina Texas"),
+        ("Dover Richmond Gary Springfield", "DE CA IN IL", "Delaware California Indiana Illinois"),
+    ],
+)
+def test_a_column_of_codes_is_of_countries_or_of_states(places, cities, codes, within):
+    table = places.link_table(pa.table({"name": cities.split(), "where": codes.split()}), column="name")
+    for description, place in zip(table["description"].to_pylist(), within.split(), strict=True):
+        assert place in description
+
+
+def test_a_column_of_country_codes_is_linked(places):
+    table = places.link_table(pa.table({"name": ["DE", "FR", "IT", "CA", "UK", "JP"]}), column="name")
+    assert table["entity_name"].to_pylist() == ["Germany", "France", "Italy", "Canada", "United Kingdom", "Japan"]
+
+
 def test_columns_that_say_nothing_of_the_name_change_no_answer(places):
     cities = ["Paris", "Berlin", "London", "Dublin", "Athens", "Rome"]
     others = {

@@ -1,6 +1,9 @@
 """The built-in gazetteer. It ships as tables, and is indexed once for each version of them and of the code."""
 
+import csv
+import lzma
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from sameas.errors import SameasError
@@ -10,6 +13,13 @@ from sameas.runtime.cache import cache_root, mark_used, remove_unused
 from sameas.runtime.fingerprint import source_fingerprint
 
 GAZETTEER = Path(__file__).with_name("gazetteer")
+
+
+@cache
+def country_codes() -> dict[str, str]:
+    """The countries' names, by their ISO codes of two and of three letters. They are no aliases: IT is seldom Italy."""
+    with lzma.open(GAZETTEER.with_name("country_codes.csv.xz"), "rt", encoding="utf-8", newline="") as file:
+        return {row["code"]: row["name"] for row in csv.DictReader(file)}
 
 
 def indexing_fingerprint() -> str:

@@ -13,6 +13,7 @@ from sameas.errors import SameasError
 from sameas.formats.documents.io import Document
 from sameas.formats.tables.cells import text_column
 from sameas.formats.tables.layout import find_column, free_name
+from sameas.kb.built_in import country_codes
 from sameas.linking.answers import Answerer
 from sameas.linking.inputs.rows import RowReader
 from sameas.linking.pipeline import Pipeline
@@ -26,6 +27,7 @@ _ROWS_AT_ONCE = 10_000
 # A column of names is context if the KB relates one in eight to the row's own. Three rows are too few to tell.
 _LEAST_RELATED, _TOO_FEW = 1 / 8, 3
 _LONGEST_PLACEHOLDER = 20
+_LEAST_CODES = 0.8
 
 LinkAll = Callable[[Iterable[Document]], Iterable[Document]]
 _Query = tuple[str, tuple[str, ...], tuple[str, ...]]
@@ -43,6 +45,8 @@ class Columns:
     """Their cells are only text."""
     is_given: bool
     """Whether the user chose them. If not, a cell of `words` counts only if it describes a bearer of the row's name."""
+    coded: tuple[str, ...]
+    """They hold countries' ISO codes, which are read as the countries' names."""
 
 
 def check_arguments(column: str | None, context: object, has_text_options: bool) -> None:
@@ -67,8 +71,9 @@ def wanted_columns(titles: Sequence[str], column: str, context: str | Sequence[s
 def choose_context(pipeline: Pipeline, table: pa.Table, is_given: bool) -> Columns:
     """For a table of the `wanted_columns`. If the user has `given` the context, the KB need not relate its names."""
     reader, (linked, *others) = RowReader(pipeline.retriever.matcher), table.column_names
-    sample = heapq.nsmallest(SAMPLED_ROWS, {row for row in _rows(table) if row[0]}, key=_hash) if others else []
-    names = []
+    sample = heapq.nsmallest(SAMPLED_ROWS, {row for row in _rows(table) if row[0]}, key=_hash)
+    coded = tuple(title for number, title in enumerate(table.column_names) if _is_coded(reader, sample, number))
+    sample, names = list(_spelt_out(sample, table.column_names, coded)), []
     for number, title in enumerate(others, 1):
         pairs = [(reader.parts(row[0])[0], row[number]) for row in sample if row[number]]
         known = sum(len(reader.entities(cell)) > 0 for _, cell in pairs)
@@ -77,13 +82,37 @@ def choose_context(pipeline: Pipeline, table: pa.Table, is_given: bool) -> Colum
         needs_no_relations = is_given or len(testable) <= _TOO_FEW
         if related > _LEAST_RELATED * len(testable) or (needs_no_relations and 2 * known > len(pairs)):
             names.append(title)
-    return Columns(linked, tuple(names), tuple(title for title in others if title not in names), is_given)
+    return Columns(linked, tuple(names), tuple(title for title in others if title not in names), is_given, coded)
+
+
+def _is_coded(reader: RowReader, sample: list[tuple[str, ...]], number: int) -> bool:
+    """Whether a column makes more sense as countries than as it is typed. DE and CA are states of the US too."""
+    cells = [(row[0], row[number]) for row in sample if row[number]]
+    if sum(cell.upper() in country_codes() for _, cell in cells) <= _LEAST_CODES * len(cells):
+        return False
+    countries = [(name, country_codes().get(cell.upper(), cell)) for name, cell in cells]
+
+    def sense(pairs: list[tuple[str, str]]) -> tuple[int, int]:
+        related = sum(bool(number and reader.related(reader.parts(name)[0], cell)) for name, cell in pairs)
+        return related, sum(len(reader.entities(cell)) > 0 for _, cell in pairs)
+
+    return sense(countries) > sense(cells)
+
+
+def _spelt_out(
+    rows: Iterable[tuple[str, ...]], titles: Sequence[str], coded: Sequence[str]
+) -> Iterable[tuple[str, ...]]:
+    if not coded:
+        return rows
+    names = [country_codes() if title in coded else {} for title in titles]
+    return (tuple(of.get(cell.upper(), cell) for of, cell in zip(names, row, strict=True)) for row in rows)
 
 
 def link_column(pipeline: Pipeline, table: pa.Table, columns: Columns, link_all: LinkAll) -> dict[str, pa.Array]:
     """The `ANSWERS` for each row, under names that the table does not use. Rows that read alike are linked once."""
     reader, numbers = RowReader(pipeline.retriever.matcher), dict[_Query, int]()
-    rows = _rows(table.select([columns.linked, *columns.names, *columns.words]))
+    titles = [columns.linked, *columns.names, *columns.words]
+    rows = _spelt_out(_rows(table.select(titles)), titles, columns.coded)
     order = [numbers.setdefault(query, len(numbers)) for query in map(partial(_query, reader, columns), rows)]
     asked = [query for query in numbers if query[0]]
     answers: list[dict[str, Any]] = [{"confidence": 1.0}] * len(numbers)
