@@ -16,8 +16,10 @@ from sameas.clustering.domains.records.pairs import Pairs
 from sameas.clustering.model.observed import Observed
 from sameas.clustering.model.weights import MOST_CONDITIONS, Condition, Model, Rule
 
-_APART, _PROBABLY_APART = -60.0, -3.0
+_APART, _PROBABLY_APART, _DOUBTFUL = -60.0, -3.0, -1.0
 _COMMON_PAIRS, _COMMON_SHARE = 40, 0.03
+_UNLIKE = ("different", "slightly alike", "partly alike", "alike but for a number")
+_FEWEST_LOOK_ALIKES, _MOST_LOOK_ALIKES, _FEW_MATCHES = 3, 0.8, 0.2
 
 
 def key_rules(fields: Sequence[FieldSpec]) -> tuple[Rule, ...]:
@@ -50,6 +52,23 @@ def with_exclusions(table: Observed, model: Model) -> Model:
     is_sure = table.entity is Entity.EVENT or (table.entity is Entity.PERSON and not any(map(_is_personal, kinds)))
     kept = [rule for rule in rules if is_sure or not _is_common(_meets(rule, pairs))]
     return replace(model, rules=(*model.rules, *kept))
+
+
+def with_list_rules(model: Model, matches: Pairs, look_alikes: Pairs) -> Model:
+    """With a rule for each field that tells the look-alikes in a reference list apart, and seldom differs in a match.
+
+    If the list has namesakes at different addresses, a name alone is then no match. If its look-alikes are really
+    duplicates, they differ as often as matches do, and there is no rule.
+    """
+    rules = list(model.rules)
+    for place, field in enumerate(model.fields):
+        rule = Rule((Condition(place, field.kind.comparison.numbers(*_UNLIKE)),), _DOUBTFUL)
+        apart, lost = _meets(rule, look_alikes), _meets(rule, matches)
+        tells_apart = apart.sum() >= max(_FEWEST_LOOK_ALIKES, _MOST_LOOK_ALIKES * len(apart))
+        if tells_apart and lost.sum() < _FEW_MATCHES * len(lost):
+            rules.append(rule)
+    has_room = sum(len(rule.conditions) for rule in rules) <= MOST_CONDITIONS
+    return replace(model, rules=tuple(rules)) if has_room else model
 
 
 def _is_personal(kind: Kind) -> bool:

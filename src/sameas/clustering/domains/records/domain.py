@@ -19,13 +19,13 @@ from sameas.clustering.domain import TableDomain
 from sameas.clustering.domains.records import state
 from sameas.clustering.domains.records.found import FoundRecords
 from sameas.clustering.domains.records.problem import Problem
+from sameas.clustering.domains.records.reference import with_reference
 from sameas.clustering.domains.records.result import Clustering
 from sameas.clustering.domains.records.sampling import candidates_around, sample_clusters
 from sameas.clustering.domains.records.stages import Candidates, Encoded, Fitted
 from sameas.clustering.model.file import model_as_json
 from sameas.clustering.model.learning import learn
 from sameas.clustering.model.prior import Prior
-from sameas.clustering.model.reference import with_reference
 from sameas.clustering.model.weights import Model
 from sameas.clustering.rows import Rows, gather_rows, named_tables
 from sameas.clustering.settings import Settings

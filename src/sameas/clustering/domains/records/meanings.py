@@ -7,7 +7,6 @@ import numpy as np
 
 from sameas.clustering.columns.fields import Field
 from sameas.clustering.columns.kinds.general import NAME, TEXT
-from sameas.clustering.columns.kinds.products import PRODUCT
 from sameas.clustering.columns.kinds.publications import TITLE
 from sameas.clustering.domains.records.pairs import Pairs, distinct_pairs
 from sameas.clustering.domains.records.stages import Fitted
@@ -15,7 +14,7 @@ from sameas.kb.store.meanings import nearest_among_themselves
 from sameas.runtime.progress import notes, task
 from sameas.text.encoder import Encoder
 
-KINDS = (NAME, TITLE, TEXT, PRODUCT)
+KINDS = (NAME, TITLE, TEXT)
 """Those that gain by it."""
 LOG_ODDS_A_DEVIATION = 0.4
 
