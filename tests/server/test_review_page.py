@@ -148,7 +148,7 @@ def test_decisions_follow_their_rows_and_reach_no_others(user, customers, tmp_pa
 
     user.open(march_xlsx=workbook(march))
     user.search("Kowalcyk")
-    user.click("Split off 00013")
+    user.click("Split off row 00013")
     user.said("Split 1 row")
     user.search("samw")
     user.find("Durham")
@@ -229,13 +229,13 @@ def test_buttons_do_what_they_say_once_and_a_failure_is_in_sight(user, customers
     expect(page.locator("#toast")).to_be_empty()
 
 
-def test_an_audit_gives_intervals_and_its_answers_are_obeyed(user, customers):
+def test_an_audit_gives_intervals_and_its_answers_are_obeyed_and_learnt_from(user, customers):
     user.open(customers_csv=customers)
     user.click("Audit")
     entity = dict.fromkeys(["c01", "c03"], 1) | dict.fromkeys(["c02", "c09", "c20"], 2)  # c13 is wrongly merged
     entity |= {"c04": 3, "c15": 3, "c05": 4, "c07": 4, "c08": 5, "c11": 5, "c17": 6, "c18": 6, "c10": 7, "c12": 7}
     seen, count = set(), user.page.locator(".audit .cluster > .row").first
-    while not {("c01", "c13"), ("c03", "c13"), ("c10", "c12")} <= seen or user.page.locator(".interval").count() < 2:
+    while not {("c01", "c13"), ("c03", "c13"), ("c10", "c12")} <= seen or len(seen) < 10:
         expect(count).to_contain_text(re.compile(rf"\D{len(seen)} of"))
         user.wait()
         a, b = user.ours.all_inner_texts()
@@ -249,8 +249,15 @@ def test_an_audit_gives_intervals_and_its_answers_are_obeyed(user, customers):
     expect(results).to_contain_text(re.compile(r"Precision.*% very likely between .*Recall.*% very likely between"))
     expect(results).to_contain_text("true recall may be lower")
     user.click("Back to the clusters")
-    user.wait()
+    user.search("Kowalcyk")
+    expect(user.ours).to_have_text(["c13"])
     assert user.groups("c01", "c03", "c13", "c10", "c12") == ["c01 c03", "c10 c12", "c13"]
+
+    model = user.download("The model")
+    user.click("Apply it")
+    user.said("The run changed")
+    expect(user.page.locator(".offer")).to_have_count(0)
+    assert user.download("The model") != model
 
 
 def test_a_found_row_is_shown_and_a_tall_first_row_covers_no_other(user, customers):

@@ -46,7 +46,7 @@ def test_cluster_obeys_decisions_beside_other_constraints(sameas, customers, tmp
 def test_train_cluster_learns_from_decisions(sameas, customers, tmp_path):
     decisions = saved(customers, tmp_path / "decisions.json", SPLIT, MERGE)
     trained = sameas("train", "cluster", customers, "--labels", decisions, "-o", tmp_path / "model.json")
-    assert "to the 3 decided" in trained.err
+    assert "from 3 decided pairs" in trained.err
     untrained, taught = (Clusterer(model).run(read_table(customers)) for model in (None, tmp_path / "model.json"))
     assert taught.explain("c13", "c01").score < untrained.explain("c13", "c01").score
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -193,8 +194,8 @@ class Decisions:
                 f"{self.name}: these decisions name rows by the column {self.id_column!r}. Give a table that has it."
             )
         found = by_id(named_by(rows, self.id_column), self._names)
-        named = ([found[name] for name in decision.names if name in found] for decision in self.made)
-        pairs = np.array([some[:2] for some in named if len(some) > 1], int)
+        sides = (decision.same if len(decision.same) > 1 else decision.names[:2] for decision in self.made)
+        pairs = np.array([pair for side in sides for pair in pairwise(found[name] for name in side if name in found)])
         return found if is_same or not are_strangers(rows, _content(rows, self.id_column), pairs) else {}
 
 

@@ -18,6 +18,7 @@ from sameas.formats.tables.layout import find_column
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _MOST_RENUMBERED = 0.1
 _RANDOM_PAIRS, _FEWEST_PAIRS = 300, 3
+_LEAST_LEAD = 0.4  # how much more often a decided pair beats a random one than loses to it
 
 
 def named_by(rows: Rows, column: str | None) -> Rows:
@@ -94,7 +95,7 @@ def _is_edited(cells: np.ndarray, is_present: np.ndarray, hashes: np.ndarray, ro
 
 
 def are_strangers(rows: Rows, columns: Sequence[str], pairs: np.ndarray) -> bool:
-    """Whether most of these pairs of rows share no more words than random pairs do."""
+    """Whether these pairs of rows share hardly more words than random pairs do."""
     if len(pairs) < _FEWEST_PAIRS:
         return False
 
@@ -105,4 +106,4 @@ def are_strangers(rows: Rows, columns: Sequence[str], pairs: np.ndarray) -> bool
         return np.array([len(a & b) / max(len(a | b), 1) for a, b in zip(words[::2], words[1::2], strict=True)])
 
     chance = overlaps(np.random.default_rng(0).integers(len(rows), size=(_RANDOM_PAIRS, 2)))
-    return bool(np.median(overlaps(pairs[:_RANDOM_PAIRS])) < min(np.quantile(chance, 0.75) + 0.05, 0.5))
+    return bool(np.sign(overlaps(pairs[:_RANDOM_PAIRS])[:, None] - chance).mean() < _LEAST_LEAD)

@@ -63,10 +63,17 @@ class Constraints:
         return chain
 
     def told_apart(self) -> np.ndarray:
-        """[rows]: a different number for each constrained row, since it cannot be taken as one with its copies."""
-        constrained = self.source != NO_SOURCE
-        constrained[self.must_link] = constrained[self.cannot_link] = True
-        return np.where(constrained, (self.source + 1) * len(self.source) + np.arange(len(self.source)) + 1, 0)
+        """[rows]: equal numbers for rows that are constrained alike. Only such copies can be taken as one record."""
+        numbers = np.where(self.source != NO_SOURCE, np.arange(len(self.source)) + 1, 0)
+        opponents: dict[int, set[int]] = defaultdict(set)
+        for a, b in self.cannot_link.tolist():
+            opponents[a].add(self.leader[b])
+            opponents[b].add(self.leader[a])
+        first_with: dict[frozenset[int], int] = {}
+        for row in sorted(opponents.keys() - self._partners.keys()):
+            numbers[row] = numbers[row] or first_with.setdefault(frozenset(opponents[row]), row + 1)
+        numbers[self.must_link] = self.leader[self.must_link] + 1
+        return np.where(numbers > 0, (self.source + 1) * len(self.source) + numbers, 0)
 
 
 def constrain(rows: Rows, distinct_within: str | None, must_link: np.ndarray, cannot_link: np.ndarray) -> Constraints:

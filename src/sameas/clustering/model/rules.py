@@ -84,12 +84,12 @@ def _meets(rule: Rule, pairs: Pairs) -> np.ndarray:
     return np.all([np.isin(pairs.outcomes[:, each.field] // STEPS, each.levels) for each in rule.conditions], axis=0)
 
 
-def supported_rules(model: Model, pairs: Pairs, is_match: np.ndarray) -> tuple[Rule, ...]:
+def supported_rules(model: Model, pairs: Pairs, is_match: np.ndarray, margin: int = 1) -> tuple[Rule, ...]:
     """The model's rules, without any that the labels contradict for most of the pairs that only it keeps apart."""
     alike = pairs.scores(replace(model, rules=()).scorer()) > 0
 
     def holds(rule: Rule) -> bool:
         held = alike & _meets(rule, pairs)
-        return bool(2 * is_match[held].sum() <= held.sum())
+        return bool(2 * is_match[held].sum() < held.sum() + margin)
 
     return tuple(filter(holds, model.rules))

@@ -5,14 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from sameas.clustering.comparisons.levels import Sense
-from sameas.clustering.constraints.labels import ClusterLabels, Given, PairLabels, read_labels
+from sameas.clustering.constraints.labels import ClusterLabels, PairLabels
 from sameas.clustering.domains.records.pairs import Pairs, distinct_pairs
 from sameas.clustering.domains.records.problem import NEIGHBOURS, Problem
-from sameas.clustering.domains.records.stages import Fitted
 from sameas.clustering.model.regression import signed_regression
 from sameas.clustering.model.rules import supported_rules
 from sameas.clustering.model.weights import Model, senses
-from sameas.clustering.rows import Rows
 from sameas.errors import SameasError
 from sameas.runtime.progress import notes, task
 
@@ -21,7 +19,6 @@ _PRIOR_PENALTY = 0.05
 _MOST_PAIRS = 100_000
 _MOST_RECORDS = 20_000  # their pairs are already many more than are kept
 _CLUSTER_MATES = 5
-_ORDINARY_PER_REVIEWED = 4
 
 
 def train(model: Model, problem: Problem, labels: ClusterLabels | PairLabels, name: str) -> Model:
@@ -39,21 +36,6 @@ def train(model: Model, problem: Problem, labels: ClusterLabels | PairLabels, na
     with task("Learning from labels"):
         model = _fitted(model, pairs[kept], is_match[kept])
         return replace(model, rules=supported_rules(model, pairs, is_match))
-
-
-def train_on_review(fitted: Fitted, rows: Rows, given: Given, clusters: np.ndarray) -> Model:
-    """A review sees only close calls, which alone would skew the model. Add neighbours, labelled by `clusters`."""
-    problem, reviewed = fitted.problem, read_labels(given, rows)
-    assert isinstance(reviewed, PairLabels)
-    near, row_of_record = problem.neighbouring_pairs(), problem.per_record(np.arange(len(clusters)))
-    chosen = np.random.default_rng(0).permutation(len(near))[: _ORDINARY_PER_REVIEWED * len(reviewed.pairs)]
-    first, second = row_of_record[near.first[chosen]], row_of_record[near.second[chosen]]
-    notes.info("Adding %s other pairs, as they are clustered, to the %s decided.", len(chosen), len(reviewed.pairs))
-    labels = PairLabels(
-        np.concatenate([reviewed.pairs, np.column_stack([first, second])]),
-        np.append(reviewed.is_match, clusters[first] == clusters[second]),
-    )
-    return train(fitted.model, problem, labels, given.name)
 
 
 def _pairs_from_clusters(problem: Problem, labels: ClusterLabels) -> tuple[Pairs, np.ndarray]:
@@ -74,21 +56,34 @@ def _pairs_from_clusters(problem: Problem, labels: ClusterLabels) -> tuple[Pairs
 
 
 def _fitted(model: Model, pairs: Pairs, is_match: np.ndarray) -> Model:
-    # Most levels never occur among the labelled pairs, and their weights stay as they are.
-    basis, columns = model.basis().astype(np.float32), []
-    is_used = np.array([basis[at][np.unique(seen)].any(axis=0) for at, seen in enumerate(pairs.outcomes.T)])
-    for at, outcomes in enumerate(pairs.outcomes.T):
-        columns.append(basis[at][:, is_used[at]][outcomes])
-    features = np.column_stack([*columns, np.ones(len(pairs), np.float32)])
+    features, is_used = features_of(model, pairs.outcomes)
     # The pairs of a large cluster repeat one another, and would outweigh the small ones.
     ends = np.stack([pairs.first, pairs.second])
     matches = np.bincount(ends[:, is_match].ravel(), minlength=ends.max() + 1)
-    counts = 1 / np.maximum(matches[ends].mean(axis=0), 1)
+    return refitted(model, is_used, features, is_match, 1 / np.maximum(matches[ends].mean(axis=0), 1))
+
+
+def features_of(model: Model, outcomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[pairs, weights that they use, then the prior]; and which weights those are. Most levels never occur."""
+    basis = model.basis().astype(np.float32)
+    is_used = np.array([basis[at][np.unique(seen)].any(axis=0) for at, seen in enumerate(outcomes.T)])
+    columns = [basis[at][:, is_used[at]][seen] for at, seen in enumerate(outcomes.T)]
+    return np.column_stack([*columns, np.ones(len(outcomes), np.float32)]), is_used
+
+
+def refitted(
+    model: Model,
+    is_used: np.ndarray,
+    features: np.ndarray,
+    targets: np.ndarray,
+    counts: np.ndarray,
+    prior_penalty: float = _PRIOR_PENALTY,
+) -> Model:
     centre = np.append(model.weights[is_used], model.prior)
-    penalties = np.append(np.full(len(centre) - 1, _PENALTY), _PRIOR_PENALTY)
+    penalties = np.append(np.full(len(centre) - 1, _PENALTY), prior_penalty)
     is_conflict = np.array([np.append(senses(each) == Sense.CONFLICTS, False) for each in model.comparisons])
     is_conflict = np.append(is_conflict[is_used], False)
-    fitted = signed_regression(features, is_match, centre, penalties, counts, signs=np.where(is_conflict, -1, 0))
+    fitted = signed_regression(features, targets, centre, penalties, counts, signs=np.where(is_conflict, -1, 0))
     weights = model.weights.copy()
     weights[is_used] = fitted[:-1]
     return replace(model, weights=weights, prior=float(fitted[-1])).rounded()

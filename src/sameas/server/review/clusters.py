@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 
 from sameas.clustering.constraints.decisions import Decision, settle
 from sameas.clustering.constraints.links import NO_SOURCE
+from sameas.clustering.domains.records.found import FoundRecords
+from sameas.clustering.model.teaching import teaching_value
 from sameas.clustering.results.result import Result
 from sameas.clustering.rows import is_filled
 from sameas.errors import SameasError
@@ -18,7 +20,7 @@ from sameas.formats.arrays import string_scalar, to_numpy
 
 
 class Overview(NamedTuple):
-    """One entry a cluster, the most doubtful first."""
+    """One entry a cluster, the most useful to review first."""
 
     number: np.ndarray
     first_row: np.ndarray
@@ -28,10 +30,19 @@ class Overview(NamedTuple):
     is_waiting: np.ndarray
 
 
+def _usefulness(run: Result) -> np.ndarray:
+    """[rows]: the share of all expected errors that reviewing a row would mend, plus the share that it would teach."""
+    parts = [1 - run.confidence]
+    if isinstance(run.found, FoundRecords):
+        parts.append(teaching_value(run.found.fitted, run.confidence))
+    return np.sum([part / (part.sum() or 1) for part in parts], axis=0)
+
+
 class ReviewedClusters:
     def __init__(self, run: Result, made: Sequence[Decision], obeyed: int) -> None:
         self.run, self.rows = run, run.found.rows
         self._alternative = run.found.alternatives(run.clusters, np.arange(len(self.rows)), 1)[0][:, 0]
+        self._usefulness = _usefulness(run)
         self.replay(made, obeyed)
 
     def replay(self, made: Sequence[Decision], obeyed: int) -> None:
@@ -129,7 +140,7 @@ class ReviewedClusters:
             is_waiting = ~is_reviewed & (
                 (size > 1) | ((lowest < self.run.found.doubtful_below) & ~self._is_answered[first])
             )
-            order = np.lexsort((first, lowest))
+            order = np.lexsort((first, -np.bincount(cluster, self._usefulness)))
             self._overview = Overview(*(part[order] for part in (number, first, size, lowest, is_reviewed, is_waiting)))
         return self._overview
 

@@ -100,6 +100,7 @@ class Session:
             "undone": len(self._undone),
             "obeyed": steps(made[: self._run.obeyed]),
             "trained": self._run.is_trained,
+            "behind": not self._clusters.fits,
             "earlier": self._earlier and self._earlier.described(),
             "outcome": outcome,
             "warnings": list(dict.fromkeys(self._reading_notes + self._run_notes)),

@@ -18,7 +18,7 @@ from sameas.clustering.constraints.given import Links
 from sameas.clustering.domains.authors.clusterer import AuthorClusterer
 from sameas.clustering.domains.records.clusterer import Clusterer
 from sameas.clustering.model.file import save_model
-from sameas.clustering.model.training import train_on_review
+from sameas.clustering.model.teaching import train_on_review
 from sameas.clustering.pipeline import clustering
 from sameas.clustering.results.result import Result
 from sameas.clustering.rows import Rows, gather_rows, is_filled

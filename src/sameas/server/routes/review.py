@@ -99,7 +99,7 @@ async def list_clusters(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
 ) -> Json:
-    """The review's clusters, the least confident first."""
+    """The review's clusters, the most useful to review first."""
     return Json(await services.reviews.call(id, methodcaller("listing", show, search, offset, limit)))
 
 

@@ -108,7 +108,8 @@ class Clusterer:
     def fit(self, tables: Any, labels: Any) -> Self:
         """Learn the model from labels for some rows: a table of `id,cluster`, or of pairs as `left,right,match`; or
         a file of decisions from the Review view."""
-        from sameas.clustering.model.training import train, train_on_review
+        from sameas.clustering.model.teaching import train_on_review
+        from sameas.clustering.model.training import train
 
         domain, index = self.options.domain(tables), self.options.id or "id"
         if holds_decisions(labels):

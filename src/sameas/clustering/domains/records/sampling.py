@@ -125,6 +125,7 @@ def sample_clusters(fitted: Fitted, candidates: Candidates, settings: Settings) 
 
     # Exact copies are one record to the sampler, so the chance that they are different entities is added here.
     copies = np.bincount(problem.record_of_row, minlength=problem.count)[problem.record_of_row]
+    copies[problem.constraints.must_link] = 1
     copy_probability, is_sparse = _of_copies(problem, scorer, np.flatnonzero((labels >= 0) & (copies > 1)))
     alone = np.bincount(partition.labels, minlength=1)[labels] == 1
     apart = alone & is_sparse & (copy_probability <= 0.5)

@@ -97,6 +97,10 @@ export class ReviewPage {
       }
       if (status.sheets?.length && this.openSheet) return this.#askForSheet(status);
       if (status.state === "failed") throw Object.assign(new Error(status.error), { hasDecisions: status.has_decisions });
+      if (status.behind && !status.error && !this.isAuditing) { // an audit was left without its answers being obeyed
+        await post(`${this.path}/audit/end`);
+        return this.#wait(row);
+      }
       this.name = status.name;
       this.#showSummary(status);
       const show = () => (this.isAuditing ? this.#showAudit() : row === undefined ? this.#go(0, true) : this.#goToRow(row));
@@ -224,7 +228,7 @@ export class ReviewPage {
     const focused = [...this.actions.children].indexOf(document.activeElement);
     const claim = cluster.size > 1 ? "These rows are one thing" : "This row stands alone";
     const [confirms, splits, merges, others] = [confirming, splitting, merging, toMerge].map((of) => of(this.view));
-    const split = !splits.length ? "" : chosen.length > 1 ? ` ${chosen.length} rows…` : ` ${shortened(chosen[0].id)}`;
+    const split = !splits.length ? "" : chosen.length > 1 ? ` ${chosen.length} rows…` : ` row ${shortened(chosen[0].id)}`;
     const merge = !merges.length ? "" : merges.length > 1 ? "…" : ` with ${others.length > 1 ? `${others.length} clusters` : `cluster ${others[0].cluster}`}`;
     fill(this.actions,
       button(confirms.length > 1 ? `Confirm ${ticked.size} ticked…` : "Confirm", () => this.#confirm(), { kind: "primary", key: "C", once: true, title: `${claim}, and the clusters nearby are something else` }),

@@ -64,7 +64,7 @@ export class Queue {
         statusBadge(cluster)))));
     const end = this.offset + this.clusters.length;
     const range = this.total ? `${(this.offset + 1).toLocaleString("en")}–${end.toLocaleString("en")} of ` : "";
-    fill(this.pager, el("span.muted.small.grow", range + counted(this.total, "cluster")), this.total > PAGE && [
+    fill(this.pager, el("span.muted.small.grow", range + counted(this.total, "cluster"), this.show === "waiting" && this.total > 1 && ", most useful first"), this.total > PAGE && [
       button("‹", () => this.go(this.offset - PAGE), { kind: "quiet", title: "Earlier page", disabled: !this.offset }),
       button("›", () => this.go(end), { kind: "quiet", title: "Later page", disabled: end >= this.total }),
     ]);
