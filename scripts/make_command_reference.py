@@ -1,6 +1,7 @@
 """Write docs/commands.md from the commands' own help: `python -m scripts.make_command_reference`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,13 @@ PAGE = Path(__file__).parent.parent / "docs" / "commands.md"
 
 _INTRODUCTION = """# Commands
 
-This is what `--help` prints for each command. `sameas --version` prints the version.
+This is what `--help` prints, with the options that commands share [listed once](#shared-options).
+`sameas --version` prints the version.
 
 Results go to standard output or to `-o`, and notes and progress to standard error. A terminal gets a readable view,
 and a pipe gets data. Bad usage or input exits with status 2 and one message, which names the file, the place, the
 cause and the fix.
 """
-_SHARED = ("--sheet", "--encoding", "--separator", "--header-row", "--guard-formulas", "--seed", "--threads", "--quiet")
 
 
 def _commands(command: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -39,27 +40,31 @@ def _as_markdown(text: str) -> str:
     parts = text.split("`")
     parts[::2] = [re.sub(r"([*<\[])", r"\\\1", part) for part in parts[::2]]
     parts[::2] = [re.sub(r"(?<![\w-])(--[a-z][\w-]*|-o\b)", r"`\1`", part) for part in parts[::2]]
-    return "`".join(parts).replace("|", "\\|")
+    return "`".join(parts)
 
 
-def _table(entries: Entries) -> str:
-    return "| | meaning |\n|---|---|\n" + "".join(f"| `{typed}` | {_as_markdown(text)} |\n" for typed, text in entries)
+def _list(entries: Entries) -> str:
+    return "".join(f"- `{typed}`: {_as_markdown(text)}\n" for typed, text in entries)
 
 
 def reference() -> str:
-    parts: list[str] = []
+    commands = dict(_commands(typer.main.get_command(app), "sameas"))
+    entries = {path: [one for part in sections(commands[path]).values() for one in part] for path in commands}
+    uses = Counter(entry for listed in entries.values() for entry in listed if entry[0].startswith("-"))
+    # Where a flag has several meanings, the commonest is the shared one.
     shared: dict[str, tuple[str, str]] = {}
-    for path, command in _commands(typer.main.get_command(app), "sameas"):
-        own, common = [], []
-        for entry in (entry for entries in sections(command).values() for entry in entries):
-            is_common = _flag(entry[0]) in _SHARED and shared.setdefault(_flag(entry[0]), entry) == entry
-            (common if is_common else own).append(entry)
-        parts += [f"## {path}\n", f"`{' '.join([path, *usage(command)])}`\n"]
+    for entry, count in uses.most_common():
+        if count > 1:
+            shared.setdefault(_flag(entry[0]), entry)
+
+    parts = [_INTRODUCTION]
+    for path, command in commands.items():
+        parts += [f"## `{' '.join([path, *usage(command)])}`\n"]
         parts += [f"{_as_markdown(paragraph)}\n" for paragraph in paragraphs(command)]
-        parts.append(_table(own))
-        if common:
-            parts.append(f"[Common options](#common-options): {', '.join(f'`{_flag(one)}`' for one, _ in common)}.\n")
-    return "\n".join([_INTRODUCTION, *parts, "## Common options\n", _table([shared[flag] for flag in _SHARED])])
+        parts.append(_list([entry for entry in entries[path] if entry not in shared.values()]))
+        if common := [f"`{_flag(entry[0])}`" for entry in entries[path] if entry in shared.values()]:
+            parts.append(f"Shared: {', '.join(common)}.\n")
+    return "\n".join([*parts, "## Shared options\n", _list([shared[flag] for flag in sorted(shared)])])
 
 
 if __name__ == "__main__":

@@ -16,6 +16,9 @@ def answers(path, key):
 
 def clustering(reader):
     assert read_table("matched.csv")["match"].to_pylist() == ["c14", "c16", "c19", ""]
+
+
+def bibliographies(reader):
     assert read_table("clean.bib")["id"].to_pylist() == ["haas04", "nair98", "nair98b"]
 
 
@@ -45,6 +48,11 @@ def tac(reader):
     assert scores["b_cubed_plus"]["precision"] == pytest.approx(10 / 12)
 
 
+def tutorial(reader):
+    mentions = read_table("mentions.csv").to_pylist()
+    assert {one["text"]: one["entity"] for one in mentions} == {"Tova Brandt": "", "Mercury": "planet", "Sun": "sun"}
+
+
 def unknown_names(reader):
     cluster = answers("march.linked.jsonl", "cluster")
     okafor, striker, treasurer = cluster["m1", "Ngozi Okafor"], *(cluster[id, "Daniel Reyes"] for id in ("m3", "m5"))
@@ -70,10 +78,12 @@ def wikipedia(reader):
 
 
 OUTCOMES = {
+    "bibliographies.md": bibliographies,
     "clustering.md": clustering,
     "corpora.md": corpora,
     "evaluation.md": evaluation,
     "tac.md": tac,
+    "tutorial.md": tutorial,
     "unknown-names.md": unknown_names,
     "wikipedia.md": wikipedia,
 }
