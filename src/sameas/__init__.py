@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from sameas.clustering.domains.authors.result import AuthorClustering
     from sameas.clustering.domains.records.clusterer import Clusterer
     from sameas.clustering.domains.records.result import Clustering
-    from sameas.clustering.live.feed import Event
     from sameas.clustering.live.resolver import Placement, Resolver
     from sameas.clustering.live.searching import Match
+    from sameas.clustering.live.storage.feed import Event
     from sameas.clustering.results.explanation import Evidence, Explanation
     from sameas.clustering.state.ids import Change, Update
     from sameas.evaluation.evaluate import evaluate
@@ -34,7 +34,7 @@ else:
             "sameas.clustering.api": ["cluster"],
             "sameas.clustering.audit.api": ["audit"],
             "sameas.clustering.domains.records.clusterer": ["Clusterer"],
-            "sameas.clustering.live.feed": ["Event"],
+            "sameas.clustering.live.storage.feed": ["Event"],
             "sameas.clustering.live.resolver": ["Placement", "Resolver"],
             "sameas.clustering.live.searching": ["Match"],
             "sameas.clustering.results.explanation": ["Evidence", "Explanation"],

@@ -10,7 +10,7 @@ import pytest
 
 from sameas import Clusterer, Resolver, SameasError
 from sameas.clustering.domains.records.domain import RecordDomain
-from sameas.clustering.live import nightly
+from sameas.clustering.live.batch import store
 from sameas.clustering.state.folder import read_state, write_state
 from sameas.formats.storage.versions import STATE
 from tests.clustering.live.rows import (
@@ -80,7 +80,7 @@ def test_a_live_edit_stays_until_the_input_has_another(resolver, night):
 
 
 @pytest.mark.parametrize("options", [None, {"ignore": "postcode"}], ids=["same model", "new model"])
-@pytest.mark.parametrize("moment", [(RecordDomain, "sample"), (nightly.RecordStore, "save")], ids=["early", "late"])
+@pytest.mark.parametrize("moment", [(RecordDomain, "sample"), (store.RecordStore, "save")], ids=["early", "late"])
 def test_changes_during_a_run_are_kept_and_meet_its_rows(resolver, night, state, monkeypatch, moment, options):
     def meanwhile(*arguments):
         given.update((row["id"], resolver.add(row).cluster) for row in (PERPETUA, BOTH, {"id": "lone", "last": "Zyx"}))
@@ -164,6 +164,7 @@ def test_a_first_version_with_unknown_options_needs_one_batch_run(tmp_path):
     write_state(tmp_path, STATE, table, manifest | {"settings": "of other options"})
     with pytest.raises(SameasError, match="does not say what options"):
         Resolver(tmp_path)
-    Clusterer().run(CUSTOMERS, state=tmp_path)
+    old = dict(zip(table["id"].to_pylist(), table["cluster"].to_pylist(), strict=True))
+    Clusterer().run(CUSTOMERS, state=tmp_path, must_link=[("c14", "c16")])
     with Resolver(tmp_path) as resolver:
-        assert resolver.find("c14").cluster == 1
+        assert resolver.successor(old["c16"]) == resolver.find("c14").cluster == old["c14"] != old["c16"]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from sameas import AuthorClusterer, Change, Clusterer, Resolver, SameasError
-from sameas.clustering.live.database import Database
+from sameas.clustering.live.storage.database import Database
 from tests.clustering.live.rows import (
     ADA,
     ADA_AGAIN,
@@ -219,7 +219,7 @@ def test_a_change_that_finds_the_disk_full_leaves_no_part(resolver, state, monke
     def each(database, statement, rows):
         if "events" in statement:
             database.all("PRAGMA max_page_count = 1")
-            database.all("INSERT INTO about VALUES (zeroblob(1000000))")
+            database.all("INSERT INTO about VALUES ('', zeroblob(1000000))")
         write(database, statement, rows)
 
     before, write = (clusters_in(state), index_of(state)), Database.each

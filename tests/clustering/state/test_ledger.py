@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from sameas.clustering.live.database import Database
+from sameas.clustering.live.storage.database import Database
 from sameas.formats.storage import drafts
 
 PEOPLE = [

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.clustering.people import people
 from sameas import Clusterer, SameasError
-from sameas.clustering.live import nightly
+from sameas.clustering.live.batch import store
 from sameas.clustering.state.folder import locked
 from sameas.clustering.state.ids import Change, changes_between, inherit_ids
 from tests.clustering.tables import groups, table, with_ids
@@ -146,7 +146,7 @@ def test_a_damaged_state_is_refused(run, tmp_path, share):
 
 def test_a_newer_state_is_refused(run, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(nightly, "STATE", replace(nightly.STATE, version=3))
+        patch.setattr(store, "STATE", replace(store.STATE, version=3))
         run(rows())
     with pytest.raises(SameasError, match="format version 3"):
         run(rows())

@@ -7,7 +7,7 @@ from typing import Self
 from sameas.clustering.constraints.given import Links
 from sameas.clustering.domains.records import state
 from sameas.clustering.domains.records.domain import RecordDomain, RecordOptions
-from sameas.clustering.live.nightly import has_database
+from sameas.clustering.live.batch.store import has_database
 from sameas.clustering.pipeline import clustering
 from sameas.clustering.state.folder import read_state, supersede_table
 from sameas.clustering.state.memory import StateOptions

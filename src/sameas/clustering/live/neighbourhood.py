@@ -11,12 +11,12 @@ from sameas.clustering.constraints.links import NO_SOURCE, Constraints
 from sameas.clustering.domains.records.problem import NEIGHBOURS, Problem
 from sameas.clustering.domains.records.sampling import candidates_around, sample_clusters
 from sameas.clustering.domains.records.stages import Fitted
-from sameas.clustering.live.database import Database
-from sameas.clustering.live.feed import Feed, Step
-from sameas.clustering.live.index import Index
 from sameas.clustering.live.reading import fields_of
 from sameas.clustering.live.setup import Setup
-from sameas.clustering.live.table import UNPLACED
+from sameas.clustering.live.storage.database import Database
+from sameas.clustering.live.storage.feed import Feed, Step
+from sameas.clustering.live.storage.index import Index
+from sameas.clustering.live.storage.table import UNPLACED
 from sameas.clustering.state.ids import Change, changes_between, inherit_ids, numbered
 
 MOST_SEARCHED = 32

@@ -10,16 +10,16 @@ from typing import Any, Self
 import msgspec
 
 from sameas.clustering.domains.records.state import identities_of
-from sameas.clustering.live import cells
-from sameas.clustering.live.database import Database
-from sameas.clustering.live.feed import Event, Feed, Step
+from sameas.clustering.live.batch.overrides import ABSENT, ANY, override
 from sameas.clustering.live.migration import prepare
 from sameas.clustering.live.neighbourhood import Neighbourhood
-from sameas.clustering.live.overrides import ABSENT, ANY, override
 from sameas.clustering.live.reading import sources_of
 from sameas.clustering.live.searching import Match, search
 from sameas.clustering.live.setup import Setup
-from sameas.clustering.live.table import UNPLACED, Contents, Row, Table
+from sameas.clustering.live.storage import cells
+from sameas.clustering.live.storage.database import Database
+from sameas.clustering.live.storage.feed import Event, Feed, Step
+from sameas.clustering.live.storage.table import UNPLACED, Contents, Row, Table
 from sameas.clustering.rows import Rows
 from sameas.clustering.state.ids import Change
 from sameas.clustering.state.ledger import Ledger, entry_of, text_hashes

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sameas.clustering.domains.records.reasons import weigh
-from sameas.clustering.live import cells
 from sameas.clustering.live.neighbourhood import Member, Neighbourhood
 from sameas.clustering.live.reading import sources_of
-from sameas.clustering.live.table import Table
+from sameas.clustering.live.storage import cells
+from sameas.clustering.live.storage.table import Table
 from sameas.clustering.results.explanation import Evidence
 from sameas.clustering.rows import Rows
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sameas.clustering.live import cells
-from sameas.clustering.live.database import Database
 from sameas.clustering.live.reading import Reading
-from sameas.clustering.live.table import Row
+from sameas.clustering.live.storage import cells
+from sameas.clustering.live.storage.database import Database
+from sameas.clustering.live.storage.table import Row
 from sameas.clustering.model.file import model_from_json
 from sameas.clustering.rows import Rows
 from sameas.clustering.settings import Settings

@@ -138,7 +138,7 @@ class RecordDomain(TableDomain[Clustering]):
         )
 
     def store(self, folder: StrPath) -> Store:
-        from sameas.clustering.live.nightly import RecordStore  # most runs have no state
+        from sameas.clustering.live.batch.store import RecordStore  # most runs have no state
 
         return RecordStore(folder)
 

@@ -18,7 +18,7 @@ from sameas.runtime.progress import notes
 # All text of a row is in `texts` and `records`. SQLite leaves stray copies of entries that it moves between pages, even
 # with secure_delete. So those two tables are only appended to, and an entry is erased by overwriting it in place.
 _SCHEMA = """
-CREATE TABLE about (manifest TEXT NOT NULL);
+CREATE TABLE about (manifest TEXT NOT NULL, row_order BLOB);
 CREATE TABLE counters (run INTEGER, next_cluster INTEGER, next_text INTEGER, next_record INTEGER);
 INSERT INTO counters VALUES (0, 1, 1, 1);
 CREATE TABLE rows (
@@ -129,7 +129,7 @@ class Database:
         for statement in _SCHEMA.split(";") if self.is_blank else ():
             self.all(statement)
         self.all("DELETE FROM about")
-        self.all("INSERT INTO about VALUES (?)", json.dumps(manifest | {"checksum": checksum(manifest)}))
+        self.all("INSERT INTO about VALUES (?, x'')", json.dumps(manifest | {"checksum": checksum(manifest)}))
         self.take_numbers("run", 1)
 
     def tidy(self) -> None:

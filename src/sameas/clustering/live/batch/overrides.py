@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.clustering.live.database import Database
-from sameas.clustering.live.table import keys_of
+from sameas.clustering.live.storage.database import Database
+from sameas.clustering.live.storage.table import keys_of
 from sameas.clustering.rows import Rows
 
 ABSENT, ANY = -1, -2

@@ -9,8 +9,15 @@ import pyarrow as pa
 from sameas.clustering.columns.fields import Field
 from sameas.clustering.domains.records.encoding.encoder import first_values
 from sameas.clustering.domains.records.encoding.records import Counts, Records, count
-from sameas.clustering.live.database import Database
-from sameas.clustering.live.terms import BITS, RECORDS_A_BATCH, terms_of, terms_of_records, total_terms, weights_of
+from sameas.clustering.live.storage.database import Database
+from sameas.clustering.live.storage.terms import (
+    BITS,
+    RECORDS_A_BATCH,
+    terms_of,
+    terms_of_records,
+    total_terms,
+    weights_of,
+)
 from sameas.formats.arrays import string_array
 from sameas.runtime.parallel import spans
 from sameas.runtime.ragged import distinct, opens_run

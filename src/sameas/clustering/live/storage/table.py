@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from sameas.clustering.live.database import Database
+from sameas.clustering.live.storage.database import Database
 from sameas.formats.arrays import string_array
 from sameas.formats.tables.formulas import unguarded
 from sameas.runtime.text_hashing import text_hashes

@@ -15,21 +15,22 @@ import numpy as np
 import pyarrow as pa
 
 from sameas.clustering.domains.records.state import stored_table
-from sameas.clustering.live import cells
-from sameas.clustering.live.database import Database
-from sameas.clustering.live.feed import Feed
-from sameas.clustering.live.overrides import Overrides
+from sameas.clustering.live.batch.overrides import Overrides
+from sameas.clustering.live.batch.saving import SNAPSHOT, Entering, Saving
 from sameas.clustering.live.reading import records_of, sources_of
-from sameas.clustering.live.saving import SNAPSHOT, Entering, save_rows
-from sameas.clustering.live.table import checksum_of
+from sameas.clustering.live.storage import cells
+from sameas.clustering.live.storage.database import Database
+from sameas.clustering.live.storage.feed import Feed
+from sameas.clustering.live.storage.table import checksum_of
 from sameas.clustering.rows import Rows
 from sameas.clustering.state.folder import DATABASE_FILE, damaged, supersede_table
 from sameas.clustering.state.ledger import Ledger
 from sameas.clustering.state.store import Outcome, Store
 from sameas.clustering.state.stored import Stored
-from sameas.formats.arrays import from_numpy, single_chunk, string_array
+from sameas.formats.arrays import from_numpy, single_chunk, string_array, to_numpy
 from sameas.formats.storage.files import StrPath
 from sameas.formats.storage.versions import STATE, Document
+from sameas.runtime.hashing import looked_up
 from sameas.runtime.progress import task
 
 _ROWS_A_BATCH = 50_000
@@ -94,12 +95,11 @@ class RecordStore(Store):
             records, sources = records_of(problem.fields, len(rows)), sources_of(rows, manifest["source_column"])
             entering = Entering(rows, cells.as_json(rows.table), records, sources, len(problem.fields))
             with database.writing():
-                is_first = database.is_blank
-                reads_anew = is_first or _reading(database.manifest()) != _reading(manifest)
+                reads_anew = database.is_blank or _reading(database.manifest()) != _reading(manifest)
                 database.start_run(manifest)
                 database.all("UPDATE counters SET next_cluster = max(next_cluster, ?)", outcome.ledger.next_cluster)
                 database.all("DELETE FROM departed WHERE number <= ?", self._departed)
-                save_rows(database, outcome, entering, self._overrides, is_first, reads_anew)
+                Saving(database, outcome, entering, self._overrides).save(reads_anew)
             supersede_table(self.folder)
             database.tidy()
 
@@ -125,9 +125,12 @@ class RecordStore(Store):
         own, inputs = map(pa.concat_tables, zip(*parts, strict=True))
         if len(own) + len(self._overrides.unseen) != database.value("SELECT count(*) FROM rows"):
             raise damaged(database.path, "a row has lost its cells")
-        return stored_table(
-            {name: single_chunk(own[name]) for name in own.column_names}, cells.with_types(inputs, schema)
-        )
+        # In the order of the last run, and then the rows that were added live.
+        last = np.frombuffer(database.value("SELECT row_order FROM about"), "<i8")
+        place = looked_up(np.sort(last), np.argsort(last), to_numpy(own["row"]), len(last))
+        order = from_numpy(np.argsort(place, kind="stable"))
+        own, inputs = own.take(order), cells.with_types(inputs.take(order), schema)
+        return stored_table({name: single_chunk(own[name]) for name in own.column_names}, inputs)
 
 
 def _reading(manifest: Document) -> list[Any]:

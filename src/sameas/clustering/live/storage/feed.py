@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sameas.clustering.live.database import Database
+from sameas.clustering.live.storage.database import Database
 from sameas.clustering.state.ids import Change
 
 

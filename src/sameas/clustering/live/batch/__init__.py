@@ -1,0 +1,1 @@
+"""How a batch run reads and saves the database."""

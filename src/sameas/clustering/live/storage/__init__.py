@@ -1,0 +1,1 @@
+"""The tables of the database, each with what reads and writes it."""
