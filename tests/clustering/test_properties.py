@@ -8,7 +8,7 @@ import pyarrow as pa
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sameas import Clusterer, SameasError
+from sameas import Clusterer, Resolver, SameasError
 from tests.clustering.tables import with_ids
 
 
@@ -160,3 +160,28 @@ def test_constraints_hold_as_rows_are_added_changed_and_removed(rows, must, cann
                 retired |= set(before.values()) - set(clusters.values())
                 rows, before = after, clusters
                 must, cannot = ([pair for pair in pairs if set(pair) <= set(rows)] for pairs in (must, cannot))
+
+
+@examples(15)
+@given(ROWS, PAIRS, PAIRS, OPTIONS, STEPS)
+def test_constraints_hold_through_live_changes(rows, must, cannot, options, steps):
+    with tempfile.TemporaryDirectory() as state:
+        links = {"must_link": must, "cannot_link": cannot, "state": state}
+        if not run_and_check(rows, must, cannot, options, lambda it: it.run(as_table(rows), **links)):
+            return
+        with Resolver(state) as resolver:
+            for edits, removed, _ in steps:
+                for name in removed & set(rows):
+                    resolver.remove(name)
+                    del rows[name]
+                must, cannot = ([pair for pair in pairs if set(pair) <= set(rows)] for pairs in (must, cannot))
+                for name, row in edits.items():
+                    try:
+                        resolver.add({"id": name} | row)
+                        rows[name] = row
+                    except SameasError as error:
+                        assert "nothing to compare" in str(error) or "must link" in str(error) and name in sum(must, ())
+            cluster = {name: resolver.find(name).cluster for name in rows}
+        assert all(cluster[a] == cluster[b] for a, b in must) and all(cluster[a] != cluster[b] for a, b in cannot)
+        sourced = [(cluster[name], row["source"]) for name, row in rows.items() if row["source"]]
+        assert not options["distinct_within"] or len(set(sourced)) == len(sourced)

@@ -172,6 +172,15 @@ def test_another_process_must_open_its_own(resolver, monkeypatch):
         resolver.add(PERPETUA)
 
 
+def test_a_change_that_contradicts_the_constraints_is_refused(tmp_path):
+    table = pa.Table.from_pylist([ADA | {"shop": "a"}, HOME | {"shop": "b"}, *CROWD[:20]])
+    Clusterer(distinct_within="shop").run(table, state=tmp_path, must_link=[("ada", "home")])
+    with Resolver(tmp_path) as resolver:
+        with pytest.raises(SameasError, match="must link would have the same 'shop'"):
+            resolver.add(HOME | {"shop": "a"})
+        assert resolver.changes() == []
+
+
 def test_objects_are_compared_by_their_keys(tmp_path):
     def nested(row):
         return {"id": row["id"], "name": {"first": row["first"], "last": row["last"]}, "phones": [row["phone"]]}

@@ -18,6 +18,7 @@ from sameas.clustering.live.storage.feed import Feed, Step
 from sameas.clustering.live.storage.index import Index
 from sameas.clustering.live.storage.table import UNPLACED
 from sameas.clustering.state.ids import Change, changes_between, inherit_ids, numbered
+from sameas.errors import SameasError
 
 MOST_SEARCHED = 32
 """Of a cluster that has lost a row, this many records look for neighbours."""
@@ -96,6 +97,13 @@ class Neighbourhood:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each row's label, which is negative if its cluster is not in question, and its confidence."""
         fitted = Fitted(self.problem(members), self.setup.model, self.setup.scorer, {})
+        source, leader = fitted.problem.constraints.source, fitted.problem.constraints.leader
+        grouped = list(zip(leader[source != NO_SOURCE].tolist(), source[source != NO_SOURCE].tolist(), strict=True))
+        if len(set(grouped)) < len(grouped):
+            raise SameasError(
+                f"Two rows that must link would have the same {self.setup.source_column!r}, which keeps rows apart. "
+                "Give another value, or drop the pair in a batch run."
+            )
         candidates = candidates_around(fitted, clusters, touched)
         assert candidates.chosen is not None
         if candidates.chosen[fitted.problem.record_of_row].sum() == 1:  # a stranger, which needs no sampler
