@@ -6,14 +6,16 @@ Times are of the CPU, and the best of a few runs. Each of our runs starts with e
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import mwparserfromhell
 import pyarrow as pa
 
 from benchmarks.common import argument_parser, print_header, print_row
+from benchmarks.kb.wiki_memory import DUMP, ENGLISH
 from sameas.formats.storage.files import read_bytes
 from sameas.kb.sources import mediawiki
-from sameas.kb.sources.mediawiki import dump, phrase_table
+from sameas.kb.sources.mediawiki import dump
 from sameas.kb.sources.mediawiki.counting import tokens
 from sameas.kb.sources.mediawiki.counting.counts import count_pages
 from sameas.kb.sources.mediawiki.pages import page_table
@@ -22,13 +24,11 @@ from sameas.kb.sources.options import Options
 from sameas.kb.workspace import Workspace
 from sameas.text import words
 
-DUMP = "formats/mediawiki/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
-
 
 def seconds(work, runs):
     spent = []
     for _ in range(runs):
-        tokens._known.clear()
+        tokens._cache.clear()
         for cached in vars(words).values():
             getattr(cached, "cache_clear", lambda: None)()
         started = time.process_time()
@@ -38,7 +38,8 @@ def seconds(work, runs):
 
 
 def main():
-    packed = argument_parser(__doc__).parse_args().data / DUMP
+    data = argument_parser(__doc__).parse_args().data
+    packed = data / ENGLISH
     pa.set_cpu_count(1)
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, "dump.xml")
@@ -50,8 +51,7 @@ def main():
             return [page for page in pages if page.namespace == 0]
 
         def extract():
-            mediawiki.extract([packed], workspace := Workspace(Path(tempfile.mkdtemp(dir=folder))), Options())
-            return workspace
+            mediawiki.extract([packed], Workspace(Path(tempfile.mkdtemp(dir=folder))), Options())
 
         def scan(pages):
             return page_table(pages, site, lexicon(site.namespaces), 0)
@@ -59,7 +59,9 @@ def main():
         def count(pages):
             return [count_pages(batch, phrases) for batch in scan(pages).to_batches()]
 
-        pages, phrases = read(plain), phrase_table(extract())
+        with patch.object(mediawiki, "_delete"):
+            mediawiki.extract([packed], kept := Workspace(Path(folder, "kept")), Options())
+        pages, phrases = read(plain), mediawiki.phrase_table(kept)
         megabytes = sum(len(page.text.encode()) for page in pages) / 1e6
         peer = seconds(lambda: [mwparserfromhell.parse(page.text).strip_code() for page in pages], 2)
         print(f"{len(pages)} pages, {megabytes:.1f} MB of wikitext")
@@ -73,6 +75,12 @@ def main():
         }.items():
             spent = seconds(work, 4)
             print_row(name, f"{megabytes / spent:.1f}", f"{peer / spent:.1f}")
+        print()
+        print_header("in 1 MB of XML", "kB of prose", "links")
+        for name, path in (("English", packed), ("Simple English", data / DUMP)):
+            scanned, size = scan(read(path)), len(read_bytes(path))
+            prose, links = scanned["text"].nbytes, len(scanned["links"].combine_chunks().flatten())
+            print_row(name, round(1e3 * prose / size), f"{round(1e6 * links / size):,}")
 
 
 if __name__ == "__main__":

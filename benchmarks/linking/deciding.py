@@ -20,6 +20,7 @@ from sameas.linking.features.table import FEATURES
 from sameas.linking.mentions import Mentions
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.model.weights import Model, vector
+from sameas.linking.passages import Batch
 from sameas.linking.retrieval import Retriever
 from sameas.linking.shortlist import LocalModel
 from sameas.linking.training.boosting import as_arrays
@@ -110,7 +111,7 @@ def rows_of(task: Task, rankings: dict[str, Model]) -> dict[str, Rows]:
     weights = {fit: (vector(m.local, FEATURES), StarModel.of(m.attention, RICH)) for fit, m in rankings.items()}
     for document, mentions, weight in _readings(task, retriever.rules):
         for passage in retriever.passages(document["text"], mentions):
-            candidates = retriever.features(passage, retriever.find_candidates(passage))
+            candidates = retriever.candidates(Batch([passage]))[0]
             for fit, (local, attention) in weights.items() if len(candidates.entity) else ():
                 shortlist = LocalModel(retriever.kb, local)(passage, candidates)
                 scored, kept, gaps = attention(shortlist), shortlist.candidates, rankings[fit].calibrations["attention"]

@@ -33,6 +33,7 @@ from sameas.linking.features.table import COLUMN, FEATURES
 from sameas.linking.mentions import Mentions
 from sameas.linking.model import weights
 from sameas.linking.model.trees import Trees
+from sameas.linking.passages import Batch
 from sameas.linking.training.boosting import as_arrays
 from sameas.linking.training.labels import spans_of
 from sameas.linking.training.local_model import ambiguous_rows
@@ -103,7 +104,7 @@ def decided_rows(task: Task) -> list[tuple[np.ndarray, bool, float]]:
     for document in task.documents:
         for mentions in (retriever.rules(document["text"]), Mentions(spans_of(document))):
             for passage in retriever.passages(document["text"], mentions):
-                shortlist = pipeline.prune(passage, retriever.features(passage, retriever.find_candidates(passage)))
+                shortlist = pipeline.prune(passage, retriever.candidates(Batch([passage]))[0])
                 if not (kept := shortlist.candidates)["meaning"].any():
                     continue
                 scored = pipeline.score(shortlist)

@@ -55,7 +55,7 @@ def examples_of(task: Task) -> tuple[Retriever, list[Example]]:
     if not any(mention.get("entity") for document in task.documents for mention in document["mentions"]):
         return retriever, []
     labelled = labelled_passages(retriever, task.documents, task.name)
-    return retriever, [Example.of(retriever, part) for parts in labelled for part in parts]
+    return retriever, list(Example.of_all(retriever, (part for parts in labelled for part in parts)))
 
 
 def fit_local(sets: list[Set]) -> np.ndarray:

@@ -96,8 +96,8 @@ def test_empty_cells_and_empty_tables_are_answered(places):
 
 
 def test_rows_that_read_alike_are_linked_once(places, monkeypatch):
-    linked, link = [], places.pipeline.link
-    monkeypatch.setattr(type(places.pipeline), "link", lambda _, *given: linked.append(given) or link(*given))
+    linked, link = [], places.pipeline.link_all
+    monkeypatch.setattr(type(places.pipeline), "link_all", lambda _, given: linked.extend(given) or link(given))
     found = entities(places, ["Paris"] * 50, state=["TX", ""] * 25, key=[f"row {n}" for n in range(50)])
     assert (found, len(linked)) == ([PARIS_TEXAS, PARIS] * 25, 2)
 

@@ -14,7 +14,7 @@ def test_no_stage_changes_what_an_earlier_one_made(league, trained):
     def frozen(stage):
         def run(*given):
             made = stage(*given)
-            for part in (made, getattr(made, "candidates", None)):
+            for part in made if isinstance(made, list) else (made, getattr(made, "candidates", None)):
                 for value in getattr(part, "__dict__", {}).values():
                     if isinstance(value, np.ndarray):
                         value.flags.writeable = False
@@ -23,10 +23,15 @@ def test_no_stage_changes_what_an_earlier_one_made(league, trained):
         return run
 
     pipeline, retriever = trained.pipeline, copy(trained.pipeline.retriever)
-    retriever.find_candidates, retriever.features = frozen(retriever.find_candidates), frozen(retriever.features)
+    retriever.find_candidates, retriever.candidates = frozen(retriever.find_candidates), frozen(retriever.candidates)
     strict = replace(pipeline, retriever=retriever, prune=frozen(pipeline.prune), score=frozen(pipeline.score))
     for document in league.unseen:
         assert strict.find_and_link(document["text"]) == pipeline.find_and_link(document["text"]) != {}
+
+
+def test_a_list_of_documents_gets_the_answers_that_each_gets_alone(league, trained):
+    documents = [*league.unseen, {"text": "", "mentions": []}, {"text": league.unseen[0]["text"]}, *league.unseen]
+    assert list(trained.link_all(documents)) == [trained.link(document) for document in documents]
 
 
 def test_any_function_can_find_the_mentions(gazetteer):

@@ -1,7 +1,10 @@
+import random
+
 import pytest
 
 from sameas.text.abbreviations import definitions
-from sameas.text.words import fold, stems
+from sameas.text.languages import ENGLISH
+from sameas.text.words import WORD, code, content_codes, fold, stem, stems
 
 
 @pytest.mark.parametrize(
@@ -36,3 +39,13 @@ def test_a_text_defines_its_abbreviations():
     text = "We saw Wilson disease (WD), a low count (NB), and glucose-6-phosphate dehydrogenase (G6PD; see above)."
     found = {short: text[start:end] for short, (start, end) in definitions(text).items()}
     assert found == {"WD": "Wilson disease", "G6PD": "glucose-6-phosphate dehydrogenase"}
+
+
+def test_plain_text_is_read_as_the_pattern_reads_it():
+    chance = random.Random(0)
+    for _ in range(3000):
+        text = "".join(chance.choices(["a", "B", "The", "7", "colours", " ", " ", *".,()'#+_-"], k=5))
+        words = [word.lower().replace(".", "") for word in WORD.findall(text)]
+        assert fold(text) == (" ".join(words) or text.strip())
+        content = [word for word in words if word not in ENGLISH.function and not word.isdigit()]
+        assert content_codes(text) == [code(stem(word)) for word in content]

@@ -7,6 +7,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,7 @@ class KnowledgeBase:
         replace: bool = False,
         languages: str | Iterable[str] = (),
         types: str | Iterable[str] = (),
+        most_linked: int | None = None,
         memory: str | float = "4GB",
         threads: int | None = None,
         train: bool = True,
@@ -56,6 +58,7 @@ class KnowledgeBase:
             replace: write over a different KB at `path`, or one with updates. Repeating a build does not need it.
             languages: those whose names are wanted, the preferred one first.
             types: keep only the entities of these types.
+            most_linked: keep only so many of a wiki's articles, the most linked. Names of the rest are NIL.
             memory: what the build may use; beyond that it works on disk.
             train: whether a wiki trains a linker from its own links.
             semantic: also match names by their meaning. The KB keeps the encoder, so linking needs no option.
@@ -70,7 +73,10 @@ class KnowledgeBase:
         from sameas.kb.sources.options import Options, several
 
         semantic = is_asked_for(semantic, encoder)
-        chosen = Options(several(languages), several(types), seed, read_options or ReadOptions())
+        if most_linked is not None and not (isinstance(most_linked, Integral) and most_linked >= 1):
+            raise SameasError(f"--most-linked is a number of articles, 1 or more, and not {most_linked!r}.")
+        reading, most_linked = read_options or ReadOptions(), most_linked and int(most_linked)
+        chosen = Options(several(languages), several(types), seed, reading, most_linked, bool(train))
         size, cores = memory_bytes(memory), thread_count(threads)
 
         def write(target: Path) -> None:
@@ -80,7 +86,9 @@ class KnowledgeBase:
                 loaded = Encoder.load(encoder) if semantic else None
                 files = (download_wiki(str(s), contact, mirror) if names_a_wiki(s) else [s] for s in sources)
                 inputs = Inputs.of([file for some in files for file in some])
-                build(inputs, target, chosen, size, cores, train, recipe, former, loaded)
+                if most_linked and "mediawiki" not in inputs.files:
+                    raise SameasError("--most-linked chooses among a wiki's articles. Give a wiki, or leave it out.")
+                build(inputs, target, chosen, size, cores, recipe, former, loaded)
 
         return cls._written(write, path)
 

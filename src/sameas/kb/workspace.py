@@ -41,6 +41,7 @@ SCHEMAS = {
     "occurrences": pa.schema({"alias": _TEXT, "occurrences": _NUMBER, "linked": _NUMBER}),
     "words": pa.schema({"id": _TEXT, "word": pa.int32(), "count": _NUMBER}),
     "dropped": pa.schema({"id": _TEXT}),
+    "left_out": pa.schema({"alias": _TEXT, "count": _NUMBER}),
 }
 """The KB's tables. Counts of repeated rows add up, and rows that name no entity are left out.
 
@@ -51,6 +52,7 @@ SCHEMAS = {
 - occurrences: how often an alias occurs in running text, as a link or not, and how often it is one.
 - words: codes from `text.words.content_codes`, counted as if they were in the entity's text.
 - dropped: entities to leave out, whichever source gave them.
+- left_out: how often an alias means something that the KB leaves out.
 """
 
 FEATURE = "number "
@@ -94,7 +96,9 @@ class Step:
         writer = None
         try:
             for batch in [rows] if isinstance(rows, pa.Table | pa.RecordBatch) else rows:
-                writer = writer or pq.ParquetWriter(self._next_part(table), batch.schema)
+                writer = writer or pq.ParquetWriter(
+                    self._next_part(table), batch.schema, compression="zstd", write_statistics=batch.schema.names[:1]
+                )
                 # Small row groups, since a reader holds a whole one.
                 writer.write(batch, row_group_size=max(1, len(batch) * _GROUP_BYTES // max(batch.nbytes, _GROUP_BYTES)))
         finally:
@@ -108,7 +112,8 @@ class Step:
     def copy(self, table: str, database: duckdb.DuckDBPyConnection, query: str) -> None:
         """Write the rows of a query."""
         part = literal(self._next_part(table))
-        database.execute(f"COPY ({query}) TO {part} (FORMAT parquet, ROW_GROUP_SIZE_BYTES {4 * _GROUP_BYTES})")
+        packed = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
+        database.execute(f"COPY ({query}) TO {part} ({packed}, ROW_GROUP_SIZE_BYTES {4 * _GROUP_BYTES})")
 
     def skip(self, place: str, cause: str) -> None:
         """Count a bad page or record. The build reports the number, and the first few."""
@@ -230,9 +235,15 @@ class Workspace:
         """The table's files, from the finished steps of every source."""
         return sorted(self.folder.glob(f"steps/*/{table}.*.parquet"))
 
+    def discard(self, *tables: str) -> None:
+        """Delete tables that only finished steps read. Those steps stay finished."""
+        for table in tables:
+            for part in self.parts(table):
+                part.unlink()
+
     @contextmanager
-    def connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        """DuckDB within its share of the memory, with a view of each table as it stands now. Rows come in any order.
+    def connect(self, views: bool = True) -> Iterator[duckdb.DuckDBPyConnection]:
+        """DuckDB within its share of the memory, with `views` of the tables as they stand now. Rows come in any order.
 
         The views of the KB's tables have all their columns, and `origin`: the row's file, which sorts by rank.
         """
@@ -247,8 +258,8 @@ class Workspace:
         try:
             with duckdb.connect(config=settings) as database:
                 database.execute("SET enable_progress_bar = false")
-                parts: dict[str, list[Path]] = {table: [] for table in SCHEMAS}
-                for path in self.parts("*"):
+                parts: dict[str, list[Path]] = {table: [] for table in SCHEMAS if views}
+                for path in self.parts("*") if views else ():
                     parts.setdefault(path.name.partition(".")[0], []).append(path)
                 database.execute(";".join(f'CREATE VIEW "{name}" AS {rows_of(name, parts[name])}' for name in parts))
                 yield database

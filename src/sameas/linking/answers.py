@@ -13,7 +13,7 @@ from sameas.linking.coherence.edges import SAME
 from sameas.linking.coherence.scoring import Scored
 from sameas.linking.mentions import Span
 from sameas.linking.shortlist import Shortlist
-from sameas.views.entities import gloss
+from sameas.views.entities import gloss_from
 
 _MOST_FOCUSED, _LEAST_ATTENTION = 10, 0.05
 
@@ -29,7 +29,7 @@ class Answerer:
     def __init__(self, store: KnowledgeBase, nil_threshold: float, shown: int, alias_source: int) -> None:
         """`alias_source` is the bit of the one source of aliases that may give answers, or 0."""
         kb, self._alias_source = store.snapshot.segment, alias_source
-        self._gloss = lru_cache(1 << 16)(partial(gloss, store.snapshot))
+        self._gloss = lru_cache(1 << 16)(partial(gloss_from, lru_cache(1 << 10)(store.snapshot.__getitem__)))
         self._kb, self._nil_threshold, self._shown = kb, nil_threshold, shown
         self._label = lru_cache(1 << 16)(lambda entity: (kb.ids.restore_key(entity), kb.name[entity]))
         self._direct = lru_cache(1 << 16)(self._describe_direct)

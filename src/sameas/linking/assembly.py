@@ -60,7 +60,7 @@ def assemble(
         retriever=retriever,
         prune=LocalModel(retriever.kb, local_weights, features, taught, source),
         score=_scorer(kb, model, coherence),
-        calibrate=Calibrator(calibration, evidence, taught.unknown if taught else {}),
+        calibrate=Calibrator(kb.snapshot, calibration, evidence, taught.unknown if taught else {}),
         answer=Answerer(kb, nil_threshold, candidates, source),
         tentative_threshold=min(nil_threshold, _TENTATIVE_THRESHOLD),
     )

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from sameas.errors import SameasError
 from sameas.formats.documents.io import Document, checked
 from sameas.kb.knowledge_base import KnowledgeBase
+from sameas.linking.answers import Answer
 from sameas.linking.assembly import assemble
 from sameas.linking.mentions import Mentions, Span
 from sameas.linking.model.storage import load_model, parse_model, save_model
@@ -16,6 +18,7 @@ from sameas.views.links import Linked
 
 Source = str | os.PathLike[str]
 CLUSTER_KEYS = ("cluster", "cluster_name", "cluster_confidence")
+_DOCUMENTS_AT_ONCE = 32
 
 
 class Linker:
@@ -79,16 +82,18 @@ class Linker:
         document = {"text": document} if isinstance(document, str) else document
         if spans is not None and isinstance(document, dict):
             document = document | {"mentions": _as_mentions(spans)}
-        return self._link(checked(document, "The input", labels=False))
+        return self._link([checked(document, "The input", labels=False)])[0]
 
     def link_all(self, documents: Iterable[str | Document]) -> Iterator[Linked]:
-        """`link` each in turn, reading them as they are needed."""
+        """`link` each in turn, reading them as they are needed. Those of a list are linked a few at a time."""
         if isinstance(documents, str | dict):
             raise SameasError("link_all takes many documents. For one, call link.")
         if hasattr(documents, "columns"):
             raise SameasError("link_all takes texts or documents. For a table, call link_table.")
         given = ({"text": document} if isinstance(document, str) else document for document in documents)
-        return (self._link(checked(one, f"Item {number}", labels=False)) for number, one in enumerate(given, 1))
+        valid = (checked(one, f"Item {number}", labels=False) for number, one in enumerate(given, 1))
+        at_once = _DOCUMENTS_AT_ONCE if isinstance(documents, Sequence) else 1
+        return (linked for some in iter(lambda: list(islice(valid, at_once)), []) for linked in self._link(some))
 
     def link_table(
         self,
@@ -121,14 +126,17 @@ class Linker:
         documents = table_documents(as_arrow(table), columns, "The table", id)
         return like(table, mention_table(self.link_all(documents)))
 
-    def _link(self, document: Document) -> Linked:
-        text = document["text"]
-        if "mentions" in document:
-            mentions = document["mentions"]
-            answers = self.pipeline.link(text, Mentions([(m["start"], m["end"]) for m in mentions]))
-        else:
-            answers = self.pipeline.find_and_link(text)
-            mentions = _as_mentions(sorted(answers))
+    def _link(self, documents: list[Document]) -> list[Linked]:
+        given = [
+            (document["text"], Mentions([(m["start"], m["end"]) for m in document["mentions"]]))
+            for document in documents
+            if "mentions" in document
+        ]
+        answers, find = iter(self.pipeline.link_all(given)), self.pipeline.find_and_link
+        return [self._linked(one, next(answers) if "mentions" in one else find(one["text"])) for one in documents]
+
+    def _linked(self, document: Document, answers: dict[Span, Answer]) -> Linked:
+        mentions = document["mentions"] if "mentions" in document else _as_mentions(sorted(answers))
         # A gold `cluster` must not pass for an answer.
         kept = ({key: value for key, value in mention.items() if key not in CLUSTER_KEYS} for mention in mentions)
         return Linked(document | {"mentions": [m | answers[m["start"], m["end"]] for m in kept]}, self.kb)

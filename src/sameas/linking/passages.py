@@ -9,18 +9,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
-from sameas.kb.store.bags import WordSet
+from sameas.kb.store.bags import WordSets
 from sameas.linking.mentions import Span, with_others
+from sameas.runtime.ragged import owners_of, starts
 from sameas.text.abbreviations import definitions, initials, looks_abbreviated
 from sameas.text.words import content_codes, fold
 
 _MOST_NAMES, _MOST_MENTIONS, _MOST_CHARACTERS = 100, 400, 12_000
 _MARGIN_MENTIONS, _MARGIN_CHARACTERS = 12, 2500
 _ANTECEDENTS = 3
+_BATCH_NAMES = 300
 _QUALIFIES = re.compile(r" ?[,(] ?")
+
+Item = TypeVar("Item")
 
 
 @dataclass(slots=True)
@@ -63,16 +68,36 @@ class Passage:
         return content_codes(self.text[slice(*self.extent)])
 
     @cached_property
-    def words(self) -> WordSet:
-        return WordSet(self.word_list)
-
-    @cached_property
     def closeness(self) -> np.ndarray:
         """(names, names): 1 for names that are ever neighbours in the text, 1/2 with one mention between, and 1/3."""
         close, order = np.zeros((len(self.names),) * 2, np.float32), np.array(self.name_of)
         for step in (3, 2, 1):
             close[order[step:], order[:-step]] = close[order[:-step], order[step:]] = 1 / step
         return close
+
+
+class Batch:
+    """Passages whose candidates and local features are found together, since each call of NumPy has a fixed cost."""
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self.passages, self.names = passages, [name for passage in passages for name in passage.names]
+        self.first_name = starts(np.array([len(passage.names) for passage in passages]))
+        self.passage_of = owners_of(self.first_name)
+        self.texts = [passage.text for passage in passages for _ in passage.names]
+        """For each name, its passage's number and its document."""
+        self.words = WordSets([passage.word_list for passage in passages])
+
+
+def in_batches(items: Iterable[Item], passage: Callable[[Item], Passage]) -> Iterator[tuple[list[Item], Batch]]:
+    """Runs of items that have a few hundred names in all, each with the batch of its passages."""
+    run, names = [], 0
+    for item in items:
+        run.append(item)
+        if (names := names + len(passage(item).names)) >= _BATCH_NAMES:
+            yield run, Batch(list(map(passage, run)))
+            run, names = [], 0
+    if run:
+        yield run, Batch(list(map(passage, run)))
 
 
 def passages(

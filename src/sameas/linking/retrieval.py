@@ -6,17 +6,17 @@ from functools import partial
 import numpy as np
 
 from sameas.kb.knowledge_base import KnowledgeBase
-from sameas.linking.candidates.finder import CandidateFinder, Matches
+from sameas.linking.candidates.finder import CandidateFinder
 from sameas.linking.candidates.matcher import NameMatcher
 from sameas.linking.candidates.meaning import MeaningSearch
 from sameas.linking.candidates.variants import Variants
 from sameas.linking.feature_sets import RICH, FeatureSet
 from sameas.linking.features.pairs import Pairs, Resources
-from sameas.linking.features.table import Candidates, feature_table
+from sameas.linking.features.table import Candidates, feature_tables
 from sameas.linking.mentions import Mentions
 from sameas.linking.mentions.rules import Rules
 from sameas.linking.model.memory import Memory, MemoryIndex
-from sameas.linking.passages import Passage, passages
+from sameas.linking.passages import Batch, Passage, passages
 from sameas.text.language_detection import language_of
 from sameas.text.languages import ENGLISH
 
@@ -55,5 +55,9 @@ class Retriever:
         bases = None if language is ENGLISH else partial(self.matcher.inflected.bases, language=language)
         return passages(text, mentions.spans, context, self._feature_set.merges_repeats, bases)
 
-    def features(self, passage: Passage, matches: Matches) -> Candidates:
-        return feature_table(Pairs(self.resources, passage, matches))
+    def pairs(self, batch: Batch) -> Pairs:
+        return Pairs(self.resources, batch, self.find_candidates(batch))
+
+    def candidates(self, batch: Batch) -> list[Candidates]:
+        """For each passage, with their features."""
+        return feature_tables(self.pairs(batch))

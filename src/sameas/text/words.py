@@ -4,6 +4,7 @@ import re
 import unicodedata
 import zlib
 from functools import lru_cache
+from itertools import chain
 
 from sameas.text.cells import UNDECOMPOSED
 from sameas.text.languages import ENGLISH
@@ -35,16 +36,21 @@ _ROMAN = {
     numeral: str(value) for value, numeral in enumerate(["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"], 1)
 }
 _BRITISH = re.compile(r"(?<=\w{3})o(u)(?=r)|(a)(?=e\w\w)|(o)(?=e\w\w\w)")
+_AROUND_WORDS = ".,;:!?()\"'"
 _CACHED_WORDS = 1 << 17
 
 
 @lru_cache(_CACHED_WORDS)
 def fold_word(word: str) -> str:
+    if word.isascii() and word.isalnum():
+        return word.lower()
     return unicodedata.normalize("NFKD", word).casefold().translate(_PLAIN).replace(" ", "")
 
 
 def fold(name: str) -> str:
     """A name's key in an index: "São  Paulo" and "SAO-PAULO" are both "sao paulo"."""
+    if name.isascii() and name.replace(" ", "").isalnum():
+        return " ".join(name.lower().split())
     return " ".join(map(fold_word, WORD.findall(name))) or storable(name.strip()).replace("\0", "")
 
 
@@ -67,7 +73,8 @@ def stem(word: str) -> str:
         word = word[:-3] + "y"
     elif len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")):
         word = word[:-1]
-    return _BRITISH.sub(lambda found: "o" if found[1] else "", word)
+    may_be_british = "our" in word or "ae" in word or "oe" in word
+    return _BRITISH.sub(lambda found: "o" if found[1] else "", word) if may_be_british else word
 
 
 def stems(key: str) -> list[str]:
@@ -79,7 +86,7 @@ def stems(key: str) -> list[str]:
 @lru_cache(_CACHED_WORDS)
 def code(token: str) -> int:
     """A hash of 31 bits, the same in every process. The lowest bit says that the token holds a digit."""
-    return zlib.crc32(storable(token).encode()) & 0x7FFFFFFE | any(map(str.isdigit, token))
+    return zlib.crc32(storable(token).encode()) & 0x7FFFFFFE | (not token.isalpha() and any(map(str.isdigit, token)))
 
 
 def letter_codes(words: list[str]) -> dict[int, str]:
@@ -89,10 +96,13 @@ def letter_codes(words: list[str]) -> dict[int, str]:
 
 @lru_cache(_CACHED_WORDS)
 def _chunk_codes(chunk: str) -> tuple[int, ...]:
+    if (bare := chunk.strip(_AROUND_WORDS)).isascii() and bare.isalnum():
+        word = bare.lower()
+        return () if word in ENGLISH.function or word.isdigit() else (code(stem(word)),)
     words = map(fold_word, WORD.findall(chunk))
-    return tuple(code(stem(word)) for word in words if word not in ENGLISH.function and not word.isdigit())
+    return tuple([code(stem(word)) for word in words if word not in ENGLISH.function and not word.isdigit()])
 
 
 def content_codes(text: str) -> list[int]:
     """A code for each word of running text, apart from function words and bare numbers."""
-    return [word for codes in map(_chunk_codes, text.split()) for word in codes]
+    return list(chain.from_iterable(map(_chunk_codes, text.split())))

@@ -1,7 +1,7 @@
 """An entity in a few words."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 _LONGEST, _MOST_FACTS = 80, 2
@@ -9,13 +9,18 @@ _LONGEST, _MOST_FACTS = 80, 2
 
 def gloss(kb: Any, id: str) -> str:
     """A few words that tell an entity from its namesakes, such as "town in Texas, United States"."""
-    entity = kb[id]
+    return gloss_from(kb.__getitem__, id)
+
+
+def gloss_from(describe: Callable[[str], dict[str, Any]], id: str) -> str:
+    """`describe` gives the entity of an id, and may cache it."""
+    entity = describe(id)
     if entity["description"]:
         return entity["description"][:_LONGEST]
     words = [entity["type"]]
     if telling := _single_relations(entity):
         name, first = next(iter(telling.items())) if "in" not in telling else ("in", telling["in"])
-        second = _single_relations(kb[first["target"]]).get(name)
+        second = _single_relations(describe(first["target"])).get(name)
         words += [name, ", ".join(dict.fromkeys(step["name"] for step in (first, second) if step))]
     return " ".join(filter(None, words))
 

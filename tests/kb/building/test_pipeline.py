@@ -49,7 +49,8 @@ def test_the_kb_is_the_same_in_short_runs_in_workers_and_with_rows_shuffled(tmp_
     for module, name, value in [
         (draft, "_CHUNK_BYTES", 2000),
         (entities, "_TEXT_BYTES", 4000),
-        *((module, "CHUNK", 400) for module in (edges, names, words)),
+        (edges, "_EDGES_SORTED", 1 << 23),
+        *((module, "CHUNK", 400) for module in (names, words)),
         *((module, "_NAMES_A_JOB", 70) for module in (names, words)),
     ]:
         monkeypatch.setattr(module, name, value)
@@ -128,16 +129,17 @@ def test_a_source_gives_counts_of_its_own_and_trains_a_linker_before_the_kb_is_p
         step.add("aliases", alias="Red Planet", id="Mars", count=2)
         for alias in ("Mars", "mars"):
             step.add("occurrences", alias=alias, occurrences=4, linked=1)
+        step.add("draft_entities", id="Venus", name="Venus")
         step.skip("page 7", "it has no title")
 
     def extract(paths, workspace, options):
         workspace.run("pages", read_pages)
 
-    def train_own_linker(kb, workspace, options, model):
+    def train_own_linker(indexed, workspace, options):
         assert not (tmp_path / "kb" / "manifest.json").exists()
-        held_out = draft_kb(workspace, aliases="FROM aliases WHERE id <> 'Mars'")
-        assert kb.lookup("Red Planet") and not held_out.lookup("Red Planet")
-        model.write_text("weights")
+        held_out, kb = draft_kb(workspace), indexed()
+        assert kb.lookup("Red Planet") and list(held_out) == ["Venus"]
+        (kb.folder / "linker.model").write_text("weights")
         return {"accuracy": 0.9}
 
     monkeypatch.setattr(inputs, "kind_of", lambda path: "mediawiki")

@@ -8,7 +8,7 @@ import pytest
 
 from sameas import KnowledgeBase, SameasError
 from sameas.kb.store import checksums, folder
-from sameas.kb.store.bags import Bags, WordSet, frozen
+from sameas.kb.store.bags import Bags, WordSets, frozen
 from sameas.kb.store.spelling import SpellingIndex
 
 ROWS = [{"id": "oslo", "name": "Oslo", "description": "A city in Norway"}, {"id": "no", "name": "Norway"}]
@@ -118,7 +118,7 @@ def test_kernels_stay_within_arrays_whatever_they_hold():
         damaged = replace(index, **{name: garbled(getattr(index, name))})
         assert set(damaged.nearest(index.query(["oslo", "lisboa"]), 3, 0.1)[1]) <= {0, 1, 2, 3}
     bags = Bags.of(50, np.arange(50), np.arange(50), np.ones(50), 1)
-    assert replace(bags, first=garbled(bags.first)).overlap(np.arange(50), WordSet([3])).max() <= 1
+    assert replace(bags, first=garbled(bags.first)).overlap(np.arange(50), WordSets([[3]]), np.zeros(50)).max() <= 1
 
 
 def test_a_second_writer_is_turned_away_while_readers_go_on(path, monkeypatch):

@@ -10,13 +10,14 @@ import pytest
 from sameas import KnowledgeBase
 from sameas.linking.coherence.edges import EDGE_FEATURES, find_edges
 from sameas.linking.feature_sets import PAPER, derived_features
+from sameas.linking.passages import Batch
 from sameas.linking.retrieval import Retriever
 
 
 def edges_of(kb, text):
     retriever = Retriever(kb)
     (passage,) = retriever.passages(text, retriever.rules(text))
-    candidates = retriever.features(passage, retriever.find_candidates(passage))
+    candidates = retriever.candidates(Batch([passage]))[0]
     edges = find_edges(retriever.kb, passage, candidates)
     ends = [
         (name, retriever.kb.ids.restore_key(entity))

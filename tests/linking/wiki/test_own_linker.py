@@ -2,14 +2,15 @@ import json
 import random
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
-from sameas import KnowledgeBase, Linker
+from sameas import KnowledgeBase, Linker, SameasError
 from sameas.kb.sources import mediawiki
 from sameas.kb.sources.options import Options
-from sameas.kb.workspace import Workspace
-from sameas.linking.wiki.held_out import Split
+from sameas.kb.workspace import SCHEMAS, Workspace
+from sameas.linking.wiki import held_out
 from sameas.linking.wiki.prose import paragraphs
 from tests.kb.sources.mediawiki.dumps import dump
 
@@ -112,18 +113,75 @@ def test_a_build_that_is_killed_in_training_goes_on_to_the_same_kb(kb, source, t
     assert files(path) == files(source.with_suffix(".kb")) and "linker.model" in files(path)
 
 
+def test_a_build_that_is_stopped_again_and_again_has_deleted_nothing_that_it_needs(kb, source, tmp_path, monkeypatch):
+    run, finished = Workspace.run, []
+
+    def stopping(workspace, name, work):
+        is_new, facts = not workspace.is_done(name), run(workspace, name, work)
+        finished.extend([name] * is_new)
+        if is_new and len(finished) % 5 == 0:
+            raise KeyboardInterrupt
+        return facts
+
+    monkeypatch.setattr(Workspace, "run", stopping)
+    while not (tmp_path / "manifest.json").exists():
+        with suppress(KeyboardInterrupt):
+            KnowledgeBase.build(source, path=tmp_path, threads=1)
+    assert len(finished) > 50 and finished.count("pages-0") == 1
+    assert KnowledgeBase(tmp_path).snapshot.manifest["files"] == kb.snapshot.manifest["files"]
+
+
+def test_a_large_wiki_learns_on_its_own_kb_without_a_leak(kb, source, monkeypatch):
+    monkeypatch.setattr("sameas.kb.sources.mediawiki.sample._SPARED_SHARE", 0.5)
+    monkeypatch.setattr(held_out, "draft_kb", lambda *_: pytest.fail("built a draft"))
+    large = KnowledgeBase.build(source, threads=1)
+    test_it_reports_beating_the_commonest_sense_on_held_out_pages(large)
+    assert large.info()["linker"]["held_out"]["nil"]["mentions"] == kb.info()["linker"]["held_out"]["nil"]["mentions"]
+    assert sorted(large) == sorted(kb) and answers(large, "The drummer of Saturn left.") == ["Saturn_(band)"]
+
+
+@pytest.mark.parametrize("training", ["--train", "--no-train"])
+def test_only_the_most_linked_are_kept_and_the_names_of_the_rest_are_nil(training, tmp_path, sameas):
+    pages = wiki() | {"Atlas (ship)": "A ship.", "Vega Lane": "A singer."}
+    pages |= {f"Log {n}": "[[Atlas (ship)|the Argo]] and [[Vega Lane]]." for n in range(5)}
+    pages |= {"Odd": "[[Atlas (planet)|the Argo]]."}
+    (source := tmp_path / "wiki.xml").write_bytes(dump(pages))
+    arguments = ["kb", "build", source, "-o", tmp_path / "kb", training, "--most-linked"]
+    assert sameas(*arguments, "12").code == 0
+    kb = KnowledgeBase(tmp_path / "kb")
+    assert set(kb) == {f"{name}_({topic})" for name in NAMES for topic in TOPICS}
+    assert kb["Vega_(band)"]["popularity"] == sum("[[Vega (band)|" in text for text in pages.values())
+
+    def answer(name):
+        return Linker(kb).link(f"{name} and the comet's orbit.", [(0, len(name))])["mentions"][0]
+
+    assert answer("Saturn")["entity"] == "Saturn_(planet)" and answer("Vega Lane")["entity"] is None
+    argo = answer("the Argo")
+    assert argo["entity"] is None and argo["candidates"][0]["entity"] == "Atlas_(planet)"
+    assert argo["candidates"][0]["probability"] < 0.25
+    kb.update([{"id": "new", "name": "Vega Lane"}])
+    assert answer("Vega Lane")["entity"] == "new" and answer("the Argo")["entity"] is None
+    assert "--most-linked 12" in sameas(*arguments, "3").err
+
+
+def test_most_linked_needs_a_wiki_and_a_number(source):
+    for given, most, cause in [([{"id": "a", "name": "A"}], 5, "Give a wiki"), (source, 0, "1 or more")]:
+        with pytest.raises(SameasError, match=cause):
+            KnowledgeBase.build(given, most_linked=most)
+
+
 def test_nothing_on_a_held_out_page_reaches_the_draft(tmp_path):
     def draft(pages, folder):
         folder.mkdir()
         (path := folder / "wiki.xml").write_bytes(dump(pages))
-        mediawiki.extract([path], workspace := Workspace(folder, kind="mediawiki"), Options())
+        mediawiki.extract([path], workspace := Workspace(folder, kind="mediawiki"), Options(train=True))
         with workspace.connect() as database:
-            split, columns = Split.of(database, 0), "COLUMNS(lambda c: c NOT IN ('origin', 'file_row_number'))"
             tables = {
-                table: database.sql(f"SELECT {columns} FROM ({query}) ORDER BY ALL").fetchall()
-                for table, query in split.draft_queries().items()
+                table: database.sql(f"FROM draft_{table} ORDER BY ALL").fetchall()
+                for table in SCHEMAS.keys() - {"relations", "left_out"}
             }
-            return tables, split.documents(database)
+        sample = held_out.pages(workspace)
+        return tables, (sample["learning"], sample["testing"])
 
     tables, (learning, testing) = draft(pages := wiki(), tmp_path / "first")
     assert all(tables.values()) and len(tables["entities"]) < len(pages)

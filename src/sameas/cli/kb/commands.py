@@ -1,6 +1,7 @@
 """`sameas kb`."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -42,6 +43,10 @@ def build(
         list[str] | None,
         typer.Option("--type", metavar="TYPE", help="Keep only entities of this type. Can be repeated."),
     ] = None,
+    most_linked: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Keep a wiki's N most linked articles, and answer NIL for the rest."),
+    ] = None,
     memory: Annotated[str, typer.Option(metavar="SIZE", help="The most to use; the rest goes to disk.")] = "4GB",
     train: Annotated[bool, typer.Option(help="Let a wiki train its own linker from its links.")] = True,
     semantic: Semantic = False,
@@ -69,6 +74,8 @@ def build(
     quiet: Quiet = False,
 ) -> None:
     """Build a KB. A table with the columns id and name is enough. Run a stopped build again, and it goes on."""
+    # The matrices are small, so BLAS's other threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from sameas.kb.knowledge_base import KnowledgeBase
 
     if empty == bool(sources):
@@ -80,6 +87,7 @@ def build(
             replace=replace,
             languages=languages or (),
             types=types or (),
+            most_linked=most_linked,
             memory=memory,
             threads=threads,
             train=train,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sameas.kb.store.bags import Bags, WordSet, summed_pairs
+from sameas.kb.store.bags import Bags, WordSets, summed_pairs
 from sameas.kb.store.names import alias_prior
 from sameas.kb.store.segment import Segment
 from sameas.runtime.ragged import gather, opens_run
@@ -25,13 +25,13 @@ def odds_against(owner: np.ndarray, uses: np.ndarray, uses_by_all: np.ndarray, w
     return uses / (np.bincount(owner, uses)[owner] + _EXTRA_LENGTH) / ((uses_by_all + 0.5) / (words + 20_000))
 
 
-def selective_context(odds: np.ndarray, words: int) -> np.ndarray:
+def selective_context(odds: np.ndarray, words: np.ndarray) -> np.ndarray:
     """log p(b | c) up to a constant, given the sum over the context's `words` of p(word | c) / p(word).
 
     One word, chosen uniformly, comes from the entity and the others from the language. So the likelihood is a mean
     over words where naive Bayes has a product, and one informative word outweighs any number of irrelevant ones.
     """
-    return np.log(1 - _OWN_WORDS + _OWN_WORDS * odds / max(words, 1))
+    return np.log(1 - _OWN_WORDS + _OWN_WORDS * odds / np.maximum(words, 1))
 
 
 def best_of_each(mention: np.ndarray, scores: np.ndarray) -> np.ndarray:
@@ -39,10 +39,10 @@ def best_of_each(mention: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return np.lexsort((-scores, mention))[opens_run(mention)]
 
 
-def resolve(kb: Segment, keys: np.ndarray, words: WordSet) -> np.ndarray:
-    """The likeliest entity for each of these keys in a text with these words."""
+def resolve(kb: Segment, keys: np.ndarray, words: WordSets, texts: np.ndarray) -> np.ndarray:
+    """The likeliest entity for each of these keys. `texts` gives the set of words around each."""
     which, position = gather(kb.names.first, keys, 50)
     mention, entity, counts = summed_pairs(which, kb.names.entity[position], kb.names.count[position])
     prior = alias_prior(mention, counts, kb.popularity[entity])
-    context = selective_context(kb.text_odds.overlap(entity, words), len(words.words))
+    context = selective_context(kb.text_odds.overlap(entity, words, texts[mention]), words.sizes[texts[mention]])
     return entity[best_of_each(mention, np.log(prior) + context)]

@@ -6,8 +6,9 @@ import numpy as np
 
 from sameas.kb.baseline.local_model import odds_against, resolve
 from sameas.kb.baseline.spotting import spot
-from sameas.kb.store.bags import Bags, WordSet, summed_pairs
+from sameas.kb.store.bags import Bags, WordSets, summed_pairs
 from sameas.kb.store.graph import Graph
+from sameas.kb.store.layers import places
 from sameas.kb.store.names import NameIndex
 from sameas.kb.store.segment import Segment
 from sameas.kb.store.vocabulary import Vocabulary
@@ -24,8 +25,12 @@ def whole_text(description: str, text: str) -> str:
     return f"{description}\n{text}".strip()
 
 
+def _name_words(names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    return flatten([list({code(word) for word in stems(fold(name))}) for name in names])
+
+
 def name_bags(names: Sequence[str], index: NameIndex) -> Bags:
-    first, words = flatten([list({code(word) for word in stems(fold(name))}) for name in names])
+    first, words = _name_words(names)
     return Bags.of(len(names), owners_of(first), words, index.rarity(words), _NAME_WORDS).normalised()
 
 
@@ -41,15 +46,17 @@ def neighbour_bags(rows: int, uses: Uses, vocabulary: Vocabulary, entities: int)
     return Bags.of(rows, owner, word, np.sqrt(weight) * idf, _NEIGHBOUR_WORDS).normalised()
 
 
-def text_uses(texts: Sequence[str], counted: Uses, name_words: Bags, entities: np.ndarray) -> Uses:
+def text_uses(texts: Sequence[str], counted: Uses, names: Sequence[str]) -> Uses:
     """`counted` has the words that a source counted itself."""
     first, words = flatten([content_codes(text) for text in texts])
     owner, word, uses = summed_pairs(
         *map(np.concatenate, zip((owners_of(first), words, np.ones(len(words))), counted, strict=True))
     )
-    which, position = gather(name_words.first, entities)
+    first, own = _name_words(names)
     # Leave out the words of the entity's name: any mention of that name has them, whichever entity it means.
-    kept = ~np.isin(owner << 31 | word, which << 31 | name_words.word[position])
+    kept = np.ones(len(owner), bool)
+    found = places(owner << 31 | word, owners_of(first) << 31 | own)
+    kept[found[found >= 0]] = False
     return owner[kept], word[kept], uses[kept]
 
 
@@ -68,10 +75,8 @@ def _idf(frequency: np.ndarray, bags: int) -> np.ndarray:
 
 def mentions_in(kb: Segment, texts: Sequence[str], entities: np.ndarray, proper_names: bool) -> tuple[np.ndarray, ...]:
     """The paper's third source of edges, what the local model finds in each entity's text: source, target, count."""
-    found: list[list[int]] = []
-    for text in texts:
-        keys = [name.key for name in spot(text, [kb.names], proper_names)] if text else []
-        found.append(resolve(kb, np.array(keys), WordSet(content_codes(text))).tolist() if keys else [])
-    first, targets = flatten(found)
-    sources = entities[owners_of(first)]
+    found = [[name.key for name in spot(text, [kb.names], proper_names)] if text else [] for text in texts]
+    words = WordSets([content_codes(text) if keys else [] for text, keys in zip(texts, found, strict=True)])
+    first, keys = flatten(found)
+    sources, targets = entities[owners_of(first)], resolve(kb, keys, words, owners_of(first))
     return summed_pairs(sources[sources != targets], targets[sources != targets])

@@ -1,6 +1,8 @@
-"""A build from start to end: read the sources, index them, train a linker, publish."""
+"""A build from start to end: read the sources, train a linker, index them, publish."""
 
 import gc
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +28,6 @@ def build(
     options: Options,
     memory: int,
     threads: int,
-    train: bool = False,
     recipe: Recipe | None = None,
     former: Snapshot | None = None,
     encoder: Encoder | None = None,
@@ -41,14 +42,13 @@ def build(
         if inputs.tables:
             _check_tables(inputs, workspace, options)
         if former:
-            check_nothing_lost(path, former, workspace)
-        arrays, facts = index(workspace, workspace.folder / "index")
+            workspace.run("nothing lost", lambda step: check_nothing_lost(path, former, workspace))
+        indexed = cache(partial(index, workspace, workspace.folder / "index"))
+        linker = _train_linker(inputs, workspace, options, lambda: open_index(*indexed())) if options.train else None
+        arrays, facts = indexed()
         if inputs.names() and not facts["counts"]["entities"]:
             raise _no_entities(inputs, options)
-        facts |= {"skipped": workspace.skipped()[0], "updates": 0, "linker": None} | (recipe.facts if recipe else {})
-        (arrays / folder.MODEL).unlink(missing_ok=True)  # left by a stopped build
-        if train:
-            facts["linker"] = _train_linker(inputs, workspace, options, arrays, facts)
+        facts |= {"skipped": workspace.skipped()[0], "updates": 0, "linker": linker} | (recipe.facts if recipe else {})
         if encoder:
             write_meanings(encoder, arrays, workspace)
             facts["encoder"] = encoder.name
@@ -65,12 +65,12 @@ def _check_tables(inputs: Inputs, workspace: Workspace, options: Options) -> Non
 
 
 def _train_linker(
-    inputs: Inputs, workspace: Workspace, options: Options, arrays: Path, facts: dict[str, Any]
+    inputs: Inputs, workspace: Workspace, options: Options, indexed: Callable[[], Snapshot]
 ) -> dict[str, Any] | None:
     """What the manifest says of the linker, or None if no source can train one."""
     for kind, trainer in TRAINERS.items():
         if kind in inputs.files:
-            report = trainer(open_index(arrays, facts), workspace_of(kind, workspace), options, arrays / folder.MODEL)
+            report = trainer(indexed, workspace_of(kind, workspace), options)
             gc.collect()  # Windows cannot move a folder whose files are still mapped
             return report
     return None

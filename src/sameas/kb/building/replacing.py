@@ -32,11 +32,14 @@ class Recipe:
     languages: list[str]
     types: list[str]
     sheet: str | None
+    most_linked: int | None = None
 
     @classmethod
     def of(cls, sources: Sequence[Any], options: Options, path: Path) -> "Recipe":
         places = sorted({_place(source, path) for source in sources})
-        return cls(places, list(options.languages), sorted(set(options.types)), options.reading.sheet)
+        return cls(
+            places, list(options.languages), sorted(set(options.types)), options.reading.sheet, options.most_linked
+        )
 
     @classmethod
     def stored_in(cls, manifest: dict[str, Any]) -> "Recipe | None":
@@ -60,6 +63,7 @@ class Recipe:
             for place in self.sources
         ]
         words += [f"--language {code}" for code in self.languages] + [f"--type {name}" for name in self.types]
+        words += [f"--most-linked {self.most_linked}"] * bool(self.most_linked)
         return " ".join(words + [f"--sheet {self.sheet}"] * bool(self.sheet))
 
 

@@ -15,6 +15,10 @@ class Options:
     """Keep only entities of these types, where a source can tell."""
     seed: int = 0
     reading: ReadOptions = field(default_factory=ReadOptions)
+    most_linked: int | None = None
+    """Keep only so many of a wiki's articles."""
+    train: bool = False
+    """Whether a source that has linked text sets some aside, to train a linker on."""
     updating: bool = False
     """Whether the rows go to a KB that exists, whose entities they may refer to."""
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from sameas.kb.store.layers import Moved, Patched, places
 from sameas.runtime.jit import bare_kernel
-from sameas.runtime.ragged import offsets, owners_of, sizes, span, starts
+from sameas.runtime.ragged import distinct, flatten, offsets, owners_of, sizes, span, starts
 
 
 def frozen(values: np.ndarray, dtype: type | None = None) -> np.ndarray:
@@ -16,6 +16,11 @@ def frozen(values: np.ndarray, dtype: type | None = None) -> np.ndarray:
     array = np.ascontiguousarray(values, dtype).view()
     array.flags.writeable = False
     return array
+
+
+def stable_order(numbers: np.ndarray) -> np.ndarray:
+    """A stable `argsort` of 31-bit numbers, by a plain sort, which NumPy does with vector instructions."""
+    return np.sort(numbers.astype(np.int64) << 32 | np.arange(len(numbers))) & 0xFFFFFFFF
 
 
 def summed_pairs(left: np.ndarray, right: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
@@ -68,50 +73,71 @@ class Bags:
     def sizes(self, rows: np.ndarray) -> np.ndarray:
         return sizes(self.first, rows)
 
-    def overlap(self, rows: np.ndarray, words: "WordSet") -> np.ndarray:
-        """The weight that each of `rows` gives to these words. A row of -1 is empty."""
+    def overlap(self, rows: np.ndarray, sets: "WordSets", which: np.ndarray) -> np.ndarray:
+        """The weight that each of `rows` gives to the words of the set that `which` names. A row of -1 is empty.
+
+        It is quickest if the rows of one set are together.
+        """
         if isinstance(first := self.first, Moved):
             word, weight, place = cast(Patched, self.word), cast(Patched, self.weight), places(first.rows, rows)
             unmoved = np.where((place < 0) & (rows < len(first.base) - 1), rows, -1)
-            moved = Bags(first.first, frozen(word.values), frozen(weight.values)).overlap(place, words)
-            return moved + Bags(first.base, word.base, weight.base).overlap(unmoved, words)
-        totals = np.zeros(len(rows))
-        _overlap(self.first, self.word, self.weight, rows.astype(np.int64), words.table, totals)
+            moved = Bags(first.first, frozen(word.values), frozen(weight.values)).overlap(place, sets, which)
+            return moved + Bags(first.base, word.base, weight.base).overlap(unmoved, sets, which)
+        totals, table = np.zeros(len(rows)), np.full(sets.slots, -1, np.int32)
+        asked = rows.astype(np.int64), which.astype(np.int64)
+        _overlap(self.first, self.word, self.weight, *asked, sets.first, sets.word, table, totals)
         return totals
 
 
-class WordSet:
-    """Word codes in an open hash table, for kernels."""
+class WordSets:
+    """The distinct word codes of each of several texts, sorted."""
 
-    def __init__(self, words: Sequence[int]) -> None:
-        self.words = np.array(sorted(set(words)), np.int32)
-        self.table = np.full(8 << len(self.words).bit_length(), -1, np.int32)
-        _fill(self.words, self.table)
+    def __init__(self, texts: Sequence[Sequence[int]]) -> None:
+        first, words = flatten(texts)
+        self._pairs = distinct(owners_of(first) << 31 | words)
+        self.first, self.word = offsets(self._pairs >> 31, len(texts)), (self._pairs & 0x7FFFFFFF).astype(np.int32)
+        self.sizes = np.diff(self.first)
+        self.slots = 16 << int(self.sizes.max(initial=0)).bit_length()
+        """The size of a hash table in which any of the sets has few collisions."""
 
-
-@bare_kernel
-def _fill(words: np.ndarray, table: np.ndarray) -> None:
-    mask = len(table) - 1
-    for i in range(len(words)):
-        slot = (words[i] >> 1) & mask
-        while table[slot] >= 0:
-            slot = (slot + 1) & mask
-        table[slot] = words[i]
+    def contain(self, which: np.ndarray, words: np.ndarray) -> np.ndarray:
+        return places(self._pairs, which << 31 | words) >= 0
 
 
 @bare_kernel
 def _overlap(
-    first: np.ndarray, word: np.ndarray, weight: np.ndarray, rows: np.ndarray, table: np.ndarray, totals: np.ndarray
+    first: np.ndarray,
+    word: np.ndarray,
+    weight: np.ndarray,
+    rows: np.ndarray,
+    which: np.ndarray,
+    first_wanted: np.ndarray,
+    wanted: np.ndarray,
+    table: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
-    mask = len(table) - 1
+    """`table` is an open hash table that holds the words of one set at a time."""
+    mask, held = len(table) - 1, -1
     for i in range(len(rows)):
         if rows[i] < 0:
             continue
+        if which[i] != held:
+            for position in range(first_wanted[max(held, 0)], first_wanted[held + 1]):
+                slot = (wanted[position] >> 1) & mask
+                while table[slot] >= 0:
+                    table[slot], slot = -1, (slot + 1) & mask
+            held = which[i]
+            for position in range(first_wanted[held], first_wanted[held + 1]):
+                slot = (wanted[position] >> 1) & mask
+                while table[slot] >= 0:
+                    slot = (slot + 1) & mask
+                table[slot] = wanted[position]
         # Offsets are clamped in case the file is damaged, since a large KB is not fully checked on opening.
-        start = max(first[rows[i]], 0)
+        start, total = max(first[rows[i]], 0), 0.0
         for position in range(start, max(start, min(first[rows[i] + 1], len(word)))):
             slot = (word[position] >> 1) & mask
             while table[slot] >= 0 and table[slot] != word[position]:
                 slot = (slot + 1) & mask
             if table[slot] >= 0:
-                totals[i] += weight[position]
+                total += weight[position]
+        totals[i] = total

@@ -13,6 +13,7 @@ from sameas.errors import SameasError
 from sameas.formats.storage import drafts, versions
 from sameas.formats.storage.files import atomic_output
 from sameas.kb.store import checksums, meanings, segment
+from sameas.kb.store.left_out import load_left_out
 from sameas.kb.store.overlay import Overlay
 from sameas.kb.store.segment import Segment
 from sameas.kb.store.snapshot import Snapshot
@@ -90,7 +91,8 @@ def open_folder(folder: Path, thorough: bool = False) -> Snapshot:
             overlay = Overlay(segment.load(Segment, folder / manifest["base"]), parts)
             model = (folder / manifest["base"] / MODEL).read_bytes() if manifest.get("linker") else None
             encoded = _open_meanings(folder, manifest, parts)
-            return Snapshot(folder.absolute(), manifest, overlay, overlay.segment(), model, encoded)
+            lost = load_left_out(folder / manifest["base"], manifest)
+            return Snapshot(folder.absolute(), manifest, overlay, overlay.segment(), model, encoded, left_out=lost)
     except PermissionError as error:
         raise SameasError(f"{folder}: cannot read {error.filename}. Check its permissions.") from error
     except (OSError, ValueError, RuntimeError, EOFError) as error:
@@ -164,12 +166,12 @@ def publish(folder: Path, facts: dict[str, Any], **layers: Path | None) -> None:
     Readers see the old KB or the new one, never a part. The caller holds the `write_lock`.
     """
     manifest: dict[str, Any] = versions.KB.header | {"base": None, "overlay": None} | facts
-    if "encoder" not in manifest:  # all that version 2 adds
-        manifest["version"] = 1
     manifest["files"] = dict(manifest.pop("files", {}))
     for layer, source in layers.items():
         manifest["files"][layer] = checksums.listing(source) if source else {}
         manifest[layer] = source and f"{layer}-{secrets.token_hex(6)}"
+    if not manifest.keys() & {"encoder", "left_out_names"} and "graph.relation.npy" in manifest["files"]["base"]:
+        manifest["version"] = 1  # it uses nothing that version 2 adds
     manifest["checksum"] = versions.checksum(manifest)
     try:
         for layer, source in layers.items():

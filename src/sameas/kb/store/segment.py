@@ -97,6 +97,8 @@ def load_part(folder: Path, name: str) -> Any:
     try:
         size = Path(f"{stem}.npy").stat().st_size
     except FileNotFoundError:
+        if name == "graph.relation":  # a large graph with no relations leaves this file out
+            return np.broadcast_to(np.int32(-1), len(load_part(folder, "graph.neighbour")))
         return _load_trie(Path(f"{stem}.marisa"))
     return frozen(np.load(f"{stem}.npy", mmap_mode="r" if size > _LARGEST_READ else None, allow_pickle=False))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sameas.kb.store.left_out import LeftOut
 from sameas.kb.store.meanings import Meanings
 from sameas.kb.store.names import alias_prior
 from sameas.kb.store.overlay import Overlay
@@ -19,6 +20,7 @@ from sameas.text.words import fold, stems, storable
 _SIMILAR_KEYS, _LEAST_SIMILAR = 5, 0.4
 # A short prefix starts a great many keys, so completion reads only so many, and ranks the entities of the best.
 _KEYS_READ, _KEYS_RANKED = 5000, 200
+_OPTIONAL_FACTS = ("skipped", "left_out_names", "linker", "encoder")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +36,7 @@ class Snapshot:
     meanings: Meanings | None = None
     """The vectors of its names, if it was built with an encoder."""
     is_built_in: bool = False
+    left_out: LeftOut | None = None
 
     def __iter__(self) -> Iterator[str]:
         return self.segment.ids.iterkeys()
@@ -60,7 +63,7 @@ class Snapshot:
             "alias_sources": self.manifest["alias_sources"],
             "numeric_columns": self.manifest["numeric_columns"],
             "updates": self.manifest["updates"],
-            **{name: self.manifest[name] for name in ("skipped", "linker", "encoder") if self.manifest.get(name)},
+            **{name: self.manifest[name] for name in _OPTIONAL_FACTS if self.manifest.get(name)},
         }
 
     def lookup(self, name: str, limit: int = 10) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sameas.kb.store.bags import frozen
 from sameas.runtime.jit import bare_kernel
-from sameas.runtime.ragged import gather, offsets, opens_run
+from sameas.runtime.ragged import offsets, opens_run
 
 _GRAM_BITS = 17
 GRAMS = 1 << _GRAM_BITS
@@ -29,6 +29,13 @@ def trigrams(names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     pairs = np.sort((owners << _GRAM_BITS | hashes)[letters[1:-1] != ord(" ")])
     pairs = pairs[opens_run(pairs)]
     return pairs >> _GRAM_BITS, pairs & GRAMS - 1
+
+
+def _trigrams_of_word(word: str) -> set[int]:
+    """As `trigrams`, which is slow for one word."""
+    letters = [32, *map(ord, word), 32]
+    grams = zip(letters, letters[1:], letters[2:], strict=False)
+    return {(((a * 8191 + b) * 8191 + c) * 2654435761 & 0xFFFFFFFF) >> 32 - _GRAM_BITS for a, b, c in grams if b != 32}
 
 
 def idf(frequency: np.ndarray, keys: int) -> np.ndarray:
@@ -70,12 +77,12 @@ class SpellingIndex:
 
     def sharing(self, word: str, grams: int) -> np.ndarray:
         """Keys that have one of the word's rarest `grams` trigrams. With 1, every trigram must be in the index."""
-        found = trigrams([word])[1]
-        frequency = self.first_posting[found + 1] - self.first_posting[found]
-        if grams == 1 and not frequency.all():
+        first = self.first_posting
+        found = sorted((first.item(gram + 1) - first.item(gram), gram) for gram in _trigrams_of_word(word))
+        if grams == 1 and found and not found[0][0]:
             return self.posting[:0]
-        rarest = found[frequency > 0][frequency[frequency > 0].argsort(kind="stable")[:grams]]
-        keys = self.posting[gather(self.first_posting, rarest, _POSTINGS_SHARED // grams)[1]]
+        rarest = [(first.item(gram), min(size, _POSTINGS_SHARED // grams)) for size, gram in found if size > 0][:grams]
+        keys = np.concatenate([self.posting[:0], *(self.posting[start : start + size] for start, size in rarest)])
         return keys[(keys >= 0) & (keys < len(self.length))]
 
     def nearest(self, query: Query, keep: int, least: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sameas.kb.store.bags import stable_order
 from sameas.kb.store.layers import places
 from sameas.runtime.ragged import opens_run
 
@@ -42,13 +43,14 @@ class Vocabulary:
         return _merged([other, Vocabulary(self.word[known], self.holders[known], self.uses[known])])
 
     def rows(self, words: np.ndarray) -> np.ndarray:
-        distinct, which = np.unique(words.astype(np.int32), return_inverse=True)
-        return self.word.searchsorted(distinct)[which]
+        order, rows = stable_order(words), np.empty(len(words), np.int64)
+        rows[order] = self.word.searchsorted(words[order].astype(np.int32))
+        return rows
 
 
 def _merged(parts: Sequence[Vocabulary]) -> Vocabulary:
     word = np.concatenate([part.word for part in parts])
-    order = word.argsort(kind="stable")
+    order = stable_order(word)
     starts = np.flatnonzero(opens_run(word[order]))
     return Vocabulary(
         word[order[starts]],

@@ -1,6 +1,7 @@
 """Changing a KB without building it again: a new overlay from the old one and the changes."""
 
 import copy
+import dataclasses
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -67,6 +68,18 @@ def update(
         finally:
             shutil.rmtree(work, ignore_errors=True)
     return {what: int(count) for what, count in edit.done.items() if count}
+
+
+def hiding(stored: Snapshot, ids: Sequence[str], textless: Sequence[str]) -> Snapshot:
+    """A view of a KB without updates, in which no name leads to the `ids`, and the `textless` have no words."""
+    before, overlay = stored.segment, Overlay(stored.segment, {})
+    gone, bare = (np.array([before.ids[id] for id in some if id in before.ids], np.int64) for some in (ids, textless))
+    edit, nothing = Edit(overlay, copy.deepcopy(stored.manifest), Counter()), np.zeros(0, np.int64)
+    names.change(edit, Changes(*([] for _ in Changes.__annotations__)), before, gone, nothing, nothing)
+    overlay.set_keys("ids", [], frozenset(gone.tolist()))
+    for bags in ("text_words", "text_odds"):
+        overlay.clear_rows(f"{bags}.first", bare)
+    return dataclasses.replace(stored, overlay=overlay, segment=overlay.segment())
 
 
 def _copy_base(stored: Snapshot, target: Path) -> Path:

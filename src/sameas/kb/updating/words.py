@@ -54,7 +54,7 @@ def _change_texts(edit: Edit, changes: Changes, before: Segment, gone: np.ndarra
 
     owner, word = np.array([(entity, row["word"]) for row, (entity,) in words], np.int64).reshape(-1, 2).T
     counted = entities.searchsorted(owner), word, np.array([row["count"] for row, _ in words], float)
-    uses = entity_words.text_uses(texts, counted, kb.name_words, entities)
+    uses = entity_words.text_uses(texts, counted, [kb.name[entity] for entity in entities.tolist()])
     is_new = entities >= len(edit.overlay.base.ids)
     vocabulary, total = (
         _with_new(kb.text_vocabulary, uses, is_new),

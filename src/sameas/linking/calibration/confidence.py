@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sameas.kb.store.snapshot import Snapshot
 from sameas.linking.calibration.decision import OUTCOMES, built_in_decision
 from sameas.linking.calibration.evidence import EvidenceReader
+from sameas.linking.calibration.left_out import least_nil
 from sameas.linking.coherence.scoring import Scored
 from sameas.linking.features.table import COLUMN
 from sameas.linking.mentions import Mentions
@@ -70,10 +72,12 @@ class Probabilities(NamedTuple):
 
 
 class Calibrator:
-    def __init__(self, calibration: Calibration, evidence: EvidenceReader, unknown: dict[str, int]) -> None:
+    def __init__(
+        self, store: Snapshot, calibration: Calibration, evidence: EvidenceReader, unknown: dict[str, int]
+    ) -> None:
         """`unknown` counts how often each key was labelled NIL."""
         self._calibration, self._evidence, self._unknown = calibration, evidence, unknown
-        self._decision = built_in_decision()
+        self._store, self._decision = store, built_in_decision()
         self._gap_weights = np.array([calibration.scale, calibration.bend])
         self._weights = np.stack(
             [vector(weights, NIL_FEATURES) for weights in ({}, calibration.nil, calibration.missed)], 1
@@ -93,6 +97,9 @@ class Calibrator:
             # Labels that mark only some kinds of name say nothing of the other words in a text.
             logits[:, 1] = np.maximum(logits[:, 1], built_in[:, 0] - _TAUGHT_ALLOWANCE * candidates["taught"][best])
         odds = np.exp(logits - logits.max(1, keepdims=True))
+        if self._store.left_out:
+            floor = least_nil(self._store, shortlist, best)
+            odds[:, 1] = np.maximum(odds[:, 1], (odds[:, 0] + odds[:, 2]) * floor / (1 - floor))
         outcomes[candidates.sizes > 0] = odds / odds.sum(1, keepdims=True)
         log_odds = gap_features(shortlist, scored) @ self._gap_weights
         if lead := self._calibration.lead:

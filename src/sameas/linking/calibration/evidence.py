@@ -79,7 +79,7 @@ class EvidenceReader:
             # High if the word is far more frequent than the entity is popular, as with the small town of Obama.
             "fame_gap": table[:, _PLACE["least_zipf"]] + rank / np.log(10),
             "degree": np.log1p(self._kb.graph.degree(entities)),
-            "context_words": np.log1p(len(passage.words.words)),
+            "context_words": np.log1p(len(set(passage.word_list))),
             "overlap": sum(candidates[f"{part}_overlap"][best] for part in ("text", "name", "neighbour")),
             "candidates": candidates.sizes[owners],
             "local_p": np.exp(shortlist.log_p[best]),

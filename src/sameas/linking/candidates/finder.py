@@ -1,4 +1,4 @@
-"""The entities that each name of a passage could mean, and how well each fits the name."""
+"""The entities that each name of some passages could mean, and how well each fits the name."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,12 +6,13 @@ from itertools import compress, pairwise
 
 import numpy as np
 
+from sameas.kb.store.bags import WordSets
 from sameas.kb.store.names import OWN_NAME, NameIndex
 from sameas.linking.candidates.derived import is_about
 from sameas.linking.candidates.matcher import FULL_STRENGTH, Form, NameMatcher
 from sameas.linking.candidates.meaning import MeaningSearch
 from sameas.linking.candidates.routes import Route
-from sameas.linking.passages import Passage
+from sameas.linking.passages import Batch
 from sameas.runtime.ragged import flatten, gather, offsets, opens_run, owners_of, ranks
 from sameas.text.typos import is_typo
 
@@ -58,12 +59,12 @@ class CandidateFinder:
     def __init__(self, matcher: NameMatcher, by_meaning: MeaningSearch | None = None) -> None:
         self._matcher, self._kb, self._indexes, self._by_meaning = matcher, matcher.kb, matcher.indexes, by_meaning
 
-    def __call__(self, passage: Passage) -> Matches:
-        by_name = [self._matcher(name) for name in passage.names]
+    def __call__(self, batch: Batch) -> Matches:
+        by_name = [self._matcher(name) for name in batch.names]
         owners = np.arange(len(by_name)).repeat([len(forms) for forms in by_name])
-        return self._merged(owners, [form for forms in by_name for form in forms], passage)
+        return self._merged(owners, [form for forms in by_name for form in forms], batch)
 
-    def _postings(self, owners: np.ndarray, forms: list[Form], passage: Passage) -> Iterator[tuple[np.ndarray, ...]]:
+    def _postings(self, owners: np.ndarray, forms: list[Form], batch: Batch) -> Iterator[tuple[np.ndarray, ...]]:
         """Rows of (index, form, key, route, strength, entity, count, spelling, sources), with the trigram search's."""
         first, flat = flatten([form.hits for form in forms])
         hit_form = owners_of(first // 4)
@@ -94,7 +95,7 @@ class CandidateFinder:
             if self._by_meaning and number == 0:
                 hits = [(form, key, route, strength), *_meaning_hits(self._by_meaning, owners, forms, form, key)]
                 form, key, route, strength = map(np.concatenate, zip(*hits, strict=True))
-            hit, position = self._bearers(index, key, route, passage)
+            hit, position = self._bearers(index, key, route, batch.words, batch.passage_of[owners[form]])
             postings = (column[position] for column in (index.entity, index.count, index.spelling, index.sources))
             yield np.full(len(hit), number), form[hit], key[hit], route[hit], strength[hit], *postings
         for number, written in enumerate(forms):
@@ -102,9 +103,9 @@ class CandidateFinder:
                 values = (0, number, 0, Route.CODE, 1.0, written.entity, 0.0, np.uint32(0), np.uint32(0))
                 yield tuple(np.array([value]) for value in values)
 
-    def _merged(self, owners: np.ndarray, forms: list[Form], passage: Passage) -> Matches:
+    def _merged(self, owners: np.ndarray, forms: list[Form], batch: Batch) -> Matches:
         """One row for each name and entity, from all the postings that lead from one to the other."""
-        columns = zip(*self._postings(owners, forms, passage), strict=True)
+        columns = zip(*self._postings(owners, forms, batch), strict=True)
         taught, form, key, route, strength, entity, count, spelling, sources = map(np.concatenate, columns)
         pairs, row = np.unique(owners[form] << 31 | entity, return_inverse=True)
         size, named = len(pairs), route == Route.NAMED.value
@@ -134,7 +135,7 @@ class CandidateFinder:
         )
 
     def _bearers(
-        self, index: NameIndex, key: np.ndarray, route: np.ndarray, passage: Passage
+        self, index: NameIndex, key: np.ndarray, route: np.ndarray, words: WordSets, passage: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The postings of each key's likeliest entities, and of those that fit the passage, as `gather` gives them."""
         limit = np.where(route == Route.NAMED.value, _BEARERS, _LOOSE_BEARERS)
@@ -142,8 +143,8 @@ class CandidateFinder:
         hit, position = gather(index.first, key, np.where(is_own, _BEARERS_READ, limit))
         is_kept = ranks(hit) < limit[hit]
         if len(further := np.flatnonzero(~is_kept)):
-            kb, entity = self._kb, index.entity[position[further]]
-            fit = kb.text_words.overlap(entity, passage.words) + kb.neighbour_words.overlap(entity, passage.words)
+            asked = index.entity[position[further]], words, passage[hit[further]]
+            fit = self._kb.text_words.overlap(*asked) + self._kb.neighbour_words.overlap(*asked)
             order = np.lexsort((-fit, hit[further]))
             is_kept[further[order]] = (ranks(hit[further]) < _FITTING_BEARERS) & (fit[order] > 0)
         return hit[is_kept], position[is_kept]

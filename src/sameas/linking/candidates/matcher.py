@@ -32,7 +32,7 @@ class Form(NamedTuple):
     spelling: int
     words: list[int]
     query: str | None
-    """For the trigram search, if that is needed. It runs once for all the names of a passage."""
+    """For the trigram search, if that is needed. It runs once for all the names of a batch."""
     entity: int = -1
     """The entity whose id the name is, if any."""
 
@@ -115,6 +115,8 @@ class NameMatcher:
 
     def _entity_with_id(self, text: str) -> int:
         """For a product code, however it is spaced and cased. Otherwise -1."""
+        if text.replace(" ", "").isalpha():
+            return -1
         if not (self.derives and sum(map(str.isalnum, text)) >= _SHORTEST_CODE and has_model_number(text)):
             return -1
         codes = (text, text.upper(), spaced(text).upper().replace(" ", "-"))

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.kb.store.layers import places
-from sameas.kb.store.names import NameIndex
+from sameas.kb.store.names import WORD_SLOTS, NameIndex, word_slots
 from sameas.runtime.ragged import gather
 from sameas.text.figures.model_numbers import spaced
 from sameas.text.languages import ENGLISH
@@ -62,5 +61,11 @@ class WordIndex:
             return frozenset(), frozenset()
         which, position = gather(self._names.first_word, keys)
         held = self._names.word[position]
-        is_held = places(np.sort(np.fromiter(wanted, np.int32)), held) >= 0
-        return frozenset(keys[which[is_held]].tolist()), frozenset(wanted[found] for found in held[is_held].tolist())
+        if len(wanted) == 1:
+            likely = (held == next(iter(wanted))).nonzero()[0]
+        else:
+            is_wanted = np.zeros(WORD_SLOTS, bool)
+            is_wanted[word_slots(np.fromiter(wanted, np.int64, len(wanted)))] = True
+            likely = is_wanted.take(word_slots(held)).nonzero()[0]
+            likely = likely[np.fromiter(map(wanted.__contains__, held[likely].tolist()), bool, len(likely))]
+        return frozenset(keys[which[likely]].tolist()), frozenset(map(wanted.__getitem__, set(held[likely].tolist())))

@@ -60,7 +60,7 @@ EDGE_FEATURES = (
 
 # The role of a join key. A neighbour's role is its place among the gathered neighbours, which is never negative.
 _ITSELF, _EXTRA_WORD, _SAID_WORD = -1, -2, -3
-_EXPECTED_EDGES = 48
+_EXPECTED_EDGES = 256
 _WIDTH = len(EDGE_FEATURES)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from sameas.kb.store.graph import OUTWARD
 from sameas.linking.features.pairs import Columns, Pairs, features
-from sameas.linking.passages import Name
+from sameas.linking.passages import Batch, Name
 from sameas.runtime.jit import bare_kernel
 from sameas.runtime.ragged import flatten, gather, offsets, owners_of
 from sameas.text.languages import ENGLISH
@@ -41,6 +41,9 @@ class Crossing:
         _score(*self.traits, *self.cues, self.group, table, np.full(_MEMO, -1), np.empty(_MEMO, np.float32), totals)
         return totals
 
+    def of_rows(self, rows: slice) -> "Crossing":
+        return Crossing((self.traits[0][rows.start : rows.stop + 1], self.traits[1]), self.cues, self.group[rows])
+
     def learn(self, slopes: np.ndarray, rate: float, table: np.ndarray, squares: np.ndarray) -> None:
         """One step of AdaGrad."""
         _learn(*self.traits, *self.cues, self.group, slopes, rate, table, squares)
@@ -58,7 +61,7 @@ def scores_of(crossings: list[Crossing], weights: np.ndarray) -> Columns:
 
 def crossings(pairs: Pairs) -> list[Crossing]:
     """One for each feature of `cue_scores`."""
-    kb, passage, matches, entity = pairs.kb, pairs.passage, pairs.matches, pairs.entity
+    kb, batch, matches, entity = pairs.kb, pairs.batch, pairs.matches, pairs.entity
     # Only linked text has examples enough to learn from the kinds of the neighbouring words too.
     with_grammar = bool(pairs.resources.title_sources)
     size, extra_sizes = len(entity), np.diff(pairs.first_extra)
@@ -72,22 +75,23 @@ def crossings(pairs: Pairs) -> list[Crossing]:
     words = np.concatenate([pairs.extra_word, *own, parents])
     traits = offsets(owners, size), words[owners.argsort(kind="stable")].astype(np.int32)
 
-    sizes = np.bincount(matches.owner, minlength=len(passage.names))
-    nearby = flatten(
-        [
-            _nearby(passage.text, name, with_grammar) if size > 1 else []
-            for name, size in zip(passage.names, sizes.tolist(), strict=True)
-        ]
-    )
-    head = [word ^ 2 for word in passage.word_list[:_HEAD_WORDS]]
-    topic = flatten([[], head * 3 + passage.words.words.tolist()])
+    sizes = np.bincount(matches.owner, minlength=len(batch.names))
+    named = zip(batch.texts, batch.names, sizes.tolist(), strict=True)
+    nearby = flatten([_nearby(text, name, with_grammar) if size > 1 else [] for text, name, size in named])
     is_ambiguous = sizes[matches.owner] > 1
     unsaid, unmatched = (_with_constant(words) for words in (matches.unsaid_words, matches.unmatched_words))
     return [
         Crossing(traits, nearby, matches.owner),
-        Crossing(traits, topic, is_ambiguous.astype(np.int64)),
+        Crossing(traits, _topics(batch), is_ambiguous * (pairs.passage + 1)),
         Crossing(unsaid, unmatched, rows),
     ]
+
+
+def _topics(batch: Batch) -> Rows:
+    """An empty row, and then one for each passage: its first words three times, and each of its words."""
+    first, head = flatten([passage.word_list[:_HEAD_WORDS] * 3 for passage in batch.passages])
+    order = np.concatenate([owners_of(first), owners_of(batch.words.first)]).argsort(kind="stable")
+    return np.append(0, first + batch.words.first), np.concatenate([head ^ 2, batch.words.word])[order]
 
 
 def _with_constant(words: Rows) -> Rows:
@@ -102,6 +106,7 @@ def _cue(token: str) -> int:
     return code("0" if token.isdigit() else token.lower())
 
 
+@lru_cache(1 << 16)
 def _kind(token: str) -> str:
     if not token.strip():
         return "edge"

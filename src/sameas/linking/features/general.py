@@ -49,12 +49,12 @@ def prior(pairs: Pairs) -> Columns:
 @features("text_overlap", "name_overlap", "neighbour_overlap", "selective", "rival_overlap", "rival_selective")
 def context(pairs: Pairs) -> Columns:
     """The words that the passage shares with the entity's text, its name and its neighbours' names."""
-    kb, entity, words = pairs.kb, pairs.entity, pairs.passage.words
-    odds = kb.text_odds.overlap(entity, words)
+    kb, entity = pairs.kb, pairs.entity
+    odds = pairs.overlap(kb.text_odds, entity)
     if taught := pairs.resources.taught:
-        odds += taught.memory.odds.overlap(taught.places(entity), words)
-    selective = selective_context(odds, len(words.words))
-    in_text = words.words.searchsorted(pairs.extra_word) < words.words.searchsorted(pairs.extra_word, "right")
+        odds += pairs.overlap(taught.memory.odds, taught.places(entity))
+    selective = selective_context(odds, pairs.context_words)
+    in_text = pairs.batch.words.contain(pairs.passage[pairs.extra_row], pairs.extra_word)
     # A rival is a loose match for a name that also has an exact one. Its description often holds the name's own
     # words, so its overlap gets a weight of its own.
     named = pairs.matches.routes[:, 0, Route.NAMED]
@@ -62,7 +62,7 @@ def context(pairs: Pairs) -> Columns:
     return {
         "text_overlap": pairs.text_overlap,
         "name_overlap": np.bincount(pairs.extra_row, pairs.extra_weight * in_text, len(entity)),
-        "neighbour_overlap": np.sqrt(kb.neighbour_words.overlap(entity, words) / 4),
+        "neighbour_overlap": np.sqrt(pairs.overlap(kb.neighbour_words, entity) / 4),
         "selective": selective,
         "rival_overlap": is_rival * pairs.text_overlap,
         "rival_selective": is_rival * selective,

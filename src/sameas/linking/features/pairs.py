@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sameas.kb.store.bags import Bags
 from sameas.kb.store.names import alias_prior
 from sameas.kb.store.segment import Segment
 from sameas.linking.candidates.finder import Matches
 from sameas.linking.model.memory import MemoryIndex
-from sameas.linking.passages import Passage
+from sameas.linking.passages import Batch
 from sameas.runtime.ragged import flatten, gather, offsets, owners_of
 from sameas.text.words import code, stems
 
@@ -21,7 +22,7 @@ Columns = Mapping[str, np.ndarray]
 
 @dataclass(frozen=True)
 class Resources:
-    """What features read besides the passage."""
+    """What features read besides the passages."""
 
     kb: Segment
     taught: MemoryIndex | None
@@ -33,18 +34,24 @@ class Resources:
 
 
 class Pairs:
-    """Each name of a passage with each of its candidates, and the values that several features share."""
+    """Each name of a batch with each of its candidates, and the values that several features share."""
 
-    def __init__(self, resources: Resources, passage: Passage, matches: Matches) -> None:
-        self.resources, self.passage, self.matches = resources, passage, matches
+    def __init__(self, resources: Resources, batch: Batch, matches: Matches) -> None:
+        self.resources, self.batch, self.matches = resources, batch, matches
         self.kb, self.owner, self.entity = kb, owner, entity = resources.kb, matches.owner, matches.entity
-        self.mention_words = flatten([list({code(word) for word in stems(name.key)}) for name in passage.names])
+        self.mention_words = flatten([list({code(word) for word in stems(name.key)}) for name in batch.names])
+        self.passage = batch.passage_of[owner]
+        self.context_words = batch.words.sizes[self.passage]
         *words, is_extra = name_words(kb, entity, owner, self.mention_words)
         # The words of each candidate's name that the mention leaves out.
         self.extra_row, self.extra_word, self.extra_weight = (values[is_extra] for values in words)
         self.first_extra = offsets(self.extra_row, len(entity))
         self.log_prior = np.log(alias_prior(owner, matches.counts[:, 0], kb.popularity[entity]))
-        self.text_overlap = np.sqrt(kb.text_words.overlap(entity, passage.words) / 4)
+        self.text_overlap = np.sqrt(self.overlap(kb.text_words, entity) / 4)
+
+    def overlap(self, bags: Bags, rows: np.ndarray) -> np.ndarray:
+        """For each pair, the weight that its row of `bags` gives to the words of its passage."""
+        return bags.overlap(rows, self.batch.words, self.passage)
 
     def total(self, values: np.ndarray) -> np.ndarray:
         """For each pair, the sum of `values` over all the candidates of its name."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -84,7 +85,8 @@ class Candidates:
         return np.lexsort((-scores, self.owner))
 
 
-def feature_table(pairs: Pairs) -> Candidates:
+def feature_tables(pairs: Pairs) -> list[Candidates]:
+    """One for each passage of the batch."""
     numeric, owner, entity = pairs.resources.numeric_columns, pairs.owner, pairs.entity
     table = np.zeros((len(FEATURES) + len(numeric), len(entity)), np.float32)
     for group in GROUPS:
@@ -94,5 +96,10 @@ def feature_table(pairs: Pairs) -> Candidates:
         if source >= 0:
             numbers = pairs.kb.numbers[entity, source]
             table[column] = np.copysign(np.log1p(np.fmax(np.abs(numbers), 0)), numbers)
-    first = offsets(owner, len(pairs.passage.names))
-    return Candidates(first, owner, entity, pairs.matches.sources, np.ascontiguousarray(table.T), pairs.mention_words)
+    first, (first_word, words), tables = offsets(owner, len(pairs.batch.names)), pairs.mention_words, []
+    for start, stop in pairwise(pairs.batch.first_name.tolist()):
+        rows, names = slice(first[start], first[stop]), slice(start, stop + 1)
+        said = first_word[names] - first_word[start], words[first_word[start] : first_word[stop]]
+        columns = owner[rows] - start, entity[rows], pairs.matches.sources[rows], table.T[rows].copy()
+        tables.append(Candidates(first[names] - first[start], *columns, said))
+    return tables

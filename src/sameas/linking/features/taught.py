@@ -18,7 +18,7 @@ def label_counts(pairs: Pairs) -> Columns:
     in_kb, in_labels = pairs.matches.routes[:, 0], pairs.matches.routes[:, 1]
     place = taught.places(entity)
     uses = taught.uses(entity, place)
-    overlap = np.sqrt(taught.memory.words.overlap(place, pairs.passage.words) / 4)
+    overlap = np.sqrt(pairs.overlap(taught.memory.words, place) / 4)
     return {
         "taught": in_labels[:, Route.NAMED],
         "taught_only": in_labels[:, Route.NAMED] * (pairs.total(in_kb[:, Route.NAMED]) == 0),

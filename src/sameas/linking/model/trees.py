@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from sameas.runtime.jit import bare_kernel
 
+_LANES = 32
+"""Rows that are scored together, with vector instructions."""
+
 
 @dataclass(frozen=True)
 class Trees:
-    """All trees' nodes in one table. A node's children come after it; a leaf has the feature -1."""
+    """All trees' nodes in one table, tree after tree. A node's children come after it; a leaf has the feature -1."""
 
     roots: np.ndarray
     feature: np.ndarray
@@ -39,19 +43,48 @@ class Trees:
             columns[used] = place[grown_on[used]]
         return replace(self, feature=columns[self.feature.clip(-1)])
 
+    @cached_property
+    def _splits(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Where each tree's inner nodes start; and their numbers, features, thresholds and first children."""
+        node = np.flatnonzero(self.feature >= 0).astype(np.int32)
+        # Rounded down, a threshold splits single-precision values just as it did.
+        threshold = self.value[node].clip(-3e38, 3e38).astype(np.float32)
+        threshold = np.where(threshold > self.value[node], np.nextafter(threshold, -np.inf), threshold)
+        first = np.append(node.searchsorted(self.roots), len(node))
+        return first, node, self.feature[node], threshold, self.child[node].astype(np.int32)
+
     def scores(self, rows: np.ndarray) -> np.ndarray:
-        totals = np.zeros(len(rows))
-        _walk(self.roots, self.feature, self.value, self.child, np.ascontiguousarray(rows, np.float32), totals)
-        return totals
+        blocks = -(-len(rows) // _LANES)
+        padded, totals = np.zeros((blocks * _LANES, rows.shape[1]), np.float32), np.zeros((blocks, _LANES))
+        padded[: len(rows)] = rows
+        columns = padded.reshape(blocks, _LANES, rows.shape[1]).swapaxes(1, 2).copy()
+        _descend(self.roots, *self._splits, self.value, columns, np.empty(_LANES, np.int32), totals)
+        return totals.ravel()[: len(rows)]
 
 
 @bare_kernel
-def _walk(
-    roots: np.ndarray, feature: np.ndarray, value: np.ndarray, child: np.ndarray, rows: np.ndarray, totals: np.ndarray
+def _descend(
+    roots: np.ndarray,
+    first: np.ndarray,
+    node: np.ndarray,
+    feature: np.ndarray,
+    threshold: np.ndarray,
+    child: np.ndarray,
+    value: np.ndarray,
+    columns: np.ndarray,
+    reached: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
-    for tree in range(len(roots)):
-        for row in range(len(rows)):
-            node = roots[tree]
-            while feature[node] >= 0:
-                node = child[node] + (rows[row, feature[node]] > value[node])
-            totals[row] += value[node]
+    """Every split is tried on every row, and moves those that are at its node. That has no branch to mispredict."""
+    for block in range(len(columns)):
+        for tree in range(len(roots)):
+            for lane in range(len(reached)):
+                reached[lane] = roots[tree]
+            for split in range(first[tree], first[tree + 1]):
+                here, limit, values = node[split], threshold[split], columns[block, feature[split]]
+                low, high = child[split], np.int32(child[split] + 1)
+                for lane in range(len(reached)):
+                    onward = high if values[lane] > limit else low
+                    reached[lane] = max(reached[lane], onward if reached[lane] == here else np.int32(0))
+            for lane in range(len(reached)):
+                totals[block, lane] += value[np.uint32(reached[lane])]

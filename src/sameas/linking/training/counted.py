@@ -2,9 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from operator import attrgetter
 from typing import TypeVar
 
 import numpy as np
@@ -14,16 +14,18 @@ from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.linking.calibration.evidence import EvidenceReader
 from sameas.linking.coherence.scoring import local_only
 from sameas.linking.feature_sets import RICH
+from sameas.linking.features.anchors import as_spelt
+from sameas.linking.features.cues import crossings
 from sameas.linking.features.table import local_names
 from sameas.linking.model.weights import Model, built_in, named, vector
-from sameas.linking.passages import passages
+from sameas.linking.passages import in_batches, passages
 from sameas.linking.retrieval import Retriever
 from sameas.linking.shortlist import LocalModel
 from sameas.linking.training.calibration import calibrate_each
-from sameas.linking.training.examples import Example, PrunedExample
+from sameas.linking.training.examples import Example, PrunedExample, gold_rows
 from sameas.linking.training.hinge import Setting, fit_star
 from sameas.linking.training.labels import NIL, Labelled, count_labels, labelled_passages, spans_of, with_labels
-from sameas.linking.training.local_model import fit_cues, fit_local
+from sameas.linking.training.local_model import CueExample, fit_cues, fit_local
 from sameas.linking.training.shrinkage import starting_calibration
 from sameas.runtime.progress import task
 
@@ -34,7 +36,6 @@ _COPIES = 8
 _CALIBRATION_BYTES = 6000
 """For each name."""
 
-Given = TypeVar("Given")
 Made = TypeVar("Made")
 
 
@@ -57,9 +58,9 @@ def train_counted(
     retriever, names = Retriever(kb, RICH, memory, cue_weights, columns), local_names(columns)
     labelled = [part for parts in labelled_passages(retriever, documents, "The linked text") for part in parts]
     labelled = _with_nil_share(labelled, nil_share)
-    examples = _made("Finding candidates", partial(Example.of, retriever), labelled, _example_bytes, room)
+    examples = _made("Finding candidates", Example.of_all(retriever, labelled), len(labelled), _example_bytes, room)
     local = LocalModel(retriever.kb, fit_local(examples, vector(built_in().local, names)))
-    cases = _made("Finding edges", lambda example: example.pruned(local), examples, _case_bytes, room)
+    cases = _made("Finding edges", (example.pruned(local) for example in examples), len(examples), _case_bytes, room)
     del examples
     with task("Learning weights"):
         attention = fit_star(RICH, columns, cases, _SETTING, seed)
@@ -76,15 +77,15 @@ def train_counted(
 
 
 def _made(
-    description: str, make: Callable[[Given], Made], given: Sequence[Given], size: Callable[[Made], float], room: float
+    description: str, making: Iterable[Made], total: int | None, size: Callable[[Made], float], room: float
 ) -> list[Made]:
-    """`make` each of those given in turn, until the results take `room` bytes."""
+    """Take results until they fill `room` bytes."""
     made = []
-    with task(description, len(given)) as advance:
-        for one in given:
-            made.append(make(one))
+    with task(description, total) as advance:
+        for one in making:
+            made.append(one)
             advance(1)
-            if (room := room - size(made[-1])) < 0:
+            if (room := room - size(one)) < 0:
                 break
     return made
 
@@ -100,15 +101,17 @@ def _case_bytes(case: PrunedExample) -> float:
 def _learn_cues(retriever: Retriever, documents: Sequence[Document], room: int, seed: int) -> np.ndarray:
     """Cues are fitted on top of the prior alone: the other features leak the labels of pages that the KB counted."""
 
-    def examples(document: Document) -> list[Example]:
-        parts = with_labels(retriever.kb, document, passages(document["text"], spans_of(document)))
-        return [Example.of(retriever, part, with_crossings=True) for part in parts]
+    def examples() -> Iterator[CueExample]:
+        parts = (p for one in documents for p in with_labels(retriever.kb, one, passages(one["text"], spans_of(one))))
+        for some, batch in in_batches(parts, attrgetter("passage")):
+            pairs = retriever.pairs(batch)
+            gold = gold_rows(np.concatenate([part.gold for part in some]), pairs.owner, pairs.entity)
+            yield CueExample(pairs.owner, gold, as_spelt(pairs)[-1], crossings(pairs))
 
-    def size(examples: list[Example]) -> int:
-        return sum(2 * e.candidates.features.nbytes + 80 * len(e.labelled.passage.word_list) + 8000 for e in examples)
+    def size(example: CueExample) -> int:
+        return sum(part.nbytes for one in example.crossings for part in (*one.traits, *one.cues, one.group))
 
-    made = [example for page in _made("Learning context", examples, documents, size, room) for example in page]
-    return fit_cues(made, [example.candidates["spelt_prior"] for example in made], seed)
+    return fit_cues(_made("Learning context", examples(), None, size, room), seed)
 
 
 def _with_nil_share(labelled: list[Labelled], share: float) -> list[Labelled]:

@@ -1,14 +1,16 @@
 """Labelled documents as passages whose features were computed without their own labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
 from sameas.linking.features.cues import Crossing, crossings
-from sameas.linking.features.pairs import Columns, Pairs
-from sameas.linking.features.table import Candidates, feature_table
+from sameas.linking.features.pairs import Columns
+from sameas.linking.features.table import Candidates, feature_tables
+from sameas.linking.passages import in_batches
 from sameas.linking.retrieval import Retriever
 from sameas.linking.shortlist import LocalModel, Shortlist
 from sameas.linking.training.labels import Labelled
@@ -28,10 +30,16 @@ class Example:
     """Whether the documents most like it were held out with it, rather than random ones."""
 
     @classmethod
-    def of(cls, retriever: Retriever, part: Labelled, with_crossings: bool = False) -> "Example":
-        pairs = Pairs(retriever.resources, part.passage, retriever.find_candidates(part.passage))
+    def of_all(
+        cls, retriever: Retriever, parts: Iterable[Labelled], with_crossings: bool = False
+    ) -> Iterator["Example"]:
         unknown = retriever.taught.memory.unknown if retriever.taught else {}
-        return cls(part, feature_table(pairs), crossings(pairs) if with_crossings else [], unknown)
+        for some, batch in in_batches(parts, attrgetter("passage")):
+            pairs, stop = retriever.pairs(batch), 0
+            crossed = crossings(pairs) if with_crossings else []
+            for part, candidates in zip(some, feature_tables(pairs), strict=True):
+                rows = slice(stop, stop := stop + len(candidates.owner))
+                yield cls(part, candidates, [crossing.of_rows(rows) for crossing in crossed], unknown)
 
     def with_cue_scores(self, scores: Columns) -> "Example":
         return replace(self, candidates=self.candidates.with_features(scores), crossings=[])
@@ -42,7 +50,7 @@ class Example:
 
     @cached_property
     def gold(self) -> np.ndarray:
-        return _gold_rows(self.labelled, self.candidates)
+        return gold_rows(self.labelled.gold, self.candidates.owner, self.candidates.entity)
 
 
 @dataclass(frozen=True)
@@ -57,7 +65,7 @@ class PrunedExample:
 
     @cached_property
     def gold(self) -> np.ndarray:
-        return _gold_rows(self.labelled, self.shortlist.candidates)
+        return gold_rows(self.labelled.gold, self.shortlist.candidates.owner, self.shortlist.candidates.entity)
 
     @cached_property
     def votes(self) -> np.ndarray:
@@ -83,9 +91,9 @@ def accuracy(cases: Sequence[PrunedExample], scores: Iterable[np.ndarray]) -> fl
     return right / max(1, sum(case.labelled.in_kb for case in cases))
 
 
-def _gold_rows(labelled: Labelled, candidates: Candidates) -> np.ndarray:
-    """For each name, the row of its entity, or -1."""
-    rows = np.full(len(labelled.labels), -1)
-    right = (candidates.entity == labelled.gold[candidates.owner]).nonzero()[0]
-    rows[candidates.owner[right]] = right
+def gold_rows(gold: np.ndarray, owner: np.ndarray, entity: np.ndarray) -> np.ndarray:
+    """For each name, the row of its `gold` entity, or -1."""
+    rows = np.full(len(gold), -1)
+    right = (entity == gold[owner]).nonzero()[0]
+    rows[owner[right]] = right
     return rows

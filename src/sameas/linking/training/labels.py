@@ -98,7 +98,7 @@ def count_labels(kb: Segment, examples: Iterable[Labelled], unknown: dict[str, i
         aliases.update({(storable(text), e) for full, short, _, e in seen if e != NIL for text in (full, short)})
         nil.update({key for _, _, key, entity in seen if entity == NIL})
         entities.append(list({entity for *_, entity in seen} - {NIL}))
-        words.append(example.passage.words.words.tolist())
+        words.append(sorted(set(example.passage.word_list)))
     first_entity, entity = flatten(entities)
     first_word, word = flatten(words)
     known, place, uses = np.unique(entity, return_inverse=True, return_counts=True)

@@ -1,13 +1,14 @@
 """Fitting the local model: its linear weights, and the hashed weights of its context cues."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from sameas.linking.features.cues import TABLE_SIZE
+from sameas.linking.features.cues import TABLE_SIZE, Crossing
 from sameas.linking.features.table import LABEL_COLUMNS
 from sameas.linking.training.examples import Example
-from sameas.linking.training.regression import fit_softmax_above
+from sameas.linking.training.regression import fit_softmax_above, softmax_within
 
 _PENALTY = 3.0
 _CUE_EPOCHS, _CUE_RATE, _CUE_DAMPING = 3, 0.07, 0.02
@@ -40,19 +41,29 @@ def fit_local(examples: Sequence[Example], start: np.ndarray, shrinkage: np.ndar
     )
 
 
-def fit_cues(examples: Sequence[Example], base: Sequence[np.ndarray], seed: int) -> np.ndarray:
-    """Weights that correct each example's `base` scores, by AdaGrad on the log-likelihood."""
+class CueExample(NamedTuple):
+    """The candidates of some names, and the scores that the cues are to correct."""
+
+    owner: np.ndarray
+    gold: np.ndarray
+    """For each name, the row of its entity, or -1."""
+    base: np.ndarray
+    crossings: list[Crossing]
+
+
+def fit_cues(examples: Sequence[CueExample], seed: int) -> np.ndarray:
+    """By AdaGrad on the log-likelihood, one step for each example."""
     table, squares = np.zeros(TABLE_SIZE, np.float32), np.full(TABLE_SIZE, _CUE_DAMPING, np.float32)
     random = np.random.default_rng(seed)
     for _ in range(_CUE_EPOCHS):
         for number in random.permutation(len(examples)):
-            example = examples[number]
-            known = example.gold >= 0
+            owner, gold, base, crossings = examples[number]
+            known, sizes = gold >= 0, np.bincount(owner)
             if not known.any():
                 continue
-            scores = base[number] + sum(crossing.scores(table) for crossing in example.crossings)
-            slopes = np.exp(example.candidates.log_softmax(scores)) * known[example.candidates.owner]
-            slopes[example.gold[known]] -= 1
-            for crossing in example.crossings:
+            scores = base + sum(crossing.scores(table) for crossing in crossings)
+            slopes = softmax_within(scores, sizes[sizes > 0]) * known[owner]
+            slopes[gold[known]] -= 1
+            for crossing in crossings:
                 crossing.learn(slopes, _CUE_RATE, table, squares)
     return table

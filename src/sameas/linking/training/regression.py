@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sameas.runtime.jit import bare_kernel
+
 
 def softmax_within(scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     starts = sizes.cumsum() - sizes
@@ -32,19 +34,19 @@ def fit_softmax(
     weights, pull = start.astype(np.float64), np.broadcast_to(penalty, len(start))
     if not len(sizes):
         return weights
-    rows, starts = rows.astype(np.float64, copy=False), sizes.cumsum() - sizes
+    rows, starts = np.ascontiguousarray(rows, np.float64), sizes.cumsum() - sizes
     totals = np.add.reduceat(votes, starts)
 
     def loss(trial: np.ndarray) -> tuple[float, np.ndarray]:
         p = softmax_within(rows @ trial, sizes)
         return pull @ (trial - start) ** 2 / 2 - votes @ np.log(p + 1e-300), p
 
-    current, p = loss(weights)
+    (current, p), centred = loss(weights), np.empty(rows.shape, np.float32)
     for _ in range(40):
         expected = totals.repeat(sizes) * p
         gradient = (expected - votes) @ rows + pull * (weights - start)
-        means = np.add.reduceat(rows * p[:, None], starts)
-        hessian = rows.T @ (rows * expected[:, None]) - means.T @ (means * totals[:, None])
+        _centre(rows, starts + sizes, p, np.sqrt(expected), np.empty(len(start)), centred)
+        hessian = centred.T @ centred
         step = np.linalg.solve(hessian + np.diag(pull), gradient)
         while (trial := loss(weights - step))[0] > current and np.abs(step).max() > 1e-9:
             step /= 2
@@ -53,3 +55,21 @@ def fit_softmax(
         if gain < 1e-5 * current:
             break
     return weights
+
+
+@bare_kernel
+def _centre(
+    rows: np.ndarray, stops: np.ndarray, p: np.ndarray, scales: np.ndarray, mean: np.ndarray, centred: np.ndarray
+) -> None:
+    """Each row less its group's mean under `p`, and scaled. The Hessian is the product of the result with itself."""
+    start = 0
+    for group in range(len(stops)):
+        for column in range(len(mean)):
+            mean[column] = 0
+        for row in range(start, stops[group]):
+            for column in range(len(mean)):
+                mean[column] += p[row] * rows[row, column]
+        for row in range(start, stops[group]):
+            for column in range(len(mean)):
+                centred[row, column] = (rows[row, column] - mean[column]) * scales[row]
+        start = stops[group]

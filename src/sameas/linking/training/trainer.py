@@ -33,7 +33,7 @@ from sameas.linking.training.examples import Example, PrunedExample, accuracy
 from sameas.linking.training.folds import FOLDS, random_folds, topic_folds
 from sameas.linking.training.hinge import Setting, fit_star
 from sameas.linking.training.labels import Labelled, count_labels, labelled_passages
-from sameas.linking.training.local_model import fit_cues, fit_local
+from sameas.linking.training.local_model import CueExample, fit_cues, fit_local
 from sameas.linking.training.shrinkage import LEAST_PASSAGES, is_gain, local_shrinkage, shrinkage, starting_calibration
 from sameas.linking.training.tagging import train_tagger
 from sameas.runtime.parallel import ordered_map, thread_count
@@ -215,7 +215,7 @@ class Trainer:
     def _examples(self, memory: Memory, parts: Iterable[Labelled]) -> list[Example]:
         variants = self._retriever.matcher.variants
         retriever = Retriever(self._kb, self._features, memory, numeric_columns=self._columns, variants=variants)
-        return [Example.of(retriever, part, self._features.learns_local_model) for part in parts]
+        return list(Example.of_all(retriever, parts, self._features.learns_local_model))
 
     def _held_out(self, labelled: list[list[Labelled]]) -> list[list[Example]]:
         """The examples of each topic fold and then of each random fold, with features from the other folds' labels."""
@@ -242,7 +242,8 @@ class Trainer:
 
         def learn(number: int) -> tuple[np.ndarray, list[Columns]]:
             examples = learning[number]
-            table = fit_cues(examples, [example.candidates.features @ base for example in examples], self._seed)
+            cued = [CueExample(e.candidates.owner, e.gold, e.candidates.features @ base, e.crossings) for e in examples]
+            table = fit_cues(cued, self._seed)
             advance(1)
             return table, [scores_of(example.crossings, table) for example in groups[number]]
 

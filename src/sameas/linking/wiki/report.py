@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -27,10 +28,14 @@ def compare(linker: Linker, documents: Iterable[Document]) -> dict[str, Any]:
     An ambiguous mention is one in the KB whose name is an alias of several entities.
     """
     totals, right, common = Counter[str](), Counter[str](), Counter[str]()
-    for document in documents:
-        spans = [(mention["start"], mention["end"]) for mention in document["mentions"]]
-        for gold, answer in zip(document["mentions"], linker.link(document["text"], spans)["mentions"], strict=True):
-            commonest, senses = commonest_sense(linker.kb, answer["text"])
+    documents, senses_of = list(documents), cache(partial(commonest_sense, linker.kb))
+    asked = [
+        {"text": document["text"], "mentions": [{"start": m["start"], "end": m["end"]} for m in document["mentions"]]}
+        for document in documents
+    ]
+    for document, linked in zip(documents, linker.link_all(asked), strict=True):
+        for gold, answer in zip(document["mentions"], linked["mentions"], strict=True):
+            commonest, senses = senses_of(answer["text"])
             kinds = ["all", "nil" if gold["entity"] is None else "in_kb"]
             kinds += ["ambiguous"] if gold["entity"] is not None and senses > 1 else []
             totals.update(kinds)

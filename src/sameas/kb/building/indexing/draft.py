@@ -1,6 +1,6 @@
 """What the stages of indexing share: the tables that they read, the arrays so far, and reading in chunks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from sameas.formats.arrays import from_numpy, string_array, to_numpy
 from sameas.kb.store import segment
-from sameas.kb.workspace import SCHEMAS, Workspace, literal, rows_of, with_columns
+from sameas.kb.workspace import SCHEMAS, Workspace, literal, rows_of
 from sameas.runtime.interruption import holding_the_gil
 from sameas.runtime.progress import notes, task
 
@@ -26,7 +26,8 @@ Stored = TypeVar("Stored")
 CHUNK = 1 << 18
 """About how many numbers are worked on at once."""
 _PROCESS_BYTES, _KEY_BYTES = 300 << 20, 120
-_CHUNK_BYTES = _SMALL_BYTES = 4 << 20
+_CHUNK_BYTES = 4 << 20
+_SMALL_SHARE = 0.005
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Draft:
     tables: Workspace
     work: Workspace
     """The index's own steps and tables."""
-    replaced: Mapping[str, str]
+    prefix: str
+    """With one, the tables that have it replace the usual ones of the source that `tables` is for."""
     facts: dict[str, Any] = field(default_factory=dict)
     """The results of the finished stages, such as the number of entities."""
     database: duckdb.DuckDBPyConnection | None = None
@@ -63,11 +65,17 @@ class Draft:
 
     @contextmanager
     def _connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        with self.tables.connect() as database:
+        with self.tables.connect(views=False) as database:
             for table in SCHEMAS:
-                query = with_columns(table, self.replaced[table]) if table in self.replaced else f"FROM {table}"
-                database.execute(f"CREATE VIEW given_{table} AS {query}")
+                database.execute(f"CREATE VIEW given_{table} AS {rows_of(table, self.given(table))}")
             yield database
+
+    def given(self, table: str) -> list[Path]:
+        parts = self.tables.parts(table)
+        if not self.prefix:
+            return parts
+        own = self.tables.step_folder("").name
+        return [part for part in parts if not part.parent.name.startswith(own)] + self.tables.parts(self.prefix + table)
 
     @contextmanager
     def sharing_a_connection(self) -> Iterator["Draft"]:
@@ -75,7 +83,10 @@ class Draft:
 
         Otherwise each stage has its own connection, and closing it frees DuckDB's memory.
         """
-        if sum(part.stat().st_size for part in self.tables.parts("*")) > _SMALL_BYTES:
+        if (
+            sum(part.stat().st_size for table in SCHEMAS for part in self.given(table))
+            > _SMALL_SHARE * self.tables.memory
+        ):
             yield self
         else:
             with self._connect() as database:
@@ -141,7 +152,9 @@ def trie_of(draft: Draft, query: str, *own_tables: str) -> marisa_trie.Trie:
                 f"about {needed / (1 << 30):.1f} GB, which is more than this build was given."
             )
         with holding_the_gil():
-            return marisa_trie.Trie(key for batch in file.iter_batches() for key in batch[0].to_pylist())
+            trie = marisa_trie.Trie(key for batch in file.iter_batches() for key in batch[0].to_pylist())
+    path.unlink()
+    return trie
 
 
 def numbered(items: Iterable[tuple[str, int]]) -> Iterator[pa.RecordBatch]:

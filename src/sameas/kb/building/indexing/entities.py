@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from sameas.formats.arrays import floats, from_numpy, string_array, to_numpy
 from sameas.kb.building.entity_words import whole_text
-from sameas.kb.building.indexing.draft import Draft, arrays_of, chunks, numbered, spans_of, trie_of
-from sameas.kb.store.bags import Strings, summed_pairs
+from sameas.kb.building.indexing.draft import Draft, chunks, numbered, spans_of, trie_of
+from sameas.kb.store.bags import Strings
 from sameas.kb.store.segment import ENTITY_STRINGS, array_writer, id_code, ragged_writer, save, type_code
 from sameas.kb.workspace import Step, feature_columns
 from sameas.runtime.progress import task
-from sameas.runtime.ragged import offsets, opens_run, starts
+from sameas.runtime.ragged import opens_run, starts
 from sameas.text.words import fold
 
 MOST_POPULAR, _BEST_CONNECTED = 3000, 1500
@@ -44,7 +44,7 @@ def merge_rows(draft: Draft, step: Step) -> None:
     size = draft.facts["entities"]
     type_numbers: dict[str, int] = defaultdict(counter().__next__)
     types, popularity, described = np.zeros(size, np.int32), np.zeros(size), np.zeros(size, bool)
-    word_counts = _write_counted_words(draft, step)
+    word_counts = np.load(draft.work.step_folder("words.sort_counted_words") / "sizes.npy")
     has_text = word_counts > 0
     with draft.connect("ids") as database, ExitStack() as stack:
         features = feature_columns(database, "given_entities")
@@ -83,24 +83,9 @@ def merge_rows(draft: Draft, step: Step) -> None:
     step.facts |= {"texts": int((described | has_text).sum()), "numeric_columns": list(features)}
 
 
-def _write_counted_words(draft: Draft, step: Step) -> np.ndarray:
-    """Write the words that sources counted themselves to the step's folder, and return how many each entity has."""
-    query = """
-        SELECT number, word::INTEGER, count::DOUBLE FROM given_words JOIN own_ids ON text = id
-        WHERE word >= 0 AND count > 0 ORDER BY number"""
-    with (
-        draft.connect("ids") as database,
-        ragged_writer(step.folder, "words", word=np.int32, weight=np.float32) as write,
-    ):
-        for start, stop, rows in chunks(database, query, draft.facts["entities"], "Sorting the words"):
-            entity, word, uses = summed_pairs(*arrays_of(rows))
-            write(offsets(entity - start, stop - start), word, uses)
-    return np.diff(np.load(step.folder / "words.first.npy")).astype(np.int32)
-
-
 def _write_texts(step: Step, start: int, texts: list[str], word_counts: np.ndarray) -> None:
     """Write a row for every entity, in files of about equal work. Each file is one job for a later stage."""
-    work = [len(text) + 20 for text in texts] + 4 * word_counts[start : start + len(texts)].astype(np.int64)
+    work = [len(text) + 20 for text in texts] + 2 * word_counts[start : start + len(texts)].astype(np.int64)
     for begin, end in spans_of(starts(work), _TEXT_BYTES):
         entities = from_numpy(np.arange(start + begin, start + end, dtype=np.int32))
         step.write("texts", pa.Table.from_arrays([entities, string_array(texts[begin:end])], ["entity", "text"]))

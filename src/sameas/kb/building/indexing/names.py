@@ -7,8 +7,9 @@ import marisa_trie
 import numpy as np
 import pyarrow as pa
 
-from sameas.formats.arrays import from_numpy, string_array
+from sameas.formats.arrays import from_numpy, string_array, to_numpy
 from sameas.kb.building.indexing.draft import CHUNK, Draft, arrays_of, batches, chunks, numbered, spans_of, trie_of
+from sameas.kb.store import left_out
 from sameas.kb.store.bags import Strings
 from sameas.kb.store.names import OWN_NAME, WORD_SLOTS, Postings, key_words, own_names, source_bits, word_slots
 from sameas.kb.store.segment import array_writer, ragged_writer
@@ -21,6 +22,7 @@ from sameas.text.languages import ENGLISH
 from sameas.text.words import fold, spelling_code
 
 _NAMES_A_JOB = 20_000
+_MOST_LEFT_OUT = 5_000_000
 _ALIASES = f"""(
     SELECT alias, number, coalesce(count, 0) AS count, {ALIAS_SOURCE} AS label
     FROM given_aliases JOIN own_ids ON text = id WHERE alias <> '')"""
@@ -33,7 +35,9 @@ def fold_aliases(draft: Draft, step: Step) -> None:
         sources = ["names", *sorted(set(labels) - {"names"})]
         bits = " ".join(f"WHEN {literal(source)} THEN {bit}" for source, bit in source_bits(sources).items())
         given = f"SELECT alias, number, count, (CASE label {bits} END)::UINTEGER FROM {_ALIASES}"
-        counted = "SELECT alias, coalesce(occurrences, 0), coalesce(linked, 0) FROM given_occurrences WHERE alias <> ''"
+        counted = """
+            SELECT alias, coalesce(occurrences, 0) AS occurrences, coalesce(linked, 0) AS linked
+            FROM given_occurrences WHERE alias <> ''"""
 
         def jobs() -> Iterator[pa.RecordBatch | tuple[int, int]]:
             yield from spans(size, _NAMES_A_JOB) or [(0, 0)]
@@ -46,6 +50,9 @@ def fold_aliases(draft: Draft, step: Step) -> None:
                 advance(len(rows))
         if scalar(database, "SELECT count(*) FROM given_occurrences"):
             step.write("counted", draft.work.map(_folded_counts, batches(database, counted, _NAMES_A_JOB)))
+        if scalar(database, "SELECT count(*) FROM given_left_out"):
+            lost = batches(database, "SELECT alias, count FROM given_left_out", _NAMES_A_JOB)
+            step.write("left_out", draft.work.map(_folded_counts, lost))
     # A KB of proper names is told from a vocabulary of terms by having few names with a word in lower case.
     step.facts |= {"alias_sources": sources, "proper_names": names >= 1000 and lower < 0.08 * names}
 
@@ -67,7 +74,7 @@ def _folded(draft: Draft, job: pa.RecordBatch | tuple[int, int]) -> tuple[pa.Tab
 
 def _folded_counts(rows: pa.RecordBatch) -> pa.RecordBatch:
     keys = string_array([fold(alias) for alias in rows[0].to_pylist()])
-    return pa.RecordBatch.from_arrays([keys, *rows.columns[1:]], ["key", "occurrences", "linked"])
+    return pa.RecordBatch.from_arrays([keys, *rows.columns[1:]], ["key", *rows.column_names[1:]])
 
 
 def number_keys(draft: Draft, step: Step) -> None:
@@ -75,6 +82,24 @@ def number_keys(draft: Draft, step: Step) -> None:
         keys = trie_of(draft, "SELECT DISTINCT key FROM own_folded WHERE key <> ''", "folded")
         draft.save("names.keys", keys)
         step.write("keys", numbered(keys.iteritems()))
+
+
+def write_left_out(draft: Draft, step: Step) -> None:
+    """Keep the names of what was left out that are also the KB's, and the commonest of the rest."""
+    if not draft.work.parts("left_out"):
+        return
+    totals = "SELECT key, sum(count) AS uses FROM own_left_out WHERE key <> '' GROUP BY key"
+    kept = f"""
+        FROM ({totals}) WHERE key IN (SELECT text FROM own_keys)
+        UNION (FROM ({totals}) ORDER BY uses DESC, key LIMIT {_MOST_LEFT_OUT})"""
+    with task("Numbering the names that were left out"):
+        keys = trie_of(draft, f"SELECT key FROM ({kept})", "left_out", "keys")
+        uses = np.zeros(len(keys), np.float32)
+        with draft.connect("left_out", "keys") as database:
+            for batch in batches(database, kept):
+                uses[[keys[key] for key in batch[0].to_pylist()]] = to_numpy(batch[1])
+    draft.save(left_out.FILES, left_out.LeftOut(keys, uses))
+    step.facts["left_out_names"] = len(keys)
 
 
 def write_postings(draft: Draft, step: Step) -> None:

@@ -1,6 +1,6 @@
 """The entities' bags of words, and the mentions in their texts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
@@ -12,16 +12,19 @@ import pyarrow.parquet as pq
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.kb.building import entity_words
 from sameas.kb.building.indexing.draft import CHUNK, Draft, arrays_of, batches, spans_of
-from sameas.kb.store.bags import Bags, Strings
+from sameas.kb.store.bags import Bags, Strings, stable_order
 from sameas.kb.store.graph import MENTIONS, Graph
 from sameas.kb.store.names import NameIndex
-from sameas.kb.store.segment import Append, Segment, load, ragged_writer, save
+from sameas.kb.store.segment import Append, Segment, ragged_writer, save
 from sameas.kb.store.vocabulary import Vocabulary
 from sameas.kb.workspace import Step
 from sameas.runtime.parallel import spans
-from sameas.runtime.ragged import gather, starts
+from sameas.runtime.progress import task
+from sameas.runtime.ragged import starts
 
 _NAMES_A_JOB = 20_000
+_BYTES_A_SORTED_WORD = 600
+"""The build's memory is divided by this to give the length of a run."""
 
 
 def _bags_writer(draft: Draft, name: str) -> AbstractContextManager[Append]:
@@ -70,44 +73,89 @@ def _texts(path: Path) -> tuple[list[str], np.ndarray]:
     return table["text"].to_pylist(), to_numpy(table["entity"]).astype(np.int64)
 
 
+def sort_counted_words(draft: Draft, step: Step) -> None:
+    """Write the words that sources counted themselves in runs, by entity. One sort would spill them uncompressed."""
+    query = """
+        SELECT number, word::INTEGER, count::FLOAT FROM given_words JOIN own_ids ON text = id
+        WHERE word >= 0 AND count > 0"""
+    sizes = np.zeros(draft.facts["entities"], np.int64)
+    with task("Sorting the words"), draft.connect("ids") as database:
+        for entity, word, count in map(arrays_of, batches(database, query, _run_length(draft))):
+            sizes += np.bincount(entity, minlength=len(sizes))
+            order = stable_order(entity)
+            run = _table_of((entity[order], word[order], count[order]))
+            step.write("runs", run.to_batches(CHUNK // 2))
+    save(sizes, step.folder, "sizes")
+
+
+def _run_length(draft: Draft) -> int:
+    return draft.work.memory // _BYTES_A_SORTED_WORD
+
+
+def _table_of(uses: entity_words.Uses) -> pa.Table:
+    columns = [from_numpy(part.astype(kind)) for part, kind in zip(uses, "iif", strict=True)]
+    return pa.Table.from_arrays(columns, ["entity", "word", "count"])
+
+
+def count_words(draft: Draft, step: Step) -> None:
+    """Write a file of `uses` for each file of texts."""
+
+    def vocabularies() -> Iterator[Vocabulary]:
+        with task("Reading the texts", len(draft.work.parts("texts"))) as advance:
+            for uses, vocabulary in draft.work.map(partial(_uses, draft), _with_counted_words(draft)):
+                step.write("uses", uses)
+                advance(1)
+                yield vocabulary
+
+    draft.save("text_vocabulary", vocabulary := Vocabulary.total(vocabularies()))
+    step.facts["text_words"] = float(vocabulary.uses.sum())
+
+
+def _with_counted_words(draft: Draft) -> Iterator[tuple[Path, entity_words.Uses]]:
+    """Each file of texts with its entities' words. The runs are read for many files at a time."""
+    paths, runs = draft.work.parts("texts"), draft.work.parts("runs")
+    first = starts(np.array([pq.read_metadata(path).num_rows for path in paths], np.int64))
+    before = starts(np.load(draft.work.step_folder("words.sort_counted_words") / "sizes.npy"))[first]
+    for start, stop in spans_of(before, _run_length(draft)):
+        entity, word, count = np.zeros((3, 0), np.int32)
+        if runs:
+            with draft.connect("runs") as database:
+                query = f"FROM own_runs WHERE entity >= {first[start]} AND entity < {first[stop]}"
+                entity, word, count = arrays_of(database.sql(query).to_arrow_table())
+        order = entity.argsort(kind="stable")
+        cuts = entity[order].searchsorted(first[start : stop + 1].astype(np.int32))
+        for number in range(start, stop):
+            rows = order[cuts[number - start] : cuts[number - start + 1]]
+            yield paths[number], (entity[rows] - first[number], word[rows], count[rows])
+
+
+def _uses(draft: Draft, job: tuple[Path, entity_words.Uses]) -> tuple[pa.Table, Vocabulary]:
+    (texts, entities), names = _texts(job[0]), draft.load(Strings, "name")
+    uses = entity_words.text_uses(texts, job[1], [names[entity] for entity in entities.tolist()])
+    return _table_of(uses), Vocabulary.of(*uses[1:])
+
+
 def weigh_texts(draft: Draft, step: Step) -> None:
-    jobs, scratch = draft.work.parts("texts"), draft.work.scratch()
-    vocabulary = Vocabulary.total(draft.map("Reading the texts", partial(_count_words, draft, scratch), jobs))
-    draft.save("text_vocabulary", vocabulary)
-    step.facts["text_words"] = words = float(vocabulary.uses.sum())
+    jobs = list(zip(draft.work.parts("texts"), draft.work.parts("uses"), strict=True))
     with _bags_writer(draft, "text_words") as write_words, _bags_writer(draft, "text_odds") as write_odds:
-        for bags, odds in draft.map("Weighing the texts' words", partial(_text_bags, draft, scratch, words), jobs):
+        for bags, odds in draft.map("Weighing the texts' words", partial(_text_bags, draft), jobs):
             write_words(bags.first, bags.word, bags.weight)
             write_odds(odds.first, odds.word, odds.weight)
 
 
-def _count_words(draft: Draft, scratch: Path, path: Path) -> Vocabulary:
-    texts, entities = _texts(path)
-    counted = load(Bags, draft.work.step_folder("entities.merge_rows"), "words")
-    owner, position = gather(counted.first, entities)
-    given = owner, counted.word[position], counted.weight[position]
-    uses = entity_words.text_uses(texts, given, draft.load(Bags, "name_words"), entities)
-    np.savez(scratch / f"{path.stem}.npz", *(part.astype(kind) for part, kind in zip(uses, "iif", strict=True)))
-    return Vocabulary.of(*uses[1:])
-
-
-def _text_bags(draft: Draft, scratch: Path, words: float, path: Path) -> tuple[Bags, Bags]:
-    with np.load(spilled := scratch / f"{path.stem}.npz") as file:
-        owner, word, count = file.values()
-    spilled.unlink()
+def _text_bags(draft: Draft, job: tuple[Path, Path]) -> tuple[Bags, Bags]:
+    with pq.ParquetFile(job[1]) as file:
+        owner, word, count = arrays_of(file.read(use_threads=False))
     uses, vocabulary = (owner, word, count.astype(float)), draft.load(Vocabulary, "text_vocabulary")
-    return entity_words.text_bags(pq.read_metadata(path).num_rows, uses, vocabulary, draft.facts["texts"], words)
+    rows = pq.read_metadata(job[0]).num_rows
+    return entity_words.text_bags(rows, uses, vocabulary, draft.facts["texts"], draft.facts["text_words"])
 
 
 def find_mentions(draft: Draft, step: Step) -> None:
     """Link the texts of entities whose mentions no source gave. This is slow, so each file of texts is a step."""
     if not draft.facts["texts"]:
         return
-    given, path = np.zeros(draft.facts["entities"], bool), draft.work.scratch() / "given.npy"
-    with draft.connect("ids") as database:
-        for batch in batches(database, "SELECT number FROM own_ids SEMI JOIN given_mentions ON source = text"):
-            given[arrays_of(batch)[0]] = True
-    save(given, path.parent, path.stem)
+    path = draft.work.step_folder("edges.resolve_ids") / "has_mentions.npy"
     steps = {part.stem: partial(_link_texts, draft, path, part) for part in draft.work.parts("texts")}
     draft.work.run_all("Linking the entities' texts", steps)
 
@@ -115,6 +163,8 @@ def find_mentions(draft: Draft, step: Step) -> None:
 def _link_texts(draft: Draft, given: Path, path: Path, step: Step) -> None:
     texts, entities = _texts(path)
     texts = ["" if known else text for text, known in zip(texts, np.load(given, mmap_mode="r")[entities], strict=True)]
+    if not any(texts):
+        return
     source, target, count = entity_words.mentions_in(draft.load(Segment), texts, entities, draft.facts["proper_names"])
     columns = (source.astype(np.int32), target.astype(np.int32), np.full(len(count), MENTIONS, np.int8), count * 1.0)
     arrays = [from_numpy(np.asarray(column)) for column in columns]

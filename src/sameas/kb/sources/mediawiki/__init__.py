@@ -2,10 +2,12 @@
 
 `dump` reads the XML, and `pages` scans each page's `wikitext` into prose and links. `resolving` follows redirects.
 Once all titles are known, `counting` finds aliases and words, and `tables` adds them up to the KB's tables.
+`sample` chooses the articles to keep, and those to train on. Each table is deleted once nothing more will read it.
 """
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -24,13 +26,15 @@ from sameas.kb.sources.mediawiki.counting.tokens import tokenise
 from sameas.kb.sources.mediawiki.dump import Stretch
 from sameas.kb.sources.mediawiki.pages import scan_stretch
 from sameas.kb.sources.mediawiki.resolving import BASE_TITLE, resolve_links, resolve_outward, resolve_titles
-from sameas.kb.sources.mediawiki.tables import kb_queries, write_counts
+from sameas.kb.sources.mediawiki.sample import choose_roles, write_sample
+from sameas.kb.sources.mediawiki.tables import Pages, write_tables
 from sameas.kb.sources.options import Options
 from sameas.kb.workspace import Step, Workspace, scalar
 from sameas.runtime.progress import notes, task
 
 _LEAST_MEMORY = 1 << 30
 _ROWS = 100_000
+_HITS_A_RANGE = 8_000_000
 _PHRASES, _UNPACKED = "phrases.npy", "dump.xml"
 _ALIASES = f"""
     SELECT alias, max(kind)::BIGINT AS kind FROM (
@@ -48,26 +52,50 @@ def recognises(head: bytes) -> bool:
 def extract(paths: list[Path], workspace: Workspace, options: Options) -> None:
     if workspace.memory < _LEAST_MEMORY and not options.updating:
         raise SameasError(f"{paths[0]}: a wiki cannot be built in less than 1GB of memory. Give a larger --memory.")
-    stretches = [stretch for number, path in enumerate(paths) for stretch in _stretches(path, number, workspace)]
-    if len(wikis := sorted({stretch.site.dbname for stretch in stretches if stretch.site.dbname})) > 1:
-        notes.warning(f"The dumps are of different wikis ({', '.join(wikis)}). A title in several is one entity.")
-    capitalises = all(stretch.site.capitalises for stretch in stretches)
-
-    scans = {f"pages-{number}": partial(scan_stretch, stretch, number) for number, stretch in enumerate(stretches)}
-    workspace.run_all("Reading pages", scans)
+    scanned = workspace.run("scanned", partial(_scan, paths, workspace))
+    _delete(workspace, _UNPACKED)
+    capitalises, scans = scanned["capitalises"], scanned["steps"]
     _resolve(workspace, paths[0], capitalises)
     if options.updating:
         workspace.run_sql("outward", partial(resolve_outward, capitalises=capitalises))
+    with task("Choosing pages"):
+        has_draft = workspace.run_sql("roles", partial(choose_roles, options=options))["has_draft"]
+        if options.train:
+            workspace.run_sql("sample", write_sample)
     with task("Gathering names"):
         workspace.run_sql("phrases", _hash_aliases)
         workspace.run_sql("phrase-table", _write_phrase_table)
     counts = {f"counts-{number}": partial(_count, workspace, scan) for number, scan in enumerate(scans)}
     workspace.run_all("Counting words and names", counts)
-    queries = kb_queries()
-    with task("Adding up counts", len(queries)) as advance:
-        for table, query in queries.items():
-            write_counts(workspace, table, query)
-            advance(1)
+    workspace.discard("wiki_pages", "wiki_templates", "wiki_titles", "wiki_articles", "wiki_entries")
+    _delete(workspace, _PHRASES)
+    ranges = _ranges([workspace.facts(name)["hits"] for name in counts])
+    write_tables(workspace, ranges, "", "true", "true" if has_draft else "NOT is_held", "true")
+    if has_draft:
+        write_tables(workspace, ranges, "draft_", "NOT is_hidden", "NOT is_held", "NOT is_held")
+    workspace.discard(
+        *(f"wiki_{table}" for table in ("roles", "links", "names", "phrases", "hits", "words", "contexts"))
+    )
+
+
+def _scan(paths: list[Path], workspace: Workspace, step: Step) -> None:
+    stretches = [stretch for number, path in enumerate(paths) for stretch in _stretches(path, number, workspace)]
+    if len(wikis := sorted({stretch.site.dbname for stretch in stretches if stretch.site.dbname})) > 1:
+        notes.warning(f"The dumps are of different wikis ({', '.join(wikis)}). A title in several is one entity.")
+    scans = {f"pages-{number}": partial(scan_stretch, stretch, number) for number, stretch in enumerate(stretches)}
+    workspace.run_all("Reading pages", scans)
+    step.facts |= {"capitalises": all(stretch.site.capitalises for stretch in stretches), "steps": list(scans)}
+
+
+def _delete(workspace: Workspace, name: str) -> None:
+    for path in workspace.folder.glob(f"steps/*/{name}"):
+        path.unlink()
+
+
+def _ranges(hits: list[int]) -> list[Pages]:
+    """Runs of stretches with a bounded number of occurrences of aliases, given those of each stretch."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(hits) // _HITS_A_RANGE)) + 1
+    return list(pairwise(stretch << 32 for stretch in [0, *cuts.tolist(), len(hits)]))
 
 
 def _stretches(path: Path, number: int, workspace: Workspace) -> list[Stretch]:
@@ -88,7 +116,8 @@ def _unpack(path: Path, step: Step) -> None:
 def _resolve(workspace: Workspace, path: Path, capitalises: bool) -> None:
     with task("Following redirects and links", 2) as advance:
         titles = partial(resolve_titles, capitalises=capitalises, has_templates=bool(workspace.parts("wiki_templates")))
-        facts = workspace.run_sql("titles", titles) if workspace.parts("wiki_pages") else {}
+        has_pages = workspace.is_done("titles") or workspace.parts("wiki_pages")
+        facts = workspace.run_sql("titles", titles) if has_pages else {}
         if not facts.get("articles"):
             skipped, examples = workspace.skipped()
             cause = f" {skipped:,} could not be read, such as {examples[0]}." if skipped else ""
@@ -131,6 +160,7 @@ def _count(workspace: Workspace, scan: str, step: Step) -> None:
     """Count in the pages that the step called `scan` wrote."""
     phrases = phrase_table(workspace)
     counted = [count_pages(pages, phrases) for pages in _pages(workspace.step_folder(scan))]
+    step.facts["hits"] = sum(len(tables["wiki_hits"]) for tables in counted)
     for table in counted[0] if counted else ():
         step.write(table, pa.concat_tables(tables[table] for tables in counted))
 
