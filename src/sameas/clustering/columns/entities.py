@@ -70,6 +70,7 @@ _HINTS = [
 ]
 """For rows whose name does not say what they are. The first that applies wins."""
 _LIFETIME = 25  # birth dates span at least this many years from their 10th to their 90th percentile
+_MOST_BYSTANDERS, _NAMES_A_BYSTANDER = 50, 6
 _MAY_BE_LABELS = (NAME, CATEGORY, DESCRIPTION, TEXT, CITY, REGION, COUNTRY)
 
 
@@ -78,6 +79,20 @@ def entity_called(name: object, place: str) -> Entity:
     if wanted not in list(Entity):
         raise SameasError(f"{place}: the entity {name!r} is unknown. Use auto, or one of {', '.join(Entity)}.")
     return Entity(wanted)
+
+
+def without_bystanders(kinds: Sequence[Kind], samples: Sequence[Sample]) -> list[Kind]:
+    """A few people who recur beside many others, as sales reps do, are a category and not the rows' own names."""
+
+    def is_bystander(kind: Kind, distinct: int) -> bool:
+        rivals = (PERSON, SURNAME, ORGANISATION) if kind is PERSON else (PERSON,)
+        most = max(
+            (sample.distinct for other, sample in zip(kinds, samples, strict=True) if other in rivals), default=0
+        )
+        stands_alone = kind is PERSON or (kind is GIVEN_NAME and SURNAME not in kinds)
+        return stands_alone and distinct <= min(_MOST_BYSTANDERS, most / _NAMES_A_BYSTANDER)
+
+    return [CATEGORY if is_bystander(kind, each.distinct) else kind for kind, each in zip(kinds, samples, strict=True)]
 
 
 def infer_entity(kinds: Sequence[Kind], samples: Sequence[Sample]) -> Entity:

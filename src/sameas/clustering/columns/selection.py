@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sameas.clustering.columns.entities import Entity, in_context, infer_entity, why_irrelevant
+from sameas.clustering.columns.entities import Entity, in_context, infer_entity, why_irrelevant, without_bystanders
 from sameas.clustering.columns.fields import Column, Field
 from sameas.clustering.columns.kinds.general import IGNORED
 from sameas.clustering.columns.kinds.kind import Kind, Trait
@@ -49,6 +49,8 @@ def select_fields(
         samples = [column.sample for column in columns]
         fixed = [next((given[name] for name in names if name in given), None) for names in groups]
         kinds = [kind or recognise(each.sample, each.names[0]) for kind, each in zip(fixed, columns, strict=True)]
+        if entity is None:
+            kinds = [kind or found for kind, found in zip(fixed, without_bystanders(kinds, samples), strict=True)]
         shown = infer_entity(kinds, samples)
         rows_are_events = shown is Entity.EVENT and entity is not None
         if shown is Entity.EVENT and across_files:
