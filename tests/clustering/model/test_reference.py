@@ -1,8 +1,15 @@
 """What `match` learns from the list's own rows."""
 
+from dataclasses import replace
+
+import numpy as np
 import pyarrow as pa
 
 from sameas import Clusterer
+from sameas.clustering.columns.entities import Entity
+from sameas.clustering.constraints.links import Constraints
+from sameas.clustering.domains.records.reference import with_reference
+from sameas.clustering.model.learning import learn
 from tests.clustering.tables import strangers, table
 
 
@@ -29,6 +36,33 @@ def test_duplicates_in_the_list_cost_no_matches():
     moved = PEOPLE.set_column(PEOPLE.column_names.index("street"), "street", PEOPLE["street"][::-1])
     left, right = pa.concat_tables([PEOPLE[:140], moved[140:150]]), [PEOPLE[:400], PEOPLE[250:390], moved[390:400]]
     assert Clusterer().match(left, pa.concat_tables(right))["match"].to_pylist() == list(range(1, 151))
+
+
+def test_a_vague_row_does_not_share_the_match_of_one_of_its_rivals():
+    right = table("name", *(f"{town} Chess Club" for town in ("Alnwick", "Bexley", "Corby", "Dover", "Epsom")))
+    left = pa.concat_tables([right, table("name", "Chess Club", "ALNWICK CHESS CLUB")])
+    assert Clusterer(strictness=-3).match(left, right)["match"].to_pylist() == [1, 2, 3, 4, 5, None, 1]
+
+
+def test_names_that_are_nearer_than_the_lists_own_are_matched():
+    names = [f"{row['last']} {row['town']} Hall" for row in PEOPLE.to_pylist()]
+    left = table(
+        "name", *(name.replace("Hall", new) for name, new in zip(names, ["Events Centre", "Arena"] * 40, strict=False))
+    )
+    right = table("name", *names)
+    domain = Clusterer().options.domain([left, right])
+    problem = domain.encode(replace(Constraints.none(len(domain)), source=(np.arange(len(domain)) >= 80) * 1)).problem
+    learnt, pairs = learn(problem.observed(Entity.THING)), problem.neighbouring_pairs()
+    is_listed = problem.per_record(np.arange(len(domain))) >= 80
+    own = problem.compare(problem.record_of_row[:80], problem.record_of_row[80:160])
+    wary = replace(learnt, prior=learnt.prior - np.quantile(own.scores(learnt.scorer()), 0.9))
+    assert np.mean(own.scores(with_reference(wary, problem, pairs, is_listed).scorer()) > 0) > 0.8
+
+
+def test_strangers_do_not_lower_the_bar():
+    names = [f"{row['last']} {row['town']} Hall" for row in PEOPLE.to_pylist()]
+    names = list(dict.fromkeys(names))
+    assert Clusterer().match(table("name", *names[:150]), table("name", *names[150:]))["match"].null_count >= 145
 
 
 def test_no_match_is_given_that_is_likelier_wrong_than_right():

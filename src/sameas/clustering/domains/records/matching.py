@@ -105,9 +105,10 @@ def match_tables(options: RecordOptions, left_table: Any, right_table: Any, one_
     ends = np.sort([row_of_record[pairs.first], row_of_record[pairs.second]], axis=0)
     candidates = _Candidates(ends[0], ends[1], pairs.scores(scorer))
     paired = labels[candidates.left] == labels[candidates.right]
-    rows, confidence, is_tie, probabilities = _decide(domain, candidates, paired, left_rows, one_to_one)
+    shared = np.zeros(len(paired), bool)
     if not one_to_one:
-        rows, confidence = _shared_with_duplicates(problem, scorer, candidates, rows, confidence, is_tie)
+        candidates, paired, shared = _shared_with_duplicates(problem, scorer, candidates, paired)
+    rows, confidence, is_tie, probabilities = _decide(domain, candidates, paired, shared, left_rows, one_to_one)
     alternatives = _alternatives(candidates, probabilities, rows)
     columns = match_columns(left.table, right.table, domain.rows.id_column, rows, confidence)
     listed = [
@@ -122,16 +123,21 @@ def _probability(log_odds: Any) -> Any:
 
 
 def _decide(
-    domain: RecordDomain, candidates: _Candidates, paired: np.ndarray, left_rows: int, one_to_one: bool
+    domain: RecordDomain,
+    candidates: _Candidates,
+    paired: np.ndarray,
+    shared: np.ndarray,
+    left_rows: int,
+    one_to_one: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """For each left row: its match, that answer's probability, and whether it ties. Last, each candidate's chance."""
     left, right, scores = candidates.left, candidates.right, candidates.scores
     matches, own_score = np.full(left_rows, NO_MATCH), np.full(len(domain.rows), -np.inf)
     matches[left[paired]] = right[paired]
-    own_score[left[paired]] = own_score[right[paired]] = scores[paired]
+    np.maximum.at(own_score, np.stack([left[paired], right[paired]]), scores[None, paired])
 
-    # Given all other answers, a row may be its match, any row that has no better claimant, or none.
-    is_open, has_match = scores > own_score[right] - _TIE, matches[left] != NO_MATCH
+    # Given all other answers, a row may be its match, any row that has no better claimant or can be shared, or none.
+    is_open, has_match = shared | paired | (scores > own_score[right] - _TIE), matches[left] != NO_MATCH
     entity = np.arange(len(domain.rows))
     if (is_open & has_match & ~paired & (scores > own_score[left] - _CLOSE)).any():
         # Duplicates within the right table are one answer, not rivals.
@@ -151,24 +157,24 @@ def _decide(
 
 
 def _shared_with_duplicates(
-    problem: Problem,
-    scorer: Scorer,
-    candidates: _Candidates,
-    matches: np.ndarray,
-    confidence: np.ndarray,
-    is_tie: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """A left row that lost its best match gets it too if it is a duplicate of the winner."""
-    left, right, scores = candidates.left, candidates.right, candidates.scores
-    winner, matches, confidence = np.full(len(problem.record_of_row), NO_MATCH), matches.copy(), confidence.copy()
-    winner[matches[matches != NO_MATCH]] = np.flatnonzero(matches != NO_MATCH)
-    lost = np.flatnonzero((matches[left] == NO_MATCH) & ~is_tie[left] & (winner[right] != NO_MATCH) & (scores > 0))
-    as_duplicates = problem.compare(problem.record_of_row[left[lost]], problem.record_of_row[winner[right[lost]]])
-    support = np.minimum(scores[lost], as_duplicates.scores(scorer))
-    for place in np.argsort(support)[np.sort(support) > 0]:  # the best is written last
-        row = left[lost[place]]
-        matches[row], confidence[row] = right[lost[place]], _probability(support[place])
-    return matches, confidence
+    problem: Problem, scorer: Scorer, candidates: _Candidates, paired: np.ndarray
+) -> tuple[_Candidates, np.ndarray, np.ndarray]:
+    """A left row may share another's match if the two are duplicates. Such a pair is only as sure as that is.
+
+    Gives the candidates, each left row's best among its own pair and those that it may share, and the latter.
+    """
+    left, right, scores = candidates.left, candidates.right, candidates.scores.copy()
+    winner = np.full(len(problem.record_of_row), NO_MATCH)
+    winner[right[paired]] = left[paired]
+    lost = np.flatnonzero(~paired & (winner[right] != NO_MATCH) & (scores > 0))
+    as_duplicates = problem.compare(*problem.record_of_row[[left[lost], winner[right[lost]]]]).scores(scorer)
+    lost, as_duplicates = lost[as_duplicates > 0], as_duplicates[as_duplicates > 0]
+    scores[lost] = np.minimum(scores[lost], as_duplicates)
+    ranked = np.append(np.flatnonzero(paired), lost)
+    ranked = ranked[np.argsort(-scores[ranked], kind="stable")]
+    best, shared = np.zeros((2, len(paired)), bool)
+    best[ranked[np.unique(left[ranked], return_index=True)[1]]], shared[lost] = True, True
+    return _Candidates(left, right, scores), best, shared
 
 
 def _alternatives(
