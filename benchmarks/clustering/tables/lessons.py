@@ -39,7 +39,7 @@ class Lesson:
 
 def lesson(records: RecordSet, prior: Prior) -> Lesson | None:
     domain = Clusterer(**records.options, threads=1).options.domain(records.table)
-    problem, entity, *_ = domain.encode(Links().constraints(domain))
+    problem, entity, _ = domain.encode(Links().constraints(domain))
     if not problem.specs or not len((table := problem.observed(entity)).pairs):
         return None
     model, inputs = first_estimate(table, prior)

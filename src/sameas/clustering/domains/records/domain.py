@@ -95,7 +95,7 @@ class RecordDomain(TableDomain[Clustering]):
         by_file = len(rows.file_names) > 1 and np.array_equal(constraints.source, sorted_distinct(rows.files)[1])
         fields, about, ignored = self.read_columns(rows, by_file)
         problem = Problem(fields, constraints, self.options.settings.threads)
-        return Encoded(problem, about, ignored, fields if self.options.encoder else ())
+        return Encoded(problem, about, ignored)
 
     def read_columns(self, rows: Rows, across_files: bool) -> tuple[list[Field], Model | Entity, dict[str, str]]:
         """The fields, the model or else what a row is, and the ignored columns. On Spark, `rows` are a sample."""
@@ -109,7 +109,7 @@ class RecordDomain(TableDomain[Clustering]):
         return fields, model, {name: "not in the model" for name in rows.columns if name not in used}
 
     def fit(self, encoded: Encoded) -> Fitted:
-        problem, model, ignored, fields = encoded
+        problem, model, ignored = encoded
         neighbours = None
         if not isinstance(model, Model):
             observed = problem.observed(model)
@@ -122,7 +122,7 @@ class RecordDomain(TableDomain[Clustering]):
             return fitted
         from sameas.clustering.domains.records.meanings import with_meanings
 
-        return with_meanings(fitted, fields, self.options.encoder)
+        return with_meanings(fitted, self.options.encoder)
 
     def block(self, fitted: Fitted) -> Candidates:
         if self.start:

@@ -1,11 +1,9 @@
 """Comparing rows by what their names mean, and finding those that mean nearly the same."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from sameas.clustering.columns.fields import Field
 from sameas.clustering.columns.kinds.general import NAME, TEXT
 from sameas.clustering.columns.kinds.publications import TITLE
 from sameas.clustering.domains.records.pairs import Pairs, distinct_pairs
@@ -23,13 +21,13 @@ _CLOSE_CALL, _MOST_CLOSE_CALLS = 2.0, 5000
 _USUAL_SIMILARITY, _USUAL_DEVIATION, _SMOOTHING_PAIRS = 0.65, 0.12, 20
 
 
-def with_meanings(fitted: Fitted, fields: Sequence[Field], encoder: Encoder) -> Fitted:
+def with_meanings(fitted: Fitted, encoder: Encoder) -> Fitted:
     """The first column of names also counts by its meaning.
 
     Names that share words are near in meaning too, and the model has weighed the words. So what counts is how much
     nearer a pair is than the table's close calls are.
     """
-    problem, field = fitted.problem, next((field for field in fields if field.kind in KINDS), None)
+    problem, field = fitted.problem, next((field for field in fitted.problem.fields if field.kind in KINDS), None)
     if field is None:
         notes.warning("--semantic changes nothing here: no column is of the kind %s.", " or ".join(map(str, KINDS)))
         return fitted

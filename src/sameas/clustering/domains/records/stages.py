@@ -1,13 +1,11 @@
 """The values that the stages of clustering records hand on."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.clustering.columns.entities import Entity
-from sameas.clustering.columns.fields import Field
 from sameas.clustering.domains.records.pairs import Pairs, Scorer
 from sameas.clustering.domains.records.problem import Problem
 from sameas.clustering.model.weights import Model
@@ -19,8 +17,6 @@ class Encoded(NamedTuple):
     """The model if there is one already, and otherwise what a row is."""
     ignored: dict[str, str]
     """The columns that are no field of the model, and why."""
-    fields: Sequence[Field] = ()
-    """Kept only for an encoder to read."""
 
 
 @dataclass(frozen=True)
