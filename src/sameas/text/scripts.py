@@ -1,6 +1,7 @@
 """Bringing the folded cells of one column into one script, so that a name meets its Latin spelling."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -10,8 +11,9 @@ from sameas.text.languages import Language
 # These are compiled on first use, since that takes milliseconds. A lone Greek letter is a symbol: 5 μg is not 5 mg.
 _ALPHABETIC = r"[\u0400-\u052f]+|[α-ω]{2,}"
 _HAN, _KANA, _ARABIC = r"[\u3400-\u9fff]", r"[\u3041-\u30ff]", r"[\u0621-\u06d3]+"
+_HAN_NUMBER = "{0}(?: {0})*".format("[〇一二三四五六七八九十廿卅百千]")
 _LATIN_WORD = re.compile(r"\b[a-z]{2,}\b")
-_LEAST_LATIN = 0.02
+_LEAST_LATIN, _LONGEST_NUMBER = 0.02, 30
 
 
 def depends_on_column(cells: Sequence[str]) -> bool:
@@ -31,6 +33,8 @@ def in_one_script(cells: list[str], counts: Sequence[int]) -> list[str]:
     # Japanese reads the same characters otherwise.
     if min(latin, chinese) > _LEAST_LATIN * sum(counts) and not re.search(_KANA, text):
         cells = _in_pinyin(cells)
+    elif re.search(rf"[0-9] {_HAN}", text):
+        cells = re.sub(_HAN_NUMBER, lambda run: str(_han_number(run[0])), text).split("\n")
     return _in_arabic(cells) if re.search(_ARABIC, text) else cells
 
 
@@ -53,6 +57,14 @@ def _in_pinyin(cells: list[str]) -> list[str]:
         return " ".join(parts) if is_pinyin else word[0]
 
     return re.sub(_HAN, lambda sign: _romanised(sign[0]), _LATIN_WORD.sub(split, "\n".join(cells))).split("\n")
+
+
+def _han_number(numerals: str) -> int:
+    """二 七 and 二 十 七 are both 27."""
+    total = digits = 0
+    for value in (int(unicodedata.numeric(numeral)) for numeral in numerals.split()[:_LONGEST_NUMBER]):
+        total, digits = (total, 10 * digits + value) if value < 10 else (total + (digits or 1) * value, 0)
+    return total + digits
 
 
 def _in_arabic(cells: list[str]) -> list[str]:

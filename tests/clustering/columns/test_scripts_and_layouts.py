@@ -108,3 +108,10 @@ def test_only_the_missing_parts_of_one_name_are_joined():
     assert ("name", "first + last") in Clusterer().run([left, spouses]).found.columns
     redundant = table("first,last,name", [(*row[:2], " ".join(row[:2])) for row in PEOPLE])
     assert ("name",) in Clusterer().run([left, redundant]).found.columns
+
+
+def test_han_numerals_become_digits_only_in_a_column_that_has_both():
+    dates = fold_cells(["昭和廿八年四月", "昭和28年4月", "昭和二八年 4月", "昭和二十八年四月", "昭和十八年四月"])
+    *same, other = in_one_script(dates, [1] * 5)
+    assert len(set(same)) == 1 and other not in same
+    assert in_one_script(names := fold_cells(["山田一郎", "三井"]), [1, 1]) == names
