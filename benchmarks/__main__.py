@@ -21,7 +21,8 @@ from benchmarks.common import OUT, ROOT
 SIDE_BY_SIDE = [
     ["sampling.coreference", "sampling.synthetic", "authors.sampling", "authors.sampling --reuse"],
     ["linking.accuracy", "linking.raw_text --reuse", "linking.speed", "linking.paper"],
-    ["linking.fit", "linking.untrained", "linking.few_labels", "linking.few_labels --shipped"],
+    ["linking.fit", "linking.untrained", "linking.few_labels", "linking.few_labels --shipped", "linking.semantic"],
+    ["clustering.joins", "clustering.joins --semantic", "clustering.accuracy --semantic --untimed"],
     ["clustering.review_gain", "clustering.audit", "clustering.live accuracy"],
     ["kb.wiki_accuracy", "authors.accuracy", "nil.accuracy"],
     ["nil.hidden"],

@@ -115,3 +115,21 @@ def test_han_numerals_become_digits_only_in_a_column_that_has_both():
     *same, other = in_one_script(dates, [1] * 5)
     assert len(set(same)) == 1 and other not in same
     assert in_one_script(names := fold_cells(["山田一郎", "三井"]), [1, 1]) == names
+
+
+def test_a_model_number_in_a_title_meets_a_catalogues_columns():
+    titles = [
+        "Sony WH-1000XM5 Wireless Noise Cancelling Headphones - Black",
+        "Bosch Serie 6 SMS6ZCI00G freestanding dishwasher",
+        "Makita 18V cordless drill DHP 482 Z body only",
+        "Canon EOS R50 mirrorless camera",
+    ]
+    offers = pa.table({"title": titles})
+    catalogue = pa.table(
+        {
+            "brand": ["Sony", "Sony", "Bosch", "Bosch", "Makita", "Canon"],
+            "model": ["WH-1000XM4", "WH-1000XM5", "SMS4HCI40G", "SMS6ZCI00G", "DHP482Z", "EOS R5"],
+            "name": [*["Wireless headphones"] * 2, *["Dishwasher"] * 2, "Combi drill", "Mirrorless camera"],
+        }
+    )
+    assert Clusterer().match(offers, catalogue)["match"].to_pylist() == [2, 4, 5, None]
