@@ -165,6 +165,13 @@ def test_stray_keys_and_clicks_change_nothing(tab):
     tab.get_by_role("button", name="Not a name").dblclick()
     assert labels(tab) == [[("Cambridge", IN_ENGLAND)]]
     tab.get_by_role("button", name="Undo").dblclick()
+    tab.clock.pause_at(tab.evaluate("Date.now()") / 1000 + 3600)  # so that these are double taps on any machine
+    press(tab, "Boston", "0", "0")
+    expect(tab.locator(".labelled")).to_have_count(2)
+    press(tab, "Boston", "u", "x", "x")
+    assert labels(tab) == [[("Cambridge", IN_ENGLAND)]]
+    click(tab, "Undo")
+    tab.clock.resume()
     select(tab, "Cambridge lies")
     click(tab, "Add a name")
     expect(tab.get_by_role("dialog")).to_contain_text("overlaps what you labelled")

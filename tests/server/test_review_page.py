@@ -220,6 +220,21 @@ def test_buttons_do_what_they_say_once_and_a_failure_is_in_sight(user, customers
     assert len(json.loads(user.download("Your decisions"))["decisions"]) == 1
     assert user.download("Every row, as CSV").startswith(codecs.BOM_UTF8 + b"id,")
 
+    page.reload()
+    user.wait()
+    # Time stands still, so however busy the machine is, the second press comes at once.
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 3600)
+    for key, is_held, reviewed in [("c", False, 2), ("c", True, 3), ("Enter", True, 4), ("Enter", False, 5)]:
+        user.button("Confirm").focus()
+        for _ in range(2):
+            page.keyboard.down(key)
+            user.wait()
+            page.clock.run_for(1000) if is_held else page.keyboard.up(key)
+        page.keyboard.up(key)
+        page.clock.run_for(1000)
+        expect(user.figures).to_contain_text(f"{reviewed} reviewed")
+    page.clock.resume()
+
     page.set_viewport_size({"width": 800, "height": 400})
     page.route("**/decisions?*", lambda route: route.abort())
     page.mouse.wheel(0, 300)
@@ -227,6 +242,15 @@ def test_buttons_do_what_they_say_once_and_a_failure_is_in_sight(user, customers
     expect(page.get_by_role("alert")).to_contain_text("was not saved")
     expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
     expect(page.locator("#toast")).to_be_empty()
+
+    # A restarted server has a new token.
+    page.unroute("**/decisions?*")
+    page.evaluate("localStorage.setItem('sameas token', 'old')")
+    user.click("Confirm")
+    expect(page.get_by_label("Token")).to_be_visible()
+    expect(page.locator("#toast")).to_contain_text("was not saved")
+    page.context.new_page().goto(user.address)
+    expect(user.figures).to_contain_text("5 reviewed")
 
 
 def test_an_audit_gives_intervals_and_its_answers_are_obeyed_and_learnt_from(user, customers):
@@ -240,6 +264,7 @@ def test_an_audit_gives_intervals_and_its_answers_are_obeyed_and_learnt_from(use
         user.wait()
         a, b = user.ours.all_inner_texts()
         seen.add((a, b))
+        user.ours.first.click()  # or the same key again would be a double tap
         user.page.keyboard.press("y" if entity.get(a, a) == entity.get(b, b) else "n")
         expect(count).to_contain_text(re.compile(rf"\D{len(seen)} of"))
         if len(seen) == 3:

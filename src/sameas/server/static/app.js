@@ -48,6 +48,8 @@ async function start() {
 }
 
 addEventListener("unauthorized", askForToken);
+// After a restart, opening the newly printed address in any tab lets the others in too.
+addEventListener("storage", () => view || start());
 addEventListener("hashchange", () => about && route());
 addEventListener("keydown", (event) => view?.onKey?.(event));
 takeTokenFromAddress();

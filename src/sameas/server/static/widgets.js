@@ -32,6 +32,22 @@ export function shortcut(event) {
   return isTyping || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]") ? null : event.key;
 }
 
+const ECHO_MS = 400;
+let lastKey, lastTime, isLastEcho;
+
+/** Whether the key that is being handled is held, or is the second of a double tap. Like a double click's, it is blind. */
+export const isEcho = () => isLastEcho;
+
+/** However long a key's outcome took, it must be in sight for a moment before that key counts again. */
+export const outcomeShown = () => (lastTime = performance.now());
+
+addEventListener("pointerdown", () => (lastKey = null), true);
+addEventListener("keydown", (event) => {
+  isLastEcho = event.repeat || (event.key === lastKey && performance.now() - lastTime < ECHO_MS);
+  [lastKey, lastTime] = [event.key, performance.now()];
+  if (isLastEcho && ["Enter", " "].includes(event.key) && event.target.matches("button")) event.preventDefault();
+}, true);
+
 /** Call `act` once typing has paused. */
 export function whenPaused(act) {
   let timer;

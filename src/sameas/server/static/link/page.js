@@ -1,7 +1,7 @@
 // The Link view: which text is open, how corrections follow its edits, and undo.
 import { latestOnly, OVERTAKEN } from "../api.js";
 import { counted, el, fill } from "../dom.js";
-import { button, choice, empty, openDialog, problem, shortcut, toast } from "../widgets.js";
+import { button, choice, empty, isEcho, openDialog, problem, shortcut, toast } from "../widgets.js";
 import { Answers } from "./answers.js";
 import { Corrections, tabValue } from "./corrections.js";
 import { Editor } from "./editor.js";
@@ -101,7 +101,8 @@ export class LinkPage {
     const act = key && ({ u: () => this.#undo(), r: () => this.#redo() }[key] ?? this.editor.action(key));
     if (!act) return;
     event.preventDefault();
-    if (!event.repeat) act();
+    // A second X would unmark the next name, and a second digit take its label back.
+    if ("ur".includes(key) ? !event.repeat : !isEcho()) act();
   }
 
   #welcome() {

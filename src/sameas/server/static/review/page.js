@@ -8,7 +8,7 @@ import { downloadDialog, helpDialog, importDialog, outcomesDialog, runDialog, sa
 import { confirming, merging, splitting, toMerge } from "./outcomes.js";
 import { Queue, statusBadge } from "./queue.js";
 import { markFailed, sheetOpener } from "./upload.js";
-import { button, choice, clearToast, empty, problem, searchDialog, shortcut, toast } from "../widgets.js";
+import { button, choice, clearToast, empty, isEcho, outcomeShown, problem, searchDialog, shortcut, toast } from "../widgets.js";
 
 const POLL_MS = 300;
 const DECISIONS_TO_LEARN_FROM = 10;
@@ -76,8 +76,8 @@ export class ReviewPage {
     const act = this.head.isConnected && (always[key] ?? (this.isAuditing ? this.audit.keys[key] : onList[key] ?? (this.card.isConnected && onCluster[key])));
     if (!act) return;
     event.preventDefault();
-    // A held key must not decide on clusters that nobody has seen.
-    if (!event.repeat || !"csmuryn".includes(key)) act();
+    const decides = (this.isAuditing ? "ynj" : "csm").includes(key);
+    if (decides ? !isEcho() : !(event.repeat && "ur".includes(key))) act();
   }
 
   /** Until the server has clusters. Then shows the cluster of `row`, or the first. */
@@ -138,6 +138,7 @@ export class ReviewPage {
       await work();
     } catch (error) {
       if (error === OVERTAKEN) return;
+      if (error.status === 401) return consequence && toast(consequence); // the request for the token has replaced this view
       // Changed in another tab, or the server has restarted.
       if (error.status === 409 || error.status === 503) await this.#wait(this.view.cluster?.rows[0].row);
       this.#fail(error.status === 409 ? "The review had changed or been reopened, so nothing was done. This is how it stands." : consequence + error.message);
@@ -329,6 +330,7 @@ export class ReviewPage {
     this.isChanging = this.work.ariaBusy = this.audit.root.ariaBusy = true;
     await this.#attempt(work, consequence);
     this.isChanging = this.work.ariaBusy = this.audit.root.ariaBusy = false;
+    outcomeShown();
   }
 
   #find() {
