@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from unittest.mock import ANY
 
 import pytest
 
@@ -167,3 +168,28 @@ def test_a_review_of_authors(tmp_path, examples):
         assert not together(session, first["id"], second["id"])
     assert b"spellings" in session.download("merged.csv")
     assert any(session.detail(one["row"], [])["nearby"] for one in session.listing("all", "", 0, 100)["clusters"])
+
+
+def test_a_match_is_that_of_the_command_before_and_after_decisions(tmp_path, customers, examples, sameas):
+    tables = {
+        "visitors.csv": (examples / "visitors.csv").read_text(encoding="utf-8") + "Ana Reyes,0114 496 0001,\n",
+        "customers.csv": customers
+        + "a1,Ana Reyes,ana@example.com,0114 496 0001,9 Moor Road,Hull,1950-02-03\n"
+        + "a2,Ana Reyes,reyes@example.org,0114 496 0001,2 Dock Street,York,1991-10-27\n",
+    }
+    session = several(tmp_path / "review", tables, rows_are="match")
+    for name, text in tables.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+
+    def agreed(*options):
+        assert sameas("match", *(tmp_path / name for name in tables), "-o", tmp_path / "out.csv", *options).code == 0
+        written = list(csv.DictReader(io.StringIO((tmp_path / "out.csv").read_text(encoding="utf-8-sig"))))
+        assert [row | {"reviewed": ANY} for row in written] == table_of(session, "matched.csv")
+        return [(row["match"], row["alternatives"]) for row in written]
+
+    assert agreed() == [("c14", ""), ("c16", ""), ("c19", ""), ("", ""), ("", "a1; a2")]
+    decide(session, "split", 0, 0)
+    decide(session, "confirm", 1)
+    decide(session, "merge", 4, 26)
+    (saved := tmp_path / "decisions.json").write_bytes(session.download("decisions.json"))
+    assert agreed("--decisions", saved) == [("", ""), ("c16", ""), ("c19", ""), ("", ""), ("a2", "")]

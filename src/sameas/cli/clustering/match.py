@@ -47,6 +47,9 @@ def match(
         tuple[str, str] | None,
         typer.Option(metavar="LEFT_ID RIGHT_ID", help="Show why two rows were or were not matched."),
     ] = None,
+    decisions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Decisions from the Review view of `sameas serve`.")
+    ] = None,
     strictness: Strictness = 0.0,
     id_column: IdColumn = None,
     ignore: Ignore = None,
@@ -73,16 +76,21 @@ def match(
     from sameas.cli.clustering.cluster_view import say_columns, show_explanation
     from sameas.cli.clustering.match_view import show_matches
     from sameas.cli.compiling import sampler_compiled_ahead
+    from sameas.clustering.constraints.decisions import Decisions
     from sameas.clustering.constraints.labels import Given
     from sameas.clustering.domains.records.clusterer import Clusterer
     from sameas.clustering.domains.records.matching import match_tables
+    from sameas.clustering.domains.records.reviewed_matches import obeying
     from sameas.formats.tables.io import ReadOptions, check_writable, write_table
     from sameas.text.messages import counted
 
     files, output = chosen_tables([left, right], tables, queries), chosen_output(output, output_table, replace)
     if len(files) != 2:
         raise SameasError("match takes two tables. Give --table or --query once for each database.")
-    check_writable(output, [*files, model])
+    if decisions and one_to_one:
+        raise SameasError("--decisions come from a review, where rows may share a match. Leave out --one-to-one.")
+    check_writable(output, [*files, model, decisions])
+    reviewed = Decisions.of(decisions) if decisions else None
     with reporting(quiet), sampler_compiled_ahead(threads):
         inputs = TableFiles(files, sheets, ReadOptions(encoding=encoding, separator=separator, header_row=header_row))
         first, second = (Given(*named) for named in inputs.read().items())
@@ -100,6 +108,8 @@ def match(
             threads=threads,
         )
         matches = match_tables(clusterer.options, first, second, one_to_one)
+        if reviewed:
+            matches = obeying(matches, reviewed)
         explanation = matches.explain(*explain) if explain else None
         if not quiet:
             say_columns(matches.found)

@@ -121,8 +121,7 @@ class Decisions:
             stream.write(self.encoded())
 
     def as_labels(self, rows: Rows) -> Given:
-        """As left,right,match."""
-        return _pair_table(self.name, _pairs(self.within(rows)))
+        return labels_of(self.name, self.within(rows))
 
     def as_clusters(self, rows: Rows) -> Given:
         """As id,cluster."""
@@ -226,6 +225,11 @@ def settle(groups: dict[str, set[str]], decision: Decision) -> None:
     groups.update(dict.fromkeys(joined, joined))
     if decision.action == "split" and len(decision.apart_from) == 1:
         groups.setdefault(decision.apart_from[0], set(decision.apart_from))
+
+
+def labels_of(name: str, made: Sequence[Decision]) -> Given:
+    """As left,right,match."""
+    return _pair_table(name, _pairs(made))
 
 
 def _groups(made: Sequence[Decision]) -> dict[str, set[str]]:

@@ -4,12 +4,13 @@ import codecs
 import tempfile
 from pathlib import Path
 
+from sameas.clustering.domains.records.reviewed_matches import with_clusters
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy
 from sameas.formats.tables.io import with_columns, write_table
 from sameas.formats.tables.layout import free_name
 from sameas.server.review.clusters import ReviewedClusters
-from sameas.server.review.matches import matched_table
+from sameas.server.review.matches import MatchClustering
 from sameas.server.review.tables import Tables
 
 
@@ -26,9 +27,11 @@ def download(name: str, clusters: ReviewedClusters, tables: Tables) -> bytes:
             elif path.stem == "merged":
                 write_table(result.merged(), path)
             else:
-                table = (
-                    matched_table(result, tables.named, tables.id_column) if path.stem == "matched" else result.table
-                )
+                if path.stem == "matched" and isinstance(result, MatchClustering):
+                    first, _ = tables.named.values()
+                    table = with_clusters(result.matches, result.clusters, is_reviewed).added_to(first)
+                else:
+                    table = result.table
                 flags = {free_name("reviewed", table.column_names): from_numpy(is_reviewed[: len(table)])}
                 write_table(with_columns(table, flags), path)
         except SameasError as error:

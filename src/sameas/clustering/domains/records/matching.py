@@ -46,15 +46,26 @@ class Matches:
     is_tie: np.ndarray  # [left rows]: different right rows fit equally well, so none was chosen
     alternatives: dict[int, dict[int, float]]
     """For some left rows, the other right rows that they may be and their probabilities, the likeliest first."""
-    _added: pa.Table
+    _left: pa.Table
+    _right: pa.Table
+    decided: frozenset[int] = frozenset()
+    """The left rows whose answers are a reviewer's."""
 
     def added_to(self, left: Any) -> Any:
         """The left table, of the same kind, with the answers."""
-        result = with_columns(left, dict(zip(self._added.column_names, self._added.columns, strict=True)))
+        rows = self.found.rows
+        added = _match_columns(self._left, self._right, rows.id_column, self.rows, self.confidence)
+        listed = [
+            "; ".join(rows.ids[other].as_py() for other in self.alternatives.get(row, ()))
+            for row in range(len(self.rows))
+        ]
+        name = free_name("alternatives", [*self._left.column_names, *added.column_names])
+        added = added.append_column(name, string_array(listed))
+        result = with_columns(left, dict(zip(added.column_names, added.columns, strict=True)))
         if not isinstance(left, pa.Table):
             return result
         # The fields' metadata holds a workbook's number formats.
-        schema = pa.schema([*left.schema, *self._added.schema], left.schema.metadata)
+        schema = pa.schema([*left.schema, *added.schema], left.schema.metadata)
         return pa.Table.from_arrays(result.columns, schema=schema)
 
     def explain(self, left_id: object, right_id: object) -> Explanation:
@@ -63,7 +74,9 @@ class Matches:
         evidence, score = weigh(rows, self.found.fitted.problem, self.found.fitted.scorer, row, other)
         match, others = int(self.rows[row]), self.alternatives.get(row, {})
         probability = others.get(other, min(float(_probability(score)), _LEAST_ALTERNATIVE))
-        if match == other:
+        if row in self.decided:
+            probability, reason = float(match == other), "a review decided on this row"
+        elif match == other:
             probability, reason = float(self.confidence[row]), "the evidence favours it"
         elif score <= 0:
             reason = "the evidence is against it"
@@ -110,12 +123,7 @@ def match_tables(options: RecordOptions, left_table: Any, right_table: Any, one_
         candidates, paired, shared = _shared_with_duplicates(problem, scorer, candidates, paired)
     rows, confidence, is_tie, probabilities = _decide(domain, candidates, paired, shared, left_rows, one_to_one)
     alternatives = _alternatives(candidates, probabilities, rows)
-    columns = match_columns(left.table, right.table, domain.rows.id_column, rows, confidence)
-    listed = [
-        "; ".join(domain.rows.ids[other].as_py() for other in alternatives.get(row, ())) for row in range(left_rows)
-    ]
-    name = free_name("alternatives", [*left.table.column_names, *columns.column_names])
-    return Matches(found, rows, confidence, is_tie, alternatives, columns.append_column(name, string_array(listed)))
+    return Matches(found, rows, confidence, is_tie, alternatives, left.table, right.table)
 
 
 def _probability(log_odds: Any) -> Any:
@@ -188,7 +196,7 @@ def _alternatives(
     return alternatives
 
 
-def match_columns(
+def _match_columns(
     left: pa.Table, right: pa.Table, id_column: str | None, matches: np.ndarray, confidence: np.ndarray
 ) -> pa.Table:
     """What to add to the left table: the match's id or row number, the confidence, and the match's other columns."""
