@@ -322,7 +322,10 @@ def test_the_api_page_shows_every_route_with_examples_that_work(page, server):
         given = dict(zip(flags[::2], flags[1::2], strict=True))
         headers = dict([given["-H"].split(": ")]) if given else {}
         answer = server.request("POST" if given else "GET", address, content=given.get("-d"), headers=headers)
-        assert answer.status_code == 200, address
+        if "/api/state/" in address:
+            assert "Start it with --state" in answer.json()["error"], address
+        else:
+            assert answer.status_code == 200, address
 
 
 def test_a_saved_link_view_works_with_no_server(page, tmp_path, markup):
