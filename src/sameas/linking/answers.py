@@ -104,8 +104,18 @@ class Answerer:
                 reason = f"both tied to {self._label(shared)[1]}" if shared >= 0 else "related names"
             spans = names[j].spans
             start, end = spans[max(0, bisect_left(spans, names[number].spans[0]) - 1)]
-            found = {"start": start, "end": end, "text": names[j].text, "entity": self._label(supporter)[0]}
-            focus.append(found | {"weight": weight, "support": support, "edge": reason})
+            text, id = names[j].text, self._label(supporter)[0]
+            focus.append(
+                {
+                    "start": start,
+                    "end": end,
+                    "text": text,
+                    "entity": id,
+                    "weight": weight,
+                    "support": support,
+                    "edge": reason,
+                }
+            )
 
     def _describe_direct(self, entity: int, position: int) -> str:
         """The wording of a direct edge. `position` is its place in the graph, among the edges of either end."""

@@ -18,7 +18,8 @@ def one_edit_away(word: str) -> list[str]:
     for cut in range(1, len(word) + 1):
         head, tail = word[:cut], word[cut:]
         forms += [head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]]
-        forms += [head + letter + rest for letter in ascii_lowercase for rest in (tail, tail[1:])]
+        for rest in (tail, tail[1:]):
+            forms += (head + f"{rest} {head}".join(ascii_lowercase) + rest).split(" ")
     return forms
 
 

@@ -89,9 +89,9 @@ def code(token: str) -> int:
     return zlib.crc32(storable(token).encode()) & 0x7FFFFFFE | (not token.isalpha() and any(map(str.isdigit, token)))
 
 
-def letter_codes(words: list[str]) -> dict[int, str]:
-    """Words of letters alone, by their `code`. Most are guessed spellings, so they bypass its cache."""
-    return {zlib.crc32(word.encode()) & 0x7FFFFFFE: word for word in words}
+def letter_codes(words: list[str]) -> list[int]:
+    """The `code` of words of letters alone. Most are guessed spellings, so they bypass its cache."""
+    return [checksum & 0x7FFFFFFE for checksum in map(zlib.crc32, " ".join(words).encode().split(b" "))]
 
 
 @lru_cache(_CACHED_WORDS)

@@ -19,7 +19,7 @@ def frozen(values: np.ndarray, dtype: type | None = None) -> np.ndarray:
 
 
 def stable_order(numbers: np.ndarray) -> np.ndarray:
-    """A stable `argsort` of 31-bit numbers, by a plain sort, which NumPy does with vector instructions."""
+    """A stable `argsort` of 32-bit numbers, by a plain sort, which NumPy does with vector instructions."""
     return np.sort(numbers.astype(np.int64) << 32 | np.arange(len(numbers))) & 0xFFFFFFFF
 
 

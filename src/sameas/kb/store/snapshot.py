@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -97,20 +98,24 @@ class Snapshot:
         ranked.sort(key=lambda entity: not fold(kb.name[entity]).startswith(prefix))
         return [self._describe(entity) for entity in ranked[:limit]]
 
+    @cached_property
+    def _relation_names(self) -> list[str]:
+        return [self.segment.relation_names[number] for number in range(len(self.segment.relation_names))]
+
     def _describe(self, entity: int) -> dict[str, Any]:
         kb = self.segment
         stated = span(kb.relations.first, entity)
         pairs = zip(kb.relations.relation[stated].tolist(), kb.relations.target[stated].tolist(), strict=True)
         relations = [
-            {"relation": kb.relation_names[relation], "target": kb.ids.restore_key(target), "name": kb.name[target]}
+            {"relation": self._relation_names[relation], "target": kb.ids.restore_key(target), "name": kb.name[target]}
             for relation, target in pairs
         ]
         return {
             "id": kb.ids.restore_key(entity),
             "name": kb.name[entity],
-            "type": kb.type_names[kb.type[entity]] or None,
+            "type": kb.type_names[kb.type.item(entity)] or None,
             "description": kb.description[entity] or None,
-            "popularity": float(kb.popularity[entity]) if kb.rated[entity] else None,
+            "popularity": kb.popularity.item(entity) if kb.rated.item(entity) else None,
             "wikidata": kb.wikidata[entity] or None,
             "relations": sorted(relations, key=lambda relation: relation["relation"]),
         }

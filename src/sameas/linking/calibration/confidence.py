@@ -42,14 +42,14 @@ def nil_features(shortlist: Shortlist, scored: Scored, unknown: dict[str, int], 
     candidates = shortlist.candidates
     best = candidates.best(scored.scores)
     names = [shortlist.passage.names[number] for number in candidates.owner[best].tolist()]
-    support = np.maximum(scored.support[best], 0)
+    support, of_best = np.maximum(scored.support[best], 0), candidates.features[best]
     overlap = (candidates["text_overlap"] + candidates["neighbour_overlap"] + candidates["name_overlap"])[best]
     features = np.ones((len(best), len(NIL_FEATURES) - 1))
     # High if the KB describes the entity, and the text shares no words and no edges with it.
     features[:, 1] = candidates["described"][best] * np.exp(-overlap / _SLIGHT_OVERLAP - support)
-    features[:, 3:-5] = candidates.features[best][:, _COLUMNS]
+    features[:, 3:-5] = of_best[:, _COLUMNS]
     # A term that is merely like an alias may be a synonym; a proper name is usually someone else.
-    is_loose = ~candidates.features[best][:, _CLOSE_MATCH_COLUMNS].any(1)
+    is_loose = ~of_best[:, _CLOSE_MATCH_COLUMNS].any(1)
     features[:, 2] = is_loose * [name.text.istitle() and not name.definition for name in names]
     features[:, -5] = np.log1p(support)
     features[:, -4] = np.exp(shortlist.log_p[best])

@@ -83,7 +83,9 @@ class NameMatcher:
         return hits
 
     def _antecedent_hits(self, name: Name, longer: str) -> list[int]:
-        if self.derives and has_model_number(name.text):  # "XR-200" is not short for "XR-200 Pro"
+        if (
+            self.derives and not name.text.isalpha() and has_model_number(name.text)
+        ):  # "XR-200" is not short for "XR-200 Pro"
             return []
         if (hits := self._hits(longer, Route.ANTECEDENT)) or not self.derives:
             return hits

@@ -40,8 +40,8 @@ class Variants:
         return found
 
     def _best(self, keys: list[str], keep: int = _KEPT) -> list[int]:
-        numbers = [self._keys[key] for key in dict.fromkeys(keys) if key in self._keys]
-        return sorted(numbers, key=lambda number: -self._standing.item(number))[:keep]
+        numbers = [number for number in map(self._keys.get, dict.fromkeys(keys)) if number is not None]
+        return sorted(numbers, key=self._standing.item, reverse=True)[:keep]
 
     def _prominent_from(self, start: str) -> list[str]:
         return self._prominent[bisect_left(self._prominent, start) : bisect_left(self._prominent, start + "\U0010ffff")]
@@ -109,8 +109,10 @@ class Variants:
         """As in "Madison" for Madison County: names with one more word."""
         start = f"{key} "
         found = [n for other, n in islice(self._keys.iteritems(start), _KEYS_READ) if " " not in other[len(start) :]]
+        if not found:
+            return []
         most_shared = sorted(found, key=lambda number: (postings := self._postings(number)).start - postings.stop)
-        return list({*most_shared[:2], *sorted(found, key=lambda number: -self._standing.item(number))[:2]})
+        return list({*most_shared[:2], *sorted(found, key=self._standing.item, reverse=True)[:2]})
 
     def shorter(self, key: str) -> list[int]:
         """As in "Greer Station" for Greer: the longest names at either end."""

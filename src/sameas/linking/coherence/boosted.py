@@ -14,6 +14,7 @@ from sameas.linking.passages import Name
 from sameas.linking.shortlist import Shortlist
 from sameas.runtime.jit import bare_kernel
 
+_WIDTH = len(EDGE_FEATURES)
 _POOLS = ("attended", "expected", "strongest")
 _COMPARED = (
     "similar",
@@ -107,8 +108,9 @@ def _pool(
             likelihood = np.float32(belief[b])
             if weight == 0 and likelihood < 1e-3:
                 continue
-            for column in range(features.shape[1]):
-                expected = likelihood * features[e, column]
-                pooled[a, 0, column] += weight * features[e, column]
-                pooled[a, 1, column] += expected
-                pooled[a, 2, column] = max(pooled[a, 2, column], expected)
+            edge, attended, expected, strongest = features[np.uint64(e)], pooled[a, 0], pooled[a, 1], pooled[a, 2]
+            for column in range(_WIDTH if weight else 0):
+                attended[column] += weight * edge[column]
+            for column in range(_WIDTH):
+                expected[column] += likelihood * edge[column]
+                strongest[column] = max(strongest[column], likelihood * edge[column])

@@ -1,7 +1,7 @@
 """The edges between a passage's candidates, and their features.
 
-Edges come from a hash join. Each candidate's join keys are its own entity, its neighbours and the words of its name, so
-only pairs with a key in common are visited.
+Edges come from a sort-merge join. Each candidate's keys are its own entity, its neighbours and the words of its name,
+so only pairs with a key in common are visited.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sameas.inference.attention.star import CandidateGraph
+from sameas.kb.store.bags import stable_order
 from sameas.kb.store.graph import INDIRECT, LINKS, MENTIONS, OUTWARD, RELATIONS
 from sameas.kb.store.segment import Segment
 from sameas.linking.features.pairs import name_words
@@ -90,21 +91,22 @@ def find_edges(kb: Segment, passage: Passage, candidates: Candidates) -> Edges:
     word_row, words, weights, is_extra = name_words(kb, entity, owner, candidates.mention_words)
     rows = np.concatenate([np.arange(size), row, word_row])
     order = rows.argsort(kind="stable")
-    keys = np.concatenate([entity, graph.neighbour[position], -1 - words])[order]
+    ends = np.concatenate([entity, graph.neighbour[position]])
+    keys = np.concatenate([ends, -1 - words])[order]
     roles = np.concatenate([np.full(size, _ITSELF), np.arange(len(row)), np.where(is_extra, _EXTRA_WORD, _SAID_WORD)])
-    idf = 1 / np.log(3 + graph.degree(np.concatenate([entity, graph.neighbour[position]])))
+    idf = 1 / np.log(3 + graph.degree(ends))
     joined = (offsets(rows, size), rows[order], keys, roles[order], np.concatenate([idf, weights])[order])
     # For each candidate: its IDF, the norm of its neighbours, and whether it matches its name exactly.
     about = np.stack([idf[:size], 1 / np.sqrt(graph.searched[entity] + 1), candidates["named"] + candidates["taught"]])
     qualifier = np.array([name.qualifier for name in passage.names])
 
     counts, kind = graph.counts[position], graph.kind[position]
+    by_key, run = stable_order(keys), np.empty((len(keys), 2), np.uint32)
     capacity = size * min(size, _EXPECTED_EDGES)
     while True:
         first, target = np.zeros(size + 1, np.int64), np.empty(capacity, np.int32)
         features, reason = np.empty((capacity, _WIDTH), np.float32), np.empty((capacity, 2), np.int64)
-        heads, chain = np.full(2 << len(keys).bit_length(), -1), np.empty(len(keys), np.int64)
-        if _join(*joined, owner, counts, kind, heads, chain, np.full(size, -1), first, target, features, reason):
+        if _join(*joined, by_key, run, owner, counts, kind, np.full(size, -1), first, target, features, reason):
             break
         capacity *= 4
     total = first[-1]
@@ -121,11 +123,11 @@ def _join(
     keys: np.ndarray,
     roles: np.ndarray,
     weights: np.ndarray,
+    by_key: np.ndarray,
+    run: np.ndarray,
     owner: np.ndarray,
     counts: np.ndarray,
     kind: np.ndarray,
-    heads: np.ndarray,
-    chain: np.ndarray,
     edge_to: np.ndarray,
     first: np.ndarray,
     target: np.ndarray,
@@ -133,17 +135,21 @@ def _join(
     reason: np.ndarray,
 ) -> bool:
     """Gather each pair's raw evidence. False if `target` has too little room."""
-    mask, total = len(heads) - 1, 0
-    for i in range(len(keys)):
-        slot = keys[i] * 2654435761 >> 12 & mask
-        chain[i], heads[slot] = heads[slot], i
+    total = start = 0
+    for stop in range(1, len(keys) + 1):
+        if stop == len(keys) or keys[by_key[stop]] != keys[by_key[start]]:
+            for place in range(start, stop):
+                run[by_key[place], 0], run[by_key[place], 1] = start, stop
+            start = stop
+    # Unsigned indices spare Numba's check for negative ones.
     for a in range(len(owner)):
+        name = owner[a]
         for i in range(first_key[a], first_key[a + 1]):
-            following = heads[keys[i] * 2654435761 >> 12 & mask]
-            while following >= 0:
-                j, following = following, chain[following]
-                b, mine, theirs = rows[j], roles[i], roles[j]
-                if keys[j] != keys[i] or owner[b] == owner[a] or (mine == _SAID_WORD and theirs == _SAID_WORD):
+            mine, weight = roles[i], weights[i]
+            for place in range(np.int64(run[i, 1]) - 1, np.int64(run[i, 0]) - 1, -1):
+                j = np.uint64(by_key[np.uint64(place)])
+                b, theirs = np.uint64(rows[j]), roles[j]
+                if owner[b] == name or (mine == _SAID_WORD and theirs == _SAID_WORD):
                     continue
                 if edge_to[b] < first[a]:
                     if total == len(target):
@@ -152,9 +158,9 @@ def _join(
                     for column in range(_WIDTH):
                         features[total, column] = 0
                     total += 1
-                e = edge_to[b]
+                e = np.uint64(edge_to[b])
                 if mine < _ITSELF:
-                    features[e, _NAMES_ALIKE if mine == theirs else _NAME_HOLDS] += weights[i] * weights[j]
+                    features[e, _NAMES_ALIKE if mine == theirs else _NAME_HOLDS] += weight * weights[j]
                 elif mine == _ITSELF and theirs == _ITSELF:
                     features[e, SAME] = 1
                 elif mine == _ITSELF or theirs == _ITSELF:
@@ -167,12 +173,13 @@ def _join(
                         features[e, INHERITED] = kind[position] & INDIRECT > 0
                         features[e, _INSIDE] = mine >= 0 and kind[position] == OUTWARD
                 else:
-                    if kind[mine] & kind[theirs] & OUTWARD:
-                        column = _COUSINS if (kind[mine] | kind[theirs]) & INDIRECT else _FEW_SIBLINGS
-                        if weights[i] > features[e, column]:
-                            features[e, column] = weights[i]
-                    if not (kind[mine] | kind[theirs]) & INDIRECT:
-                        features[e, _SHARED] += weights[i]
+                    my_kind, their_kind = kind[np.uint64(mine)], kind[np.uint64(theirs)]
+                    if my_kind & their_kind & OUTWARD:
+                        column = _COUSINS if (my_kind | their_kind) & INDIRECT else _FEW_SIBLINGS
+                        if weight > features[e, column]:
+                            features[e, column] = weight
+                    if not (my_kind | their_kind) & INDIRECT:
+                        features[e, _SHARED] += weight
                     # Neighbours come in order of falling degree, so the last is the rarest and the one to show.
                     reason[e, 1] = keys[i]
         first[a + 1] = total
@@ -192,7 +199,7 @@ def _finish(
     """From raw evidence to features."""
     for a in range(len(owner)):
         for e in range(first[a], first[a + 1]):
-            b, edge = target[e], features[e]
+            b, edge = np.uint64(target[e]), features[np.uint64(e)]
             if edge[SAME]:
                 for column in range(SAME + 1, _WIDTH):
                     edge[column] = 0

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.kb.store.bags import Bags
+from sameas.kb.store.layers import places
 from sameas.kb.store.names import alias_prior
 from sameas.kb.store.segment import Segment
 from sameas.linking.candidates.finder import Matches
@@ -76,5 +77,4 @@ def name_words(
     words = kb.name_words.word[position]
     in_mention = np.sort(owners_of(mention_words[0]) << 31 | mention_words[1])
     asked = owner[row] << 31 | words
-    is_extra = in_mention.searchsorted(asked) == in_mention.searchsorted(asked, "right")
-    return row, words, kb.name_words.weight[position], is_extra
+    return row, words, kb.name_words.weight[position], places(in_mention, asked) < 0
