@@ -42,7 +42,7 @@ ALONE = [
     "linking.scaling",
     "linking.scaling --entities 1000000",
     "kb.wiki_speed",
-    "kb.wiki_memory --copies 10",
+    "kb.wiki_memory",
     "kb.scale",
     "sampling.scale",
     "server.load",
