@@ -4,7 +4,12 @@ import re
 from importlib import import_module
 from types import ModuleType
 
-_PASSWORD = re.compile(r"(\w\w:[/\\]+[^\s:/@]*:)\S+(?=@)|(\bpassword=)\S+", re.IGNORECASE)
+# A password may have spaces, so it runs on to the ": " that ends a name in a message.
+_SECRET = r"(?:\S|(?<!:) )+"
+_PASSWORD = re.compile(
+    rf"(\w\w:[/\\]+[^\s:/@]*:){_SECRET}(?=@)|(\bpassword ?=)(?:\s*'(?:\\.|[^'\\])*'|{_SECRET}?(?=: |$))",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 class SameasError(ValueError):

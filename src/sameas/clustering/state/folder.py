@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ DATABASE_FILE = "state.sqlite"
 _LOCK = "state.lock"
 _MARK = "state.saved"
 """Tells a state whose file has been lost from a new one."""
+_ADDRESS = re.compile(r"[\w+]{2,}:[/\\]")
 _PRIVATE_FOLDER, PRIVATE_FILE = 0o700, 0o600
 # The footer has the whole file's CRC-32 after this, as eight hexadecimal digits that count as zeros.
 _CRC_LABEL, _NO_CRC = b"sameas file crc32 ", b"0" * 8
@@ -38,6 +40,8 @@ def locked(folder: StrPath) -> Iterator[None]:
     import filelock  # slow to import, and most runs have no state
 
     path = Path(folder)
+    if _ADDRESS.match(os.fspath(folder)):  # or a folder would be named after its password
+        raise SameasError("A state is kept in a folder on a local disk, not at an address. Name a folder.")
     if path.exists() and not path.is_dir():
         raise SameasError(f"{folder}: this is a file. Give the state a folder of its own.")
     path.mkdir(_PRIVATE_FOLDER, parents=True, exist_ok=True)
