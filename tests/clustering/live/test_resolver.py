@@ -43,6 +43,29 @@ def test_a_search_gives_the_cluster_with_reasons_and_stores_nothing(resolver):
     assert resolver.search(PERPETUA) == resolver.search({}) == resolver.changes() == []
 
 
+@pytest.mark.parametrize("crowd", [12, 1000])
+def test_a_given_name_or_a_town_alone_is_no_match(tmp_path, crowd):
+    again = [row | {"id": f"{row['id']} again", "street": ""} for row in CROWD[:7]]
+    with made(tmp_path, [*CROWD[:crowd], *again, ADA]) as resolver:
+        ada = resolver.find("ada").cluster
+        for columns in (["first"], ["last"], ["town"], ["town", "postcode"], ["born"]):
+            row = {column: ADA[column] for column in columns}
+            assert sum(match.probability for match in resolver.search(row)) < 0.5
+            one, other = (resolver.add(row | {"id": name}) for name in ("one", "other"))
+            assert len({ada, one.cluster, other.cluster}) == 3 and one.confidence < 1
+            resolver.remove("one"), resolver.remove("other")
+        for columns in (["email"], ["phone"], ["first", "last"]):
+            row = {column: ADA[column] for column in columns}
+            assert [match.id for match in resolver.search(row) if match.probability > 0.5] == ["ada"]
+            assert resolver.add(row | {"id": "one"}).cluster == ada
+            resolver.remove("one")
+
+
+def test_a_whole_row_is_no_match_for_a_stored_given_name(resolver):
+    bare = resolver.add({"id": "bare", "first": "Perpetua"})
+    assert resolver.search(PERPETUA)[0].probability < 0.5 and resolver.add(PERPETUA).cluster != bare.cluster
+
+
 def test_clusters_that_fit_equally_share_the_probability(tmp_path):
     twins = [ADA, ADA | {"id": "twin"}]
     Clusterer().run(pa.Table.from_pylist(CROWD + twins), state=tmp_path, cannot_link=[("ada", "twin")])

@@ -1,16 +1,18 @@
 """The few stored rows that bear on a change, scored and sampled as a batch run does the whole table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from sameas.clustering.constraints.links import NO_SOURCE, Constraints
+from sameas.clustering.domains.records.encoding.encoder import Counter
 from sameas.clustering.domains.records.problem import NEIGHBOURS, Problem
 from sameas.clustering.domains.records.sampling import candidates_around, sample_clusters
 from sameas.clustering.domains.records.stages import Fitted
+from sameas.clustering.live.coincidence import highest_log_odds
 from sameas.clustering.live.reading import fields_of
 from sameas.clustering.live.setup import Setup
 from sameas.clustering.live.storage.database import Database
@@ -57,8 +59,8 @@ class Neighbourhood:
         number = {0: NO_SOURCE}
         sources = np.array([number.setdefault(member.source, len(number) - 1) for member in members])
         constraints = Constraints(sources, pairs[pairs[:, 2] > 0, :2], pairs[pairs[:, 2] == 0, :2])
-        counter = partial(self.index.counts, usual=self.setup.usual_row_rarity, further=further or {})
-        return Problem(fields_of([each.forms for each in members], self.setup.model.fields), constraints, 1, counter)
+        fields = fields_of([each.forms for each in members], self.setup.model.fields)
+        return Problem(fields, constraints, 1, self._counter(further or {}))
 
     def settle(self, touched: list[int], edited: int = 0, claim: int = UNPLACED) -> list[Change]:
         """Resample the clusters of some rows, and those that they could join; and save the outcome.
@@ -96,7 +98,8 @@ class Neighbourhood:
         self, members: list[Member], clusters: np.ndarray, touched: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each row's label, which is negative if its cluster is not in question, and its confidence."""
-        fitted = Fitted(self.problem(members), self.setup.model, self.setup.scorer, {})
+        stored = self.index.size()
+        fitted = Fitted(self._without_chance_copies(members, clusters, stored), self.setup.model, self.setup.scorer, {})
         source, leader = fitted.problem.constraints.source, fitted.problem.constraints.leader
         grouped = list(zip(leader[source != NO_SOURCE].tolist(), source[source != NO_SOURCE].tolist(), strict=True))
         if len(set(grouped)) < len(grouped):
@@ -108,5 +111,32 @@ class Neighbourhood:
         assert candidates.chosen is not None
         if candidates.chosen[fitted.problem.record_of_row].sum() == 1:  # a stranger, which needs no sampler
             return np.where(touched, 0, -1), np.ones(len(members))
-        sampled = sample_clusters(fitted, candidates, self.setup.settings)
-        return sampled.labels, sampled.confidence
+        # Pairs that could well agree by chance are not proposed, unless they are together already.
+        problem, pairs, initial = fitted.problem, candidates.pairs, candidates.initial
+        assert initial is not None
+        highest = highest_log_odds(problem, pairs.first, pairs.second, stored)
+        is_weak = (highest <= 0) & ((initial[pairs.first] != initial[pairs.second]) | (initial[pairs.first] < 0))
+        sampled = sample_clusters(fitted, candidates._replace(pairs=pairs[~is_weak]), self.setup.settings)
+        # A row that this leaves alone may still be half of a pair, which it overlaps by two thirds.
+        weak, labels = pairs[is_weak], sampled.labels
+        odds = np.exp(np.minimum(weak.scores(fitted.scorer), highest[is_weak]))
+        odds = np.bincount(np.append(weak.first, weak.second), np.tile(odds, 2), problem.count)[problem.record_of_row]
+        is_alone = np.bincount(labels + 1)[labels + 1] == 1
+        return labels, (sampled.confidence * (1 - is_alone * odds / (1 + odds) / 3)).round(3)
+
+    def _without_chance_copies(self, members: list[Member], clusters: np.ndarray, stored: int) -> Problem:
+        """Exact copies are sampled as one, but two rows that say only "Anna" are no likelier one for being equal."""
+        problem = self.problem(members)
+        record, given = problem.record_of_row, problem.constraints
+        is_weak = highest_log_odds(problem, record, record, stored) <= 0
+        is_weak[given.must_link] = False
+        is_alone = np.bincount(clusters + 1)[clusters + 1] == 1
+        if not (is_copy := is_weak & is_alone & (np.bincount(record)[record] > 1)).any():
+            return problem
+        # A source of its own makes a row a record of its own, and keeps it from nothing.
+        own = given.source.max() + 1 + np.arange(len(members))
+        constraints = replace(given, source=np.where(is_copy & (given.source == NO_SOURCE), own, given.source))
+        return Problem(problem.fields, constraints, 1, self._counter({}))
+
+    def _counter(self, further: Mapping[int, int]) -> Counter:
+        return partial(self.index.counts, usual=self.setup.usual_row_rarity, further=further)

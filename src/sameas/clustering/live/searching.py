@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sameas.clustering.domains.records.reasons import weigh
+from sameas.clustering.live.coincidence import highest_log_odds
 from sameas.clustering.live.neighbourhood import Member, Neighbourhood
 from sameas.clustering.live.reading import sources_of
 from sameas.clustering.live.storage import cells
@@ -51,9 +52,12 @@ def search(around: Neighbourhood, given: cells.Cells, row: Rows, limit: int) -> 
             distinct = sorted({each.record: each for each in rows}.values(), key=lambda each: each.record not in near)
             members += distinct[:: -(-len(distinct) // _MEMBERS_COMPARED)]
     problem = around.problem(members, {} if copies else dict.fromkeys(terms.tolist(), 1))
-    scores = problem.compare(*np.broadcast_arrays(*np.split(problem.record_of_row, [1]))).scores(setup.scorer)
+    pairs = problem.compare(*np.broadcast_arrays(*np.split(problem.record_of_row, [1])))
+    scores = pairs.scores(setup.scorer)
     ids, cluster_of = np.unique([member.cluster for member in members[1:]], return_inverse=True)
-    log_odds = np.bincount(cluster_of, scores) / np.bincount(cluster_of)
+    highest = np.full(len(ids), -np.inf)
+    np.maximum.at(highest, cluster_of, highest_log_odds(problem, pairs.first, pairs.second, around.index.size()))
+    log_odds = np.minimum(np.bincount(cluster_of, scores) / np.bincount(cluster_of), highest)
     probabilities = np.exp(log_odds - np.logaddexp.reduce(log_odds, initial=0))
 
     likeliest = [

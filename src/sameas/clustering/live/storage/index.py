@@ -93,6 +93,11 @@ class Index:
         """The record's number, if it is stored."""
         return self.database.column("SELECT record FROM records WHERE digest = ?", int(digests_of([record])[0]))
 
+    def size(self) -> int:
+        """The number of records."""
+        total = int(total_terms(self.fields)[-1])
+        return sum(self.database.column("SELECT count FROM terms WHERE term = ?", total))
+
     def terms(self, record: str) -> np.ndarray:
         return terms_of_records([record], self.fields)[0]
 
