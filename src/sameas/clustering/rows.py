@@ -50,7 +50,7 @@ class Rows:
 
     @property
     def described(self) -> str:
-        return ", ".join(self.file_names) or "the table"
+        return ", ".join(filter(None, self.file_names)) or "the table"
 
     @property
     def file_column(self) -> str | None:
@@ -256,6 +256,7 @@ def _stacked(tables: Sequence[pa.Table]) -> pa.Table:
 
 def formatted_like(tables: Sequence[pa.Table], columns: Mapping[str, Column]) -> pa.Table:
     """A table of these columns with their namesakes' metadata, by which a workbook's numbers go back as numbers."""
+    tables = [table for table in tables if len(table)] or tables
     metadata = {field.name: field.metadata for table in tables for field in table.schema if field.metadata}
     for name in [name for name, own in metadata.items() if DECLARED in own]:
         # A database's type may be too narrow for the values of another table.

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import random
 import shutil
+from contextlib import closing
 
 import pyarrow as pa
 import pytest
@@ -11,6 +12,8 @@ import pytest
 from sameas import Clusterer, Resolver, SameasError
 from sameas.clustering.domains.records.domain import RecordDomain
 from sameas.clustering.live.batch import store
+from sameas.clustering.live.batch.store import RecordStore
+from sameas.clustering.live.storage.database import Database
 from sameas.clustering.state.folder import read_state, write_state
 from sameas.formats.storage.versions import STATE
 from tests.clustering.live.rows import (
@@ -155,7 +158,40 @@ def test_a_live_cell_that_does_not_fit_its_columns_type_is_kept_as_text(tmp_path
     Clusterer().run(table, state=tmp_path)
     with Resolver(tmp_path) as resolver:
         resolver.add(ADA | {"visits": "007"})
-    assert Clusterer().run(table[:0], state=tmp_path, add=True).table["visits"].to_pylist() == ["1"] * 50 + ["007"]
+        resolver.add(HOME)
+    visits = Clusterer().run(table[:0], state=tmp_path, add=True).table["visits"].to_pylist()
+    assert visits == ["1"] * 50 + ["007", None]
+
+
+def test_a_live_value_is_spelt_as_its_column_spells_it(tmp_path):
+    moment = datetime.datetime(2025, 3, 1, 9, tzinfo=datetime.UTC)
+    stored = {"flag": 1, "owed": decimal.Decimal("7.50"), "seen": moment, "weight": 2.5, "ok": True, "note": None}
+    table = pa.Table.from_pylist([row | stored for row in CROWD[:20]])
+    Clusterer().run(table, state=tmp_path)
+    given = {"flag": True, "owed": 7.5, "seen": "2025-03-01T10:00:00+01:00", "weight": "2.50", "ok": 1}
+    with Resolver(tmp_path) as resolver:
+        resolver.add(CROWD[0] | given | {"note": float("nan")})
+        assert resolver.changes() == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"ignore": ["phone", "town"]}, {"distinct_within": "town", "strictness": 2}, {"key": ["phone", "email"]}],
+)
+def test_the_options_of_a_first_version_are_worked_out(tmp_path, options):
+    clusterer, new, old = Clusterer(**options), tmp_path / "new", tmp_path / "old"
+    found = clusterer.run(CUSTOMERS, state=new)
+    with closing(RecordStore(new)) as store:
+        stored = store.read(clusterer.options.domain(CUSTOMERS).rows, add=False)
+    manifest = {name: stored.manifest[name] for name in ("id_column", "learnt_from", "settings", "links", "model")}
+    old.mkdir()
+    table = stored.table.drop_columns(["row", "checksum", "record", "digest", "source"])
+    write_state(old, STATE, table, manifest | {"version": 1, "next_cluster": 100})
+    with Resolver(old) as resolver:
+        assert [resolver.find(name).cluster for name in table["id"].to_pylist()] == found.clusters.tolist()
+    with closing(Database(old)) as database, database.reading():
+        kept = [database.manifest()[name] for name in ("settings", "source_column", "strictness")]
+    assert kept == [manifest["settings"], options.get("distinct_within"), options.get("strictness", 0)]
 
 
 def test_a_first_version_with_unknown_options_needs_one_batch_run(tmp_path):

@@ -2,6 +2,7 @@ import datetime
 import gzip
 import json
 import traceback
+import uuid
 from decimal import Decimal
 from pathlib import Path
 
@@ -290,6 +291,8 @@ def test_python_reads_a_database_wherever_it_takes_a_path(shop, examples, caplog
         "postgresql://{host}/postgres?user=ana&password=a&{secret}",
         "mysql://ana:{secret}@{host}/shop",
         "host={host} password={secret}",
+        "host={host} password='a {secret}'",
+        "postgresql://{host}/postgres?password=a {secret}",
     ],
 )
 def test_a_password_is_in_no_message_or_traceback(sameas, server, examples, spelling):
@@ -300,10 +303,40 @@ def test_a_password_is_in_no_message_or_traceback(sameas, server, examples, spel
     for command in commands:
         ran = sameas(*command)
         assert (ran.code, SECRET in ran.out + ran.err) == (2, False), ran.err
-    for call in (library.cluster, library.KnowledgeBase.build, read_table):
+    for call in (library.cluster, library.KnowledgeBase.build, read_table, library.Clusterer, library.Resolver):
         with pytest.raises(SameasError) as raised:
             call(address)
         assert SECRET not in "".join(traceback.format_exception(raised.value))
+
+
+def test_an_address_is_no_folder_for_a_state(examples, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(SameasError, match="Name a folder"):
+        library.Clusterer().run(examples / "customers.csv", state=f"postgresql://ana:{SECRET}@127.0.0.1:1/shop")
+    assert not list(tmp_path.glob("postgres*"))
+
+
+@only("postgres", "duckdb")
+def test_stored_and_live_rows_keep_the_databases_types(sameas, shop, tmp_path):
+    shop.sql(
+        "CREATE TABLE firms (id uuid, name varchar(12), tags text[], wait interval, owed numeric(8, 2))",
+        f"INSERT INTO firms VALUES ('{uuid.UUID(int=1)}', 'Nordic AB', ARRAY['a b', '', NULL], '3 days 01:30:00', 7.5)",
+        f"INSERT INTO firms VALUES ('{uuid.UUID(int=2)}', 'Kaya', NULL, NULL, NULL)",
+    )
+    command = ["cluster", shop.address, "--state", tmp_path / "state", "-o", f"{shop.address}#found", "--replace"]
+    adding = [*command, "--add", "--query", "SELECT * FROM firms WHERE name = 'Kaya'"]
+    assert sameas(*command, "--table", "firms").code == 0
+    with library.Resolver(tmp_path / "state") as resolver:
+        (values,) = shop.sql("SELECT * FROM firms WHERE name = 'Nordic AB'")
+        row = dict(zip(["id", "name", "tags", "wait", "owed"], values, strict=True))
+        resolver.add(row)
+        assert resolver.changes() == []
+        resolver.add(row | {"id": uuid.UUID(int=3)})
+        assert sameas(*adding).code == 0 and shop.types("found")[:5] == shop.types("firms")
+        assert shop.sql("SELECT tags, wait, owed FROM found WHERE name = 'Nordic AB'") == [values[2:]] * 2
+        resolver.add({"id": "web-1", "name": "Longer than twelve"})
+    assert sameas(*adding).code == 0 and shop.types("found")[2:5] == shop.types("firms")[2:]
+    assert shop.sql("SELECT name FROM found WHERE id = 'web-1'") == [("Longer than twelve",)]
 
 
 @only("postgres")

@@ -134,12 +134,18 @@ def object_parts(name: str, column: Column) -> dict[str, pa.Array]:
 def of_one_type(columns: list[pa.ChunkedArray]) -> list[pa.ChunkedArray]:
     """Cast columns so that they can be concatenated: to their shared type, else to JSON if one is, else to text."""
     kinds = [column.type for column in columns if column.null_count < len(column)] or [columns[-1].type]
+    if all(map(pa.types.is_decimal, kinds)):
+        kinds = [max(kinds, key=lambda kind: (kind.scale, kind.precision))]
     if len(set(kinds)) == 1 or (len({kind.id for kind in kinds}) == 1 and _has_inner_type(kinds[-1])):
         with suppress(pa.ArrowException):
             return [_cast(column, kinds[-1]) for column in columns]
     if any(map(is_json, columns)):
         return [column if is_json(column) else _as_json(column) for column in columns]
-    return [pa.chunked_array([written_text(column)]) for column in columns]
+    return [pa.chunked_array([with_nulls_of(column, written_text(column))]) for column in columns]
+
+
+def with_nulls_of(column: Column, texts: pa.Array) -> pa.Array:
+    return pc.if_else(single_chunk(column.is_valid()), texts, pa.nulls(len(texts), texts.type))
 
 
 def _has_inner_type(kind: pa.DataType) -> bool:

@@ -67,13 +67,22 @@ def stored(found: FoundRecords, links: Links, fingerprint: str, learnt_from: int
 
 def stored_table(own: dict[str, pa.Array], inputs: pa.Table) -> pa.Table:
     """The layout of a `Stored`. `own` has at least each row's file, id, cluster and confidence."""
-    return pa.table(own | {_INPUT_PREFIX + name: inputs[name] for name in inputs.column_names})
+    table = pa.table(own)
+    for field, column in zip(inputs.schema, inputs.columns, strict=True):
+        table = table.append_column(field.with_name(_INPUT_PREFIX + field.name), column)
+    return table
 
 
 def rows_of(stored: Stored) -> Rows:
     table = stored.table
-    inputs = {name[len(_INPUT_PREFIX) :]: table[name] for name in table.column_names if name.startswith(_INPUT_PREFIX)}
-    return Rows(pa.table(inputs), single_chunk(table["file"]), single_chunk(table["id"]), stored.manifest["id_column"])
+    inputs = table.select([name for name in table.column_names if name.startswith(_INPUT_PREFIX)])
+    inputs = inputs.rename_columns([name.removeprefix(_INPUT_PREFIX) for name in inputs.column_names])
+    return Rows(
+        inputs.replace_schema_metadata(),
+        single_chunk(table["file"]),
+        single_chunk(table["id"]),
+        stored.manifest["id_column"],
+    )
 
 
 def _model_of(stored: Stored) -> Model:

@@ -3,8 +3,11 @@
 import base64
 import datetime
 import json
+import math
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import msgspec
@@ -12,7 +15,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sameas.formats.arrays import Column, arrow_copy, single_chunk, string_array
-from sameas.formats.tables.cells import cell_text, is_json, is_string, json_value, text_column, written_text
+from sameas.formats.tables.cells import (
+    cell_text,
+    is_json,
+    is_string,
+    json_value,
+    text_column,
+    with_nulls_of,
+    written_text,
+)
+from sameas.formats.tables.databases.columns import DECLARED, array_text, declared_type, interval_text
 from sameas.runtime.parallel import spans
 
 Cells = dict[str, str]
@@ -43,7 +55,7 @@ def _texts(column: Column) -> list[str | None]:
     if _is_binary(column.type):
         return [None if value is None else value.decode("latin-1") for value in column.to_pylist()]
     texts = written_text(column) if _is_nested(column.type) else text_column(column)
-    return pc.if_else(single_chunk(column.is_valid()), texts, pa.nulls(len(texts), texts.type)).to_pylist()
+    return with_nulls_of(column, texts).to_pylist()
 
 
 def as_json(table: pa.Table) -> list[str]:
@@ -63,18 +75,43 @@ def from_json(text: str) -> Cells:
 
 
 def from_values(row: Mapping[str, Any], schema: pa.Schema) -> Cells:
-    """From Python values under the schema's names."""
+    """From Python values under the schema's names, spelt as the same values are when a batch run reads them."""
 
-    def text(value: Any, kind: pa.DataType) -> str:
+    def text(value: Any, field: pa.Field) -> str:
+        kind = field.type
         if isinstance(value, bytes) and _is_binary(kind):
             return value.decode("latin-1")
-        written = json_value(value) if _is_nested(kind) else cell_text(value)
-        return written.encode(errors="backslashreplace").decode()
+        if _is_nested(kind):
+            written = json_value(value)
+        elif isinstance(value, list | tuple) and (declared_type(field, "postgres") or "").endswith("[]"):
+            written = array_text(value)
+        elif isinstance(value, datetime.timedelta) and DECLARED in (field.metadata or {}) and kind == pa.string():
+            written = interval_text(value)
+        else:
+            written = cell_text(int(value) if isinstance(value, bool) and _is_number(kind) else value)
+        return _respelt(written.encode(errors="backslashreplace").decode(), kind)
 
-    return {field.name: text(row[field.name], field.type) for field in schema if _is_given(row.get(field.name))}
+    return {field.name: text(row[field.name], field) for field in schema if _is_given(row.get(field.name))}
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def _respelt(text: str, kind: pa.DataType) -> str:
+    """As its type writes it, as "7.50" for "7.5", unless that loses something, such as the zeros of "007"."""
+    is_number = _is_number(kind) and not re.match(r"\+|-?0\d", text)
+    if is_number or pa.types.is_timestamp(kind) or pa.types.is_boolean(kind):
+        with suppress(pa.ArrowException, ValueError, ArithmeticError):
+            (own,) = _texts(_cast(string_array([text]), kind))
+            if own and (not is_number or Decimal(own) == Decimal(text)):
+                return own
+    return text
 
 
 def _is_given(value: Any) -> bool:
+    if isinstance(value, float):
+        return not math.isnan(value)
     return type(value).__name__ not in ("NoneType", "NAType", "NaTType")  # the last two are pandas' nulls
 
 
@@ -128,7 +165,10 @@ def parsed_table(rows: Sequence[str], schema: pa.Schema) -> pa.Table:
 def with_types(texts: pa.Table, schema: pa.Schema) -> pa.Table:
     """A column stays text if its type cannot hold every cell as it is, as when a live row gave "007" for a number."""
     columns = [_typed(column, field.type) for column, field in zip(texts.columns, schema, strict=True)]
-    fields = [field.with_type(column.type).with_nullable(True) for column, field in zip(columns, schema, strict=True)]
+    fields = [
+        field.with_nullable(True) if column.type == field.type else pa.field(field.name, column.type)
+        for column, field in zip(columns, schema, strict=True)
+    ]
     return pa.Table.from_arrays(columns, schema=pa.schema(fields))
 
 

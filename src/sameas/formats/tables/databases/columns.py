@@ -1,6 +1,8 @@
 """Columns between Arrow and SQL."""
 
+import datetime
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -54,6 +56,25 @@ def declared_type(field: pa.Field, engine: str) -> str | None:
 def sql_type(kind: pa.DataType) -> str:
     """As PostgreSQL calls it."""
     return next((name for name, fits in _SQL_TYPES.items() if fits(kind)), "TEXT")
+
+
+def array_text(value: Any) -> str:
+    """A list as PostgreSQL writes an array."""
+    if value is None:
+        return "NULL"
+    if isinstance(value, list | tuple):
+        return "{" + ",".join(map(array_text, value)) + "}"
+    text = cell_text(value)
+    if text and text.upper() != "NULL" and not re.search(r'[{},"\\\s]', text, re.ASCII):
+        return text
+    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+
+
+def interval_text(value: datetime.timedelta) -> str:
+    """As PostgreSQL and DuckDB write it: "3 days 01:30:00"."""
+    days, _, clock = str(value).rpartition(", ")
+    clock = clock.zfill(15).rstrip("0") if value.microseconds else clock.zfill(8)
+    return f"{days} {clock}".removesuffix(" 00:00:00").strip()
 
 
 def as_json(texts: Column) -> pa.Array:

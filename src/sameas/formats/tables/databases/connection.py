@@ -28,7 +28,7 @@ class Connection(ABC):
     def column_types(self, table: pa.Table) -> list[str]:
         """For CREATE TABLE."""
 
-    def emptied(self, quoted_name: str, table: pa.Table) -> bool:
+    def emptied(self, quoted_name: str, names: list[str], types: list[str]) -> bool:
         """Empty a table that is to be replaced by this one, if that is better than dropping it."""
         return False
 

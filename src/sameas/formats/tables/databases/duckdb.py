@@ -40,9 +40,16 @@ class Database(Connection):
         return as_json(column) if kind == "JSON" else column
 
     def column_types(self, table: pa.Table) -> list[str]:
-        declared = [declared_type(field, "duckdb") for field in table.schema]
-        inferred = self.driver.from_arrow(_numbered(table)).types
-        return [str(self.driver.sqltype(own) if own else kind) for own, kind in zip(declared, inferred, strict=True)]
+        rows = self.driver.from_arrow(_numbered(table))
+        types = list(map(str, rows.types))
+        for at, field in enumerate(table.schema):
+            if (declared := declared_type(field, "duckdb")) and (own := str(self.driver.sqltype(declared))) != types[
+                at
+            ]:
+                # A row that was added live may have any text, as for a UUID.
+                misfits = rows.filter(f"c{at} IS NOT NULL AND TRY_CAST(c{at} AS {own}) IS NULL")
+                types[at] = types[at] if misfits.limit(1).fetchall() else own
+        return types
 
     def insert(self, quoted_name: str, table: pa.Table) -> None:
         self.driver.register("sameas_rows", _numbered(table))

@@ -105,19 +105,19 @@ def _check_place(place: DatabaseTable) -> None:
 def _create(connection: Connection, place: DatabaseTable, table: pa.Table) -> str:
     """Gives the new table's quoted name."""
     assert place.table is not None
-    tables = _tables(connection)
+    tables, types = _tables(connection), connection.column_types(table)
     if name := tables.get(place.table) if place.engine == "postgres" else _find(tables, place.table):  # by case or not
         if not place.may_replace:
             raise SameasError(
                 f"{place}: this table exists. Choose another name, or pass --replace (in Python, replace=True)."
             )
-        if connection.emptied(name, table):
+        if connection.emptied(name, table.column_names, types):
             return name
         connection.driver.execute(f"DROP TABLE {name}")
     else:
         schema, _, rest = place.table.partition(".")
         is_qualified = rest and (schema,) in connection.driver.execute(connection.SCHEMAS).fetchall()
         name = quoted(schema, rest) if is_qualified else quoted(place.table)
-    columns = map("{} {}".format, map(quoted, table.column_names), connection.column_types(table))
+    columns = map("{} {}".format, map(quoted, table.column_names), types)
     connection.driver.execute(f"CREATE TABLE {name} ({', '.join(columns)})")
     return name

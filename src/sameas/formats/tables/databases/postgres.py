@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sameas.errors import import_extra
+from sameas.formats.tables.cells import is_string
 from sameas.formats.tables.databases.columns import as_json, declared_type, quoted, sql_rows, sql_type, table_read
 from sameas.formats.tables.databases.connection import Connection
 from sameas.formats.tables.databases.places import DatabaseTable
@@ -21,6 +22,7 @@ _BLOCK_BYTES = 1 << 26
 _SPELLINGS = """SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC; SET LOCAL IntervalStyle = postgres;
     SET LOCAL bytea_output = hex; SET LOCAL extra_float_digits = 3"""
 _TYPE_NAME = re.compile(r'[\w ."(),\[\]]+')
+_TEXT_TYPE = re.compile(r"text|character(?: varying)?(?:\((\d+)\))?")
 _ARROW_TYPES = {
     "smallint": pa.int16(),
     "integer": pa.int32(),
@@ -78,16 +80,26 @@ class Database(Connection):
     def column_types(self, table: pa.Table) -> list[str]:
         if long := [name for name in table.column_names if len(name.encode()) > _LONGEST_NAME]:
             notes.warning(f"PostgreSQL cuts the names of columns to {_LONGEST_NAME} bytes: {some_of(long)}.")
-        return list(map(self._type, table.schema))
+        return list(map(self._type, table.schema, table.columns))
 
-    def _type(self, field: pa.Field) -> str:
+    def _type(self, field: pa.Field, column: pa.ChunkedArray) -> str:
         """An enumeration or an extension's type may exist only in the database that it came from."""
         own = declared_type(field, "postgres") or ""
-        return own if _TYPE_NAME.fullmatch(own) and self._value("SELECT to_regtype(%s)", own) else sql_type(field.type)
+        is_known = _TYPE_NAME.fullmatch(own) and self._value("SELECT to_regtype(%s)", own)
+        return own if is_known and (not is_string(column) or self._holds(own, column)) else sql_type(field.type)
 
-    def emptied(self, quoted_name: str, table: pa.Table) -> bool:
+    def _holds(self, kind: str, texts: pa.ChunkedArray) -> bool:
+        """A row that was added live may have any text, as for a UUID."""
+        if plain := _TEXT_TYPE.fullmatch(kind):
+            return not plain[1] or (pc.max(pc.utf8_length(texts)).as_py() or 0) <= int(plain[1])
+        with suppress(psycopg.DataError, psycopg.IntegrityError), self.driver.transaction():
+            self._value(f"SELECT count(cell::{kind}) FROM unnest(%s::text[]) cell", pc.unique(texts).to_pylist())
+            return True
+        return False
+
+    def emptied(self, quoted_name: str, names: list[str], types: list[str]) -> bool:
         """With the same columns, it keeps its views, grants and indexes. Unlike DELETE, TRUNCATE cascades nowhere."""
-        wanted = ", ".join(f"NULL::{self._type(field)} AS {quoted(field.name)}" for field in table.schema)
+        wanted = ", ".join(map("NULL::{} AS {}".format, types, map(quoted, names)))
         if is_same := self._columns(f"SELECT {wanted}") == self._columns(f"SELECT * FROM {quoted_name}"):
             self.driver.execute(f"TRUNCATE ONLY {quoted_name}")
         return is_same
