@@ -27,7 +27,12 @@ def owners_of(start: np.ndarray) -> np.ndarray:
 
 def grouped(owners: np.ndarray, lists: int) -> tuple[np.ndarray, np.ndarray]:
     """The start of each owner's list, and the positions in `owners` that make up the lists."""
-    return offsets(owners, lists), np.argsort(owners, kind="stable")
+    # Sorting plain integers is several times faster than a stable `argsort`.
+    keys = owners.astype(np.int64) << (bits := len(owners).bit_length())
+    keys |= np.arange(len(owners))
+    keys.sort()
+    keys &= (1 << bits) - 1
+    return offsets(owners, lists), keys
 
 
 def flatten(lists: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:

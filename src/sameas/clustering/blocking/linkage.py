@@ -38,6 +38,7 @@ class Linkage:
             following,
             np.ones(count, np.int64),
             np.full(self._sources.max(initial=0) + 1, -1, np.int64),
+            np.zeros((1 << count.bit_length(), 2), np.int64),
         )
         return labels
 
@@ -55,15 +56,19 @@ def _link(
     following: np.ndarray,
     sizes: np.ndarray,
     source_seen: np.ndarray,
+    refused: np.ndarray,
 ) -> None:
     """A cluster is a circular linked list through `following`, labelled by one of its members."""
     sources_repeat = len(source_seen) < len(sources)
-    refused_small = refused_large = -1
     for attempt in range(2 * len(first)):  # a second round, for joins that only the grown clusters support
         small, large = labels[first[attempt % len(first)]], labels[second[attempt % len(first)]]
         if sizes[small] > sizes[large]:
             small, large = large, small
-        if small == large or (small == refused_small and large == refused_large):
+        if small == large:
+            continue
+        # Clusters only grow, so two with the sizes that they were refused at are unchanged.
+        slot, key = (small * 40_503 + large) & (len(refused) - 1), np.int64(small) << 32 | large
+        if refused[slot, 0] == key and refused[slot, 1] == sizes[small] + sizes[large]:
             continue
         total, seen, member = 0.0, 0, small
         for _ in range(sizes[small]):
@@ -79,8 +84,9 @@ def _link(
         for _ in range(sizes[large] if joins and sources_repeat else 0):
             joins &= source_seen[sources[member]] != attempt
             member = following[member]
-        refused_small, refused_large = small, large
-        if joins:
+        if not joins:
+            refused[slot, 0], refused[slot, 1] = key, sizes[small] + sizes[large]
+        else:
             member = small
             for _ in range(sizes[small]):
                 labels[member] = large
