@@ -8,7 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from sameas.clustering.comparisons.levels import Sense
+from sameas.clustering.columns.entities import Entity
+from sameas.clustering.columns.kinds.general import KEY
+from sameas.clustering.comparisons.levels import SAME, Sense
+from sameas.clustering.domains.records.encoding.records import MISSING
 from sameas.clustering.model.em import fellegi_sunter
 from sameas.clustering.model.observed import Observed
 from sameas.clustering.model.prior import Inputs, Prior, built_in, predictions
@@ -21,6 +24,7 @@ _CLUSTER_SIZES, _EM_SHARES = (2.5, 5), (0, 0.7)
 _EM_ROUNDS = 3
 _OFFSET = 0.5
 """Added to the prior log-odds, which the networks underestimate by this much on held-out families of tables."""
+_LEAST_FOR_A_KEY, _SHORTEST_BAR_CODE = 5.0, 11
 _MOST_TEMPERATURE = 3.0
 _NOTHING_TO_COMPARE = -10.0
 
@@ -36,7 +40,8 @@ def learn(table: Observed, prior: Prior | None = None) -> Model:
         log_odds, weights = predictions(prior.second, inputs)
         model = _adapted(table, _averaged(model, log_odds + _OFFSET * table.credibility, weights))
     borderline_scores = log_odds + np.einsum("ncw,cw->n", weights, inputs.means[:, BORDERLINE]) / table.credibility
-    return with_exclusions(table, _tempered(model, float(np.var(borderline_scores)))).rounded()
+    model = _tempered(model, float(np.var(borderline_scores)))
+    return with_exclusions(table, _trusting_keys(table, model)).rounded()
 
 
 def first_estimate(table: Observed, prior: Prior) -> tuple[Model, Inputs]:
@@ -70,6 +75,20 @@ def _adapted(table: Observed, model: Model) -> Model:
     levels = weights[:, :RARITY]
     levels[table.senses == Sense.CONFLICTS] = np.minimum(levels[table.senses == Sense.CONFLICTS], 0)
     return replace(model, prior=model.prior + share * (learnt.prior - model.prior), weights=weights)
+
+
+def _trusting_keys(table: Observed, model: Model) -> Model:
+    """A bar code names one product and a DOI one paper, even where the prior takes a table for duplicate-free.
+
+    A shorter key is the user's own, such as a size, and rows that share it may well differ.
+    """
+    records, weights = table.records, model.weights.copy()
+    for place, field in enumerate(model.fields if model.entity in (Entity.PRODUCT, Entity.PUBLICATION) else ()):
+        if field.kind is KEY and len(values := records.cells[records.cells[:, place] != MISSING, place]):
+            letters = np.diff(records.words.start)[records.entry_word[records.value_start[values]]]
+            if np.median(letters) >= _SHORTEST_BAR_CODE:
+                weights[place, SAME] = max(weights[place, SAME], _LEAST_FOR_A_KEY)
+    return replace(model, weights=weights)
 
 
 def _tempered(model: Model, variance: float) -> Model:
