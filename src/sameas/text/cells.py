@@ -3,8 +3,10 @@
 import html
 import re
 import unicodedata
-from collections.abc import Callable
 from functools import cache
+
+from sameas.runtime.cache import cached_bytes
+from sameas.runtime.fingerprint import source_fingerprint
 
 _SEPARATOR = "\x1e"
 _ENTITY = re.compile(r"&#?\w{1,10};")
@@ -14,22 +16,23 @@ _MARKUP = re.compile(r"</?(?:i|b|em|strong|sup|sub|inf|br|p|span)\s*/?>|\x1b\[[\
 UNDECOMPOSED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 """Letters from which Unicode normalisation takes no accent."""
 _ARABIC_VARIANTS = {"ة": "ه", "ى": "ي", "ی": "ي", "ک": "ك", "ٱ": "ا"}
+_HAN = range(0x3400, 0xA000)
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
 
 @cache
-def _converters() -> tuple[Callable[[str], str], ...]:
+def _simplified() -> str:
+    """One form for 廣, 広 and 广, at each character's place in `_HAN`."""
+    return cached_bytes(f"lexicon-{source_fingerprint(__name__)[:16]}", _simplify_all).decode()
+
+
+def _simplify_all() -> bytes:
+    """A character of today's Chinese stays, even if elsewhere it is a form of another."""
     from opencc_purepy import OpenCC
 
-    return OpenCC("jp2t").convert, OpenCC("t2s").convert
-
-
-def _simplified(letter: str) -> str:
-    """One form for 廣, 広 and 广. A character of today's Chinese stays, even if elsewhere it is a form of another."""
-    if letter < "\u3400" or letter.encode("gb2312", "ignore"):
-        return letter
-    to_traditional, to_simplified = _converters()
-    return to_simplified(to_traditional(letter))
+    traditional, simplified = OpenCC("jp2t").convert, OpenCC("t2s").convert
+    letters = map(chr, _HAN)
+    return "".join(one if one.encode("gb2312", "ignore") else simplified(traditional(one)) for one in letters).encode()
 
 
 class _Letters(dict[int, str | None]):
@@ -51,7 +54,7 @@ class _Letters(dict[int, str | None]):
         elif unicodedata.category(letter)[0] not in "LNM":
             folded = " "
         elif unicodedata.name(letter, "").startswith(_UNSPACED_SCRIPTS):
-            folded = f" {_simplified(letter)} "
+            folded = f" {_simplified()[code - _HAN.start] if code in _HAN else letter} "
         else:
             folded = UNDECOMPOSED.get(letter) or _ARABIC_VARIANTS.get(letter, letter)
         self[code] = folded

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import filterfalse
 
 from sameas.text.languages import Language
 
@@ -13,6 +14,7 @@ _ALPHABETIC = r"[\u0400-\u052f]+|[α-ω]{2,}"
 _HAN, _KANA, _ARABIC = r"[\u3400-\u9fff]", r"[\u3041-\u30ff]", r"[\u0621-\u06d3]+"
 _HAN_NUMBER = "{0}(?: {0})*".format("[〇一二三四五六七八九十廿卅百千]")
 _LATIN_WORD = re.compile(r"\b[a-z]{2,}\b")
+_UNSURE_LETTERS = {code: None for code in range(32, 128) if chr(code) not in "bflmnr"}
 _LEAST_LATIN, _LONGEST_NUMBER = 0.02, 30
 
 
@@ -23,19 +25,25 @@ def depends_on_column(cells: Sequence[str]) -> bool:
 
 def in_one_script(cells: list[str], counts: Sequence[int]) -> list[str]:
     """Cyrillic and Greek always become Latin. Chinese and Arabic lose too much by that, and change only if mixed."""
-    if not re.search(r"[^\0-\u036f]", text := "\n".join(cells)):
+    # Most columns have few cells in other scripts, and only those are searched.
+    if not re.search(r"[^\0-\u036f]", foreign := "\n".join(filterfalse(str.isascii, cells))):
         return cells
-    cells = re.sub(_ALPHABETIC, lambda word: _romanised(word[0]), text).split("\n")
-    if not depends_on_column(cells):
-        return cells
-    latin = sum(count for cell, count in zip(cells, counts, strict=True) if cell.isascii() and _LATIN_WORD.search(cell))
-    chinese = sum(count for cell, count in zip(cells, counts, strict=True) if re.search(_HAN, cell))
+    cells = _replaced(_ALPHABETIC, _romanised, cells)
+    chinese = sum(
+        count for cell, count in zip(cells, counts, strict=True) if not cell.isascii() and re.search(_HAN, cell)
+    )
+    least = _LEAST_LATIN * sum(counts)
+    latin = (count for cell, count in zip(cells, counts, strict=True) if cell.isascii() and _LATIN_WORD.search(cell))
     # Japanese reads the same characters otherwise.
-    if min(latin, chinese) > _LEAST_LATIN * sum(counts) and not re.search(_KANA, text):
+    if chinese > least and sum(latin) > least and not re.search(_KANA, foreign):
         cells = _in_pinyin(cells)
-    elif re.search(rf"[0-9] {_HAN}", text):
-        cells = re.sub(_HAN_NUMBER, lambda run: str(_han_number(run[0])), text).split("\n")
-    return _in_arabic(cells) if re.search(_ARABIC, text) else cells
+    elif re.search(rf"[0-9] {_HAN}", foreign):
+        cells = _replaced(_HAN_NUMBER, _han_number, cells)
+    return _in_arabic(cells) if re.search(_ARABIC, foreign) else cells
+
+
+def _replaced(pattern: str, form: Callable[[str], object], cells: list[str]) -> list[str]:
+    return [cell if cell.isascii() else re.sub(pattern, lambda found: str(form(found[0])), cell) for cell in cells]
 
 
 @cache
@@ -71,28 +79,29 @@ def _in_arabic(cells: list[str]) -> list[str]:
     """Arabic leaves out short vowels, so a Latin word becomes the one Arabic word of the column that it can spell."""
     arabic, article = Language("ar"), Language("ar").patterns["article"]
     text = article.sub("", "\n".join(cells))
-    if not _LATIN_WORD.search(text):
+    known = set(text.split())
+    if not (latin_words := [word for word in known if word.isascii() and word.isalpha() and len(word) > 1]):
         return cells
     spellings, by_outline = arabic.section("letters"), defaultdict(list)
-    for word in sorted(set(re.findall(_ARABIC, text))):
-        if all(letter in spellings for letter in word):
-            by_outline[_outline("".join(spellings[letter].split("|")[0] for letter in word))].append(word)
-
-    @cache
-    def as_arabic(latin: str) -> str:
-        fitting = [word for word in by_outline.get(_outline(latin), ()) if _spelling_of(word).fullmatch(latin)]
-        # Of Hasan and Husayn, both of which "hussain" fits, the longer explains more of its vowels.
-        longest = [word for word in fitting if len(word) == max(map(len, fitting))]
-        return longest[0] if len(longest) == 1 else latin
-
-    return _LATIN_WORD.sub(lambda word: as_arabic(word[0]), text).split("\n")
-
-
-def _outline(latin: str) -> str:
-    """The consonants that every spelling of a word has, for finding the few words to try."""
-    return re.sub(r"(.)\1+", r"\1", re.sub("[^bflmnr]", "", latin))
+    words = sorted(word for word in filterfalse(str.isascii, known) if spellings.keys() >= set(word))
+    plain = ["".join(spellings[letter].split("|")[0] for letter in word) for word in words]
+    for word, outline in zip(words, _outlines(plain), strict=True):
+        by_outline[outline].append(word)
+    as_arabic = {}
+    for latin, outline in zip(latin_words, _outlines(latin_words), strict=True):
+        if fitting := [word for word in by_outline.get(outline, ()) if _spelling_of(word).fullmatch(latin)]:
+            # Of Hasan and Husayn, both of which "hussain" fits, the longer explains more of its vowels.
+            longest = [word for word in fitting if len(word) == max(map(len, fitting))]
+            as_arabic[latin] = longest[0] if len(longest) == 1 else latin
+    return [" ".join(map(as_arabic.get, words, words)) for words in map(str.split, text.split("\n"))]
 
 
+def _outlines(latin: list[str]) -> list[str]:
+    """The consonants that every spelling of each word has, for finding the few words to try."""
+    return re.sub(r"(.)(?=\1)", "", "\n".join(latin).translate(_UNSURE_LETTERS)).split("\n")[: len(latin)]
+
+
+@cache
 def _spelling_of(word: str) -> re.Pattern[str]:
     """Each letter once or doubled, with perhaps one short vowel after it."""
     spellings = Language("ar").section("letters")
