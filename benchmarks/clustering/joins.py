@@ -21,6 +21,7 @@ SOURCES = {
     "abt_buy": ("Abt", "Buy"),
     "birds": ("callx", "nabird"),
     "businesses": ("iontech", "hooverweb"),
+    "cameras": ("www.gosale.com", "www.ebay.com"),
     "dblp_acm": ("ACM", "DBLP2"),
     "firms_japan": ("pr", "tk"),
     "games": ("demox", "newsweek"),
@@ -29,6 +30,7 @@ SOURCES = {
     "wdc_phones": ("offer", "catalogue"),
 }
 """The rows to match, and the reference list."""
+MANY_TO_ONE = ("cameras", "childcare", "cora", "patent_applicants")
 FLOORS = {"joins": (0.87, 0.54), "split_columns": (0.99, 0.98)}
 
 
@@ -46,6 +48,14 @@ def by_source(folder: Path, sources: tuple[str, str]) -> list[pa.Table]:
     return [table.filter(pc.equal(table["source"], source)).drop_columns(["source"]) for source in sources]
 
 
+def against_firsts(folder: Path) -> list[pa.Table]:
+    """The list has the first row of each entity, and the other rows are matched to it."""
+    records = load_folder(folder)
+    table = records.table.select([name for name in records.table.column_names if name != "source"])
+    is_first = np.isin(np.arange(len(table)), np.unique(records.gold, return_index=True)[1])
+    return [table.filter(~is_first), table.filter(is_first)]
+
+
 def main() -> None:
     options = prior_arguments(__doc__).parse_args()
     logging.disable()
@@ -61,6 +71,9 @@ def main() -> None:
     for name, sources in SOURCES.items():
         folder = data / "records" / name
         results[name] = scored(clusterer(folder), *by_source(folder, sources), folder)
+    for name in MANY_TO_ONE:
+        folder = data / "records" / name
+        results[f"{name}, against one row of each"] = scored(clusterer(folder), *against_firsts(folder), folder)
     print_header("task", "precision", "recall", "floors")
     for name, figures in results.items():
         print_row(name, *(f"{figure:.3f}" for figure in figures), ", ".join(map(str, FLOORS.get(name, ()))))

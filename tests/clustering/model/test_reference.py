@@ -1,14 +1,16 @@
 """What `match` learns from the list's own rows."""
 
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pyarrow as pa
 
+from benchmarks.clustering.tables.generators import GENERATORS
 from sameas import Clusterer
 from sameas.clustering.columns.entities import Entity
 from sameas.clustering.constraints.links import Constraints
-from sameas.clustering.domains.records.reference import with_reference
+from sameas.clustering.domains.records.reference import calibrated, neighbours_in_list
 from sameas.clustering.model.learning import learn
 from tests.clustering.tables import strangers, table
 
@@ -56,7 +58,28 @@ def test_names_that_are_nearer_than_the_lists_own_are_matched():
     is_listed = problem.per_record(np.arange(len(domain))) >= 80
     own = problem.compare(problem.record_of_row[:80], problem.record_of_row[80:160])
     wary = replace(learnt, prior=learnt.prior - np.quantile(own.scores(learnt.scorer()), 0.9))
-    assert np.mean(own.scores(with_reference(wary, problem, pairs, is_listed).scorer()) > 0) > 0.8
+    asked, within = neighbours_in_list(problem, is_listed)
+    bolder = calibrated(wary, (pairs, np.flatnonzero(~is_listed)), (within, asked), problem.count)
+    assert np.mean(own.scores(bolder.scorer()) > 0) > 0.8
+
+
+def test_many_noisy_rows_find_the_one_listed_row_of_their_entity():
+    made = GENERATORS["citations"](Random(2), 600)
+    data, gold = pa.table(made.columns), np.array(made.gold)
+    data = data.drop_columns([made.source] if made.source else [])
+    is_first = np.isin(np.arange(len(gold)), np.unique(gold, return_index=True)[1])
+    matches = Clusterer().match(data.filter(~is_first), data.filter(is_first))["match"].to_pylist()
+    is_right = [gold[is_first][match - 1] == own for match, own in zip(matches, gold[~is_first], strict=True) if match]
+    assert np.mean(is_right) > 0.9 and np.sum(is_right) > 0.8 * len(matches)
+
+
+def test_a_list_that_is_full_of_duplicates_is_still_matched():
+    made = GENERATORS["recurring_organisations"](Random(2), 600)
+    data, gold = pa.table(made.columns), np.array(made.gold)
+    is_first = np.isin(np.arange(len(gold)), np.unique(gold, return_index=True)[1]) & (np.bincount(gold)[gold] > 1)
+    matches = Clusterer().match(data.filter(is_first), data.filter(~is_first))["match"].to_pylist()
+    is_right = [gold[~is_first][match - 1] == own for match, own in zip(matches, gold[is_first], strict=True) if match]
+    assert np.mean(is_right) > 0.9 and np.sum(is_right) > 0.95 * len(matches)
 
 
 def test_strangers_do_not_lower_the_bar():

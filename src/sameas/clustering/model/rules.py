@@ -60,13 +60,16 @@ def with_list_rules(model: Model, matches: Pairs, look_alikes: Pairs) -> Model:
     If the list has namesakes at different addresses, a name alone is then no match. If its look-alikes are really
     duplicates, they differ as often as matches do, and there is no rule.
     """
-    rules = list(model.rules)
+    rules, scorer = list(model.rules), model.scorer()
     for place, field in enumerate(model.fields):
         rule = Rule((Condition(place, field.kind.comparison.numbers(*_UNLIKE)),), _DOUBTFUL)
         apart, lost = _meets(rule, look_alikes), _meets(rule, matches)
         tells_apart = apart.sum() >= max(_FEWEST_LOOK_ALIKES, _MOST_LOOK_ALIKES * len(apart))
         if tells_apart and lost.sum() < _FEW_MATCHES * len(lost):
-            rules.append(rule)
+            # Matches that score far above the look-alikes have other evidence, and their difference is a slip.
+            highest = np.quantile(look_alikes[apart].scores(scorer), 0.9) + 1
+            if np.sum(matches[lost].scores(scorer) > highest) <= lost.sum() / 2:
+                rules.append(rule)
     has_room = sum(len(rule.conditions) for rule in rules) <= MOST_CONDITIONS
     return replace(model, rules=tuple(rules)) if has_room else model
 

@@ -19,7 +19,7 @@ from sameas.clustering.domain import TableDomain
 from sameas.clustering.domains.records import state
 from sameas.clustering.domains.records.found import FoundRecords
 from sameas.clustering.domains.records.problem import Problem
-from sameas.clustering.domains.records.reference import with_reference
+from sameas.clustering.domains.records.reference import learn_to_match
 from sameas.clustering.domains.records.result import Clustering
 from sameas.clustering.domains.records.sampling import candidates_around, sample_clusters
 from sameas.clustering.domains.records.stages import Candidates, Encoded, Fitted
@@ -113,10 +113,11 @@ class RecordDomain(TableDomain[Clustering]):
         neighbours = None
         if not isinstance(model, Model):
             observed = problem.observed(model)
-            model, neighbours = learn(observed, self.options.prior), observed.pairs
-            if self.listed_from is not None:
-                is_listed = problem.per_record(np.arange(len(self.rows))) >= self.listed_from
-                model = with_reference(model, problem, neighbours, is_listed)
+            prior, neighbours = self.options.prior, observed.pairs
+            if self.listed_from is None:
+                model = learn(observed, prior)
+            else:
+                model = learn_to_match(problem, observed, prior, np.arange(len(self.rows)) >= self.listed_from)
         fitted = Fitted(problem, model, model.scorer(self.options.settings.strictness), ignored, neighbours)
         if self.options.encoder is None:
             return fitted
