@@ -5,9 +5,11 @@ from importlib import import_module
 from types import ModuleType
 
 # A password may have spaces, so it runs on to the ": " that ends a name in a message.
+# Failing that, whatever stands before an @ is hidden, unless it begins as a port does.
 _SECRET = r"(?:\S|(?<!:) )+"
 _PASSWORD = re.compile(
-    rf"(\w\w:[/\\]+[^\s:/@]*:){_SECRET}(?=@)|(\bpassword ?=)(?:\s*'(?:\\.|[^'\\])*'|{_SECRET}?(?=: |$))",
+    rf"(\w\w:[/\\]+[^\s:/@]*:)(?:{_SECRET}|(?!\d+[/:]| ).+)(?=@)"
+    rf"|(\bpassword ?=)(?:\s*'(?:\\.|[^'\\])*'|{_SECRET}?(?=: |$))",
     re.IGNORECASE | re.MULTILINE,
 )
 
