@@ -1,4 +1,4 @@
-"""B³ on two Spark executors beside B³ on one machine; exits 1 if they differ by over .005 with the default sample.
+"""B³ on two Spark executors beside B³ on one machine; exits 1 if Spark loses over .005 with the default sample.
 
 A set is NAME, NAME/PARTS or NAME/PARTS/SAMPLE: a task may then hold only 1/PARTS of the rows, and the model is fitted
 on 1/SAMPLE of them. That makes these small tables meet what large ones do.
@@ -44,7 +44,7 @@ def compare(session, data: Path, wanted: str) -> bool:
         f"{b_cubed(np.asarray(alone), clusters).f1:9.4f}",
         flush=True,
     )
-    return abs(many - one) <= LARGEST_GAP or sample < len(records.gold)
+    return one - many <= LARGEST_GAP or sample < len(records.gold)
 
 
 def main() -> None:

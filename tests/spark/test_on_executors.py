@@ -160,7 +160,7 @@ def test_split_parts_are_reconciled_and_a_failed_task_changes_nothing(session, m
     assert "reconciling" in caplog.text and len(set(clusters[gold == -1])) == 1
     assert len(set(clusters[-3:])) == 3 and list(clusters[-6:-3]) == list(clusters[:3])
 
-    convert, marks = frames._as, str(tmp_path)
+    convert, marks = frames.conformed, str(tmp_path)
 
     def failing_once(schema, table):
         from pyspark import TaskContext
@@ -174,11 +174,19 @@ def test_split_parts_are_reconciled_and_a_failed_task_changes_nothing(session, m
                 mark.write_text("one piece")
         return convert(schema, table)
 
-    monkeypatch.setattr(frames, "_as", failing_once)
+    monkeypatch.setattr(frames, "conformed", failing_once)
     backwards = spark.cluster(session.createDataFrame(table[::-1]), **options).toArrow()[::-1]
     assert (tmp_path / "sampled").read_text() == "failed"
     assert b_cubed(clusters, backwards["cluster"].to_numpy()).f1 == 1
     assert backwards["confidence"].equals(result["confidence"])
+
+
+def test_nearly_empty_copies_stay_apart_where_nothing_else_is_sampled(session):
+    table, gold = people(400)
+    table = table.take(np.unique(gold, return_index=True)[1])
+    sparse = pa.table(dict.fromkeys(table.column_names, [""] * 2) | {"town": ["Marlow"] * 2})
+    found = spark.cluster(session.createDataFrame(pa.concat_tables([table, sparse]))).toArrow()
+    assert found["cluster"].to_pylist() == list(range(1, len(found) + 1))
 
 
 def test_the_cluster_command_writes_what_it_does_on_one_machine(session, large_types, sameas, examples, tmp_path):
@@ -221,8 +229,7 @@ def test_a_graph_too_large_for_one_task_is_cut_at_its_weakest_edges(session, mon
     names = np.random.default_rng(0).permutation(60)
     scores = np.where(np.arange(59) % 4 == 3, 1.0, 9.0)
     edges = session.createDataFrame(pa.table({"first": names[:-1], "second": names[1:], "score": scores}))
-    nodes = session.createDataFrame(pa.table({"node": names, "size": np.ones(60, np.int64)}))
-    part_of = dict(parts.form_parts(nodes, edges, 4).collect())
+    part_of = dict(parts.form_parts(edges, 4).collect())
     assert b_cubed(np.arange(60) // 4, np.array([part_of[name] for name in names])).f1 == 1
 
 

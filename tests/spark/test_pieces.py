@@ -13,13 +13,16 @@ from benchmarks.clustering.people import people
 from sameas import AuthorClusterer
 from sameas.clustering.domains.records.domain import RecordDomain, RecordOptions
 from sameas.clustering.domains.records.encoding.encoder import encode
+from sameas.clustering.domains.records.pairs import distinct_pairs
 from sameas.clustering.rows import gather_rows
 from sameas.evaluation.clusters import b_cubed
 from sameas.spark.authors.tasks import FirstPass, SecondPass
-from sameas.spark.frames import _pieces
+from sameas.spark.exchange import _bucket_tables, in_blocks, packed
+from sameas.spark.frames import cut_into_pieces
 from sameas.spark.records.forms import Readings
 from sameas.spark.records.frequencies import Frequencies, Terms
-from sameas.spark.records.neighbours import neighbouring, postings
+from sameas.spark.records.neighbours import addresses, neighbouring, postings
+from sameas.spark.records.screen import Screen
 from tests.clustering.domains.authors.libraries import laboratories
 
 
@@ -30,7 +33,7 @@ def readings_of(rows):
 @pytest.mark.parametrize("batch_size", [1, 3, 100])
 def test_pieces_keep_units_whole_where_they_fit(batch_size):
     table = pa.table({"unit": [1, 1, 2, 2, 2, 3, 3, 3, 3, 3, 3, 4]})
-    pieces = [piece["unit"].to_pylist() for piece in _pieces(table.to_batches(batch_size), "unit", 4)]
+    pieces = [piece["unit"].to_pylist() for piece in cut_into_pieces(table.to_batches(batch_size), "unit", 4)]
     assert pieces == [[1, 1], [2, 2, 2], [3, 3, 3, 3], [3, 3, 4]]
 
 
@@ -77,11 +80,30 @@ def test_duplicates_meet_under_their_keys(counted_in_parts):
     whole, record_of_row = terms(0, 900)
     person = gold[np.argsort(record_of_row)]
     posted = postings(whole, frequencies)
-    order = np.lexsort((posted.place, posted.key))
-    first, second = neighbouring(posted.key[order], posted.record[order])
+    shard, home = addresses(posted, 1000)
+    every, fewer = (posted.record[np.array(neighbouring(shard, posted.place, one))] for one in (0 * home, home))
+    first, second = distinct_pairs(*fewer)
     sizes = np.bincount(gold)
     assert (person[first] == person[second]).sum() > 0.99 * (sizes * (sizes - 1) // 2).sum()
     assert len(first) < 20 * len(gold)
+    assert np.array_equal(distinct_pairs(*every), (first, second)) and fewer.size < every.size
+
+
+def test_the_screen_passes_matches_and_few_others_and_all_pairs_if_it_has_seen_few_matches():
+    table, gold = people(20_000)
+    order = np.argsort(gold)
+    first, second = (np.concatenate(ends) for ends in ([order[:-2]] * 2, [order[1:-1], order[2:]]))
+    scores, seen = np.where(gold[first] == gold[second], 20.0, -20.0), gold[first] % 2 == 0
+    passes = Screen.fit(table, first[seen], second[seen], scores[seen]).passes(table, first[~seen], second[~seen])
+    assert passes[scores[~seen] > 0].mean() > 0.999 and passes[scores[~seen] < 0].mean() < 0.02
+    assert Screen.fit(table, first[:500], second[:500], scores[:500]).passes(table, first, second).all()
+
+
+def test_blocks_make_up_their_buckets_and_a_large_one_is_cut():
+    hashes = np.array([0, 1, -3, 4, 3, 6, 9, 12])
+    blocks = [(bucket, packed(pa.table({"hash": hashes[rows]}))) for bucket, rows in in_blocks(hashes, 3, 2)]
+    batches = pa.table(list(zip(*blocks, strict=True)), ["bucket", "block"]).to_batches(3)
+    assert [table["hash"].to_pylist() for table in _bucket_tables(batches, 4)] == [[0, -3, 3, 6], [9, 12], [1, 4]]
 
 
 def test_a_long_text_has_a_key_for_each_word():

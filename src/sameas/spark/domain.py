@@ -4,27 +4,31 @@ An item is what the sampler places: a distinct record, or an author mention. A p
 together, and a piece is the table of whole parts that a task holds at one time.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark import Broadcast
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from sameas.clustering.domain import Domain
+from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.formats.storage.files import StrPath
-from sameas.spark.frames import kept, lowest
+from sameas.spark.exchange import exchanged, in_blocks
+from sameas.spark.frames import FEWEST_ROWS_A_TASK, Pieces, Work, kept, lowest
 from sameas.spark.inputs import Input
-from sameas.spark.parts import form_parts
+
+_KEYS_A_BLOCK = 10_000
 
 
 class Parts(NamedTuple):
     """The result of blocking."""
 
     items: DataFrame
-    """With their `part`."""
+    """Those to sample, with their `part`."""
     edges: DataFrame | None
     """`first, second, score`: the pairs of items from which the parts were formed, if there were any."""
 
@@ -47,15 +51,22 @@ class SparkDomain(Domain[Assigned]):
     def broadcast(self, value: object) -> Broadcast:
         return self.given.frame.sparkSession.sparkContext.broadcast(value)
 
-    def parts_of(self, items: DataFrame, edges: DataFrame) -> DataFrame:
-        """`item, part`."""
-        nodes = items.select(sql.col("item").alias("node"), sql.lit(1).alias("size"))
-        return form_parts(nodes, edges, self.size).toDF("item", "part")
 
+def commonest(
+    pieces: Pieces, rows: int, tally: Work, schema: pa.Schema, fewest_times: int, most: int
+) -> tuple[pa.Table, bool]:
+    """Sum the pieces' `times` for each key, and collect the `most` commonest keys in order; and whether that is all."""
+    *keys, _ = schema.names
 
-def commonest(tallies: DataFrame, fewest_times: int, most: int) -> tuple[pa.Table, bool]:
-    """Sum the tasks' `times` for each key, and collect the `most` commonest keys in order; and whether that is all."""
-    keys = tallies.drop("times").columns
-    sums = kept(tallies.groupBy(*keys).agg(sql.sum("times").alias("times")).where(sql.col("times") >= fewest_times))
+    def scatter(buckets: int, piece: pa.Table) -> Iterator[tuple[int, pa.Table]]:
+        own = tally(piece)
+        for bucket, chosen in in_blocks(to_numpy(own[keys[0]]), buckets, _KEYS_A_BLOCK):
+            yield bucket, own.take(from_numpy(chosen))
+
+    def summed(tallies: pa.Table) -> pa.Table:
+        sums = tallies.group_by(keys, use_threads=False).aggregate([("times", "sum")])
+        return sums.rename_columns({"times_sum": "times"}).filter(pc.field("times") >= fewest_times)
+
+    sums = kept(exchanged(pieces, scatter, rows // max(pieces.size, FEWEST_ROWS_A_TASK) + 1, summed, schema))
     chosen, complete = lowest(sums, -sql.log("times"), most)
     return chosen.toArrow().sort_by(keys[0]), complete

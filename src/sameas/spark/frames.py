@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
-from typing import TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,7 @@ from sameas.formats.arrays import to_numpy
 T = TypeVar("T")
 Work = Callable[[pa.Table], pa.Table]
 
-_FEWEST_ROWS_A_TASK = 25_000
+FEWEST_ROWS_A_TASK = 25_000
 _STEPS = 16
 
 
@@ -91,7 +91,7 @@ def lowest(frame: DataFrame, value: Column, count: int) -> tuple[DataFrame, bool
     return frame.where((step < last) | ((step == last) & (chance(frame.columns[0], 1) < room / size))), False
 
 
-def _pieces(batches: Iterable[pa.RecordBatch], unit: str, size: int) -> Iterator[pa.Table]:
+def cut_into_pieces(batches: Iterable[pa.RecordBatch], unit: str, size: int) -> Iterator[pa.Table]:
     """Tables of at most `size` rows, cut between units if possible. The sizes of the batches do not affect the cuts."""
     waiting: list[pa.RecordBatch] = []
     for batch in batches:
@@ -106,23 +106,38 @@ def _pieces(batches: Iterable[pa.RecordBatch], unit: str, size: int) -> Iterator
         yield pa.Table.from_batches(waiting).combine_chunks()
 
 
-def _as(schema: pa.Schema, table: pa.Table) -> list[pa.RecordBatch]:
+def conformed(schema: pa.Schema, table: pa.Table) -> list[pa.RecordBatch]:
     return table.select(schema.names).cast(schema).to_batches(50_000)
 
 
+class Pieces(NamedTuple):
+    """A frame that tasks read as tables of at most `size` rows. Rows that agree in `unit` stay together."""
+
+    frame: DataFrame
+    unit: str
+    size: int
+
+    @classmethod
+    def of(cls, frame: DataFrame, order: Sequence[str], rows: int, size: int) -> Self:
+        """`rows` is about how many the frame has. The tables depend on that and on the data, but not on the cluster."""
+        return cls(spread_by(frame, order[0], rows, size).sortWithinPartitions(*order), order[0], size)
+
+    def map(self, work: Work, schema: pa.Schema) -> DataFrame:
+        frame, unit, size = self
+
+        def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for piece in cut_into_pieces(batches, unit, size):
+                yield from conformed(schema, work(piece))
+
+        return frame.mapInArrow(run, from_arrow_schema(schema))
+
+
+def spread_by(frame: DataFrame, unit: str, rows: int, size: int) -> DataFrame:
+    return frame.repartition(rows // max(size, FEWEST_ROWS_A_TASK) + 2, unit)
+
+
 def in_pieces(frame: DataFrame, order: Sequence[str], rows: int, size: int, work: Work, schema: pa.Schema) -> DataFrame:
-    """Run `work` on tables of at most `size` rows. Rows that agree in the first column of `order` stay together.
-
-    `rows` is about how many the frame has. The tables depend on that and on the data, but not on the cluster.
-    """
-    unit = order[0]
-
-    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for piece in _pieces(batches, unit, size):
-            yield from _as(schema, work(piece))
-
-    tasks = rows // max(size, _FEWEST_ROWS_A_TASK) + 2
-    return frame.repartition(tasks, unit).sortWithinPartitions(*order).mapInArrow(run, from_arrow_schema(schema))
+    return Pieces.of(frame, order, rows, size).map(work, schema)
 
 
 def in_one_task(frame: DataFrame, work: Work, schema: pa.Schema) -> DataFrame:
@@ -130,7 +145,7 @@ def in_one_task(frame: DataFrame, work: Work, schema: pa.Schema) -> DataFrame:
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         if some := [batch for batch in batches if len(batch)]:
-            yield from _as(schema, work(pa.Table.from_batches(some).combine_chunks()))
+            yield from conformed(schema, work(pa.Table.from_batches(some).combine_chunks()))
 
     return frame.repartition(1).mapInArrow(run, from_arrow_schema(schema))
 

@@ -43,8 +43,7 @@ def _kruskal(edges: pa.Table, limit: int) -> pa.Table:
     sizes[ends] = np.append(to_numpy(edges["first_size"]), to_numpy(edges["second_size"]))
     order = np.lexsort((second, first, -score))
     _unite(ends[order], ends[len(edges) + order], sizes, limit, parent)
-    moved = nodes[parent] != nodes
-    return pa.table({"part": nodes[moved], "joins": nodes[parent][moved]})
+    return pa.table({"part": nodes, "joins": nodes[parent]})
 
 
 def _boruvka_step(edges: DataFrame, limit: int) -> DataFrame:
@@ -61,14 +60,14 @@ def _boruvka_step(edges: DataFrame, limit: int) -> DataFrame:
     return moving.where(sql.col("occupied") + sql.col("arrived") <= limit).select("part", "joins", "size")
 
 
-def _moved(frame: DataFrame, column: str, moves: DataFrame) -> DataFrame:
+def moved(frame: DataFrame, column: str, moves: DataFrame) -> DataFrame:
     renamed = moves.select(sql.col("part").alias(column), "joins")
     return frame.join(renamed, column, "left").withColumn(column, sql.coalesce("joins", column)).drop("joins")
 
 
 def _contracted(edges: DataFrame, moves: DataFrame) -> DataFrame:
     for end in ("first", "second"):
-        edges = _moved(edges, end, moves)
+        edges = moved(edges, end, moves)
     ordered = edges.where("first != second").select(
         sql.least("first", "second").alias("first"), sql.greatest("first", "second").alias("second"), "score"
     )
@@ -82,20 +81,25 @@ def _with_sizes(edges: DataFrame, members: DataFrame, limit: int) -> DataFrame:
     return edges.where(sql.col("first_size") + sql.col("second_size") <= limit)
 
 
-def form_parts(nodes: DataFrame, edges: DataFrame, limit: int) -> DataFrame:
-    """`node, part`: parts whose `size`s add up to no more than the limit.
+def form_parts(edges: DataFrame, limit: int, nodes: DataFrame | None = None) -> DataFrame:
+    """`part, joins`: a node and its part, whose sizes add up to no more than the limit. Any other node is alone.
 
-    nodes: `node, size`. edges: `first, second, score`. Rounds in Spark shrink the graph until one task can take the
-    edges that score above 0, with as many of the others as there is room for.
+    edges: `first, second, score`. nodes: `node, size`, unless every size is 1. Rounds in Spark shrink the graph until
+    one task can take the edges that score above 0, with as many of the others as there is room for.
     """
-    members, room = nodes.withColumn("part", sql.col("node")), EDGES_A_ROW * limit
-    edges = kept(_with_sizes(edges, members, limit))
-    for _ in range(_MOST_ROUNDS):
-        if edges.where("score > 0").count() <= room:
-            break
+    if nodes is None:
+        nodes = edges.select(
+            sql.explode(sql.array("first", "second")).alias("node"), sql.lit(1).alias("size")
+        ).distinct()
+        edges = edges.withColumns({"first_size": sql.lit(1), "second_size": sql.lit(1)})
+    else:
+        edges = kept(_with_sizes(edges, nodes.withColumnRenamed("node", "part"), limit))
+    members, room, rounds = nodes.withColumn("part", sql.col("node")), EDGES_A_ROW * limit, 0
+    while rounds < _MOST_ROUNDS and edges.where("score > 0").count() > room:
         moves = kept(_boruvka_step(edges, limit))
-        members = carried(_moved(members, "part", moves))
+        members = carried(moved(members, "part", moves))
         edges = carried(_with_sizes(_contracted(edges, moves), members, limit))
+        rounds += 1
     strongest, _ = lowest(edges, -sql.col("score"), room)
-    last_moves = in_one_task(strongest, lambda table: _kruskal(table, limit), _MOVES)
-    return _moved(members, "part", last_moves).select("node", "part")
+    moves = in_one_task(strongest, lambda table: _kruskal(table, limit), _MOVES)
+    return moved(members, "part", moves).select("node", "part").toDF("part", "joins") if rounds else moves

@@ -13,7 +13,7 @@ from pyspark.sql import functions as sql
 
 from sameas.runtime.progress import notes, task
 from sameas.spark.frames import Work, carried, in_pieces, kept
-from sameas.spark.parts import form_parts
+from sameas.spark.parts import form_parts, moved
 from sameas.text.messages import counted
 
 ASSIGNED = pa.schema({"item": pa.int64(), "part": pa.int64(), "cluster": pa.int64(), "confidence": pa.float64()})
@@ -54,7 +54,7 @@ def _cut(edges: DataFrame, assigned: DataFrame) -> DataFrame:
     for end in ("first", "second"):
         ends = assigned.select("item", "cluster", "part").toDF(end, f"{end}_cluster", f"{end}_part")
         edges = edges.select(*(column for column in edges.columns if not column.startswith(f"{end}_"))).join(ends, end)
-    return carried(edges.where("first_cluster != second_cluster and first_part != second_part"))
+    return edges.where("first_cluster != second_cluster and first_part != second_part")
 
 
 def _representatives(assigned: DataFrame, cut: DataFrame, most: int) -> DataFrame:
@@ -96,8 +96,8 @@ def _resampled(
     """ASSIGNED after one round. An item that was no representative goes where most of its cluster's went."""
     representatives = _representatives(assigned, cut, max(sampler.size // _FEWEST_CLUSTERS_A_PART, 1))
     nodes = representatives.groupBy("start").count().toDF("node", "size")
-    parts = form_parts(nodes, cluster_edges(cut, assigned), sampler.size).toDF("start", "part")
-    again = sampler(items.join(representatives.join(parts, "start"), "item"))
+    parts = form_parts(cluster_edges(cut, assigned), sampler.size, nodes)
+    again = sampler(items.join(moved(representatives.withColumn("part", sql.col("start")), "part", parts), "item"))
     again = again.toDF("item", "new_part", "new_cluster", "new_confidence")
 
     votes = again.join(representatives, "item").groupBy("start", "new_part", "new_cluster").count()
@@ -122,13 +122,13 @@ def _sweep(
         if cut.isEmpty():
             break
         assigned = _resampled(items, assigned, cut, sampler, cluster_edges)
-        cut = _cut(cut, assigned)
+        cut = carried(_cut(cut, assigned))
     return assigned, cut
 
 
 def reconciled(items: DataFrame, assigned: DataFrame, edges: DataFrame, sampler: Sampler) -> DataFrame:
     """ASSIGNED, after the clusters at the two ends of each edge that scores above 0 have been sampled together."""
-    cut = _cut(edges.where("score > 0"), assigned)
+    cut = kept(_cut(edges.where("score > 0"), assigned))
     if not (count := cut.count()):
         return assigned
     notes.info("Parts too large for a task were split; reconciling %s.", counted(count, "likely pair"))
@@ -146,5 +146,6 @@ def reconciled_as_wholes(items: DataFrame, assigned: DataFrame, edges: DataFrame
     """
     with task("Reconciling parts"):
         for _ in range(_SWEEPS):
-            assigned = _sweep(items, assigned, _cut(edges, assigned), sampler, _summed, _MOST_ROUNDS // _SWEEPS)[0]
+            cut = carried(_cut(edges, assigned))
+            assigned = _sweep(items, assigned, cut, sampler, _summed, _MOST_ROUNDS // _SWEEPS)[0]
     return assigned

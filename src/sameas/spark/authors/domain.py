@@ -22,7 +22,8 @@ from sameas.formats.arrays import to_numpy
 from sameas.runtime.progress import notes, task
 from sameas.spark.authors import tasks
 from sameas.spark.domain import Assigned, Parts, SparkDomain, commonest
-from sameas.spark.frames import fit_in_one_task, identity, in_pieces, kept
+from sameas.spark.frames import Pieces, fit_in_one_task, identity, in_pieces, kept
+from sameas.spark.parts import form_parts, moved
 from sameas.spark.reconciling import Sampler, reconciled_as_wholes
 from sameas.text.languages import missing_values
 
@@ -60,7 +61,9 @@ class SparkAuthors(SparkDomain):
         count, size = self.given.row_count, max(self.size, _MOST_AUTHORS)
         by_paper = encoded.withColumn("unit", _or_item("paper"))
         with task("Counting names and learning topics"):
-            table = commonest(in_pieces(by_paper, ["unit"], count, size, tasks.tally, tasks.TALLY), 1, MOST_COUNTS)[0]
+            table = commonest(
+                Pieces.of(by_paper, ["unit"], count, size), count, tasks.tally, tasks.TALLY, 1, MOST_COUNTS
+            )[0]
             key, kind, times = (to_numpy(table[column]) for column in tasks.TALLY.names)
             names, tokens = (
                 Counts(key[kind == one], times[kind == one].astype(np.int32)) for one in (tasks.NAMES, tasks.TOKENS)
@@ -86,7 +89,8 @@ class SparkAuthors(SparkDomain):
         with task("Splitting large blocks"):
             to_split = mentions.join(large, "block", "left_semi")
             edges = _edges(to_split)
-            placed = mentions.join(self.parts_of(to_split, edges), "item", "left")
+            parts = moved(to_split.select("item", sql.col("item").alias("part")), "part", form_parts(edges, self.size))
+            placed = mentions.join(parts, "item", "left")
             return Parts(kept(placed.withColumn("part", sql.coalesce("part", _or_item("block")))), edges)
 
     def sample(self, fitted: Fitted, candidates: Parts) -> Assigned:

@@ -23,6 +23,7 @@ from sameas.formats.tables.io import ReadOptions, as_arrow, read_table, with_col
 from sameas.formats.tables.layout import find_column
 from sameas.runtime.progress import notes, task
 from sameas.spark.clustering import Job
+from sameas.spark.exchange import packed, unpacked
 from sameas.spark.files.chunks import Chunk, in_order, is_folder_of_parts, read_chunks, spread, write_parts
 from sameas.spark.frames import kept
 from sameas.spark.inputs import Header, Input
@@ -30,17 +31,7 @@ from sameas.text.messages import counted, some_of
 
 _ROWS_A_CHUNK = 50_000
 _PAPER = "paper"
-
-
-def _packed(table: pa.Table) -> bytes:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
-        writer.write_table(table)
-    return sink.getvalue().to_pybytes()
-
-
-def _unpacked(data: bytes) -> pa.Table:
-    return pa.ipc.open_stream(bytes(data)).read_all()
+_COMPRESSION = "zstd"
 
 
 def _tables(path: Path, options: ReadOptions, as_mentions: bool) -> Iterator[pa.Table]:
@@ -75,13 +66,13 @@ class _Layout:
     as_mentions: bool
 
     def _stacked(self, more: Mapping[str, pa.Table]) -> Rows:
-        return gather_rows({name: _unpacked(head) for name, head in self.heads.items()} | dict(more), self.id_column)
+        return gather_rows({name: unpacked(head) for name, head in self.heads.items()} | dict(more), self.id_column)
 
     def header(self) -> Header:
         return Header([*self._stacked({}).columns, *[_PAPER] * self.as_mentions], self.names, self.id_column)
 
     def rows(self, file: int, first: int, data: bytes) -> Rows:
-        table = _unpacked(data)
+        table = unpacked(data)
         rows = self._stacked({"": table})
         rows = rows.take(np.arange(len(rows) - len(table), len(rows)))
         if not (find_column(table.column_names, self.id_column or "id") or find_column(table.column_names, "id")):
@@ -115,7 +106,7 @@ def _read(
 
     def read(file: int, path: Path) -> Iterator[Chunk]:
         for number, table in enumerate(_tables(path, options, as_mentions)):
-            yield len(table), _packed(table), b"" if number else _packed(_head(table))
+            yield len(table), packed(table, _COMPRESSION), b"" if number else packed(_head(table))
 
     chunks, names = read_chunks(session, list(files.values()), read), list(files)
     listed = sorted(chunks.drop("data").collect())
@@ -123,7 +114,7 @@ def _read(
     openers = [(chunk, first) for chunk, first in zip(listed, firsts, strict=False) if chunk["chunk"] == 0]
     heads: dict[tuple, tuple[str, bytes]] = {}
     for chunk, _ in openers:
-        head = _unpacked(chunk["head"])
+        head = unpacked(chunk["head"])
         shape = (head.schema, *(column.null_count < len(column) for column in head.columns))
         heads.setdefault(shape, (names[chunk["file"]], bytes(chunk["head"])))
     layout = _Layout(names, dict(heads.values()), id_column, [first for _, first in openers], as_mentions)
@@ -149,8 +140,9 @@ def _as_input(chunks: DataFrame, layout: _Layout, count: int) -> Input:
 def _results(chunks: DataFrame, layout: _Layout, answers: DataFrame) -> DataFrame:
     def join(some: pa.Table, answers: pa.Table) -> pa.Table:
         results = [
-            _packed(
-                layout.result(chunk["file"], chunk["first"], chunk["data"], answers[: None if chunk["rows"] else 0])
+            packed(
+                layout.result(chunk["file"], chunk["first"], chunk["data"], answers[: None if chunk["rows"] else 0]),
+                _COMPRESSION,
             )
             for chunk in some.to_pylist()
         ]
@@ -181,8 +173,8 @@ def cluster_files(
     results = _results(chunks, layout, answers)
     with task("Writing"):
         if output is not None and is_folder_of_parts(output):
-            write_parts(results, output, ".parquet", lambda data, path: write_table(_unpacked(data), path))
+            write_parts(results, output, ".parquet", lambda data, path: write_table(unpacked(data), path))
         else:
-            write_tables(map(_unpacked, in_order(results)), output, guard_formulas)
+            write_tables(map(unpacked, in_order(results)), output, guard_formulas)
     clusters = answers.agg(sql.max("cluster")).collect()[0][0] or 0
     notes.info("%s, %s.%s", counted(count, "row"), counted(clusters, "cluster"), f" Wrote {output}." if output else "")

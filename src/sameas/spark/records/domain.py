@@ -15,26 +15,27 @@ from sameas.clustering.model.file import save_model
 from sameas.formats.arrays import to_numpy
 from sameas.runtime.progress import task
 from sameas.spark.domain import Assigned, Parts, SparkDomain, commonest
-from sameas.spark.frames import chance, fit_in_one_task, in_pieces, kept, lowest
+from sameas.spark.exchange import exchanged
+from sameas.spark.frames import FEWEST_ROWS_A_TASK, Pieces, chance, fit_in_one_task, in_pieces, kept, lowest, spread_by
+from sameas.spark.parts import form_parts
 from sameas.spark.reconciling import Sampler, reconciled
 from sameas.spark.records import tasks
 from sameas.spark.records.forms import Readings
 from sameas.spark.records.frequencies import TALLY, Frequencies
-from sameas.spark.records.neighbours import KEYS
 
 SAMPLE_SIZE = 200_000
 MOST_TERMS = 4_000_000
 """The number of counts of words and values that are broadcast, at 16 bytes each."""
 
 _LARGEST_NEIGHBOURHOOD = 64
-_SHARDS_A_PIECE = 4
+_LARGEST_BUCKET = 2  # times the usual one
 
 
 class Encoded(NamedTuple):
     rows: DataFrame
     """`row, item, source` and the standard forms."""
     records: DataFrame
-    """One for each item, with its number of `copies`."""
+    """One for each item, with its number of `copies`. They are arranged as `Pieces` by item."""
     record_count: int
     readings: Readings
 
@@ -56,37 +57,40 @@ class SparkRecords(SparkDomain):
             readings = self._readings(local)
             readings.report()
             rows = self._standard_rows(readings, local.source_column)
-            records = kept(rows.groupBy("item", "source", *readings.names).agg(sql.count("*").alias("copies")))
+            records = spread_by(rows, "item", self.given.row_count, self.size).groupBy("item", *readings.columns)
+            records = kept(records.agg(sql.count("*").alias("copies")).sortWithinPartitions("item"))
             return Encoded(rows, records, records.count(), readings)
 
     def fit(self, encoded: Encoded) -> Fitted:
         _, records, count, readings = encoded
         with task("Counting words and values"):
-            tallies = in_pieces(records, ["item"], count, self.size, partial(tasks.tally, readings), TALLY)
-            table, complete = commonest(tallies, 2, MOST_TERMS)
+            pieces = Pieces(records, "item", self.size)
+            table, complete = commonest(pieces, count, partial(tasks.tally, readings), TALLY, 2, MOST_TERMS)
             counts = self.broadcast(Frequencies(to_numpy(table["term"]), to_numpy(table["times"]), count, complete))
             columns = {"item": pa.int64(), "copies": pa.int64(), "postings": tasks.POSTINGS}
             post, schema = partial(tasks.with_postings, readings, counts), pa.schema(readings.columns | columns)
-            posted = kept(in_pieces(records, ["item"], count, self.size, post, schema))
+            posted = kept(pieces.map(post, schema))
         with task("Learning what a match looks like"):
             sample = _neighbourhoods(posted, count, self.sample_size or SAMPLE_SIZE)
-            model, usual_row_rarity = fit_in_one_task(sample, partial(tasks.fit, readings, counts))
-        frequencies = counts.value._replace(usual_row_rarity=usual_row_rarity)
+            learnt = fit_in_one_task(sample, partial(tasks.fit, readings, counts, self.options.settings.strictness))
+        frequencies = counts.value._replace(usual_row_rarity=learnt.usual_row_rarity)
         counts.unpersist()
         return Fitted(
-            encoded, posted, self.broadcast(tasks.Scoring(readings, frequencies, model, self.options.settings))
+            encoded, posted, self.broadcast(tasks.Scoring(readings, frequencies, learnt, self.options.settings))
         )
 
     def block(self, fitted: Fitted) -> Parts:
-        _, records, count, _ = fitted.encoded
-        posted = fitted.posted.select("*", sql.inline("postings")).drop("postings", "copies")
-        shards = sql.floor(sql.col("times") * _SHARDS_A_PIECE / self.size) + 1  # a common key's list is divided
-        posted = posted.withColumn("shard", sql.xxhash64("key", sql.pmod("place", shards))).drop("times")
-        compare = partial(tasks.plausible_edges, fitted.scoring)
+        """A record with no plausible pair and no copy is a cluster already."""
+        posted, size = Pieces(fitted.posted.drop("copies"), "item", self.size), max(self.size, FEWEST_ROWS_A_TASK)
+        post, compare = partial(tasks.post, self.size), partial(tasks.plausible_edges, fitted.scoring)
         with task("Finding similar rows"):
-            found = in_pieces(posted, ["shard", "place", "item"], KEYS * count, self.size, compare, tasks.EDGES)
+            buckets = posted.frame.agg(sql.sum(sql.size("postings"))).collect()[0][0] // size + 1
+            found = exchanged(posted, post, buckets, compare, tasks.EDGES, _LARGEST_BUCKET * size)
             edges = kept(found.groupBy("first", "second").agg(sql.max("score").alias("score")))
-            return Parts(records.join(self.parts_of(records, edges), "item"), edges)
+            items = fitted.encoded.records.join(form_parts(edges, self.size).toDF("item", "part"), "item", "left")
+            return Parts(
+                items.where("part is not null or copies > 1").withColumn("part", sql.coalesce("part", "item")), edges
+            )
 
     def sample(self, fitted: Fitted, candidates: Parts) -> Assigned:
         rows, records, count, _ = fitted.encoded
@@ -95,10 +99,11 @@ class SparkRecords(SparkDomain):
             assigned = sampler(candidates.items)
         apart = sql.col("cluster") == tasks.APART
         assigned = reconciled(records, assigned.where(~apart), candidates.edges, sampler).union(assigned.where(apart))
-        cluster = sql.when(apart, sql.xxhash64("row")).otherwise(sql.col("cluster"))
-        result = kept(rows.join(assigned, "item").select("row", cluster.alias("cluster"), "confidence"))
+        cluster = sql.when(apart, sql.xxhash64("row")).otherwise(sql.coalesce("cluster", "item")).alias("cluster")
+        confidence = sql.coalesce("confidence", sql.lit(1.0)).alias("confidence")
+        result = kept(rows.join(assigned, "item", "left").select("row", cluster, confidence))
         fitted.scoring.unpersist()
-        return Assigned(result, partial(save_model, fitted.scoring.value.model))
+        return Assigned(result, partial(save_model, fitted.scoring.value.learnt.model))
 
     def _readings(self, local: RecordDomain) -> Readings:
         """One task chooses the fields from a sample, as one machine would from the table."""

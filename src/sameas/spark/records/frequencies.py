@@ -11,7 +11,7 @@ from sameas.clustering.blocking.neighbours import AFFIX, affix_lengths
 from sameas.clustering.columns.fields import Field
 from sameas.clustering.domains.records.encoding.encoder import first_values
 from sameas.clustering.domains.records.encoding.records import MISSING, Counts, Records, count
-from sameas.runtime.hashing import mixed
+from sameas.runtime.hashing import looked_up, mixed
 from sameas.runtime.ragged import gather
 from sameas.runtime.text_hashing import salted, span_hashes, text_hashes
 
@@ -97,10 +97,7 @@ class Frequencies(NamedTuple):
 
     def of(self, terms: np.ndarray) -> np.ndarray:
         """The count of each term, or 0 if it is not listed."""
-        if not len(self.terms):
-            return np.zeros(terms.shape, np.int64)
-        places = np.minimum(np.searchsorted(self.terms, terms), len(self.terms) - 1)
-        return np.where(self.terms[places] == terms, self.times[places], 0)
+        return looked_up(self.terms, self.times, terms)
 
     def counts(self, fields: list[Field], records: Records) -> Counts:
         """The whole table's counts of what these records hold."""

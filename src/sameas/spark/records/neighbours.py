@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.clustering.domains.records.encoding.records import MISSING, Records
-from sameas.clustering.domains.records.pairs import distinct_pairs
 from sameas.runtime.hashing import mixed
 from sameas.runtime.ragged import ranks, starts
 from sameas.spark.records.frequencies import Frequencies, Terms
@@ -22,6 +21,7 @@ WINDOW = 8
 # The keys with the lowest costs are chosen. A key costs the log of its count, plus these.
 _AFFIX_COST = 2.0
 _SAME_FIELD_COST = 1.0
+_SHARDS_A_PIECE = 4
 
 
 class Postings(NamedTuple):
@@ -95,11 +95,24 @@ def postings(terms: Terms, frequencies: Frequencies) -> Postings:
     return Postings(rows, keys, times, lowest[0] << 31 | lowest[1])
 
 
-def neighbouring(keys: np.ndarray, records: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The pairs to compare, from postings in order of key and place."""
-    first, second = [], []
+def addresses(posted: Postings, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each posting's shard, which is its key's list or a share of a long one; and its record's `home`, or 0.
+
+    A home is the record's rarest key, if all pairs of that list are compared. They need not be compared elsewhere too.
+    """
+    record, key, times, place = posted
+    shards = times * _SHARDS_A_PIECE // size + 1
+    rarest = np.arange(len(record)) - ranks(record)
+    is_whole = (times > 0) & (times <= WINDOW + 1) & (shards == 1)
+    return mixed(key, place % shards), np.where(is_whole[rarest] & (key[rarest] != key), key[rarest], 0)
+
+
+def neighbouring(shard: np.ndarray, place: np.ndarray, home: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs of postings to compare."""
+    order, first, second = np.lexsort((place, shard)), [], []
+    shard, home = shard[order], home[order]
     for gap in range(1, WINDOW + 1):
-        near = np.flatnonzero((keys[gap:] == keys[:-gap]) & (records[gap:] != records[:-gap]))
-        first.append(records[near])
-        second.append(records[near + gap])
-    return distinct_pairs(np.concatenate(first), np.concatenate(second))
+        near = np.flatnonzero((shard[gap:] == shard[:-gap]) & ((home[gap:] != home[:-gap]) | (home[gap:] == 0)))
+        first.append(order[near])
+        second.append(order[near + gap])
+    return np.concatenate(first), np.concatenate(second)

@@ -1,5 +1,6 @@
 """What executors do with a piece of the records. A record is an `item`, its `source`, `copies` and standard forms."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from pyspark import Broadcast
 from sameas.clustering.constraints.links import NO_SOURCE, Constraints
 from sameas.clustering.domain import Domain
 from sameas.clustering.domains.records.encoding.encoder import encode
-from sameas.clustering.domains.records.pairs import compare_pairs
+from sameas.clustering.domains.records.pairs import compare_pairs, distinct_pairs
 from sameas.clustering.domains.records.problem import PLAUSIBLE, Problem
 from sameas.clustering.domains.records.sampling import Sampled, sample_clusters
 from sameas.clustering.domains.records.stages import Candidates, Fitted
@@ -22,11 +23,13 @@ from sameas.clustering.rows import is_filled
 from sameas.clustering.settings import Settings
 from sameas.formats.arrays import from_numpy, single_chunk, sorted_distinct, string_scalar, to_numpy
 from sameas.runtime.ragged import starts
+from sameas.spark.exchange import in_blocks
 from sameas.spark.inputs import Header
 from sameas.spark.reconciling import assignments, named_by_least
 from sameas.spark.records.forms import Readings
 from sameas.spark.records.frequencies import Frequencies, Terms
-from sameas.spark.records.neighbours import neighbouring, postings
+from sameas.spark.records.neighbours import Postings, addresses, neighbouring, postings
+from sameas.spark.records.screen import Screen
 
 POSTINGS = pa.list_(pa.struct({"key": pa.int64(), "times": pa.int64(), "place": pa.int64()}))
 EDGES = pa.schema({"first": pa.int64(), "second": pa.int64(), "score": pa.float64()})
@@ -34,6 +37,16 @@ APART = 0
 """The cluster of a record that is too empty for its copies to be one entity."""
 
 _MOST_COPIES = 8
+_BLOCK_BYTES = 200_000  # the JVM's collector is slow with arrays much larger than this
+
+
+class Learnt(NamedTuple):
+    """What the sample shows."""
+
+    model: Model
+    screen: Screen
+    usual_row_rarity: float
+    usual_cells: float
 
 
 class Scoring(NamedTuple):
@@ -41,7 +54,7 @@ class Scoring(NamedTuple):
 
     readings: Readings
     frequencies: Frequencies
-    model: Model
+    learnt: Learnt
     settings: Settings
 
 
@@ -53,10 +66,13 @@ class _Piece(Domain[Sampled]):
     scoring: Scoring
 
     def encode(self, constraints: Constraints) -> Problem:
-        return Problem(self.scoring.readings.as_fields(self.rows), constraints, 1, self.scoring.frequencies.counts)
+        problem = Problem(self.scoring.readings.as_fields(self.rows), constraints, 1, self.scoring.frequencies.counts)
+        problem.usual_cells = self.scoring.learnt.usual_cells
+        return problem
 
     def fit(self, encoded: Problem) -> Fitted:
-        return Fitted(encoded, self.scoring.model, self.scoring.model.scorer(self.scoring.settings.strictness), {})
+        model = self.scoring.learnt.model
+        return Fitted(encoded, model, model.scorer(self.scoring.settings.strictness), {})
 
     def block(self, fitted: Fitted) -> Candidates:
         problem, initial = fitted.problem, None
@@ -89,27 +105,49 @@ def with_postings(readings: Readings, frequencies: Broadcast, piece: pa.Table) -
     return piece.append_column("postings", pa.ListArray.from_arrays(offsets, values).take(from_numpy(record_of_row)))
 
 
-def fit(readings: Readings, frequencies: Broadcast, sample: pa.Table) -> tuple[Model, float]:
-    """The model, which is learnt unless it was given, and the median rarity of the seeds' rows."""
+def fit(readings: Readings, frequencies: Broadcast, strictness: float, sample: pa.Table) -> Learnt:
+    """The model is learnt unless it was given."""
     sample = _with_copies(sample.sort_by("item"))[0]
     problem = Problem(readings.as_fields(sample), _constraints(sample), 1, frequencies.value.counts)
+    if isinstance(readings.about, Model):
+        model, pairs = readings.about, problem.neighbouring_pairs()
+    else:
+        observed = problem.observed(readings.about, among=frequencies.value.records)
+        model, pairs = learn(observed), observed.pairs
+    forms = sample.take(from_numpy(problem.per_record(np.arange(len(sample))))).select(readings.names)
+    screen = Screen.fit(forms, pairs.first, pairs.second, pairs.scores(model.scorer(strictness)))
     seeds = problem.per_record(to_numpy(sample["is_seed"]))
     usual = float(np.median(problem.records.row_rarity[seeds] if seeds.any() else problem.records.row_rarity))
-    if isinstance(readings.about, Model):
-        return readings.about, usual
-    return learn(problem.observed(readings.about, among=frequencies.value.records)), usual
+    return Learnt(model, screen, usual, problem.usual_cells)
 
 
-def plausible_edges(scoring: Broadcast, piece: pa.Table) -> pa.Table:
-    """EDGES, from a piece that has a row for each posting, in order of `key` and `place`."""
-    readings, frequencies, model, settings = scoring.value
+def post(size: int, buckets: int, piece: pa.Table) -> Iterator[tuple[int, pa.Table]]:
+    """A copy of each record for each of its `postings`."""
+    lists, records = single_chunk(piece["postings"]), piece.drop_columns("postings")
+    posted = Postings(to_numpy(lists.value_parent_indices()), *map(to_numpy, lists.flatten().flatten()))
+    shard, home = addresses(posted, size)
+    for bucket, chosen in in_blocks(shard, buckets, _BLOCK_BYTES * len(records) // records.nbytes + 1):
+        copies = records.take(from_numpy(posted.record[chosen]))
+        for name, column in (("shard", shard), ("place", posted.place), ("home", home)):
+            copies = copies.append_column(name, from_numpy(column[chosen]))
+        yield bucket, copies
+
+
+def plausible_edges(scoring: Broadcast, bucket: pa.Table) -> pa.Table:
+    """EDGES, from the copies that were posted to some shards."""
+    readings, frequencies, learnt, settings = scoring.value
+    first, second = neighbouring(*(to_numpy(bucket[name]) for name in ("shard", "place", "home")))
+    passes = learnt.screen.passes(bucket.select(readings.names), first, second)
+    chosen, ends = np.unique(np.append(first[passes], second[passes]), return_inverse=True)
+    if not len(piece := bucket.take(from_numpy(chosen))):
+        return EDGES.empty_table()
     records, record_of_row = encode(readings.as_fields(piece), to_numpy(piece["item"]), frequencies.counts)
     item, source = np.empty((2, len(records.cells)), np.int64)
     item[record_of_row], source[record_of_row] = to_numpy(piece["item"]), _constraints(piece).source
-    first, second = neighbouring(to_numpy(piece["key"]), record_of_row)
+    first, second = distinct_pairs(*record_of_row[ends].reshape(2, -1))
     allowed = (source[first] != source[second]) | (source[first] == NO_SOURCE)
     pairs = compare_pairs(records, first[allowed], second[allowed])
-    scores = pairs.scores(model.scorer(settings.strictness))
+    scores = pairs.scores(learnt.model.scorer(settings.strictness))
     ends = np.sort([item[pairs.first], item[pairs.second]], axis=0)[:, scores > PLAUSIBLE]
     return pa.table({"first": ends[0], "second": ends[1], "score": scores[scores > PLAUSIBLE].round(3)})
 

@@ -11,6 +11,7 @@ from sameas.clustering.columns.fields import Field
 from sameas.clustering.columns.selection import FieldSpec
 from sameas.clustering.constraints.links import NO_SOURCE, Constraints
 from sameas.clustering.domains.records.encoding.encoder import Counter, encode
+from sameas.clustering.domains.records.encoding.records import MISSING
 from sameas.clustering.domains.records.pairs import Pairs, Scorer, compare_pairs, distinct_pairs
 from sameas.clustering.model.observed import Observed
 from sameas.runtime.progress import notes, task
@@ -40,6 +41,12 @@ class Problem:
     def is_vague(self) -> list[np.ndarray]:
         """[F, R]: whether a record leaves a field open."""
         return [self.per_record(field.is_vague) for field in self.fields]
+
+    @cached_property
+    def usual_cells(self) -> float:
+        """How many cells the median record has filled. If these are only some of a table's rows, set the table's."""
+        filled = (self.records.cells != MISSING).sum(axis=1)
+        return float(np.median(filled[filled > 0])) if filled.any() else 1
 
     @cached_property
     def search(self) -> NeighbourSearch:

@@ -178,5 +178,5 @@ def _of_copies(problem: Problem, scorer: Scorer, copied_rows: np.ndarray) -> tup
     filled = (problem.records.cells != MISSING).sum(axis=1)
     scores = np.where(filled[copied] > 0, problem.compare(copied, copied).scores(scorer), -np.inf)
     probability[copied] = (1 + np.tanh(scores / 2)) / 2
-    is_sparse = filled < (np.median(filled[filled > 0]) if filled.any() else 1)
+    is_sparse = filled < problem.usual_cells
     return probability[problem.record_of_row], is_sparse[problem.record_of_row]
