@@ -102,4 +102,4 @@ def cluster(
     with plain_errors():
         rows, count = numbered(by_position(frame), "row")
         assigned = job.assign(frame_input(rows, frame.columns, count, id, job.options.ignore))
-    return rows.join(assigned, "row").orderBy("row").drop("row").toDF(*frame.columns, *added)
+    return rows.join(assigned.hint("merge"), "row").orderBy("row").drop("row").toDF(*frame.columns, *added)

@@ -17,11 +17,9 @@ from pyspark.sql import functions as sql
 from sameas.clustering.domain import Domain
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.formats.storage.files import StrPath
-from sameas.spark.exchange import exchanged, in_blocks
-from sameas.spark.frames import FEWEST_ROWS_A_TASK, Pieces, Work, kept, lowest
+from sameas.spark.exchange import NARROW_ROWS_A_BLOCK, exchanged, in_blocks
+from sameas.spark.frames import Pieces, Work, kept, lowest, shares
 from sameas.spark.inputs import Input
-
-_KEYS_A_BLOCK = 10_000
 
 
 class Parts(NamedTuple):
@@ -60,13 +58,13 @@ def commonest(
 
     def scatter(buckets: int, piece: pa.Table) -> Iterator[tuple[int, pa.Table]]:
         own = tally(piece)
-        for bucket, chosen in in_blocks(to_numpy(own[keys[0]]), buckets, _KEYS_A_BLOCK):
+        for bucket, chosen in in_blocks(to_numpy(own[keys[0]]), buckets, NARROW_ROWS_A_BLOCK):
             yield bucket, own.take(from_numpy(chosen))
 
     def summed(tallies: pa.Table) -> pa.Table:
         sums = tallies.group_by(keys, use_threads=False).aggregate([("times", "sum")])
         return sums.rename_columns({"times_sum": "times"}).filter(pc.field("times") >= fewest_times)
 
-    sums = kept(exchanged(pieces, scatter, rows // max(pieces.size, FEWEST_ROWS_A_TASK) + 1, summed, schema))
+    sums = kept(exchanged(pieces, scatter, shares(rows, pieces.size), summed, schema))
     chosen, complete = lowest(sums, -sql.log("times"), most)
     return chosen.toArrow().sort_by(keys[0]), complete

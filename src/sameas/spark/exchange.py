@@ -16,6 +16,10 @@ from sameas.spark.frames import Pieces, Work, conformed, cut_into_pieces
 Scatter = Callable[[int, pa.Table], Iterator[tuple[int, pa.Table]]]
 """From the number of buckets and a piece, blocks of rows, each with its bucket."""
 
+BLOCK_BYTES = 200_000
+"""The JVM's garbage collector is slow with arrays much larger than this."""
+NARROW_ROWS_A_BLOCK = BLOCK_BYTES // 24
+
 _BLOCKS = pa.schema({"bucket": pa.int64(), "block": pa.binary()})
 _BUCKETS_A_TASK = 4
 

@@ -120,7 +120,7 @@ class Pieces(NamedTuple):
     @classmethod
     def of(cls, frame: DataFrame, order: Sequence[str], rows: int, size: int) -> Self:
         """`rows` is about how many the frame has. The tables depend on that and on the data, but not on the cluster."""
-        return cls(spread_by(frame, order[0], rows, size).sortWithinPartitions(*order), order[0], size)
+        return cls(frame.repartition(shares(rows, size), order[0]).sortWithinPartitions(*order), order[0], size)
 
     def map(self, work: Work, schema: pa.Schema) -> DataFrame:
         frame, unit, size = self
@@ -132,8 +132,9 @@ class Pieces(NamedTuple):
         return frame.mapInArrow(run, from_arrow_schema(schema))
 
 
-def spread_by(frame: DataFrame, unit: str, rows: int, size: int) -> DataFrame:
-    return frame.repartition(rows // max(size, FEWEST_ROWS_A_TASK) + 2, unit)
+def shares(rows: int, size: int) -> int:
+    """Into how many shares of about `size` to divide some rows. A tiny one is not worth a task."""
+    return rows // max(size, FEWEST_ROWS_A_TASK) + 2
 
 
 def in_pieces(frame: DataFrame, order: Sequence[str], rows: int, size: int, work: Work, schema: pa.Schema) -> DataFrame:

@@ -16,18 +16,18 @@ from sameas.formats.arrays import to_numpy
 from sameas.runtime.progress import task
 from sameas.spark.domain import Assigned, Parts, SparkDomain, commonest
 from sameas.spark.exchange import exchanged
-from sameas.spark.frames import FEWEST_ROWS_A_TASK, Pieces, chance, fit_in_one_task, in_pieces, kept, lowest, spread_by
+from sameas.spark.frames import FEWEST_ROWS_A_TASK, Pieces, chance, fit_in_one_task, in_pieces, kept, shares
 from sameas.spark.parts import form_parts
 from sameas.spark.reconciling import Sampler, reconciled
 from sameas.spark.records import tasks
 from sameas.spark.records.forms import Readings
 from sameas.spark.records.frequencies import TALLY, Frequencies
+from sameas.spark.records.neighbourhoods import neighbourhoods
 
 SAMPLE_SIZE = 200_000
 MOST_TERMS = 4_000_000
 """The number of counts of words and values that are broadcast, at 16 bytes each."""
 
-_LARGEST_NEIGHBOURHOOD = 64
 _LARGEST_BUCKET = 2  # times the usual one
 
 
@@ -42,7 +42,7 @@ class Encoded(NamedTuple):
 
 class Fitted(NamedTuple):
     encoded: Encoded
-    posted: DataFrame
+    posted: Pieces
     """The records with their `postings`."""
     scoring: Broadcast
 
@@ -57,7 +57,9 @@ class SparkRecords(SparkDomain):
             readings = self._readings(local)
             readings.report()
             rows = self._standard_rows(readings, local.source_column)
-            records = spread_by(rows, "item", self.given.row_count, self.size).groupBy("item", *readings.columns)
+            records = rows.repartition(shares(self.given.row_count, self.size), "item").groupBy(
+                "item", *readings.columns
+            )
             records = kept(records.agg(sql.count("*").alias("copies")).sortWithinPartitions("item"))
             return Encoded(rows, records, records.count(), readings)
 
@@ -69,9 +71,9 @@ class SparkRecords(SparkDomain):
             counts = self.broadcast(Frequencies(to_numpy(table["term"]), to_numpy(table["times"]), count, complete))
             columns = {"item": pa.int64(), "copies": pa.int64(), "postings": tasks.POSTINGS}
             post, schema = partial(tasks.with_postings, readings, counts), pa.schema(readings.columns | columns)
-            posted = kept(pieces.map(post, schema))
+            posted = pieces._replace(frame=kept(pieces.map(post, schema)))
         with task("Learning what a match looks like"):
-            sample = _neighbourhoods(posted, count, self.sample_size or SAMPLE_SIZE)
+            sample = neighbourhoods(posted, count, self.sample_size or SAMPLE_SIZE)
             learnt = fit_in_one_task(sample, partial(tasks.fit, readings, counts, self.options.settings.strictness))
         frequencies = counts.value._replace(usual_row_rarity=learnt.usual_row_rarity)
         counts.unpersist()
@@ -81,13 +83,14 @@ class SparkRecords(SparkDomain):
 
     def block(self, fitted: Fitted) -> Parts:
         """A record with no plausible pair and no copy is a cluster already."""
-        posted, size = Pieces(fitted.posted.drop("copies"), "item", self.size), max(self.size, FEWEST_ROWS_A_TASK)
+        posted, size = fitted.posted, max(self.size, FEWEST_ROWS_A_TASK)
         post, compare = partial(tasks.post, self.size), partial(tasks.plausible_edges, fitted.scoring)
         with task("Finding similar rows"):
-            buckets = posted.frame.agg(sql.sum(sql.size("postings"))).collect()[0][0] // size + 1
+            buckets = shares(posted.frame.agg(sql.sum(sql.size("postings"))).collect()[0][0], size)
             found = exchanged(posted, post, buckets, compare, tasks.EDGES, _LARGEST_BUCKET * size)
             edges = kept(found.groupBy("first", "second").agg(sql.max("score").alias("score")))
-            items = fitted.encoded.records.join(form_parts(edges, self.size).toDF("item", "part"), "item", "left")
+            parts = form_parts(edges, self.size).toDF("item", "part").hint("merge")  # Spark would take it for small
+            items = fitted.encoded.records.join(parts, "item", "left")
             return Parts(
                 items.where("part is not null or copies > 1").withColumn("part", sql.coalesce("part", "item")), edges
             )
@@ -134,19 +137,3 @@ class SparkRecords(SparkDomain):
             copy = sql.row_number().over(Window.partitionBy(item).orderBy("row"))
             item = sql.when(sql.col("source") == "", item).otherwise(sql.xxhash64(item, copy))
         return kept(rows.withColumn("item", item))
-
-
-def _neighbourhoods(records: DataFrame, count: int, sample_size: int) -> DataFrame:
-    """Random seeds, and the records that share a rare key with them. A plain sample would hold few duplicates."""
-    if count <= sample_size:
-        return records.drop("postings").withColumn("is_seed", sql.lit(True))
-    # Each record draws a random number. Its priority is the lowest draw among itself and its neighbours.
-    records = records.withColumn("draw", chance("item", 2))
-    posted = records.select("item", "draw", sql.inline("postings")).where(f"times <= {_LARGEST_NEIGHBOURHOOD}")
-    may_be_seed = sql.col("draw") < 2 * sample_size / count
-    keys = posted.where(may_be_seed).groupBy("key").agg(sql.min("draw").alias("priority"))
-    near = posted.join(keys, "key").select("item", "priority").union(records.where(may_be_seed).select("item", "draw"))
-    near = kept(near.groupBy("item").agg(sql.min("priority").alias("priority")))
-    chosen, _ = lowest(near, sql.log(sql.col("priority") + 1e-18), sample_size)
-    last = chosen.agg(sql.max("priority")).collect()[0][0]
-    return records.join(chosen, "item").withColumn("is_seed", sql.col("draw") <= last).drop("postings")

@@ -3,11 +3,13 @@
 One machine's search adds up all the keys that two records share, which takes the whole index in one memory.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from sameas.clustering.domains.records.encoding.records import MISSING, Records
+from sameas.formats.arrays import single_chunk, to_numpy
 from sameas.runtime.hashing import mixed
 from sameas.runtime.ragged import ranks, starts
 from sameas.spark.records.frequencies import Frequencies, Terms
@@ -31,6 +33,12 @@ class Postings(NamedTuple):
     """How many records have the key, or 0 if too few for it to be listed."""
     place: np.ndarray
     """Orders a key's records so that those that share other words too stand together."""
+
+    @classmethod
+    def listed(cls, column: pa.ChunkedArray) -> Self:
+        """From a list of `key, times, place` for each record."""
+        lists = single_chunk(column)
+        return cls(*map(to_numpy, (lists.value_parent_indices(), *lists.flatten().flatten())))
 
 
 def _all_keys(terms: Terms, frequencies: Frequencies) -> tuple[np.ndarray, ...]:

@@ -23,7 +23,7 @@ from sameas.clustering.rows import is_filled
 from sameas.clustering.settings import Settings
 from sameas.formats.arrays import from_numpy, single_chunk, sorted_distinct, string_scalar, to_numpy
 from sameas.runtime.ragged import starts
-from sameas.spark.exchange import in_blocks
+from sameas.spark.exchange import BLOCK_BYTES, in_blocks
 from sameas.spark.inputs import Header
 from sameas.spark.reconciling import assignments, named_by_least
 from sameas.spark.records.forms import Readings
@@ -37,7 +37,6 @@ APART = 0
 """The cluster of a record that is too empty for its copies to be one entity."""
 
 _MOST_COPIES = 8
-_BLOCK_BYTES = 200_000  # the JVM's collector is slow with arrays much larger than this
 
 
 class Learnt(NamedTuple):
@@ -123,10 +122,9 @@ def fit(readings: Readings, frequencies: Broadcast, strictness: float, sample: p
 
 def post(size: int, buckets: int, piece: pa.Table) -> Iterator[tuple[int, pa.Table]]:
     """A copy of each record for each of its `postings`."""
-    lists, records = single_chunk(piece["postings"]), piece.drop_columns("postings")
-    posted = Postings(to_numpy(lists.value_parent_indices()), *map(to_numpy, lists.flatten().flatten()))
+    posted, records = Postings.listed(piece["postings"]), piece.drop_columns(["postings", "copies"])
     shard, home = addresses(posted, size)
-    for bucket, chosen in in_blocks(shard, buckets, _BLOCK_BYTES * len(records) // records.nbytes + 1):
+    for bucket, chosen in in_blocks(shard, buckets, BLOCK_BYTES * len(records) // records.nbytes + 1):
         copies = records.take(from_numpy(posted.record[chosen]))
         for name, column in (("shard", shard), ("place", posted.place), ("home", home)):
             copies = copies.append_column(name, from_numpy(column[chosen]))
