@@ -10,9 +10,8 @@ import pyarrow as pa
 from sameas.clustering.blocking.neighbours import AFFIX, affix_lengths
 from sameas.clustering.columns.fields import Field
 from sameas.clustering.domains.records.encoding.encoder import first_values
-from sameas.clustering.domains.records.encoding.records import MISSING, Counts, Records, count
+from sameas.clustering.domains.records.encoding.records import Counts, Records, count
 from sameas.runtime.hashing import looked_up, mixed
-from sameas.runtime.ragged import gather
 from sameas.runtime.text_hashing import salted, span_hashes, text_hashes
 
 TALLY = pa.schema({"term": pa.int64(), "times": pa.int64()})
@@ -77,12 +76,6 @@ class Terms:
         terms = [self.values, entries, self.words, self.filled, affixes.ravel()]
         times = [counts.values, counts.entries[first], counts.words, counts.filled, counts.words[long].repeat(2)]
         return pa.table({"term": np.concatenate(terms), "times": np.concatenate(times).astype(np.int64)})
-
-    def entries_of_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each word of each cell: its row, its field and its entry."""
-        rows, fields = np.nonzero(self.records.cells != MISSING)
-        cell, entries = gather(self.records.value_start, self.records.cells[rows, fields])
-        return rows[cell], fields[cell], entries
 
 
 class Frequencies(NamedTuple):

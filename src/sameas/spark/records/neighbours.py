@@ -11,7 +11,8 @@ import pyarrow as pa
 from sameas.clustering.domains.records.encoding.records import MISSING, Records
 from sameas.formats.arrays import single_chunk, to_numpy
 from sameas.runtime.hashing import mixed
-from sameas.runtime.ragged import ranks, starts
+from sameas.runtime.jit import bare_kernel
+from sameas.runtime.ragged import offsets, owners_of, ranks, starts
 from sameas.spark.records.frequencies import Frequencies, Terms
 
 KEYS = 8
@@ -41,35 +42,57 @@ class Postings(NamedTuple):
         return cls(*map(to_numpy, (lists.value_parent_indices(), *lists.flatten().flatten())))
 
 
-def _all_keys(terms: Terms, frequencies: Frequencies) -> tuple[np.ndarray, ...]:
-    """For each key of each record: the record, the field, the key, its count, and what it costs to choose it."""
-    records = terms.records
-    rows, fields, entries = terms.entries_of_rows()
-    words = records.entry_word[entries]
+def _keys_of_values(terms: Terms, frequencies: Frequencies) -> tuple[np.ndarray, ...]:
+    """Each value's keys, the cheapest first: where its list starts, and the keys, their counts and their costs."""
+    words, values = terms.records.entry_word, owners_of(terms.records.value_start)
     long, affixes = terms.affixes
     affix_of_word = np.full(len(terms.words), -1)
     affix_of_word[long] = np.arange(len(long))
     affixed = np.flatnonzero(affix_of_word[words] >= 0)
-    value_rows, value_fields = np.nonzero(records.cells != MISSING)
-    values = records.cells[value_rows, value_fields]
-    phrases = np.diff(records.value_start)[values] > 1
+    phrases = np.flatnonzero(np.diff(terms.records.value_start) > 1)
     kinds = [
-        (rows, fields, terms.words, words, 0.0),
-        (value_rows[phrases], value_fields[phrases], terms.values, values[phrases], 0.0),
-        *((rows[affixed], fields[affixed], side, affix_of_word[words[affixed]], _AFFIX_COST) for side in affixes.T),
+        (values, terms.words, words, 0.0),
+        (phrases, terms.values[phrases], np.arange(len(phrases)), 0.0),
+        *((values[affixed], side, affix_of_word[words[affixed]], _AFFIX_COST) for side in affixes.T),
     ]
     found = []
-    for row, field, keys, chosen, cost in kinds:
+    for value, keys, chosen, cost in kinds:
         times = frequencies.of(keys)[chosen]
         useful = np.flatnonzero((times > 1) | (not frequencies.complete))
-        costs = np.log(np.maximum(times[useful], 2)) + cost
-        found.append((row[useful], field[useful], keys[chosen[useful]], times[useful], costs))
-    return tuple(map(np.concatenate, zip(*found, strict=True)))
+        found.append((value[useful], keys[chosen[useful]], times[useful], np.log(np.maximum(times[useful], 2)) + cost))
+    values, keys, times, costs = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(values << 36 | _without_ties(costs, keys), stable=True)
+    costs = costs[order] + _SAME_FIELD_COST * np.minimum(ranks(values[order]), 20)
+    return offsets(values, len(terms.values)), keys[order], times[order], _without_ties(costs, keys[order])
 
 
-def _by_group_and_cost(groups: np.ndarray, costs: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """The order by group, then cost. Ties are broken by the key, and so alike for all records."""
-    return np.argsort(groups.astype(np.int64) << 36 | (costs * 64).astype(np.int64) << 20 | keys & 0xFFFFF, stable=True)
+def _without_ties(costs: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Ties are broken by the key, and so alike for all records."""
+    return (costs * 64).astype(np.int64) << 20 | keys & 0xFFFFF
+
+
+@bare_kernel
+def _choose(
+    heads: np.ndarray, stops: np.ndarray, keys: np.ndarray, costs: np.ndarray, start: np.ndarray, chosen: np.ndarray
+) -> None:
+    """Merge the lists of each record's cells, from `heads` to `stops`, until its span of `chosen` has distinct keys."""
+    for record in range(len(heads)):
+        place = start[record]
+        while place < start[record + 1]:
+            best = -1
+            for field in range(heads.shape[1]):
+                head = heads[record, field]
+                if head < stops[record, field] and (best < 0 or costs[head] < costs[heads[record, best]]):
+                    best = field
+            if best < 0:
+                break
+            head, is_new = heads[record, best], True
+            heads[record, best] += 1
+            for earlier in range(start[record], place):
+                is_new &= keys[chosen[earlier]] != keys[head]
+            if is_new:
+                chosen[place] = head
+                place += 1
 
 
 def _keys_allowed(records: Records) -> np.ndarray:
@@ -81,19 +104,16 @@ def _keys_allowed(records: Records) -> np.ndarray:
 
 def postings(terms: Terms, frequencies: Frequencies) -> Postings:
     """Each record's rarest keys, spread over its fields, since any one field may be wrong in a duplicate."""
-    rows, fields, keys, times, costs = _all_keys(terms, frequencies)
-    cells = rows * len(terms.fields) + fields
-    order = _by_group_and_cost(cells, costs, keys)
-    costs[order] += _SAME_FIELD_COST * np.minimum(ranks(cells[order]), 20)
-    order = _by_group_and_cost(rows, costs, keys)
-    allowed = _keys_allowed(terms.records)
-    order = order[ranks(rows[order]) < 2 * allowed[rows[order]]]
-    order = order[np.sort(np.unique(mixed(keys[order], rows[order]), return_index=True)[1])]
-    order = order[ranks(rows[order]) < allowed[rows[order]]]
-    rows, keys, times = rows[order], keys[order], times[order]
+    value_start, keys, times, costs = _keys_of_values(terms, frequencies)
+    cells, start = terms.records.cells, starts(_keys_allowed(terms.records))
+    heads, stops = (np.where(cells == MISSING, 0, value_start[cells + end]) for end in (0, 1))
+    chosen = np.full(start[-1], -1)
+    _choose(heads, stops, keys, costs, start, chosen)
+    rows, chosen = owners_of(start)[chosen >= 0], chosen[chosen >= 0]
+    keys, times = keys[chosen], times[chosen]
 
     # A min-hash of the record's other keys, which differs from key to key.
-    start = starts(np.bincount(rows, minlength=len(terms.records.cells)))
+    start = offsets(rows, len(cells))
     hashes = np.full((KEYS, len(rows)), 2**31 - 1)
     for offset in range(KEYS):
         other = start[rows] + offset

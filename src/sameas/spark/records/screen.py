@@ -22,7 +22,7 @@ _LEVELS = 10
 @bare_kernel
 def _set_bits(letters: np.ndarray, start: np.ndarray, signatures: np.ndarray) -> None:
     for text in range(len(signatures)):
-        bits, before = 0, 0
+        bits = before = np.int64(0)
         for place in range(start[text], start[text + 1]):
             bits |= 1 << ((before << 8 | letters[place]) * 0x9E3779B1 >> 26 & 63)
             before = np.int64(letters[place])
