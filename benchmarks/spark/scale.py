@@ -87,7 +87,7 @@ def links(session, meter: Meter, data: Path, copies: int) -> None:
 def main() -> None:
     arguments = argument_parser(__doc__)
     arguments.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
-    arguments.add_argument("--rows", type=int, nargs="+", default=[5_000, 250_000])
+    arguments.add_argument("--rows", type=int, nargs="+", default=[1_000_000])
     arguments.add_argument("--dblp-files", type=int, default=2)
     arguments.add_argument("--author-sample", type=int)
     arguments.add_argument("--copies", type=int, default=10, help="of AIDA's test documents")
