@@ -109,11 +109,11 @@ class Step:
         """Make a source's own table of text columns exist even if it gets no rows."""
         self.write(table, pa.schema(dict.fromkeys(columns, _TEXT)).empty_table())
 
-    def copy(self, table: str, database: duckdb.DuckDBPyConnection, query: str) -> None:
-        """Write the rows of a query."""
-        part = literal(self._next_part(table))
-        packed = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
-        database.execute(f"COPY ({query}) TO {part} ({packed}, ROW_GROUP_SIZE_BYTES {4 * _GROUP_BYTES})")
+    def copy(self, table: str, database: duckdb.DuckDBPyConnection, query: str, level: int = 1) -> None:
+        """Write the rows of a query, at this `level` of compression. In large row groups, repeated values pack well."""
+        packed = f"FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL {level}, WRITE_BLOOM_FILTER false"
+        groups = f"ROW_GROUP_SIZE {1 << 20}, ROW_GROUP_SIZE_BYTES {8 * _GROUP_BYTES}"
+        database.execute(f"COPY ({query}) TO {literal(self._next_part(table))} ({packed}, {groups})")
 
     def skip(self, place: str, cause: str) -> None:
         """Count a bad page or record. The build reports the number, and the first few."""

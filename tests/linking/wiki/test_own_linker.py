@@ -117,6 +117,9 @@ def test_a_build_that_is_stopped_again_and_again_has_deleted_nothing_that_it_nee
     run, finished = Workspace.run, []
 
     def stopping(workspace, name, work):
+        if name == "linker" and "no model" not in finished:
+            finished.append("no model")
+            raise KeyboardInterrupt
         is_new, facts = not workspace.is_done(name), run(workspace, name, work)
         finished.extend([name] * is_new)
         if is_new and len(finished) % 5 == 0:

@@ -40,7 +40,7 @@ def build(
     with resumable(workspace.folder, plan=f"{inputs.fingerprint()} {options!a}{fingerprint(encoder)}"):
         inputs.extract(workspace, options)
         if inputs.tables:
-            _check_tables(inputs, workspace, options)
+            workspace.run("tables checked", lambda step: _check_tables(inputs, workspace, options))
         if former:
             workspace.run("nothing lost", lambda step: check_nothing_lost(path, former, workspace))
         indexed = cache(partial(index, workspace, workspace.folder / "index"))

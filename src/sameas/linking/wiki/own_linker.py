@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from sameas.formats.documents.io import Document
-from sameas.kb.building.indexing import DRAFT
+from sameas.kb.building.indexing import DRAFT, shrink_draft
 from sameas.kb.knowledge_base import KnowledgeBase
 from sameas.kb.sources.options import Options
 from sameas.kb.store.folder import MODEL
@@ -16,6 +16,7 @@ from sameas.kb.store.snapshot import Snapshot
 from sameas.kb.workspace import Step, Workspace
 from sameas.linking.linker import linker_with
 from sameas.linking.model.storage import load_model, save_model
+from sameas.linking.model.weights import Model
 from sameas.linking.training.counted import train_counted
 from sameas.linking.training.labels import count_labels
 from sameas.linking.wiki import held_out
@@ -35,11 +36,14 @@ _NAMES = {"in_kb": "links", "ambiguous": "ambiguous links", "nil": "names that t
 
 def train_own_linker(indexed: Callable[[], Snapshot], workspace: Workspace, options: Options) -> dict[str, Any] | None:
     """Write a model for the KB, and return how it did on pages that it never saw. None if it cannot learn."""
-    facts = workspace.run("linker", partial(_train, indexed, workspace, options.seed))
-    gc.collect()  # Windows cannot delete files that are still mapped
+    if not workspace.is_done("linker"):
+        trained = _train(indexed, workspace, options.seed)
+        gc.collect()  # Windows cannot delete files that are still mapped
+        shrink_draft(workspace)
+        workspace.run("linker", partial(_keep, trained))
     shutil.rmtree(workspace.folder / DRAFT, ignore_errors=True)
     workspace.discard("sample_pages", f"{DRAFT}_*")
-    if not facts:
+    if not (facts := workspace.facts("linker")):
         notes.info(
             "The wiki has too few links between its pages to train on, so the KB links with the built-in weights."
         )
@@ -60,22 +64,27 @@ def train_own_linker(indexed: Callable[[], Snapshot], workspace: Workspace, opti
     return facts
 
 
-def _train(indexed: Callable[[], Snapshot], workspace: Workspace, seed: int, step: Step) -> None:
+def _train(indexed: Callable[[], Snapshot], workspace: Workspace, seed: int) -> tuple[Model, dict[str, Any]] | None:
     pages = held_out.pages(workspace)
     if not (pages["testing"] and _is_enough(pages["learning"])):
-        return
+        return None
     kb = held_out.kb_without_them(workspace, indexed)
     learning, testing = _in_kb(kb, pages["learning"]), _in_kb(kb, pages["testing"])
     if not _is_enough(learning):
-        return
+        return None
     documents, unknown = like_prose(learning, kb), held_out.red_links(workspace, with_held=False)
     # Training has three stages, and the memory that one frees is seldom returned to the system.
     room = min(workspace.memory // 6, (workspace.memory - _OWN_BYTES) // 3)
     model = train_counted(kb, documents, pages["cues"], unknown, _NIL_SHARE, room, seed)
     with task("Testing on held-out pages"):
         scores = compare(linker_with(kb, model), testing)
-    step.facts |= {"training_pages": len(learning), "held_out_pages": len(testing), "held_out": scores}
-    save_model(replace(model, memory=None, training=model.training | step.facts), step.folder / MODEL)
+    return model, {"training_pages": len(learning), "held_out_pages": len(testing), "held_out": scores}
+
+
+def _keep(trained: tuple[Model, dict[str, Any]] | None, step: Step) -> None:
+    if trained:
+        model, step.facts = trained
+        save_model(replace(model, memory=None, training=model.training | step.facts), step.folder / MODEL)
 
 
 def _is_enough(pages: list[Document]) -> bool:

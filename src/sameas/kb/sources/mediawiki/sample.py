@@ -81,7 +81,7 @@ def write_sample(database: DuckDBPyConnection, step: Step) -> None:
             WHERE use != 'cues' OR (l.entity IS NOT NULL AND lower(anchor) IN (FROM ambiguous)) GROUP BY l.page
         ) USING (page) JOIN chosen USING (page)
     """
-    step.copy("sample_pages", database, pages)
+    step.copy("sample_pages", database, pages, level=7)
     step.copy("sample_held", database, "SELECT id FROM wiki_roles WHERE is_held")
     step.copy("draft_dropped", database, "SELECT id FROM wiki_roles WHERE is_hidden")
     for links, with_held in (("wiki_links", True), ("counted", False)):

@@ -101,7 +101,7 @@ _QUERIES = {
     """,
     # A phrase on a page means its commonest sense among the page's own entity and those that it links to. If it has
     # none of those senses, it means the sense with a prior of at least _LEAST_PRIOR. A page that is not read mentions
-    # only itself, which keeps its description from being searched.
+    # only itself, which keeps its description from being searched. Sorted rows take less disk.
     "mentions": f""",
         mentioned AS (
             SELECT page, entity, sum(count) AS count FROM (
@@ -113,7 +113,7 @@ _QUERIES = {
                 GROUP BY h.page, h.phrase
             ) WHERE entity != page GROUP BY ALL
         )
-        {_between("mentioned")} UNION ALL SELECT id, id, 1 FROM here ANTI JOIN read USING (page)
+        {_between("mentioned")} UNION ALL SELECT id, id, 1 FROM here ANTI JOIN read USING (page) ORDER BY source
     """,
     "words": f"""
         SELECT id, word, count::DOUBLE AS count FROM own_words JOIN described USING (page)
