@@ -14,6 +14,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", BLIS_NUM_THREAD
 import gc
 import random
 import re
+import sys
 import time
 import zlib
 from collections import Counter, defaultdict
@@ -28,10 +29,10 @@ from benchmarks.linking.trained_sets import LinkSet, score, unlabelled
 from sameas import KnowledgeBase, Linker
 from sameas.formats.corpora.reading import read_documents
 from sameas.formats.tables.io import read_table
-from sameas.linking.features import cues
-from sameas.text import words
+from sameas.text.lexicon import lexicon
 
 WIDTH, EPOCHS, PASSES = 64, 3, 3
+CACHE = type(lexicon().word)
 
 
 def spacy_document(nlp, document: dict, with_gold: bool):
@@ -102,9 +103,12 @@ def time_spacy(nlp, documents: list[dict], with_context: bool) -> tuple[float, f
 
 
 def time_sameas(linker: Linker, documents: list[dict]) -> float:
-    for module in (words, cues):
-        for function in vars(module).values():
-            getattr(function, "cache_clear", lambda: None)()
+    for name, module in sys.modules.items():
+        for function in vars(module).values() if name.startswith("sameas.") else ():
+            # Caches without a bound hold the word lists and the built-in model.
+            if isinstance(function, CACHE) and function.cache_parameters()["maxsize"]:
+                function.cache_clear()
+    lexicon().word.cache_clear()
     gc.collect()
     started = time.perf_counter()
     for _ in linker.link_all(documents):

@@ -1,7 +1,8 @@
 """A passage's answers as plain data, with the reasons for them."""
 
 from bisect import bisect_left
-from functools import lru_cache, partial
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from sameas.linking.coherence.edges import SAME
 from sameas.linking.coherence.scoring import Scored
 from sameas.linking.mentions import Span
 from sameas.linking.shortlist import Shortlist
-from sameas.views.entities import gloss_from
+from sameas.runtime.ragged import offsets, ranks
 
 _MOST_FOCUSED, _LEAST_ATTENTION = 10, 0.05
 
@@ -29,7 +30,7 @@ class Answerer:
     def __init__(self, store: KnowledgeBase, nil_threshold: float, shown: int, alias_source: int) -> None:
         """`alias_source` is the bit of the one source of aliases that may give answers, or 0."""
         kb, self._alias_source = store.snapshot.segment, alias_source
-        self._gloss = lru_cache(1 << 16)(partial(gloss_from, lru_cache(1 << 10)(store.snapshot.__getitem__)))
+        self._gloss = lru_cache(1 << 16)(store.snapshot.gloss)
         self._kb, self._nil_threshold, self._shown = kb, nil_threshold, shown
         self._label = lru_cache(1 << 16)(lambda entity: (kb.ids.restore_key(entity), kb.name[entity]))
         self._direct = lru_cache(1 << 16)(self._describe_direct)
@@ -41,20 +42,17 @@ class Answerer:
             # A negative probability marks a candidate that is not to be listed.
             probability = np.where(candidates.sources & self._alias_source == 0, -1, probability)
         order = np.lexsort((-scored.scores, probability < 0, candidates.owner))
-        entities, shares = candidates.entity[order].tolist(), _rounded_down(probability[order])
-        first, answers, linked = candidates.first.tolist(), [], []
-        for number, (name, p_nil) in enumerate(zip(passage.names, _rounded_down(nil), strict=True)):
-            listed = []
-            for row in range(first[number], min(first[number + 1], first[number] + self._shown)):
-                if shares[row] >= 0:
-                    id, title = self._label(entities[row])
-                    listed.append({"entity": id, "name": title, "probability": shares[row]})
-            answer = {"text": name.text} | self.decide(listed, p_nil)
+        rows = order[(ranks(candidates.owner) < self._shown) & (probability[order] >= 0)]
+        labels, shares = map(self._label, candidates.entity[rows].tolist()), _rounded_down(probability[rows])
+        listed = [{"entity": id, "name": name, "probability": p} for (id, name), p in zip(labels, shares, strict=True)]
+        bounds, answers, linked = pairwise(offsets(candidates.owner[rows], len(nil)).tolist()), [], []
+        for name, (start, stop), p_nil in zip(passage.names, bounds, _rounded_down(nil), strict=True):
+            own = listed[start:stop]
+            answers.append(answer := {"text": name.text, **self.decide(own, p_nil), "candidates": own, "focus": []})
             if answer["entity"] is not None:
-                linked.append(first[number])
-            answers.append(answer | {"candidates": listed, "focus": []})
+                linked.append(start)
         if scored.stars and linked:
-            self._add_focus(shortlist, scored, order[linked], answers)
+            self._add_focus(shortlist, scored, rows[linked], answers)
         return {passage.spans[number]: answers[passage.name_of[number]] for number in passage.answered}
 
     def decide(self, listed: list[dict[str, Any]], p_nil: float) -> Answer:
@@ -72,12 +70,12 @@ class Answerer:
 
     def _add_focus(self, shortlist: Shortlist, scored: Scored, rows: np.ndarray, answers: list[Answer]) -> None:
         stars, edges, candidates, names = scored.stars, shortlist.edges, shortlist.candidates, shortlist.passage.names
-        assert stars is not None and scored.pairwise is not None
+        assert stars is not None and scored.gains is not None
         attention, edge = stars.attention[rows], stars.edge[rows]
-        gain = np.append(scored.pairwise, 0)[edge] * attention
+        gain = scored.gains[rows]
         # Attention must rest somewhere even when nothing helps; those mentions explain nothing, and are left out.
         which, other = ((attention >= _LEAST_ATTENTION) & (gain > 0)).nonzero()
-        order = np.lexsort((-gain[which, other], which))
+        order = np.lexsort((-gain[which, other], which))[ranks(which) < _MOST_FOCUSED]
         which, other = which[order], other[order]
         row, edge = rows[which], edge[which, other]
         columns = (
@@ -93,9 +91,6 @@ class Answerer:
         for number, j, entity, supporter, weight, support, same, position, shared in zip(
             *(column.tolist() for column in columns), strict=True
         ):
-            focus = answers[number]["focus"]
-            if len(focus) == _MOST_FOCUSED:
-                continue
             if same:
                 reason = "same entity"
             elif position >= 0:
@@ -103,9 +98,9 @@ class Answerer:
             else:
                 reason = f"both tied to {self._label(shared)[1]}" if shared >= 0 else "related names"
             spans = names[j].spans
-            start, end = spans[max(0, bisect_left(spans, names[number].spans[0]) - 1)]
+            start, end = spans[bisect_left(spans, names[number].spans[0], 1) - 1]
             text, id = names[j].text, self._label(supporter)[0]
-            focus.append(
+            answers[number]["focus"].append(
                 {
                     "start": start,
                     "end": end,
@@ -120,8 +115,8 @@ class Answerer:
     def _describe_direct(self, entity: int, position: int) -> str:
         """The wording of a direct edge. `position` is its place in the graph, among the edges of either end."""
         graph = self._kb.graph
-        kind, counts = graph.kind.item(position), graph.counts[position]
-        if not kind:
+        if not (kind := graph.kind.item(position)):
+            counts = graph.counts[position]
             return "linked" if counts[LINKS] else "named in text" if counts[MENTIONS] else "related"
         is_outward = bool(kind & OUTWARD) == (graph.neighbour.item(position) != entity)
         relation = self._kb.relation_names[graph.relation.item(position)]

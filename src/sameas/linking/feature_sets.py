@@ -16,7 +16,7 @@ def derived_features(log_p: np.ndarray) -> np.ndarray:
     """The four of section 6.2.2, with its convention that log 0 = 0."""
     p = np.exp(log_p)
     never, always = p == 0, p == 1
-    return np.stack([np.where(never, 0, log_p), np.log1p(-np.where(always, 0, p)), never, always], 1, dtype=np.float32)
+    return np.array([np.where(never, 0, log_p), np.log1p(-np.where(always, 0, p)), never, always], np.float32).T.copy()
 
 
 class FeatureSet:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -132,14 +132,16 @@ class Linker:
             for document in documents
             if "mentions" in document
         ]
-        answers, find = iter(self.pipeline.link_all(given)), self.pipeline.find_and_link
-        return [self._linked(one, next(answers) if "mentions" in one else find(one["text"])) for one in documents]
+        answers = iter(self.pipeline.link_all(given))
+        found = iter(self.pipeline.find_and_link_all([one["text"] for one in documents if "mentions" not in one]))
+        return [self._linked(one, next(answers if "mentions" in one else found)) for one in documents]
 
     def _linked(self, document: Document, answers: dict[Span, Answer]) -> Linked:
         mentions = document["mentions"] if "mentions" in document else _as_mentions(sorted(answers))
-        # A gold `cluster` must not pass for an answer.
-        kept = ({key: value for key, value in mention.items() if key not in CLUSTER_KEYS} for mention in mentions)
-        return Linked(document | {"mentions": [m | answers[m["start"], m["end"]] for m in kept]}, self.kb)
+        linked = [mention | answers[mention["start"], mention["end"]] for mention in mentions]
+        for mention, key in product(linked, CLUSTER_KEYS):  # a gold `cluster` must not pass for an answer
+            mention.pop(key, None)
+        return Linked(document | {"mentions": linked}, self.kb)
 
 
 def linker_with(kb: KnowledgeBase, model: Model, **options: Any) -> Linker:

@@ -173,8 +173,10 @@ def _relate(names: list[Name], defined: dict[str, str], longer: dict[str, dict[s
                 if len(full_names) > _ANTECEDENTS:
                     del full_names[next(iter(full_names))]
     for name in names:
-        full_names = longer.get(name.key) or (longer.get(f"{name.key}.", {}) if looks_abbreviated(name.text) else {})
-        name.antecedents = tuple(full_names)
+        if name.key in longer:
+            name.antecedents = tuple(longer[name.key])
+        elif f"{name.key}." in longer and looks_abbreviated(name.text):
+            name.antecedents = tuple(longer[f"{name.key}."])
         if name.text in defined:
             name.definition = _spelt_out(defined[name.text], defined)
         elif defined and (expansion := _spelt_out(name.text, defined)) != name.text:

@@ -35,23 +35,29 @@ class Pipeline:
         answers: list[dict[Span, Answer]] = [{} for _ in texts]
         passages = ((number, one) for number, text in enumerate(texts) for one in self.retriever.passages(*text))
         for numbered, batch in in_batches(passages, itemgetter(1)):
-            for (number, passage), candidates in zip(numbered, self.retriever.candidates(batch), strict=True):
-                shortlist = self.prune(passage, candidates)
-                scored = self.score(shortlist)
-                probabilities = self.calibrate(shortlist, scored, texts[number][1])
-                answers[number] |= self.answer(shortlist, scored, probabilities)
+            # A stage runs faster for all the passages at once, while its code and data are in the processor's cache.
+            shortlists = list(map(self.prune, batch.passages, self.retriever.candidates(batch)))
+            scores = list(map(self.score, shortlists))
+            probabilities = list(map(self.calibrate, shortlists, scores, [texts[number][1] for number, _ in numbered]))
+            for (number, _), found in zip(numbered, map(self.answer, shortlists, scores, probabilities), strict=True):
+                answers[number] |= found
         return answers
 
     def find_and_link(self, text: str) -> dict[Span, Answer]:
+        return self.find_and_link_all([text])[0]
+
+    def find_and_link_all(self, texts: Sequence[str]) -> list[dict[Span, Answer]]:
         """Tentative spans that do not link are dropped, and the rest are linked again without their support."""
-        mentions = self.find_mentions(text)
+        waiting, final = dict(enumerate(map(self.find_mentions, texts))), dict[int, dict[Span, Answer]]()
         for _ in range(_MOST_ROUNDS):
-            answers = self.link(text, mentions)
-            dropped = {span for span in answers.keys() & mentions.tentative if self._is_nil(answers[span])}
-            if not dropped:
-                break
-            mentions = mentions.without(dropped)
-        return {span: answer for span, answer in answers.items() if span not in dropped}
+            linked = self.link_all([(texts[number], mentions) for number, mentions in waiting.items()])
+            for number, answers in zip(list(waiting), linked, strict=True):
+                mentions = waiting.pop(number)
+                dropped = {span for span in answers.keys() & mentions.tentative if self._is_nil(answers[span])}
+                final[number] = {span: answer for span, answer in answers.items() if span not in dropped}
+                if dropped:
+                    waiting[number] = mentions.without(dropped)
+        return list(final.values())
 
     def _is_nil(self, answer: Answer) -> bool:
         return answer["entity"] is None or answer["nil_probability"] > self.tentative_threshold

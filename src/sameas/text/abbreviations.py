@@ -46,7 +46,7 @@ def spells_out(long: str, short: str) -> bool:
 
 def initials(key: str) -> str:
     """The first letters of a folded name's content words."""
-    return "".join(word[0] for word in key.split() if word not in ENGLISH.function)
+    return "".join([word[0] for word in key.split() if word not in ENGLISH.function])
 
 
 def acronyms(key: str) -> set[str]:
@@ -54,11 +54,11 @@ def acronyms(key: str) -> set[str]:
     if " " not in key:
         return set()
     bare, letters = bare_words(key), initials(key)
+    if len(bare) == len(letters) == key.count(" ") + 1 == 2 and 2 not in map(len, bare):  # most names
+        return {letters}
     shortest = min(max(len(initials(" ".join(bare))), 2), 3)
     forms = {letters[:length] for length in range(shortest, len(letters) + 1)}
     if len(bare) > 1:
-        forms |= {
-            "".join(word[0] for word in bare),
-            "".join(word if len(word) == 2 else word[0] for word in bare if word != "and"),
-        }
+        forms.add("".join([word[0] for word in bare]))
+        forms.add("".join([word if len(word) == 2 else word[0] for word in bare if word != "and"]))
     return forms

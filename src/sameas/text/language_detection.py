@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cache
+from itertools import chain
 
 import marisa_trie
 
@@ -18,7 +19,7 @@ _ENGLISH_LEAD = 30
 def language_of(text: str) -> Language:
     """The language with most of the text's function words, if it has two. A short text may need its other words."""
     known, sample = words_with_role("function"), text[:_SAMPLED_CHARACTERS]
-    votes = Counter(language for word in sample.lower().split() for language in known.get(word, ()))
+    votes = Counter(chain.from_iterable(filter(None, map(known.get, sample.lower().split()))))
     best = max(votes, key=lambda language: (votes[language], language is ENGLISH), default=ENGLISH)
     if votes[best] > 1:
         return best

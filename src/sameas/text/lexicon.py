@@ -6,7 +6,6 @@ The lists come from wordfreq, simplemma and Faker. They are slow to import, so t
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -18,7 +17,7 @@ import marisa_trie
 
 from sameas.runtime.cache import cached_bytes
 from sameas.text.languages import ENGLISH, Language
-from sameas.text.words import fold_word
+from sameas.text.words import fold_word, storable
 
 _SOURCES = ("wordfreq", "simplemma", "faker", __name__, "sameas.text.words")
 _LEAST_ZIPF, _EVERYDAY_ZIPF = 1.8, 3.0
@@ -48,8 +47,7 @@ class Lexicon:
         self.word = lru_cache(_CACHED_WORDS)(self._look_up)
 
     def _look_up(self, typed: str) -> Word:
-        with suppress(KeyError, UnicodeError):
-            tenths, *rest = self._words[fold_word(typed)][0]
+        for tenths, *rest in self._words.get(storable(fold_word(typed)), ()):
             return Word(tenths / 10, *rest)
         return Word()
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 import zlib
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 
 from sameas.text.cells import UNDECOMPOSED
 from sameas.text.languages import ENGLISH
@@ -80,7 +80,7 @@ def stem(word: str) -> str:
 def stems(key: str) -> list[str]:
     """The stems of a folded name's content words, or of all its words if it has none."""
     words = key.split()
-    return [stem(word) for word in [word for word in words if word not in ENGLISH.function] or words]
+    return [*map(stem, filterfalse(ENGLISH.function.__contains__, words))] or [*map(stem, words)]
 
 
 @lru_cache(_CACHED_WORDS)
@@ -89,9 +89,10 @@ def code(token: str) -> int:
     return zlib.crc32(storable(token).encode()) & 0x7FFFFFFE | (not token.isalpha() and any(map(str.isdigit, token)))
 
 
-def letter_codes(words: list[str]) -> list[int]:
-    """The `code` of words of letters alone. Most are guessed spellings, so they bypass its cache."""
-    return [checksum & 0x7FFFFFFE for checksum in map(zlib.crc32, " ".join(words).encode().split(b" "))]
+@lru_cache(1 << 12)
+def stem_codes(key: str) -> tuple[int, ...]:
+    """The distinct codes of a folded name's `stems`, sorted."""
+    return tuple(sorted({*map(code, stems(key))}))
 
 
 @lru_cache(_CACHED_WORDS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, Literal
 
 import marisa_trie
 import numpy as np
@@ -56,6 +56,9 @@ class Patched:
         whole[: len(self.base)] = self.base
         whole[slice(len(self.base), None) if self._rows is None else self._rows] = self.values
         return whole
+
+    def take(self, rows: np.ndarray, axis: Literal[0]) -> np.ndarray:
+        return self[rows]
 
     def item(self, row: int) -> Any:
         source, row = self._locate(row)

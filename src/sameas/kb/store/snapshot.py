@@ -21,6 +21,7 @@ from sameas.text.words import fold, stems, storable
 _SIMILAR_KEYS, _LEAST_SIMILAR = 5, 0.4
 # A short prefix starts a great many keys, so completion reads only so many, and ranks the entities of the best.
 _KEYS_READ, _KEYS_RANKED = 5000, 200
+_LONGEST_GLOSS, _LONGEST_RELATION = 80, 19
 _OPTIONAL_FACTS = ("skipped", "left_out_names", "linker", "encoder")
 
 
@@ -98,17 +99,39 @@ class Snapshot:
         ranked.sort(key=lambda entity: not fold(kb.name[entity]).startswith(prefix))
         return [self._describe(entity) for entity in ranked[:limit]]
 
+    def gloss(self, id: str) -> str:
+        """The start of its description, or else its type and two steps along a relation."""
+        kb, entity = self.segment, self.segment.ids[id]
+        if description := kb.description[entity]:
+            return description[:_LONGEST_GLOSS]
+        words = [kb.type_names[kb.type.item(entity)]]
+        if targets := self._single_targets(entity):
+            name = "in" if "in" in targets else min(targets)
+            steps = targets[name], self._single_targets(targets[name]).get(name)
+            words += [name, ", ".join(dict.fromkeys([kb.name[step] for step in steps if step is not None]))]
+        return " ".join(filter(None, words))
+
+    def _single_targets(self, entity: int) -> dict[str, int]:
+        """Of the entity's relations that have one target and a short name."""
+        targets: dict[str, int] = {}
+        for name, target in self._stated(entity):
+            targets[name] = -1 if name in targets or len(name) > _LONGEST_RELATION else target
+        return {name: target for name, target in targets.items() if target >= 0}
+
+    def _stated(self, entity: int) -> Iterator[tuple[str, int]]:
+        rows = span((relations := self.segment.relations).first, entity)
+        names = map(self._relation_names.__getitem__, relations.relation[rows].tolist())
+        return zip(names, relations.target[rows].tolist(), strict=True)
+
     @cached_property
     def _relation_names(self) -> list[str]:
         return [self.segment.relation_names[number] for number in range(len(self.segment.relation_names))]
 
     def _describe(self, entity: int) -> dict[str, Any]:
         kb = self.segment
-        stated = span(kb.relations.first, entity)
-        pairs = zip(kb.relations.relation[stated].tolist(), kb.relations.target[stated].tolist(), strict=True)
         relations = [
-            {"relation": self._relation_names[relation], "target": kb.ids.restore_key(target), "name": kb.name[target]}
-            for relation, target in pairs
+            {"relation": name, "target": kb.ids.restore_key(target), "name": kb.name[target]}
+            for name, target in self._stated(entity)
         ]
         return {
             "id": kb.ids.restore_key(entity),

@@ -31,13 +31,6 @@ def trigrams(names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     return pairs >> _GRAM_BITS, pairs & GRAMS - 1
 
 
-def _trigrams_of_word(word: str) -> set[int]:
-    """As `trigrams`, which is slow for one word."""
-    letters = [32, *map(ord, word), 32]
-    grams = zip(letters, letters[1:], letters[2:], strict=False)
-    return {(((a * 8191 + b) * 8191 + c) * 2654435761 & 0xFFFFFFFF) >> 32 - _GRAM_BITS for a, b, c in grams if b != 32}
-
-
 def idf(frequency: np.ndarray, keys: int) -> np.ndarray:
     """The smoothed IDF of words or trigrams, given how many of the keys have each."""
     return np.log((keys + 100) / (np.minimum(frequency, keys) + 5))
@@ -77,13 +70,11 @@ class SpellingIndex:
 
     def sharing(self, word: str, grams: int) -> np.ndarray:
         """Keys that have one of the word's rarest `grams` trigrams. With 1, every trigram must be in the index."""
-        first = self.first_posting
-        found = sorted((first.item(gram + 1) - first.item(gram), gram) for gram in _trigrams_of_word(word))
-        if grams == 1 and found and not found[0][0]:
-            return self.posting[:0]
-        rarest = [(first.item(gram), min(size, _POSTINGS_SHARED // grams)) for size, gram in found if size > 0][:grams]
-        keys = np.concatenate([self.posting[:0], *(self.posting[start : start + size] for start, size in rarest)])
-        return keys[(keys >= 0) & (keys < len(self.length))]
+        letters, keys = (
+            np.frombuffer(f" {word} ".encode("utf-32"), np.uint32, offset=4),
+            np.empty(_POSTINGS_SHARED, np.int32),
+        )
+        return keys[: _share(letters, grams, self.first_posting, self.posting, len(self.length), keys)]
 
     def nearest(self, query: Query, keep: int, least: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Up to `keep` keys for each name, with a cosine of at least `least`: (name's number, key, cosine)."""
@@ -107,6 +98,29 @@ class SpellingIndex:
         best = (-cosines).argsort(1, kind="stable")[:, :keep]
         which, place = (cosines[np.arange(len(best))[:, None], best] >= least).nonzero()
         return which, keys[which, best[which, place]], cosines[which, best[which, place]]
+
+
+@bare_kernel
+def _share(letters: np.ndarray, grams: int, first: np.ndarray, posting: np.ndarray, size: int, keys: np.ndarray) -> int:
+    """Fill `keys`, and return how many there are. The hash is that of `trigrams`."""
+    count, last = 0, GRAMS - 1
+    for _ in range(grams):
+        rarest = 1 << 62
+        for i in range(len(letters) - 2):
+            gram = ((letters[i] * 8191 + letters[i + 1]) * 8191 + letters[i + 2]) * 2654435761
+            gram = gram >> 32 - _GRAM_BITS & GRAMS - 1
+            rank = (first[gram + 1] - first[gram]) * GRAMS + gram
+            if grams == 1 and rank < GRAMS:
+                return 0
+            if last < rank < rarest:
+                rarest = rank
+        if rarest == 1 << 62:
+            break
+        last, start = rarest, max(first[rarest % GRAMS], 0)
+        for p in range(start, min(start + min(rarest // GRAMS, len(keys) // grams), len(posting))):
+            keys[count] = posting[p]
+            count += 0 <= posting[p] < size
+    return count
 
 
 @bare_kernel

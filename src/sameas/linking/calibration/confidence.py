@@ -24,7 +24,7 @@ _OF_BEST_IF_TAUGHT = (
     *("senses", "numeral", "opens_name", "text_length", "derived", "said", "bare"),
     *("meaning", "meaning_cubed", "meaning_only", "meaning_lead"),
 )
-_COLUMNS = [COLUMN[name] for name in (*_OF_BEST, *_OF_BEST_IF_TAUGHT)]
+_COLUMNS = np.array([COLUMN[name] for name in (*_OF_BEST, *_OF_BEST_IF_TAUGHT)])
 _CLOSE_MATCH_COLUMNS = [COLUMN[name] for name in (*_OF_BEST, "reworded", "taught") if name != "similar_cubed"]
 _OF_NAME_IF_TAUGHT = ("support", "local_p", "several_words", "other_antecedent", "taught_nil")
 
@@ -85,7 +85,8 @@ class Calibrator:
 
     def __call__(self, shortlist: Shortlist, scored: Scored, mentions: Mentions) -> Probabilities:
         candidates = shortlist.candidates
-        outcomes = np.tile([0, self._calibration.nil_without_candidates, 0], (len(candidates.first) - 1, 1))
+        outcomes = np.zeros((len(candidates.sizes), 3))
+        outcomes[:, 1] = self._calibration.nil_without_candidates
         if not len(scored.scores):
             return Probabilities(np.zeros(0), outcomes[:, 1])
         best = candidates.best(scored.scores)

@@ -44,6 +44,7 @@ EVIDENCE = (*WORDING_FEATURES, *_LOCAL, *_OF_ENTITY, *_OF_KB, *_OF_RANKING, *SUP
 
 _CLOSE_ROUTES = ("named", "taught", "derived", "code", "respelt", "reworded", "clipped", "acronym", "adjective")
 _PLACE = {name: column for column, name in enumerate(EVIDENCE)}
+_LOCAL_PLACES, _LOCAL_COLUMNS = np.array([(_PLACE[name], COLUMN[name]) for name in _LOCAL]).T
 _SAMPLED_ENTITIES, _CACHED_ENTITIES = 4096, 1 << 15
 # A supporter that is typed as an ordinary word, or that fits its own name loosely, counts this much.
 _WEAK_SUPPORT = 0.2
@@ -63,7 +64,7 @@ class EvidenceReader:
         is_loose = ~candidates.features[best][:, [COLUMN[route] for route in _CLOSE_ROUTES]].any(1)
         is_mismatch = is_loose & (candidates["in_no_alias"][best] > 0)
         table = self._of_names(passage, wording, zip(owners, entities, is_mismatch, strict=True), labels)
-        table[:, [_PLACE[name] for name in _LOCAL]] = candidates.features[best][:, [COLUMN[name] for name in _LOCAL]]
+        table[:, _LOCAL_PLACES] = candidates.features[best][:, _LOCAL_COLUMNS]
         others = scored.scores.copy()
         others[best] = -np.inf
         named, rank = np.maximum(candidates["named"], candidates["taught"])[best], self._log_ranks(entities)

@@ -23,7 +23,8 @@ def mismatched_words(typed: str, name: str) -> Evidence:
     def is_strange(word: str) -> bool:
         return word not in own and (word.isdigit() or not any(map(partial(_are_alike, word), own)))
 
-    words = [word for word in WORD.findall(spaced(typed)) if word.lower() not in ENGLISH.function | legal_words()]
+    function, legal = ENGLISH.function, legal_words()
+    words = [word for word in WORD.findall(spaced(typed)) if word.lower() not in function and word.lower() not in legal]
     strange = [word for word in words if is_strange(fold(word))]
     return {
         "strange_words": len(strange),

@@ -22,7 +22,7 @@ Evidence = dict[str, float]
 """By feature name. A feature that is absent is 0."""
 
 _USES, _REACH = 5, 48
-_CACHED = 1 << 15
+_CACHED, _CACHED_USES = 1 << 15, 1 << 12
 _WORD = re.compile(r"[^\W_]+")
 _BEFORE, _AFTER = re.compile(r"([\W_]*)([^\W_]*)[\W_]*([^\W_]*)"), re.compile(r"([\W_]*)([^\W_]*)([\W_]*)([^\W_]*)")
 _SENTENCE_BREAK = re.compile(r"[.!?:…]\W*\s|[\n\t\"“„«¿¡•|*#>]|\s[-–—]+\s")
@@ -63,7 +63,8 @@ class Wording:
         found["lower_elsewhere"] = not name.text.islower() and name.text.lower() in self._words
         uses = spans[:_USES]
         for start, end in uses:
-            for feature, value in self._around(start, end).items():
+            left, right = self._text[max(0, start - _REACH) : start], self._text[end : end + _REACH]
+            for feature, value in _around(left, right, self._language).items():
                 found[feature] = found.get(feature, 0) + value / len(uses)
         # As in "Mobile phones" and "Nice work".
         found["modifies"] = found["ordinary"] * found["forced"] * found.get("word after", 0)
@@ -89,53 +90,51 @@ class Wording:
             }
         )
 
-    def _around(self, start: int, end: int) -> Evidence:
-        left, right = self._text[max(0, start - _REACH) : start], self._text[end : end + _REACH]
-        behind, ahead = _BEFORE.match(left[::-1]), _AFTER.match(right)
-        assert behind and ahead
-        gap_before, before, earlier = (part[::-1] for part in behind.groups())
-        gap_after, after, _, later = ahead.groups()
-        roles = self._language.roles
-        is_titled = before.lower() in self._language.titles and gap_before in (" ", ". ", ".")
-        opens = not before or (not is_titled and bool(_SENTENCE_BREAK.search(gap_before)))
-        line = f"{left.rpartition(chr(10))[2]} {right.partition(chr(10))[0]}"
-        nearby = _WORD.findall(line)
-        long = [word for word in nearby if len(word) > 3 and word.isalpha()]
-        is_headline = len(long) > 1 and not any(map(str.islower, long))
-        found: Evidence = {
-            "forced": opens or is_headline,
-            "loud": is_headline,
-            "alone": not nearby,
-            "has_age": bool(_AGE.match(right)),
-            "apostrophe": gap_after.strip() in ("'", "’") and after == "s",
-            "comma_before": gap_before.strip() == ",",
-            "comma_after": gap_after.strip() == ",",
-            "capital_after_comma": gap_after.strip() == "," and after[:1].isupper(),
-            "hyphen": "-" in (gap_before, gap_after),
-            "listed": gap_after.strip() == "," and "conjunction" in roles.get(later, ()),
-            "ends_line": not after or "\n" in gap_after,
-            "dash_after": bool(re.match(r"\s*(?:[–—(:]|-\W)", right)),
-            "pronoun": any("pronoun" in roles.get(word.lower(), ()) for word in _WORD.findall(right)),
-            "firm_nearby": any("firm_beside" in roles.get(word.lower(), ()) for word in nearby),
-        }
-        if (
-            gap_before in (" ", "-")
-            or is_titled
-            or (gap_before == ", " and "greeting" in roles.get(before.lower(), ()))
-        ):
-            found |= _neighbour(before, "before", self._language)
-            if "article" in roles.get(before, ()) and "place_before" in roles.get(earlier.lower(), ()):
-                found["place_before before"] = 0.5
-        if gap_after in (" ", "-"):
-            found |= _neighbour(after, "after", self._language)
-        return found
+
+@lru_cache(_CACHED_USES)
+def _around(left: str, right: str, language: Language) -> Evidence:
+    """From the text on either side. It is cached because a text is linked again without its rejected spans."""
+    behind, ahead = _BEFORE.match(left[::-1]), _AFTER.match(right)
+    assert behind and ahead
+    gap_before, before, earlier = (part[::-1] for part in behind.groups())
+    gap_after, after, _, later = ahead.groups()
+    roles = language.roles
+    is_titled = before.lower() in language.titles and gap_before in (" ", ". ", ".")
+    opens = not before or (not is_titled and bool(_SENTENCE_BREAK.search(gap_before)))
+    line = f"{left.rpartition(chr(10))[2]} {right.partition(chr(10))[0]}"
+    nearby = _WORD.findall(line)
+    long = [word for word in nearby if len(word) > 3 and word.isalpha()]
+    is_headline = len(long) > 1 and not any(map(str.islower, long))
+    found: Evidence = {
+        "forced": opens or is_headline,
+        "loud": is_headline,
+        "alone": not nearby,
+        "has_age": bool(_AGE.match(right)),
+        "apostrophe": gap_after.strip() in ("'", "’") and after == "s",
+        "comma_before": gap_before.strip() == ",",
+        "comma_after": gap_after.strip() == ",",
+        "capital_after_comma": gap_after.strip() == "," and after[:1].isupper(),
+        "hyphen": "-" in (gap_before, gap_after),
+        "listed": gap_after.strip() == "," and "conjunction" in roles.get(later, ()),
+        "ends_line": not after or "\n" in gap_after,
+        "dash_after": bool(re.match(r"\s*(?:[–—(:]|-\W)", right)),
+        "pronoun": any("pronoun" in roles.get(word.lower(), ()) for word in _WORD.findall(right)),
+        "firm_nearby": any("firm_beside" in roles.get(word.lower(), ()) for word in nearby),
+    }
+    if gap_before in (" ", "-") or is_titled or (gap_before == ", " and "greeting" in roles.get(before.lower(), ())):
+        found |= _neighbour(before, "before", language)
+        if "article" in roles.get(before, ()) and "place_before" in roles.get(earlier.lower(), ()):
+            found["place_before before"] = 0.5
+    if gap_after in (" ", "-"):
+        found |= _neighbour(after, "after", language)
+    return found
 
 
 def readings(found: Evidence) -> dict[str, float]:
     """How strongly the words around a name make it each kind of thing, from 0 to 1."""
 
     def strongest(*features: str) -> float:
-        return min(1.0, 2 * max(found.get(feature, 0) for feature in features))
+        return min(1.0, 2 * max([found.get(feature, 0) for feature in features]))
 
     is_surname = found.get("ends_run") and not found.get("run_head") and (found["run_given"] or found["run_unknown"])
     return {

@@ -18,7 +18,7 @@ from sameas.text.figures.model_numbers import singular_model, spaced
 from sameas.text.languages import ENGLISH, nicknames, words_with_role
 from sameas.text.legal_forms import bare_words
 from sameas.text.lexicon import lexicon
-from sameas.text.words import stem
+from sameas.text.words import code, stem
 
 _KEPT, _KEPT_OF_MANY, _LONGEST_NAME = 48, 8, 12
 # With fewer keys than this, a word seldom matches one of them by chance.
@@ -53,7 +53,11 @@ class DerivedNames:
             return
         # Initials and nicknames are in no index, so they are only checked against the keys that the rest finds.
         indexed = [word for word in words[:-1] if not _is_short_given_name(word)] + words[-1:]
-        keys = frozenset.intersection(*(self.words.keys_with(word).keys for word in indexed))
+        keys = self.words.keys_with(indexed[0]).keys
+        for word in indexed[1:]:
+            keys = keys and keys & self.words.keys_with(word).keys
+        if not keys:
+            return
         has_form = bare[-1] != key.rpartition(" ")[2]
         small = ENGLISH.function.intersection(bare) - {"and", "s"}
         for number in self._likeliest(keys):
@@ -101,7 +105,8 @@ class DerivedNames:
 
         A middle initial needs none, if the key has no middle name.
         """
-        free, places, found = dict(enumerate(token.stem for token in tokens)), [], Derivation()
+        found: Derivation = {}
+        free, places = {place: token.stem for place, token in enumerate(tokens)}, []
         for number, word in enumerate(words):
             for part in map(stem, spaced(word).split()):
                 place, route = self._place(word, part, free, number < len(words) - 1)
@@ -132,7 +137,7 @@ class DerivedNames:
                 return place, None
         others = self.words.keys_with(word).others
         for place, token in free.items():
-            if token in others:
+            if code(token) in others and token != stem(word):
                 return place, Route.MENDED
             if is_given and word.isalpha() and (token[0] == word or token in map(stem, _NICKNAMES.get(word, ()))):
                 return place, Route.INITIALLED
@@ -146,7 +151,7 @@ def is_about(key: str, name: str) -> bool:
 
 @lru_cache(_CACHED_KEYS)
 def _is_relational(key: str) -> bool:
-    return any(stem(word) in words_with_role("relational") for word in key.split())
+    return not words_with_role("relational").keys().isdisjoint(map(stem, key.split()))
 
 
 def _is_short_given_name(word: str) -> bool:
@@ -154,7 +159,8 @@ def _is_short_given_name(word: str) -> bool:
 
 
 def _tokens(key: str) -> list[_Token]:
-    tokens, is_object = list[_Token](), False
+    tokens: list[_Token] = []
+    is_object = False
     for word in bare_words(key):
         is_object |= bool(tokens) and word in ENGLISH.prepositions
         for part in spaced(word).split() if word not in ENGLISH.function else ():

@@ -15,6 +15,7 @@ from sameas.linking.candidates.routes import Route
 from sameas.linking.passages import Batch
 from sameas.runtime.ragged import flatten, gather, offsets, opens_run, owners_of, ranks
 from sameas.text.typos import is_typo
+from sameas.text.words import stem_codes
 
 # How many entities a key gives, if it is the name itself and if it is a loose match.
 _BEARERS, _LOOSE_BEARERS = 150, 40
@@ -173,7 +174,7 @@ class CandidateFinder:
             words = row[chosen][which] << 31 | index.word[position]
             in_any.append(words)
             in_closest.append(words[is_closest[chosen][which]])
-        first, codes = flatten([written.words for written in forms])
+        first, codes = flatten([stem_codes(written.key) for written in forms])
         which, position = gather(first, form[is_closest])
         said, alias = np.sort(row[is_closest][which] << 31 | codes[position]), np.sort(np.concatenate(in_closest))
         unsaid, unmatched = _without(alias, said), _without(said, alias)

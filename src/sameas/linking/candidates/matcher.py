@@ -16,7 +16,7 @@ from sameas.linking.candidates.variants import Variants, may_be_demonym
 from sameas.linking.passages import Name
 from sameas.text.abbreviations import looks_abbreviated
 from sameas.text.figures.model_numbers import has_model_number, spaced
-from sameas.text.words import code, fold, spelling_code, stems
+from sameas.text.words import fold, spelling_code, stems
 
 FULL_STRENGTH = 1000
 _CACHED_FORMS = 1 << 15
@@ -30,7 +30,6 @@ class Form(NamedTuple):
     """Four numbers for each match: the index, the key in it, the route, and the route's strength in thousandths."""
     key: str
     spelling: int
-    words: list[int]
     query: str | None
     """For the trigram search, if that is needed. It runs once for all the names of a batch."""
     entity: int = -1
@@ -66,7 +65,7 @@ class NameMatcher:
 
     def __call__(self, name: Name) -> list[Form]:
         """The name as the text defines it, uninflected, or as typed; and then with any abbreviation in it spelt out."""
-        if not self._is_loose:
+        if not (self._is_loose and (name.definition or name.bases or name.antecedents or name.expansion)):
             return [self._form(name.text)]
         form, *others = map(self._form, [name.definition] if name.definition else name.bases or [name.text])
         if name.definition:
@@ -94,26 +93,28 @@ class NameMatcher:
 
     def _match(self, text: str) -> Form:
         key = fold(text)
-        hits, stemmed = self._hits(key, Route.NAMED), stems(key)
+        hits = self._hits(key, Route.NAMED)
         is_known = bool(hits)
         is_searched = self._is_loose and not (is_known and self.trusts_aliases)
         # Without the function word "at", "AT&T" has too few letters to compare.
-        is_searched &= not (self.proper_names and key.isascii() and max(map(len, stemmed), default=0) < 2)
+        if is_searched and self.proper_names and key.isascii():
+            is_searched = max(map(len, stems(key)), default=0) > 1
         variants = dict(self._variant_keys(text, key, is_known)) if self._is_loose else {}
-        is_demonym = variants.get(Route.ADJECTIVE) and may_be_demonym(key)
-        if self.derives and self.proper_names and is_demonym and not is_known:
+        is_adjective = not is_known and variants.get(Route.ADJECTIVE)
+        if is_adjective and self.derives and self.proper_names and may_be_demonym(key):
             # "Canadian" is not short for Canadian County.
             variants, is_known, is_searched = {Route.ADJECTIVE: variants[Route.ADJECTIVE]}, True, False
         for route, keys in variants.items():
-            if route == Route.LONGER and self.derives:
+            if keys and route == Route.LONGER and self.derives:
                 keys = [found for found in keys if not is_about(self.kb.names.keys.restore_key(found), key)]
-            hits += [value for found in keys for value in (0, found, route, FULL_STRENGTH)]
+            for found in keys:
+                hits += (0, found, route, FULL_STRENGTH)
         if self.derives and (not is_known or (self.derived.is_small and not text.islower())):
             for found, derivation in self.derived(key):
                 for route, strength in derivation.items():
                     hits += (0, found, route, round(strength * FULL_STRENGTH)) if strength else ()
-        query = " ".join(stemmed) if is_searched else None
-        return Form(hits, key, spelling_code(text), sorted(set(map(code, stemmed))), query, self._entity_with_id(text))
+        query = " ".join(stems(key)) if is_searched else None
+        return Form(hits, key, spelling_code(text), query, self._entity_with_id(text))
 
     def _entity_with_id(self, text: str) -> int:
         """For a product code, however it is spaced and cased. Otherwise -1."""
@@ -128,8 +129,8 @@ class NameMatcher:
         variants, is_one_word = self.variants, " " not in key
         if text.endswith(".") and not text[0].islower():
             yield Route.CLIPPED, variants.clipped(key)
-        is_initials = looks_abbreviated(text) or (text.islower() and " " not in text and self.derives)
-        if len(key) <= 6 and is_initials and (not is_known or "." in text):
+        may_be_initials = len(key) <= 6 and (not is_known or "." in text)
+        if may_be_initials and (looks_abbreviated(text) or (text.islower() and " " not in text and self.derives)):
             yield Route.ACRONYM, variants.acronym(key, "&" in text)
         if not is_known or (self.proper_names and is_one_word):
             yield Route.ADJECTIVE, variants.adjective(key)

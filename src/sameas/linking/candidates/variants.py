@@ -40,6 +40,8 @@ class Variants:
         return found
 
     def _best(self, keys: list[str], keep: int = _KEPT) -> list[int]:
+        if not keys:
+            return []
         numbers = [number for number in map(self._keys.get, dict.fromkeys(keys)) if number is not None]
         return sorted(numbers, key=self._standing.item, reverse=True)[:keep]
 
@@ -95,8 +97,8 @@ class Variants:
         if irregular := IRREGULAR_DEMONYMS.get(key) or IRREGULAR_DEMONYMS.get(singular):
             return self._best([irregular])
         found = [singular] if singular != key else []
-        for ending in _DEMONYM_ENDINGS:
-            if singular.endswith(ending) and len(root := singular.removesuffix(ending)) >= 3:
+        for ending in filter(singular.endswith, _DEMONYM_ENDINGS):
+            if len(root := singular.removesuffix(ending)) >= 3:
                 found += [root] if len(root) > 3 else []
                 found += [other for other in self._prominent_from(root) if len(other) <= len(root) + 2]
         if len(singular) > 4:
@@ -109,8 +111,8 @@ class Variants:
         """As in "Madison" for Madison County: names with one more word."""
         start = f"{key} "
         found = [n for other, n in islice(self._keys.iteritems(start), _KEYS_READ) if " " not in other[len(start) :]]
-        if not found:
-            return []
+        if len(found) < 2:
+            return found
         most_shared = sorted(found, key=lambda number: (postings := self._postings(number)).start - postings.stop)
         return list({*most_shared[:2], *sorted(found, key=self._standing.item, reverse=True)[:2]})
 

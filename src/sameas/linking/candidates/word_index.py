@@ -1,10 +1,13 @@
 """From a typed word to the keys that contain it. The trigram index's postings serve as the inverted index."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
+from string import ascii_lowercase
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sameas.kb.store.bags import frozen
 from sameas.kb.store.names import NameIndex
@@ -13,11 +16,11 @@ from sameas.runtime.ragged import gather, offsets
 from sameas.text.figures.model_numbers import spaced
 from sameas.text.languages import ENGLISH
 from sameas.text.lexicon import lexicon
-from sameas.text.typos import one_edit_away
-from sameas.text.words import code, letter_codes, stem
+from sameas.text.words import code, stem
 
 _CACHED_WORDS = 1 << 16
 _SHORTEST_TYPO, _LONGEST_TYPO, _SHORTEST_ROOT = 5, 24, 5
+_NONE = frozenset[int]()
 _ENDINGS = (*ENGLISH.listed("term_endings"), "")
 
 
@@ -25,8 +28,8 @@ class Postings(NamedTuple):
     keys: frozenset[int]
     """Those with the word as typed, or with one of `others`."""
     exact: frozenset[int]
-    others: frozenset[str] = frozenset()
-    """The KB's words that it may be a typo for, or share its root with."""
+    others: frozenset[int]
+    """The codes of the KB's words that it may be a typo for, or share its root with."""
 
 
 class WordIndex:
@@ -36,7 +39,7 @@ class WordIndex:
         self.keys_with = lru_cache(_CACHED_WORDS)(self._look_up)
 
     def keys_with_exactly(self, word: str) -> frozenset[int]:
-        return self._containing(typed := stem(word), [typed], 1)[0]
+        return self._containing(typed := stem(word), [code(typed)], 1)[0]
 
     def _look_up(self, word: str) -> Postings:
         """For a folded word. An unknown one is tried as a typo, and a dictionary word with other endings."""
@@ -46,30 +49,50 @@ class WordIndex:
         for cut in accumulate(map(len, parts[:-1])):
             if start := self.keys_with(word[:cut]).exact:  # the key may have "xr200" as "xr 200"
                 exact |= start & self.keys_with(word[cut:]).exact
-        keys, others = frozenset[int](), frozenset[str]()
+        keys = others = _NONE
         if word.isalpha() and _SHORTEST_TYPO <= len(typed) <= _LONGEST_TYPO:
             if not (exact or entry.is_ordinary or entry.is_proper or entry.given):
-                keys, others = self._containing(typed, one_edit_away(typed), 5)
+                keys, others = self._containing(typed, typo_codes(typed), 5)
             elif self._has_terms and entry.is_ordinary:
                 root = next(
                     r for e in _ENDINGS if typed.endswith(e) and len(r := typed.removesuffix(e)) >= _SHORTEST_ROOT
                 )
-                keys, others = self._containing(root, [root + ending for ending in _ENDINGS], 2)
-        return Postings(exact | keys if keys else exact, exact, others - {typed})
+                keys, others = self._containing(root, [code(root + ending) for ending in _ENDINGS], 2)
+        return Postings(exact | keys if keys else exact, exact, others)
 
-    def _containing(self, like: str, wanted: list[str], grams: int) -> tuple[frozenset[int], frozenset[str]]:
-        """The keys with a `wanted` word, among those with the rarest trigrams of `like`; and which words they have."""
+    def _containing(self, like: str, wanted: ArrayLike, grams: int) -> tuple[frozenset[int], frozenset[int]]:
+        """The keys with a `wanted` word code, among those with the rarest trigrams of `like`; and which they have."""
         keys = self._names.spellings.sharing(like, grams)
         if not len(keys):
-            return frozenset(), frozenset()
+            return _NONE, _NONE
         first, word, rows = self._names.first_word, self._names.word, keys.astype(np.int64)
         if not isinstance(first, np.ndarray):  # an updated KB's rows are not in one array
             which, position = gather(first, rows)
             first, word, rows = frozen(offsets(which, len(rows))), frozen(word[position]), np.arange(len(rows))
-        codes = np.array([code(wanted[0])] if len(wanted) == 1 else letter_codes(wanted), np.int32)
-        holds, is_found = np.zeros(len(rows), bool), np.zeros(len(wanted), bool)
-        _find(first, word, rows, codes, np.full(16 << len(codes).bit_length(), -1, np.int16), holds, is_found)
-        return frozenset(keys[holds].tolist()), frozenset(map(wanted.__getitem__, is_found.nonzero()[0].tolist()))
+        codes = np.asarray(wanted, np.int32)
+        holds, is_found = np.zeros(len(rows), bool), np.zeros(len(codes), bool)
+        _find(first, word, rows, codes, np.empty(16 << len(codes).bit_length(), np.int16), holds, is_found)
+        return frozenset(keys[holds].tolist()), frozenset(codes[is_found].tolist())
+
+
+def typo_codes(word: str) -> np.ndarray:
+    """The `code` of each form in `typos.one_edit_away`, without writing out the 26 that differ only in one letter."""
+    rows = []
+    for cut in range(1, len(word) + 1):
+        head, tail = crc32(word[:cut].encode()), word[cut:]
+        swapped = tail[1:2] + tail[:1] + tail[2:]
+        for rest, other in ((tail.encode(), swapped), (tail[1:].encode(), tail[1:])):
+            rows.append((crc32(other.encode(), head), crc32(b"a" + rest, head), len(rest)))
+    others, with_a, following = np.array(rows).T
+    return np.append(others, with_a[:, None] ^ _letter_changes().take(following, 0)) & 0x7FFFFFFE
+
+
+@cache
+def _letter_changes() -> np.ndarray:
+    """A CRC is linear: turning an "a" into another letter flips bits that depend only on how many bytes follow."""
+    ends = map(bytes, range(4 * _LONGEST_TYPO))
+    sums = np.array([[crc32(letter.encode() + end) for letter in ascii_lowercase] for end in ends])
+    return sums ^ sums[:, :1]
 
 
 @bare_kernel
@@ -84,6 +107,8 @@ def _find(
 ) -> None:
     """Mark the rows that hold any of the codes, and the codes that any row holds. `table` is an open hash table."""
     mask = len(table) - 1
+    for slot in range(len(table)):
+        table[slot] = -1
     for place in range(len(codes)):
         slot = codes[place] >> 1 & mask
         while table[slot] >= 0:

@@ -31,7 +31,7 @@ _COMPARED = (
     "cues_of_topic",
     "cues_of_wording",
 )
-_COMPARED_COLUMNS = [COLUMN[name] for name in _COMPARED]
+_COMPARED_COLUMNS = np.array([COLUMN[name] for name in _COMPARED])
 _SCORES = ("log_p", "log_p_attended", "support", "support_behind")
 _OF_NAME = ("candidates", "names", "words", "upper_case", "qualified", "has_antecedent", "defined", "same_type_close")
 
@@ -61,9 +61,12 @@ def tree_features(shortlist: Shortlist, linear: Scored, types: np.ndarray) -> np
     compared = np.hstack([candidates.features[:, _COMPARED_COLUMNS], pooled[:, 1]])
 
     is_type = shortlist.kb.type[candidates.entity][:, None] == types
-    type_beliefs = (owner == np.arange(len(passage.names))[:, None]) @ (is_type * belief[:, None])
+    type_beliefs = np.zeros((len(passage.names), len(types)))
+    typed, type = is_type.nonzero()
+    np.add.at(type_beliefs, (owner[typed], type), belief[typed])
     close = passage.closeness * (1 - np.eye(len(passage.names)))
-    same_type = ((close @ type_beliefs / (close.sum(1, keepdims=True) + 0.1))[owner] * is_type).sum(1)
+    same_type = np.zeros(len(owner))
+    same_type[typed] = (close @ type_beliefs / (close.sum(1, keepdims=True) + 0.1))[owner[typed], type]
     of_name = [
         (size, len(passage.names), *_traits(name))
         for name, size in zip(passage.names, candidates.sizes.tolist(), strict=True)

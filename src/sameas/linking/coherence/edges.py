@@ -15,7 +15,7 @@ from sameas.kb.store.segment import Segment
 from sameas.linking.features.pairs import name_words
 from sameas.linking.features.table import Candidates
 from sameas.linking.passages import Passage
-from sameas.runtime.jit import bare_kernel
+from sameas.runtime.jit import bare_kernel, inlined_subroutine
 from sameas.runtime.ragged import gather, offsets
 
 EDGE_FEATURES = (
@@ -100,19 +100,18 @@ def find_edges(kb: Segment, passage: Passage, candidates: Candidates) -> Edges:
     about = np.stack([idf[:size], 1 / np.sqrt(graph.searched[entity] + 1), candidates["named"] + candidates["taught"]])
     qualifier = np.array([name.qualifier for name in passage.names])
 
-    counts, kind = graph.counts[position], graph.kind[position]
-    by_key, run = stable_order(keys), np.empty((len(keys), 2), np.uint32)
+    known = (position, graph.counts.take(position, 0), graph.kind[position], owner, about, qualifier, passage.closeness)
+    by_key = stable_order(keys), np.empty((len(keys), 2), np.uint32), np.empty((len(keys), 3), np.int32)
     capacity = size * min(size, _EXPECTED_EDGES)
     while True:
         first, target = np.zeros(size + 1, np.int64), np.empty(capacity, np.int32)
         features, reason = np.empty((capacity, _WIDTH), np.float32), np.empty((capacity, 2), np.int64)
-        if _join(*joined, by_key, run, owner, counts, kind, np.full(size, -1), first, target, features, reason):
+        raw = np.zeros((size, _WIDTH), np.float32), np.full((size, 3), -1)
+        if _join(*joined, *by_key, *known, *raw, first, target, features, reason):
             break
         capacity *= 4
-    total = first[-1]
-    target, features, reason = target[:total].copy(), features[:total].copy(), reason[:total].copy()
-    reason[:, 0] = np.append(position, -1)[reason[:, 0]]
-    _finish(first, target, owner, about, qualifier, passage.closeness, features)
+    for array in (target, features, reason):
+        array.resize((first[-1], *array.shape[1:]), refcheck=False)
     return Edges(CandidateGraph(candidates.first, first, target), features, reason)
 
 
@@ -125,97 +124,103 @@ def _join(
     weights: np.ndarray,
     by_key: np.ndarray,
     run: np.ndarray,
-    owner: np.ndarray,
+    entries: np.ndarray,
+    position: np.ndarray,
     counts: np.ndarray,
     kind: np.ndarray,
-    edge_to: np.ndarray,
+    owner: np.ndarray,
+    about: np.ndarray,
+    qualifier: np.ndarray,
+    closeness: np.ndarray,
+    raw: np.ndarray,
+    found: np.ndarray,
     first: np.ndarray,
     target: np.ndarray,
     features: np.ndarray,
     reason: np.ndarray,
 ) -> bool:
-    """Gather each pair's raw evidence. False if `target` has too little room."""
+    """False if `target` has too little room.
+
+    `entries` are the row, role and kind of each key in sorted order, and `run` is where a key's equals are among them.
+    For one candidate at a time, `raw` gathers the evidence about each other one. `found` holds that pair's `reason`,
+    and the last candidate that had an edge to it. Unsigned indices spare Numba's check for negative ones.
+    """
     total = start = 0
     for stop in range(1, len(keys) + 1):
         if stop == len(keys) or keys[by_key[stop]] != keys[by_key[start]]:
             for place in range(start, stop):
-                run[by_key[place], 0], run[by_key[place], 1] = start, stop
+                i = by_key[place]
+                run[i, 0], run[i, 1] = start, stop
+                entries[place, 0], entries[place, 1] = rows[i], roles[i]
+                entries[place, 2] = kind[roles[i]] if roles[i] >= 0 else 0
             start = stop
-    # Unsigned indices spare Numba's check for negative ones.
     for a in range(len(owner)):
         name = owner[a]
+        if total + len(owner) > len(target):
+            return False
         for i in range(first_key[a], first_key[a + 1]):
-            mine, weight = roles[i], weights[i]
+            mine, weight, key = roles[i], weights[i], keys[i]
+            my_kind = kind[mine] if mine >= 0 else 0
             for place in range(np.int64(run[i, 1]) - 1, np.int64(run[i, 0]) - 1, -1):
-                j = np.uint64(by_key[np.uint64(place)])
-                b, theirs = np.uint64(rows[j]), roles[j]
+                j = np.uint64(place)
+                b, theirs, their_kind = np.uint64(entries[j, 0]), entries[j, 1], entries[j, 2]
                 if owner[b] == name or (mine == _SAID_WORD and theirs == _SAID_WORD):
                     continue
-                if edge_to[b] < first[a]:
-                    if total == len(target):
-                        return False
-                    edge_to[b], target[total], reason[total, 0], reason[total, 1] = total, b, -1, -1
-                    for column in range(_WIDTH):
-                        features[total, column] = 0
-                    total += 1
-                e = np.uint64(edge_to[b])
-                if mine < _ITSELF:
-                    features[e, _NAMES_ALIKE if mine == theirs else _NAME_HOLDS] += weight * weights[j]
-                elif mine == _ITSELF and theirs == _ITSELF:
-                    features[e, SAME] = 1
-                elif mine == _ITSELF or theirs == _ITSELF:
-                    position = mine if mine >= 0 else theirs
-                    if mine >= 0 or reason[e, 0] < 0:
-                        reason[e, 0] = position
-                        features[e, RELATED] = counts[position, RELATIONS]
-                        features[e, LINKED] = counts[position, LINKS]
-                        features[e, MENTIONED] = counts[position, MENTIONS]
-                        features[e, INHERITED] = kind[position] & INDIRECT > 0
-                        features[e, _INSIDE] = mine >= 0 and kind[position] == OUTWARD
-                else:
-                    my_kind, their_kind = kind[np.uint64(mine)], kind[np.uint64(theirs)]
+                target[np.uint64(total)] = b
+                total, found[b, 2] = total + (found[b, 2] != a), a
+                if mine | theirs >= 0:
                     if my_kind & their_kind & OUTWARD:
                         column = _COUSINS if (my_kind | their_kind) & INDIRECT else _FEW_SIBLINGS
-                        if weight > features[e, column]:
-                            features[e, column] = weight
+                        if weight > raw[b, column]:
+                            raw[b, column] = weight
                     if not (my_kind | their_kind) & INDIRECT:
-                        features[e, _SHARED] += weight
+                        raw[b, _SHARED] += weight
                     # Neighbours come in order of falling degree, so the last is the rarest and the one to show.
-                    reason[e, 1] = keys[i]
+                    found[b, 1] = key
+                elif mine < _ITSELF:
+                    raw[b, _NAMES_ALIKE if mine == theirs else _NAME_HOLDS] += weight * weights[by_key[j]]
+                elif mine == theirs:
+                    raw[b, SAME] = 1
+                elif mine >= 0 or found[b, 0] < 0:
+                    stated = max(mine, theirs)
+                    found[b, 0] = position[stated]
+                    raw[b, RELATED] = counts[stated, RELATIONS]
+                    raw[b, LINKED] = counts[stated, LINKS]
+                    raw[b, MENTIONED] = counts[stated, MENTIONS]
+                    raw[b, INHERITED] = kind[stated] & INDIRECT > 0
+                    raw[b, _INSIDE] = mine >= 0 and kind[stated] == OUTWARD
         first[a + 1] = total
+        for e in range(np.uint64(first[a]), np.uint64(total)):
+            b, edge = np.uint64(target[e]), features[e]
+            reason[e, 0], reason[e, 1], found[b, 0], found[b, 1] = found[b, 0], found[b, 1], -1, -1
+            for column in range(_WIDTH):
+                edge[column], raw[b, column] = raw[b, column], 0
+            other = np.uint64(owner[b])
+            qualifies = qualifier[name] == owner[b] or qualifier[other] == name
+            _finish(edge, about[:, a], about[:, b], qualifies, closeness[name, other])
     return True
 
 
-@bare_kernel
-def _finish(
-    first: np.ndarray,
-    target: np.ndarray,
-    owner: np.ndarray,
-    about: np.ndarray,
-    qualifier: np.ndarray,
-    closeness: np.ndarray,
-    features: np.ndarray,
-) -> None:
+@inlined_subroutine
+def _finish(edge: np.ndarray, mine: np.ndarray, theirs: np.ndarray, qualifies: bool, closeness: float) -> None:
     """From raw evidence to features."""
-    for a in range(len(owner)):
-        for e in range(first[a], first[a + 1]):
-            b, edge = np.uint64(target[e]), features[np.uint64(e)]
-            if edge[SAME]:
-                for column in range(SAME + 1, _WIDTH):
-                    edge[column] = 0
-                continue
-            direct = edge[RELATED] + edge[LINKED] + edge[MENTIONED] > 0
-            for column in range(RELATED, MENTIONED + 1):
-                if edge[column]:
-                    edge[column] = np.log1p(edge[column])
-            edge[_RARE_FOR_SELF], edge[_RARE_FOR_OTHER] = 3 * direct * about[0, a], 3 * direct * about[0, b]
-            edge[_SIBLINGS] = edge[_FEW_SIBLINGS] > 0
-            edge[_FEW_SIBLINGS] *= 3
-            edge[_COUSINS] *= 3
-            edge[_SHARED_SHARE] = (edge[_SHARED] * about[1, a] * about[1, b]) ** 0.5 * 2
-            edge[_SHARED] = edge[_SHARED] ** 0.5 / 2
-            if qualifier[owner[a]] == owner[b] or qualifier[owner[b]] == owner[a]:
-                edge[_QUALIFIES] = direct or edge[INHERITED] > 0
-            strength = 1.0 if direct else edge[_SHARED_SHARE] + edge[_NAMES_ALIKE]
-            edge[_CLOSE] = closeness[owner[a], owner[b]] * strength
-            edge[_LOOSE_SUPPORTER] = (about[2, b] == 0) * strength
+    if edge[SAME]:
+        for column in range(SAME + 1, _WIDTH):
+            edge[column] = 0
+        return
+    direct = edge[RELATED] + edge[LINKED] + edge[MENTIONED] > 0
+    if direct:
+        for column in range(RELATED, MENTIONED + 1):
+            if edge[column]:
+                edge[column] = np.log1p(edge[column])
+        edge[_RARE_FOR_SELF], edge[_RARE_FOR_OTHER] = 3 * mine[0], 3 * theirs[0]
+    edge[_SIBLINGS] = edge[_FEW_SIBLINGS] > 0
+    edge[_FEW_SIBLINGS] *= 3
+    edge[_COUSINS] *= 3
+    edge[_SHARED_SHARE] = np.sqrt(edge[_SHARED] * mine[1] * theirs[1]) * 2
+    edge[_SHARED] = np.sqrt(np.float64(edge[_SHARED])) / 2
+    if qualifies:
+        edge[_QUALIFIES] = direct or edge[INHERITED] > 0
+    strength = 1.0 if direct else edge[_SHARED_SHARE] + edge[_NAMES_ALIKE]
+    edge[_CLOSE] = closeness * strength
+    edge[_LOOSE_SUPPORTER] = (theirs[2] == 0) * strength

@@ -24,13 +24,14 @@ class Scored:
     support: np.ndarray
     """How much of each score is owed to edges."""
     stars: Stars | None = None
-    pairwise: np.ndarray | None = None
+    gains: np.ndarray | None = None
+    """`support`, by the name that gives it."""
     is_joint: bool = True
     """Whether the other names were taken into account."""
 
     def without_edges(self) -> "Scored":
         """For training, which holds one for every passage."""
-        return replace(self, stars=None, pairwise=None)
+        return replace(self, stars=None, gains=None)
 
 
 Scorer = Callable[[Shortlist], Scored]
@@ -58,7 +59,8 @@ class StarModel:
         stars = star_scores(
             shortlist.edges.graph, local, pairwise, k=self.k, beta=self.beta, lent=shortlist.lent(local)
         )
-        return Scored(stars.scores, (stars.attention * np.append(pairwise, 0)[stars.edge]).sum(1), stars, pairwise)
+        gains = stars.gains(pairwise)
+        return Scored(stars.scores, gains.sum(1), stars, gains)
 
     def unfocused(self) -> "StarModel":
         return replace(self, k=None)
@@ -89,4 +91,4 @@ def single_link(shortlist: Shortlist) -> Scored:
     # Each name attends to its strongest link among the answers.
     chosen = np.where(scores == candidates.peak(scores), 0, -np.inf)
     stars = star_scores(edges.graph, np.zeros(len(kept)), pairwise, k=1, lent=chosen)
-    return Scored(scores, stars.scores, stars, pairwise)
+    return Scored(scores, stars.scores, stars, stars.gains(pairwise))

@@ -21,7 +21,7 @@ TABLE_SIZE = 1 << 20
 
 _OCCURRENCES, _WINDOW, _WINDOW_CHARACTERS, _HEAD_WORDS = 4, 4, 36, 6
 _PARENTS = 2
-_MEMO = 512
+_MEMO = 4096
 _PLAIN, _ALWAYS = code("plain name"), code("any context")
 _TOKEN = re.compile(r"\w+|\S|\n")
 
@@ -133,8 +133,8 @@ def _nearby(text: str, name: Name, with_grammar: bool) -> list[int]:
     shape = "upper" if name.text.isupper() else "title" if name.text[0].isupper() else "lower"
     cues = [_ALWAYS, code(f"shape {shape} {min(name.key.count(' '), 2)}"), code(f"ending {name.key[-3:]}")]
     for start, end in name.spans[:_OCCURRENCES]:
-        left = _TOKEN.findall(text, max(0, start - _WINDOW_CHARACTERS), start)
-        right = _TOKEN.findall(text, end, end + _WINDOW_CHARACTERS)
+        left = _TOKEN.findall(text, max(0, start - _WINDOW_CHARACTERS), start)[-_WINDOW:]
+        right = _TOKEN.findall(text, end, end + _WINDOW_CHARACTERS)[:_WINDOW]
         before, after = [_ALWAYS, _ALWAYS, *map(_cue, left)], [*map(_cue, right), _ALWAYS, _ALWAYS]
         if with_grammar:
             cues += _grammar(name.key, left, right)
@@ -165,7 +165,7 @@ def _score(
             if memo_keys[place] != key:
                 part = np.float32(0)
                 for c in range(start, stop):
-                    part += table[(trait + (cues[c] >> 1)) & TABLE_SIZE - 1]
+                    part += table[(trait + (cues[np.uint64(c)] >> 1)) & TABLE_SIZE - 1]
                 memo_keys[place], memo_sums[place] = key, part
             total += memo_sums[place]
         totals[row] = total / (stop - start + 1) ** 0.5

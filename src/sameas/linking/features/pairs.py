@@ -15,7 +15,7 @@ from sameas.linking.candidates.finder import Matches
 from sameas.linking.model.memory import MemoryIndex
 from sameas.linking.passages import Batch
 from sameas.runtime.ragged import flatten, gather, offsets, owners_of
-from sameas.text.words import code, stems
+from sameas.text.words import stem_codes
 
 Columns = Mapping[str, np.ndarray]
 """By feature name, a value for each pair. A feature that is absent is 0."""
@@ -40,7 +40,7 @@ class Pairs:
     def __init__(self, resources: Resources, batch: Batch, matches: Matches) -> None:
         self.resources, self.batch, self.matches = resources, batch, matches
         self.kb, self.owner, self.entity = kb, owner, entity = resources.kb, matches.owner, matches.entity
-        self.mention_words = flatten([list({code(word) for word in stems(name.key)}) for name in batch.names])
+        self.mention_words = flatten([stem_codes(name.key) for name in batch.names])
         self.passage = batch.passage_of[owner]
         self.context_words = batch.words.sizes[self.passage]
         *words, is_extra = name_words(kb, entity, owner, self.mention_words)

@@ -13,6 +13,7 @@ from sameas.linking.features.general import context, name_match, prior, prominen
 from sameas.linking.features.meaning import meaning_match
 from sameas.linking.features.pairs import Columns, Pairs
 from sameas.linking.features.taught import label_counts
+from sameas.runtime.jit import bare_kernel
 from sameas.runtime.ragged import offsets
 
 BUILT_IN_GROUPS = (name_match, prior, context)
@@ -50,8 +51,8 @@ class Candidates:
 
     def take(self, rows: np.ndarray) -> "Candidates":
         owner = self.owner[rows]
-        kept = {"entity": self.entity[rows], "sources": self.sources[rows], "features": self.features[rows]}
-        return replace(self, first=offsets(owner, len(self.first) - 1), owner=owner, **kept)
+        kept = self.entity[rows], self.sources[rows], self.features.take(rows, 0)
+        return Candidates(offsets(owner, len(self.first) - 1), owner, *kept, self.mention_words)
 
     def with_features(self, columns: Columns) -> "Candidates":
         features = self.features.copy()
@@ -63,14 +64,11 @@ class Candidates:
     def sizes(self) -> np.ndarray:
         return self.first[1:] - self.first[:-1]
 
-    @cached_property
-    def _groups(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.first[:-1][self.sizes > 0], self.sizes[self.sizes > 0]
-
     def peak(self, values: np.ndarray) -> np.ndarray:
         """For each row, the largest of `values` among the candidates of its name."""
-        starts, sizes = self._groups
-        return np.maximum.reduceat(values, starts).repeat(sizes, axis=0)
+        peaks = np.array(values, np.float64, order="C")
+        _spread_peaks(self.first, peaks if peaks.ndim > 1 else peaks[:, None])
+        return peaks.astype(values.dtype, copy=False)
 
     def log_softmax(self, scores: np.ndarray) -> np.ndarray:
         shifted = scores - self.peak(scores)
@@ -78,11 +76,22 @@ class Candidates:
 
     def best(self, scores: np.ndarray) -> np.ndarray:
         """The best row of each name that has any."""
-        return self.ranked(scores)[self._groups[0]]
+        return self.ranked(scores)[self.first[:-1][self.sizes > 0]]
 
     def ranked(self, scores: np.ndarray) -> np.ndarray:
         """The rows by name, the best first."""
         return np.lexsort((-scores, self.owner))
+
+
+@bare_kernel
+def _spread_peaks(first: np.ndarray, values: np.ndarray) -> None:
+    for name in range(len(first) - 1):
+        for row in range(first[name] + 1, first[name + 1]):
+            for column in range(values.shape[1]):
+                values[row, column] = max(values[row, column], values[row - 1, column])
+        for row in range(first[name + 1] - 2, first[name] - 1, -1):
+            for column in range(values.shape[1]):
+                values[row, column] = values[row + 1, column]
 
 
 def feature_tables(pairs: Pairs) -> list[Candidates]:

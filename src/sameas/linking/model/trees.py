@@ -51,7 +51,14 @@ class Trees:
         threshold = self.value[node].clip(-3e38, 3e38).astype(np.float32)
         threshold = np.where(threshold > self.value[node], np.nextafter(threshold, -np.inf), threshold)
         first = np.append(node.searchsorted(self.roots), len(node))
-        return first, node, self.feature[node], threshold, self.child[node].astype(np.int32)
+        # Unsigned indices spare Numba's check for negative ones.
+        return (
+            first.astype(np.uint64),
+            node,
+            self.feature[node].astype(np.uint32),
+            threshold,
+            self.child[node].astype(np.int32),
+        )
 
     def scores(self, rows: np.ndarray) -> np.ndarray:
         blocks = -(-len(rows) // _LANES)

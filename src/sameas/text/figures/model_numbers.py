@@ -29,7 +29,7 @@ def has_model_number(text: str) -> bool:
 
 def spaced(word: str) -> str:
     """As "xr 200" for "xr200"."""
-    return _LETTERS_MEET_DIGITS.sub(" ", word)
+    return word if word.isalpha() else _LETTERS_MEET_DIGITS.sub(" ", word)
 
 
 def singular_model(word: str) -> str:
