@@ -69,10 +69,6 @@ class Stars:
     edge: np.ndarray
     """(C, n): the edge to that candidate, or -1."""
 
-    def gains(self, pairwise: np.ndarray) -> np.ndarray:
-        """(C, n): what the edge to each mention adds to each candidate's score."""
-        return self.attention * np.concatenate([pairwise, np.zeros(1, pairwise.dtype)]).take(self.edge)
-
     def gradients(self, slopes: np.ndarray, edges: int) -> tuple[np.ndarray, np.ndarray]:
         """Given a loss's slope for each score, its slopes for the supporters' local scores (C) and the E `edges`."""
         moved = slopes.nonzero()[0]

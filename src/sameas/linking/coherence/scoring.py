@@ -59,11 +59,15 @@ class StarModel:
         stars = star_scores(
             shortlist.edges.graph, local, pairwise, k=self.k, beta=self.beta, lent=shortlist.lent(local)
         )
-        gains = stars.gains(pairwise)
+        gains = _gains(stars, pairwise)
         return Scored(stars.scores, gains.sum(1), stars, gains)
 
     def unfocused(self) -> "StarModel":
         return replace(self, k=None)
+
+
+def _gains(stars: Stars, pairwise: np.ndarray) -> np.ndarray:
+    return stars.attention * np.concatenate([pairwise, np.zeros(1, pairwise.dtype)]).take(stars.edge)
 
 
 def local_only(shortlist: Shortlist) -> Scored:
@@ -91,4 +95,4 @@ def single_link(shortlist: Shortlist) -> Scored:
     # Each name attends to its strongest link among the answers.
     chosen = np.where(scores == candidates.peak(scores), 0, -np.inf)
     stars = star_scores(edges.graph, np.zeros(len(kept)), pairwise, k=1, lent=chosen)
-    return Scored(scores, stars.scores, stars, stars.gains(pairwise))
+    return Scored(scores, stars.scores, stars, _gains(stars, pairwise))
