@@ -17,17 +17,26 @@ def _bits(flags: np.ndarray) -> pa.Buffer:
 
 
 def string_array(texts: Sequence[str | None]) -> pa.Array:
-    present = np.fromiter((text is not None for text in texts), bool, len(texts))
-    encoded = [text.encode(errors="backslashreplace") if text else b"" for text in texts]
+    try:
+        encoded, validity = list(map(str.encode, texts)), None  # type: ignore[arg-type]
+    except (TypeError, UnicodeError):
+        encoded = [text.encode(errors="backslashreplace") if text else b"" for text in texts]
+        validity = _bits(np.array([text is not None for text in texts]))
     offsets = np.zeros(len(texts) + 1, np.int64)
     np.cumsum(np.fromiter(map(len, encoded), np.int64, len(texts)), out=offsets[1:])
     large = offsets[-1] > _LARGEST_STRING_BUFFER
-    buffers = [
-        None if present.all() else _bits(present),
-        pa.py_buffer(offsets if large else offsets.astype(np.int32)),
-        pa.py_buffer(b"".join(encoded)),
-    ]
+    buffers = [validity, pa.py_buffer(offsets if large else offsets.astype(np.int32)), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.large_string() if large else pa.string(), len(texts), buffers)
+
+
+def string_bytes(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Where each text starts, and their UTF-8 one after another, without a copy."""
+    if not len(texts):
+        return np.zeros(1, np.int32), np.zeros(0, np.uint8)
+    _, offsets, data = texts.buffers()
+    width = np.int64 if pa.types.is_large_string(texts.type) else np.int32
+    start = np.frombuffer(offsets, width, texts.offset + len(texts) + 1)[texts.offset :]
+    return start - start[0], np.frombuffer(data or b"", np.uint8)[start[0] : start[-1]]
 
 
 def string_scalar(text: str) -> pa.Scalar:

@@ -76,4 +76,6 @@ def fold_cells(cells: list[str]) -> list[str]:
         text = _NO_VALUE.sub("", text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MARKUP.sub(" ", text))
     text = unicodedata.normalize("NFKD", text).casefold().translate(_LETTERS)
-    return [" ".join(cell.split()) for cell in text.split(_SEPARATOR)]
+    while "  " in text:
+        text = text.replace("  ", " ")
+    return list(map(str.strip, text.split(_SEPARATOR)))

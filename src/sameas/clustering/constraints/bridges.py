@@ -28,11 +28,12 @@ def rival_pairs(problem: Problem, scorer: Scorer, pairs: Pairs) -> np.ndarray:
 
 def _rivals(problem: Problem, scorer: Scorer, pairs: Pairs, scores: np.ndarray, field: int) -> np.ndarray:
     is_vague = problem.is_vague[field]
-    mixed = is_vague[pairs.first] != is_vague[pairs.second]
-    first, second = pairs.first[mixed & (scores > 0)], pairs.second[mixed & (scores > 0)]
+    mixed = is_vague.take(pairs.first) != is_vague.take(pairs.second)
+    bridging, alike = np.flatnonzero(mixed & (scores > 0)), np.flatnonzero(~mixed)
+    first, second = pairs.first[bridging], pairs.second[bridging]
     if len(first) < 2:
         return np.zeros((0, 2), np.int32)
-    group = Linkage(pairs.first[~mixed], pairs.second[~mixed], problem.sources).labels(scores[~mixed])
+    group = Linkage(pairs.first[alike], pairs.second[alike], problem.sources).labels(scores[alike])
     vague, exact = np.where(is_vague[first], [first, second], [second, first])
     bridge, exact = np.divmod(distinct(group[vague].astype(np.int64) << 32 | exact), 1 << 32)
 

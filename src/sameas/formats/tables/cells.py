@@ -98,7 +98,9 @@ def written_text(column: Column) -> pa.Array:
     if pa.types.is_nested(column.type):
         return string_array(["" if value is None else json_value(value) for value in column.to_pylist()])
     if column.type == pa.float64():
-        return string_array(["" if value is None else repr(value) for value in column.to_pylist()])
+        # Each distinct number is written once. They are told apart by their bits, as -0.0 equals 0.0.
+        bits = pc.dictionary_encode(single_chunk(column).view(pa.int64()))
+        column = string_array(list(map(repr, bits.dictionary.view(pa.float64()).to_pylist()))).take(bits.indices)
     return text_column(column)
 
 

@@ -1,11 +1,13 @@
 """Keeping a spreadsheet from running the cells of a CSV file as formulas."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.formats.arrays import Column, string_scalar
+from sameas.formats.arrays import Column, string_bytes, string_scalar
 
 _FORMULA = r"(\s*[-=+@－＝＋＠]|[\t\r])"
+_MAY_OPEN_A_FORMULA = np.array([byte <= ord(" ") or byte in b"-=+@\xef" for byte in range(256)])
 # Unicode's classes of letters and currencies would take longer to compile than a small table takes to write.
 _LETTER, _CURRENCY = "[A-Za-zÀ-ɏ°µ]", "[$¢-¥₠-₿]"
 _NUMBER = rf"[-+]? ?{_CURRENCY}? ?[0-9.,' \xa0\x{{202f}}]*[0-9]([eE][-+]?[0-9]+)?( ?[%°]| ?{_CURRENCY}| {_LETTER}+)?"
@@ -17,9 +19,10 @@ _HARMLESS = rf"^\s*({_NUMBER}([,;] ?{_NUMBER})*|{_PHONE}( ?[,;/] ?{_PHONE})*|[-+
 
 def guarded(cells: pa.Array) -> pa.Array:
     """The cells, with an apostrophe before each that a spreadsheet would run."""
-    suspect = pc.match_substring_regex(cells, f"^{_FORMULA}")
-    if not pc.any(suspect).as_py():
+    start, text = string_bytes(cells)
+    if not len(text) or not _MAY_OPEN_A_FORMULA[text.take(start[:-1], mode="clip")].any():
         return cells
+    suspect = pc.match_substring_regex(cells, f"^{_FORMULA}")
     runs = pc.and_not(suspect, pc.match_substring_regex(cells, _HARMLESS))
     return pc.if_else(runs, pc.binary_join_element_wise(string_scalar("'"), cells, string_scalar("")), cells)
 

@@ -31,7 +31,7 @@ class Sample:
         self.folded = [folded[place] for place in present]
         self.distinct = len(set(self.folded)) * stride
         self.rows = int(counts.sum())
-        self.filled = self.rows - int(counts[[not cell.strip() for cell in cells]].sum())
+        self.filled = int(counts[np.fromiter(map(str.strip, cells), bool, len(cells))].sum())
         # A compromise: by rows, one value could dominate the sample, and by distinct values, typos could.
         self._weights = np.sqrt(counts[::stride][present])
 

@@ -1,5 +1,6 @@
 """Pairs of records: comparing many at once, and scoring them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from sameas.clustering.domains.records.encoding.records import Records
 from sameas.runtime.jit import bare_kernel, inlined_subroutine
 from sameas.runtime.parallel import ordered_map, spans
 from sameas.runtime.progress import task
-from sameas.runtime.ragged import distinct
+from sameas.runtime.ragged import opens_run
 
 _PAIRS_A_JOB = 16_384
 
@@ -41,11 +42,16 @@ class Pairs:
         return len(self.first)
 
     def __getitem__(self, chosen: np.ndarray) -> "Pairs":
-        return Pairs(self.first[chosen], self.second[chosen], self.outcomes[chosen])
+        places = np.flatnonzero(chosen) if chosen.dtype == bool else chosen  # `take` is several times faster
+        return Pairs(*(column.take(places, axis=0) for column in vars(self).values()))
+
+    @classmethod
+    def concatenated(cls, parts: Iterable["Pairs"]) -> "Pairs":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def joined_with(self, other: "Pairs") -> "Pairs":
         """The pairs of both, each once."""
-        both = Pairs(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        both = Pairs.concatenated([self, other])
         return both[np.unique(both.first.astype(np.int64) << 32 | both.second, return_index=True)[1]]
 
     def scores(self, scorer: Scorer) -> np.ndarray:
@@ -57,14 +63,20 @@ class Pairs:
 
 def distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each unordered pair once, in order. The arrays broadcast, and pairs with a negative number are dropped."""
-    low, high = np.minimum(first, second).ravel(), np.maximum(first, second).ravel()
-    keys = distinct((low.astype(np.int64) << 32 | high)[low >= 0])
-    return (keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32)
+    keys = np.minimum(first, second, dtype=np.int64)
+    keys <<= 32
+    keys |= np.maximum(first, second)
+    (keys := keys.ravel()).sort()  # in place, as this is the largest array of a run
+    keys = keys[np.searchsorted(keys, 0) :]
+    keys = keys[opens_run(keys)]
+    second = keys.astype(np.int32)
+    keys >>= 32
+    return keys.astype(np.int32), second
 
 
 def compare_pairs(records: Records, first: np.ndarray, second: np.ndarray, threads: int | None = 1) -> Pairs:
     outcomes = np.empty((len(first), records.cells.shape[1] + len(WHOLE_ROW_COMPARISONS)), np.uint16)
-    pairs = Pairs(np.array(first, np.int32), np.array(second, np.int32), outcomes)
+    pairs = Pairs(np.require(first, np.int32, "CW"), np.require(second, np.int32, "CW"), outcomes)
 
     def compare(span: tuple[int, int]) -> int:
         job = slice(*span)

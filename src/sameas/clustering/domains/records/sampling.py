@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sameas.clustering.blocking.linkage import adjacency
 from sameas.clustering.constraints.bridges import rival_pairs
 from sameas.clustering.constraints.links import NO_SOURCE
 from sameas.clustering.domains.records.encoding.records import MISSING, Records
@@ -101,7 +102,8 @@ def sample_clusters(fitted: Fitted, candidates: Candidates, settings: Settings) 
     start, order = grouped(item_of_record[chosen], count)
     members = np.flatnonzero(chosen)[order]
     given = np.flatnonzero(item_of_row >= 0)
-    pairs = pairs[chosen[pairs.first] & chosen[pairs.second]]
+    if not chosen.all():
+        pairs = pairs[chosen[pairs.first] & chosen[pairs.second]]
     rivals = item_of_record[rival_pairs(problem, scorer, pairs)]
     rivals = rivals[rivals[:, 0] != rivals[:, 1]]  # those that must link are one item
     if initial is not None:
@@ -156,9 +158,8 @@ def _neighbours(pairs: Pairs, scorer: Scorer, item_of_record: np.ndarray, count:
     single_records = count == (item_of_record >= 0).sum()
     if not single_records:
         first, second = distinct_pairs(first[first != second], second[first != second])
-    start, order = grouped(np.append(first, second), count)
-    partners = np.append(second, first)[order].astype(np.int32)
-    return Neighbours(start, partners, np.append(scores, scores)[order] if single_records else None)
+    start, partner, pair = adjacency(first, second, count)
+    return Neighbours(start, partner, scores[pair] if single_records else None)
 
 
 def _conflicts(problem: Problem, item_of_row: np.ndarray, rivals: np.ndarray, count: int) -> Conflicts:

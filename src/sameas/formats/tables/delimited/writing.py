@@ -6,18 +6,19 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.formats.arrays import string_array, string_scalar
+from sameas.formats.arrays import string_array, string_bytes, string_scalar
 from sameas.formats.tables.cells import written_text
 from sameas.formats.tables.formulas import guarded
 
 _ROWS_AT_ONCE = 50_000
 
 
-def _quoted(cells: pa.Array, needs_quotes: str) -> pa.Array:
-    needed = pc.match_substring_regex(cells, needs_quotes)
-    if not pc.any(needed).as_py():
+def _quoted(cells: pa.Array, marks: str, if_empty: bool) -> pa.Array:
+    text = string_bytes(cells)[1].tobytes()
+    if not if_empty and not any(mark.encode() in text for mark in marks):
         return cells
-    quote, escaped = string_scalar('"'), pc.replace_substring(cells, '"', '""')
+    needed = pc.match_substring_regex(cells, f"[{marks}]" + "|^$" * if_empty)
+    quote, escaped = string_scalar('"'), pc.replace_substring(cells, '"', '""') if b'"' in text else cells
     return pc.if_else(needed, pc.binary_join_element_wise(quote, escaped, quote, string_scalar("")), cells)
 
 
@@ -26,10 +27,11 @@ def write_delimited(
 ) -> None:
     """UTF-8 with line feeds, and quotes only where they are needed."""
     # With one column, also quote empty cells and possible separators, or a reader would skip or split them.
-    needs_quotes = rf'["\r\n{separator}]' if table.num_columns > 1 else r'["\r\n,;|\t]|^$'
+    alone = table.num_columns == 1
+    marks = '"\r\n' + (",;|\t" if alone else separator)
     header = [string_array([name]) for name in table.column_names]
     for columns in chain([header] * headed, (batch.columns for batch in table.to_batches(_ROWS_AT_ONCE))):
         texts = [written_text(column) for column in columns]
-        cells = [_quoted(guarded(text) if guard_formulas else text, needs_quotes) for text in texts]
-        lines = pc.binary_join_element_wise(*cells, string_scalar(separator)).to_pylist() if cells else []
-        stream.write("\n".join([*lines, ""]).encode())
+        if cells := [_quoted(guarded(text) if guard_formulas else text, marks, alone) for text in texts]:
+            cells[-1] = pc.binary_join_element_wise(cells[-1], string_scalar(""), string_scalar("\n"))
+            stream.write(string_bytes(pc.binary_join_element_wise(*cells, string_scalar(separator)))[1].data)

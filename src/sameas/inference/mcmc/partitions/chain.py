@@ -147,8 +147,10 @@ class SearchChain(_Chain):
             self._check()
         finish_sketch(sketch, clusters, graph, state.pairs, state.random)
         self._check()
-        weights = NeighbourWeights(weight=np.empty(graph.offsets[-1], np.float32), total=np.zeros(graph.count))
-        weigh_neighbours(weights, graph, float(temperature))
+        weights = NeighbourWeights(
+            weight=np.empty(graph.offsets[-1], np.float32), total=np.zeros(graph.count), leave=np.zeros(graph.count)
+        )
+        weigh_neighbours(weights, graph, sketch, sizes, float(temperature))
 
         estimator, sketched = choose_estimator(self._sampling, _AUTO_SAMPLING), self._sampling == "auto"
         chains = []

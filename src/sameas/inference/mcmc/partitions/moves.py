@@ -13,12 +13,13 @@ from sameas.inference.mcmc.partitions.proposals import (
     propose_move,
     propose_split,
 )
-from sameas.inference.mcmc.partitions.sketch import baseline
+from sameas.inference.mcmc.partitions.sketch import Sketch, baseline
 from sameas.inference.mcmc.randomness import below, uniform
 from sameas.runtime.jit import bare_kernel, subroutine
 from sameas.runtime.numba_patches.structs import Float32s, Float64s, Int32s, Struct
 
-_LEAVE = 0.4  # the probability that a neighbour move proposes a new cluster
+_LEAVE = 0.4  # the share of neighbour moves that is set aside for proposing a new cluster
+_LEAST_LEAVE, _LEAVE_MARGIN = 0.02, 2.0
 _LEAST_WEIGHT = 0.02  # so that every neighbour can be proposed
 
 
@@ -27,16 +28,24 @@ class NeighbourWeights(Struct):
 
     weight: Float32s  # [neighbour entry]
     total: Float64s  # [item]
+    leave: Float64s  # [item] the probability of proposing that it leaves its cluster
 
 
 @bare_kernel
-def weigh_neighbours(weights: NeighbourWeights, graph: Graph, temperature: float) -> None:
+def weigh_neighbours(weights: NeighbourWeights, graph: Graph, sketch: Sketch, size: Int32s, temperature: float) -> None:
+    """`size` is that of each item's reported cluster."""
     for item in range(graph.count):
         weights.total[item] = 0.0
+        others, support = size[item] - 1, 0.0
         for entry in range(graph.offsets[item], graph.offsets[item + 1]):
             odds = graph.scores[entry] / temperature
             weights.weight[entry] = _LEAST_WEIGHT + 0.5 + 0.5 * odds / math.sqrt(4.0 + odds * odds)  # a cheap sigmoid
             weights.total[item] += weights.weight[entry]
+            if sketch.reported[graph.items[entry]] == sketch.reported[item]:
+                others, support = others - 1, support + graph.scores[entry]
+        # An item that is firmly held is seldom asked to leave, and so is accepted more often when it is.
+        loss = (support + others * sketch.inside[item]) * sketch.scale[item] / temperature
+        weights.leave[item] = min(_LEAVE, _LEAST_LEAVE + math.exp(_LEAVE_MARGIN - max(loss, 0.0)))
 
 
 @subroutine
@@ -80,15 +89,18 @@ def neighbour_move(state: State, weights: NeighbourWeights, item: int) -> None:
     clusters = state.clusters
     source = clusters.label[item]
     alone = clusters.size[source] == 1
-    if not alone and uniform(state.random) < _LEAVE:
-        target, forward = empty_cluster(clusters, item), _LEAVE
+    draw, leave = 1.0 if alone else uniform(state.random), weights.leave[item]
+    if draw < _LEAVE:
+        if draw >= leave:
+            return
+        target, forward = empty_cluster(clusters, item), leave
         reverse = _pick_probability(state, weights, item, source, NO_ITEM)
     else:
         target = clusters.label[_pick_neighbour(state, weights, item)]
         if target == source or conflicting_item(state.tags, clusters, item, target, NO_ITEM) != NO_ITEM:
             return
         forward = _pick_probability(state, weights, item, target, NO_ITEM) * (1.0 if alone else 1 - _LEAVE)
-        reverse = _LEAVE if alone else _pick_probability(state, weights, item, source, NO_ITEM) * (1 - _LEAVE)
+        reverse = leave if alone else _pick_probability(state, weights, item, source, NO_ITEM) * (1 - _LEAVE)
     if reverse > 0:
         propose_move(state, item, target, math.log(reverse / forward))
 

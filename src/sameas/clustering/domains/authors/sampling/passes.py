@@ -16,7 +16,7 @@ from sameas.clustering.domains.authors.evidence.statistics import Statistics
 from sameas.clustering.domains.authors.sampling.checkpoint import Checkpoint
 from sameas.clustering.domains.authors.sampling.partition import cluster_partition
 from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings
-from sameas.formats.arrays import from_numpy, single_chunk, to_numpy
+from sameas.formats.arrays import from_numpy, single_chunk, string_bytes, to_numpy
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.fingerprint import source_fingerprint
 from sameas.runtime.hashing import mixed
@@ -138,15 +138,9 @@ class Passes:
             if pa.types.is_list(column.type):
                 arrays = [*lists_of(column)]
             elif pa.types.is_string(column.type):
-                arrays = [*lists_of(_as_byte_lists(single_chunk(column)))]
+                arrays = [*string_bytes(single_chunk(column))]
             else:
                 arrays = [to_numpy(column)]
             for array in arrays:
                 digest.update(array.data)
         return digest.hexdigest()
-
-
-def _as_byte_lists(texts: pa.Array) -> pa.Array:
-    _, offsets, data = texts.buffers()
-    letters = pa.Array.from_buffers(pa.uint8(), data.size, [None, data])
-    return pa.Array.from_buffers(pa.list_(pa.uint8()), len(texts), [None, offsets], 0, texts.offset, [letters])

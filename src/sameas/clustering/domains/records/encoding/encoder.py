@@ -20,7 +20,7 @@ from sameas.runtime.ragged import distinct, gather, grouped, starts
 
 Counter = Callable[[list[Field], Records], Counts]
 
-_ROWS_A_BATCH = 50_000
+_ROWS_A_BATCH = 4096
 
 
 def encode(fields: list[Field], told_apart: np.ndarray, counter: Counter | None = None) -> tuple[Records, np.ndarray]:
