@@ -21,9 +21,14 @@ def task(description: str, total: float | None = None) -> AbstractContextManager
 
 
 @contextmanager
-def displayed_by(display: Display) -> Iterator[None]:
+def displayed_by(display: Display | None) -> Iterator[None]:
     token = _display.set(display)
     try:
         yield
     finally:
         _display.reset(token)
+
+
+def silently() -> AbstractContextManager[None]:
+    """Hide the tasks within one whose progress covers them all."""
+    return displayed_by(None)

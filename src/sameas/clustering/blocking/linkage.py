@@ -1,4 +1,4 @@
-"""A quick, greedy clustering from scored pairs alone. It labels pairs for learning, and finds groups to search beyond."""
+"""A quick, greedy clustering from scored pairs alone. It labels pairs for learning, among other uses."""
 
 from typing import NamedTuple
 

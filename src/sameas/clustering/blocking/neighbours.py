@@ -13,6 +13,7 @@ from sameas.clustering.domains.records.encoding.records import MISSING, Records
 from sameas.runtime.jit import bare_kernel, inlined_subroutine
 from sameas.runtime.parallel import ordered_map, spans
 from sameas.runtime.progress import task
+from sameas.runtime.ragged import starts
 
 AFFIX = 4
 _ORDERINGS = 6
@@ -52,13 +53,17 @@ class NeighbourSearch:
         index = self.index._replace(row_scale=self.index.row_scale * is_wanted)
         return replace(self, index=index, sources=np.arange(len(is_wanted), dtype=np.int32))
 
-    def nearest(self, rows: np.ndarray, count: int, groups: np.ndarray | None = None) -> np.ndarray:
-        """int32 [rows, count]: the nearest rows outside each row's own group, best first, padded with -1."""
+    def nearest(self, rows: np.ndarray, count: int, groups: np.ndarray | None = None, windows: int = 16) -> np.ndarray:
+        """int32 [rows, count]: the nearest rows outside each row's own group, best first, padded with -1.
+
+        A search reads as many rows as fill `windows`, under the rarest keys.
+        """
         total = len(self.index.row_scale)
         groups = np.arange(total, dtype=np.int32) if groups is None else groups.astype(np.int32)
         rows = rows.astype(np.int32)
         found = np.full((len(rows), count), -1, np.int32)
-        budget = 16 * self.window
+        budget = windows * self.window
+        rows_a_job = max(_ROWS_A_JOB, total // 256)  # each job clears an array of all rows
 
         def search(span: tuple[int, int]) -> int:
             job = slice(*span)
@@ -67,7 +72,7 @@ class NeighbourSearch:
             return span[1] - span[0]
 
         with task("Finding similar rows", len(rows)) as advance:
-            for done in ordered_map(search, spans(len(rows), _ROWS_A_JOB), self.threads):
+            for done in ordered_map(search, spans(len(rows), rows_a_job), self.threads):
                 advance(done)
         return found
 
@@ -85,17 +90,18 @@ def build_search(records: Records, sources: np.ndarray, threads: int | None) -> 
     weight[len(records.words.sort) :] *= 0.5  # affixes and whole values repeat what the words say
     row_scale = np.empty(rows, np.float32)
     _keep_shared_keys(count, weight, row_start, row_keys, row_scale)
-    row_keys = row_keys[: row_start[-1]].copy()
+    row_keys.resize(row_start[-1], refcheck=False)
 
-    key_start = np.concatenate([[0], np.cumsum(np.where(count > 1, count, 0))])
+    key_start = starts(count * (count > 1))
+    del count, word_keys
     index = _Index(row_start, row_keys, np.empty_like(row_keys), row_scale, key_start, np.empty_like(row_keys), weight)
     filled = np.zeros(keys, np.int32)
 
     def post(ordering: int) -> None:
         # A weighted min-hash: rows with the same rare keys tend to get the same signature.
-        hashes = np.random.default_rng(ordering).exponential(size=keys) / weight
+        hashes = np.random.default_rng(ordering).exponential(size=keys).astype(np.float32) / weight
         signatures = np.empty(rows, np.int64)
-        _min_hash(index, np.argsort(np.argsort(hashes)), ordering, signatures)
+        _min_hash(index, hashes.view(np.int32), ordering, signatures)  # positive floats sort as their bits do
         _post(index, np.argsort(signatures, kind="stable"), ordering, filled)
 
     list(ordered_map(post, range(_ORDERINGS), threads))
@@ -179,13 +185,13 @@ def _keep_shared_keys(
 @bare_kernel
 def _min_hash(index: _Index, hashes: np.ndarray, ordering: int, signatures: np.ndarray) -> None:
     for row in range(len(signatures)):
-        lowest = second = len(hashes)
+        lowest = second = 2**31 - 1
         for entry in range(index.row_start[row], index.row_start[row + 1]):
             key = index.row_keys[entry]
             # Skip the keys whose lists this ordering sorts: every row of such a list has that key.
             if key % _ORDERINGS != ordering:
                 lowest, second = min(lowest, hashes[key]), min(second, max(lowest, hashes[key]))
-        signatures[row] = lowest * (len(hashes) + 1) + second
+        signatures[row] = lowest << 32 | second
 
 
 @bare_kernel

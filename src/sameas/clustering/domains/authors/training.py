@@ -17,11 +17,11 @@ from sameas.clustering.domains.authors.evidence.rarity import Counts
 from sameas.clustering.domains.authors.evidence.scoring import FEATURES, SIGNS, Profiles, write_features
 from sameas.clustering.domains.authors.sampling.partition import arrange
 from sameas.clustering.domains.authors.sampling.passes import Passes
-from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings, merge_in_rounds, silently
+from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings, merge_in_rounds
 from sameas.clustering.model.regression import signed_regression
 from sameas.errors import SameasError
 from sameas.formats.arrays import from_numpy, to_numpy
-from sameas.runtime.progress import task
+from sameas.runtime.progress import silently, task
 from sameas.runtime.ragged import Lists, gather
 
 _REPEATS = 3

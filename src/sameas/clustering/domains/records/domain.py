@@ -18,7 +18,7 @@ from sameas.clustering.constraints.links import Constraints
 from sameas.clustering.domain import TableDomain
 from sameas.clustering.domains.records import state
 from sameas.clustering.domains.records.found import FoundRecords
-from sameas.clustering.domains.records.problem import Problem
+from sameas.clustering.domains.records.problem import MOST_HELD, Problem
 from sameas.clustering.domains.records.reference import learn_to_match
 from sameas.clustering.domains.records.result import Clustering
 from sameas.clustering.domains.records.sampling import candidates_around, sample_clusters
@@ -111,6 +111,8 @@ class RecordDomain(TableDomain[Clustering]):
     def fit(self, encoded: Encoded) -> Fitted:
         problem, model, ignored = encoded
         neighbours = None
+        if not isinstance(model, Model) and problem.count > MOST_HELD and self.listed_from is None:
+            model = learn(problem.observed_in_sample(model, MOST_HELD // 2), self.options.prior)
         if not isinstance(model, Model):
             observed = problem.observed(model)
             prior, neighbours = self.options.prior, observed.pairs

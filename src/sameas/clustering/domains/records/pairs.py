@@ -51,8 +51,12 @@ class Pairs:
 
     def joined_with(self, other: "Pairs") -> "Pairs":
         """The pairs of both, each once."""
-        both = Pairs.concatenated([self, other])
-        return both[np.unique(both.first.astype(np.int64) << 32 | both.second, return_index=True)[1]]
+        return Pairs.concatenated([self, other]).distinct()
+
+    def distinct(self) -> "Pairs":
+        """Each pair once, in order, with its lower record first. Outcomes do not depend on which comes first."""
+        low, high = np.minimum(self.first, self.second), np.maximum(self.first, self.second)
+        return Pairs(low, high, self.outcomes)[np.unique(low.astype(np.int64) << 32 | high, return_index=True)[1]]
 
     def scores(self, scorer: Scorer) -> np.ndarray:
         """float32 [P]: the log-odds that each pair is one entity."""

@@ -1,8 +1,10 @@
 """A table made ready for clustering: its records, its constraints, and the pairs worth looking at."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from sameas.clustering.blocking.linkage import Linkage
 from sameas.clustering.blocking.neighbours import NeighbourSearch, build_search
@@ -14,14 +16,19 @@ from sameas.clustering.domains.records.encoding.encoder import Counter, encode
 from sameas.clustering.domains.records.encoding.records import MISSING
 from sameas.clustering.domains.records.pairs import Pairs, Scorer, compare_pairs, distinct_pairs
 from sameas.clustering.model.observed import Observed
-from sameas.runtime.progress import notes, task
+from sameas.runtime.parallel import spans
+from sameas.runtime.progress import notes, silently, task
+from sameas.runtime.ragged import distinct
 from sameas.text.messages import counted
 
 NEIGHBOURS = 16
 PLAUSIBLE = -4.0
 """Pairs that score less are not proposed to the sampler, which still scores them when they meet in a cluster."""
 
-_WIDENINGS = 4
+MOST_HELD = 1_000_000
+"""With more records than this, not all neighbouring pairs are held: the model is learnt from a sample."""
+
+_WIDENINGS, _NEIGHBOURS_A_STEP = 4, 4
 
 
 class Problem:
@@ -36,6 +43,7 @@ class Problem:
             source = self.per_record(constraints.source)
             self.sources = np.where(source == NO_SOURCE, source.max(initial=0) + 1 + np.arange(self.count), source)
             """[R]: records that share a number stay apart."""
+        pa.default_memory_pool().release_unused()  # Arrow would keep what encoding freed, and NumPy cannot use it
 
     @cached_property
     def is_vague(self) -> list[np.ndarray]:
@@ -79,11 +87,28 @@ class Problem:
         copies, pairs = np.bincount(self.record_of_row, minlength=self.count), self.neighbouring_pairs()
         return Observed(self.specs, entity, self.records, pairs, self.sources, copies, among or self.count)
 
+    def observed_in_sample(self, entity: Entity, size: int) -> Observed:
+        """About `size` random records, each with its nearest neighbour, since a plain sample holds few duplicates."""
+        lowest = np.arange(self.count, dtype=np.int32)
+        nearest = self.search.nearest(lowest, 1, windows=1)[:, 0]
+        nearest = np.where(nearest < 0, lowest, nearest)
+        for _ in range(5):  # steps from a record to its nearest end in a circle, which is named by its lowest record
+            lowest, nearest = np.minimum(lowest, lowest[nearest]), nearest[nearest]
+        is_chosen = (np.random.default_rng(0).random(self.count) < size / self.count)[lowest[nearest]]
+        chosen, place = np.flatnonzero(is_chosen), np.append(np.cumsum(is_chosen, dtype=np.int32) - 1, np.int32(-1))
+        near = self.search.among(is_chosen).nearest(chosen, NEIGHBOURS, self.sources)
+        records, copies = self.records.take(chosen), np.bincount(self.record_of_row)[chosen]
+        pairs = compare_pairs(records, *distinct_pairs(place[chosen, None], place[near]), self.threads)
+        sources = np.unique(self.sources[chosen], return_inverse=True)[1]
+        return Observed(self.specs, entity, records, pairs, sources, copies, self.count)
+
     def plausible_pairs(self, scorer: Scorer, pairs: Pairs | None = None) -> Pairs:
         """The neighbouring pairs that could match, with more for records whose neighbour lists were full of matches.
 
         Such a list says nothing of what lies beyond it, and would leave a large entity in pieces.
         """
+        if is_large := pairs is None and self.count > MOST_HELD:
+            pairs = Pairs.concatenated(self._plausible_in_steps(scorer)).distinct()
         pairs = self.neighbouring_pairs() if pairs is None else pairs
         pairs = pairs[pairs.scores(scorer) > PLAUSIBLE]
         pieces_before = self.count
@@ -100,4 +125,20 @@ class Problem:
             pieces_before = len(pieces)
             further = self.neighbouring_pairs(np.union1d(full[first_of_piece], full[::4]), groups)
             pairs = pairs.joined_with(further[further.scores(scorer) > PLAUSIBLE])
+        if is_large:
+            del self.search  # it is as large as the records, and is built again if it is needed
         return pairs
+
+    def _plausible_in_steps(self, scorer: Scorer) -> Iterator[Pairs]:
+        """Compare each record with a few neighbours at a time, until none of those could match."""
+        with task("Finding similar rows", self.count) as advance, silently():
+            for span in spans(self.count, MOST_HELD // 4):
+                near = self.search.nearest(rows := np.arange(*span), NEIGHBOURS)
+                for _ in range(NEIGHBOURS // _NEIGHBOURS_A_STEP):
+                    asked, place = np.nonzero(near[:, :_NEIGHBOURS_A_STEP] >= 0)
+                    pairs = self.compare(rows[asked], near[asked, place])
+                    is_plausible = pairs.scores(scorer) > PLAUSIBLE
+                    yield pairs[is_plausible]
+                    going_on = distinct(asked[is_plausible])
+                    rows, near = rows[going_on], near[going_on, _NEIGHBOURS_A_STEP:]
+                advance(span[1] - span[0])

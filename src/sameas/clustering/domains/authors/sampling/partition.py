@@ -15,11 +15,11 @@ from sameas.clustering.domains.authors.sampling.rounds import (
     AuthorSettings,
     merge_in_rounds,
     sample_confidence,
-    silently,
 )
 from sameas.formats.arrays import Column, encoded, from_numpy, to_numpy
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.hashing import mixed
+from sameas.runtime.progress import silently
 from sameas.runtime.ragged import occurrence
 
 START = "start"

@@ -6,7 +6,6 @@ round become the next round's items, and are compared by the pooled evidence of 
 
 import math
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,7 +20,6 @@ from sameas.formats.arrays import encoded, from_numpy
 from sameas.inference.mcmc.partition import Neighbours
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.jit import bare_kernel
-from sameas.runtime.progress import displayed_by
 from sameas.runtime.ragged import Lists
 
 THRESHOLDS = (3.0, 2.0, 1.2, 0.6, 0.0, 0.0)
@@ -40,11 +38,6 @@ class AuthorSettings(Settings):
     @property
     def strict_weights(self) -> np.ndarray:
         return np.array([self.weights[0] - self.strictness, *self.weights[1:]])
-
-
-def silently() -> AbstractContextManager[None]:
-    """Hide the sampler's progress bars: the caller's one covers all partitions and rounds."""
-    return displayed_by(lambda description, total: nullcontext(lambda amount: None))
 
 
 class Merged(NamedTuple):

@@ -7,14 +7,18 @@ import numpy as np
 
 from sameas.clustering.domains.records.encoding.vocabulary import Vocabulary
 from sameas.runtime.jit import inlined_subroutine
+from sameas.runtime.parallel import spans
+from sameas.runtime.ragged import Lists
 
 MISSING = -1
 
 SMOOTHING_ROWS = 100
 """Added to the number of rows in the IDF, since a small table cannot show that a value is rare."""
 
+_ROWS_A_BATCH = 16_384
 _USUAL = 3  # a value in this many rows is "usual": the same typo is seldom made that often
 _TYPO_RARITY_GAP = 3.4  # in nats: a value 30 times rarer than the other may be a typo of it, even if it is usual
+_BY_ROW = ("cells", "row_rarity", "row_usual", "row_rarest", "row_numbers", "row_rarest_number", "row_code_rarity")
 _UNRATED, _UNMARKED = np.zeros(0, np.float32), np.zeros(0, bool)
 
 
@@ -44,6 +48,13 @@ class Records(NamedTuple):
     row_numbers: np.ndarray = _UNRATED  # [R]: the sum over its usual words that are numbers in a text
     row_rarest_number: np.ndarray = _UNRATED  # [R]: of the rarest of those
     row_code_rarity: np.ndarray = _UNRATED  # [R]: of its rarest code, or 0
+
+    def take(self, rows: np.ndarray) -> "Records":
+        """Some of the rows, with the whole table's values and rarities."""
+        taken = {name: getattr(self, name)[rows] for name in _BY_ROW}
+        for start, values in (("row_start", "row_words"), ("row_quantity_start", "row_quantities")):
+            taken[start], taken[values] = Lists(getattr(self, start), getattr(self, values)).take(rows)
+        return self._replace(**taken)
 
 
 class Counts(NamedTuple):
@@ -96,8 +107,10 @@ def rated(records: Records, first_value: np.ndarray, counts: Counts) -> Records:
 
     def per_row(combine: np.ufunc, per_word: np.ndarray) -> np.ndarray:
         combined = np.zeros(len(records.cells), np.float32)
-        if len(worded):
-            combined[worded] = combine.reduceat(per_word[records.row_words], records.row_start[worded], dtype=float)
+        for first, stop in spans(len(worded) if per_word.any() else 0, _ROWS_A_BATCH):
+            start = records.row_start[rows := worded[first:stop]]
+            words = records.row_words[start[0] : records.row_start[rows[-1] + 1]]
+            combined[rows] = combine.reduceat(per_word.take(words), start - start[0], dtype=float)
         return combined
 
     return records._replace(

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sameas.formats.arrays import from_numpy, sorted_distinct, string_array, string_scalar, to_numpy
+from sameas.formats.arrays import from_numpy, sorted_distinct, string_array, string_bytes, string_scalar, to_numpy
+from sameas.runtime.parallel import spans
 from sameas.runtime.ragged import starts
 from sameas.text.languages import given_names, meanings, nicknames, number_words, phrases
 
@@ -20,7 +21,7 @@ GENERATION, SEX, LEGAL_FORM = 1, 2, 4
 SEX_MARKS = {"male": "mr", "female": "ms"}
 """What any title of that sex becomes in a name's standard form."""
 
-_LONGEST_JOIN = 4
+_LONGEST_JOIN, _WORDS_A_BATCH = 4, 100_000
 _MARKS = {
     **dict.fromkeys(phrases("suffixes"), GENERATION),
     **dict.fromkeys(SEX_MARKS.values(), SEX),
@@ -131,14 +132,13 @@ def _joins(
 
 def _describe(words: pa.Array, is_code: np.ndarray) -> Vocabulary:
     start = starts(to_numpy(pc.utf8_length(words)))
-    letters = np.frombuffer("".join(words.to_pylist()).encode("utf-32-le"), np.uint32).copy()
-
-    def per_word(combine: np.ufunc, per_letter: np.ndarray) -> np.ndarray:
-        return combine.reduceat(per_letter, start[:-1]) if len(per_letter) else per_letter
-
+    letters, signature = np.empty(start[-1], np.uint32), np.empty(len(words), np.uint32)
+    for first, stop in spans(len(words), _WORDS_A_BATCH):
+        some = np.frombuffer(string_bytes(words[first:stop])[1].tobytes().decode().encode("utf-32-le"), np.uint32)
+        letters[start[first] : start[stop]] = some
+        signature[first:stop] = np.bitwise_or.reduceat(np.uint32(1) << (some & 31), start[first:stop] - start[first])
     meaning, mark = _looked_up(words, _MEANINGS, NO_SYNONYMS), _looked_up(words, _MARKS, 0).astype(np.uint8)
-    is_digit = (letters >= ord("0")) & (letters <= ord("9"))
-    sort = np.where(per_word(np.logical_or, is_digit), MIXED, LETTERS).astype(np.uint8)
-    sort[per_word(np.logical_and, is_digit) | ((meaning != NO_SYNONYMS) & (meaning < FIRST_NAME))] = NUMERAL
-    signature = per_word(np.bitwise_or, np.uint32(1) << (letters % 32))
-    return Vocabulary(start, letters, sort, meaning, mark, signature, is_code, per_word(np.logical_or, is_digit))
+    has_digit = to_numpy(pc.match_substring_regex(words, "[0-9]"))
+    sort = np.where(has_digit, MIXED, LETTERS).astype(np.uint8)
+    sort[to_numpy(pc.ascii_is_decimal(words)) | ((meaning != NO_SYNONYMS) & (meaning < FIRST_NAME))] = NUMERAL
+    return Vocabulary(start, letters, sort, meaning, mark, signature, is_code, has_digit)
