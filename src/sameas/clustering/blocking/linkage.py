@@ -1,4 +1,4 @@
-"""A quick, greedy clustering from scored pairs alone. It labels pairs for learning, among other uses."""
+"""A quick, greedy clustering from scored pairs alone. It labels pairs for learning and gives the sampler its start."""
 
 from typing import NamedTuple
 

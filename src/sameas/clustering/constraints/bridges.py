@@ -18,9 +18,8 @@ _DECISIVE = -2.0  # the weight of a difference that tells things apart
 _APART = -1.0  # the score of a pair that it does tell apart
 
 
-def rival_pairs(problem: Problem, scorer: Scorer, pairs: Pairs) -> np.ndarray:
+def rival_pairs(problem: Problem, scorer: Scorer, pairs: Pairs, scores: np.ndarray) -> np.ndarray:
     """[pairs, 2] records that differ decisively in a field, and that only rows which are vague in it connect."""
-    scores = pairs.scores(scorer)
     fields = [at for at, vague in enumerate(problem.is_vague) if scorer.weights[at].min() < _DECISIVE and vague.any()]
     rivals = ordered_map(partial(_rivals, problem, scorer, pairs, scores), fields, problem.threads)
     return np.concatenate([np.zeros((0, 2), np.int32), *rivals])

@@ -11,7 +11,7 @@ import numpy as np
 
 from sameas.clustering.comparisons.levels import MOST_LEVELS, STEPS, Sense
 from sameas.clustering.comparisons.whole_rows import KNOTS
-from sameas.clustering.model.observed import Observed
+from sameas.clustering.model.observed import Clustered, Observed
 from sameas.clustering.model.rules import key_rules
 from sameas.clustering.model.weights import RARITY, WEIGHTS, Model
 from sameas.runtime.jit import bare_kernel
@@ -23,13 +23,14 @@ _RARITY_WEIGHT = 0.1
 _CORRELATION_SAMPLE = 3000
 
 
-def fellegi_sunter(table: Observed, start: Model | None = None, rounds: int = _ROUNDS) -> Model:
-    model, pairs = start or _by_overlap(table), table.pairs
-    for _ in range(rounds):
-        labels = table.linkage.labels(pairs.scores(model.scorer()))
-        matched = labels[pairs.first] == labels[pairs.second]
-        counts = np.zeros((len(table.senses), 2, MOST_LEVELS))
-        _count(pairs.outcomes, matched, counts)
+def fellegi_sunter(table: Observed, start: Clustered | None = None, rounds: int = _ROUNDS) -> Model:
+    (model, _, _, matched), pairs = start or table.clustered(_by_overlap(table)), table.pairs
+    counts = np.zeros((len(table.senses), 2, MOST_LEVELS))
+    _count(pairs.outcomes, np.arange(len(pairs)), matched, 0, counts)
+    for number in range(rounds):
+        if number:
+            before, matched = matched, table.clustered(model).matched
+            _count(pairs.outcomes, np.flatnonzero(matched != before), matched, 1, counts)
         ratios = log_ratios(level_shares(counts, table.senses), table.senses)
         is_seen = counts[-1, :, :KNOTS].sum(axis=0) >= 3
         ratios[-1, :KNOTS] = np.maximum.accumulate(np.where(is_seen, ratios[-1, :KNOTS], -6))
@@ -77,7 +78,11 @@ def redundancy(ratios: np.ndarray, outcomes: np.ndarray, members: np.ndarray) ->
 
 
 @bare_kernel
-def _count(outcomes: np.ndarray, matched: np.ndarray, counts: np.ndarray) -> None:
-    for pair in range(len(matched)):
+def _count(outcomes: np.ndarray, pairs: np.ndarray, matched: np.ndarray, counted: int, counts: np.ndarray) -> None:
+    """Count these pairs' levels on their side. If they were `counted` before, take them off the other."""
+    for pair in pairs:
+        side = np.uint8(matched[pair])
         for column in range(outcomes.shape[1]):
-            counts[column, 1 - matched[pair], outcomes[pair, column] // STEPS] += 1
+            level = np.uint16(outcomes[pair, column] // STEPS)
+            counts[column, 1 - side, level] += 1
+            counts[column, side, level] -= counted

@@ -65,12 +65,12 @@ def _adapted(table: Observed, model: Model) -> Model:
     Rows that a third row connects show how far true duplicates can differ. Clusters of two show only what the model
     already believed, and EM would drift from them to look-alikes.
     """
-    sizes = np.bincount(table.linkage.labels(table.pairs.scores(model.scorer())))
+    sizes = np.bincount((start := table.clustered(model)).labels)
     sizes = sizes[sizes > 1]
     share = float(np.interp((sizes.sum() + 10) / (len(sizes) + 5), _CLUSTER_SIZES, _EM_SHARES))
     if not share:
         return model
-    learnt = fellegi_sunter(table, model, _EM_ROUNDS)
+    learnt = fellegi_sunter(table, start, _EM_ROUNDS)
     weights = model.weights + share * (learnt.weights - model.weights)
     levels = weights[:, :RARITY]
     levels[table.senses == Sense.CONFLICTS] = np.minimum(levels[table.senses == Sense.CONFLICTS], 0)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +16,20 @@ from sameas.clustering.comparisons.whole_rows import BY_RARITY, OVERLAP_STEPS, W
 from sameas.clustering.domains.records.encoding.records import MISSING, SMOOTHING_ROWS, Records
 from sameas.clustering.domains.records.encoding.vocabulary import LETTERS
 from sameas.clustering.domains.records.pairs import Pairs, compare_pairs
-from sameas.clustering.model.weights import comparisons_of, senses
+from sameas.clustering.model.weights import Model, comparisons_of, senses
 
 _RANDOM_PAIRS = 1000
 _FEW_ROWS = 15
 _OVERLAP_CUTS = (0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97)
+
+
+class Clustered(NamedTuple):
+    """A table's greedy clusters under a model."""
+
+    model: Model
+    scores: np.ndarray  # [pairs]
+    labels: np.ndarray  # [R]
+    matched: np.ndarray  # [pairs]: whether both records are in one cluster
 
 
 @dataclass(frozen=True)
@@ -34,8 +44,12 @@ class Observed:
     among: int
     """The number of distinct rows in the table, of which the records may be a sample."""
 
+    def clustered(self, model: Model) -> Clustered:
+        labels = self._linkage.labels(scores := self.pairs.scores(model.scorer()))
+        return Clustered(model, scores, labels, labels.take(self.pairs.first) == labels.take(self.pairs.second))
+
     @cached_property
-    def linkage(self) -> Linkage:
+    def _linkage(self) -> Linkage:
         return Linkage(self.pairs.first, self.pairs.second, self.sources)
 
     @cached_property
@@ -112,7 +126,7 @@ class Observed:
     def table_numbers(self) -> np.ndarray:
         """The whole table's inputs to the prior."""
         rows, coverage = len(self.sources), self.column_numbers[:, 0]
-        sources = len(np.unique(self.sources))
+        sources = np.count_nonzero(np.bincount(self.sources))
         numbers = [
             np.log(np.clip(self.among, 5, 30_000)) / 5 - 1,
             np.log(1 + coverage.sum()) - 1,

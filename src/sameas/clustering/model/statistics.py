@@ -40,9 +40,7 @@ class Statistics(NamedTuple):
 
 def statistics(table: Observed, model: Model) -> Statistics:
     pairs, scorer = table.pairs, model.scorer()
-    scores = pairs.scores(scorer)
-    labels = table.linkage.labels(scores)
-    matched = labels[pairs.first] == labels[pairs.second]
+    _, scores, labels, matched = table.clustered(model)
     best, best_outside = table.best_of_rows(scores), table.best_of_rows(np.where(matched, -np.inf, scores))
 
     counts = np.zeros((len(model.weights), OUTCOMES, GROUPS))
@@ -131,11 +129,12 @@ def _count(
         a, b, score = first[pair], second[pair], scores[pair]
         nearest = (score == best[a]) + (score == best[b])
         outside = (score == best_outside[a]) + (score == best_outside[b])
-        odds = np.exp(-abs(score))
+        odds, side = np.exp(-abs(score)), np.uint8(MATCHED if matched[pair] else UNMATCHED)
         for column in range(outcomes.shape[1]):
             outcome = outcomes[pair, column]
-            counts[column, outcome, MATCHED if matched[pair] else UNMATCHED] += 1
-            counts[column, outcome, NEAREST] += nearest / 2
-            counts[column, outcome, BEST_OUTSIDE] += outside / 2
+            counts[column, outcome, side] += 1
             counts[column, outcome, BORDERLINE] += 4 * odds / (1 + odds) ** 2
             counts[column, outcome, REST_AGREES] += min(max(0.5 + (score - weights[column, outcome]) / 6, 0.0), 1.0)
+        for column in range(outcomes.shape[1] if nearest + outside else 0):
+            counts[column, outcomes[pair, column], NEAREST] += nearest / 2
+            counts[column, outcomes[pair, column], BEST_OUTSIDE] += outside / 2

@@ -148,8 +148,9 @@ def _may_be_data(row: Row, below: Sequence[Row], votes: _Votes) -> bool:
     if not _looks_like_names(row):
         return votes.for_data >= votes.for_names
     columns = _columns(row, below)
-    alike = sum(_shape(cell) in map(_shape, column) for cell, column in columns)
-    return 2 * alike >= len(columns) and not any(is_all_header_words(cell) for cell, _ in columns)
+    if any(is_all_header_words(cell) for cell, _ in columns):
+        return False
+    return 2 * sum(_shape(cell) in map(_shape, column) for cell, column in columns) >= len(columns)
 
 
 def _is_second_header(row: Row, below: Sequence[Row], name: str) -> bool:

@@ -133,6 +133,7 @@ def _score_outcomes(
         total, met = scorer.prior + _by_meaning(scorer, first[pair], second[pair]), 0
         for column in range(outcomes.shape[1]):
             total += scorer.weights[column, outcomes[pair, column]]
+        for column in range(outcomes.shape[1] if len(scorer.needs) else 0):
             met |= scorer.meets[column, outcomes[pair, column]]
         scores[pair] = _capped(scorer, total, met)
 

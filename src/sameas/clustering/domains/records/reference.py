@@ -31,7 +31,7 @@ def learn_to_match(problem: Problem, table: Observed, prior: Prior | None, liste
     def with_duplicates(among: np.ndarray, source: np.ndarray) -> Model | None:
         freed = Problem(problem.fields, replace(problem.constraints, source=source), problem.threads)
         model = learn(observed := freed.observed(table.entity), prior)
-        labels = observed.linkage.labels(observed.pairs.scores(model.scorer()))
+        labels = observed.clustered(model).labels
         return model if _repeats(labels[freed.record_of_row[among]]) else None
 
     is_listed, model = problem.per_record(listed_rows), None

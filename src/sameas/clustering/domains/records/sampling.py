@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sameas.clustering.blocking.linkage import adjacency
+from sameas.clustering.blocking.linkage import Linkage, adjacency
 from sameas.clustering.constraints.bridges import rival_pairs
 from sameas.clustering.constraints.links import NO_SOURCE
 from sameas.clustering.domains.records.encoding.records import MISSING, Records
@@ -104,15 +104,18 @@ def sample_clusters(fitted: Fitted, candidates: Candidates, settings: Settings) 
     given = np.flatnonzero(item_of_row >= 0)
     if not chosen.all():
         pairs = pairs[chosen[pairs.first] & chosen[pairs.second]]
-    rivals = item_of_record[rival_pairs(problem, scorer, pairs)]
+    scores = pairs.scores(scorer)
+    rivals = item_of_record[rival_pairs(problem, scorer, pairs, scores)]
     rivals = rivals[rivals[:, 0] != rivals[:, 1]]  # those that must link are one item
     if initial is not None:
         initial = initial[members[start[:-1]]]
         rivals = rivals[(initial[rivals[:, 0]] != initial[rivals[:, 1]]) | (initial[rivals[:, 0]] < 0)]
+    else:  # the search is quicker from greedy clusters than from single records, and ends a little better
+        initial = Linkage(pairs.first, pairs.second, problem.sources).labels(scores)[members[start[:-1]]]
     partition = settings.sample(
         _factor,
         _Items(problem.records, scorer, start, members),
-        _neighbours(pairs, scorer, item_of_record, count),
+        _neighbours(pairs, scores, item_of_record, count),
         conflicts=_conflicts(problem, item_of_row, rivals, count),
         initial=initial,
         weights=np.bincount(item_of_row[given], minlength=count),
@@ -152,9 +155,8 @@ def _items(problem: Problem, chosen: np.ndarray) -> np.ndarray:
     return np.where(chosen, (np.cumsum(leads) - 1)[first[group]], -1)
 
 
-def _neighbours(pairs: Pairs, scorer: Scorer, item_of_record: np.ndarray, count: int) -> Neighbours:
+def _neighbours(pairs: Pairs, scores: np.ndarray, item_of_record: np.ndarray, count: int) -> Neighbours:
     first, second = item_of_record[pairs.first], item_of_record[pairs.second]
-    scores = pairs.scores(scorer)
     single_records = count == (item_of_record >= 0).sum()
     if not single_records:
         first, second = distinct_pairs(first[first != second], second[first != second])
