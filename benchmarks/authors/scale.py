@@ -21,7 +21,7 @@ from benchmarks.measuring import measure
 from sameas.formats.tables.io import read_table
 from sameas.runtime import progress
 
-FLOORS = {"B³": 0.80, "times bzcat": 100, "GB": 10, "20 parts over 2": 15}
+FLOORS = {"B³": 0.80, "times bzcat": 12, "GB": 3, "20 parts over 2": 15}
 
 
 def cluster(files, out):
@@ -30,7 +30,7 @@ def cluster(files, out):
 
 def run_command(arguments):
     """The command line itself, with a display that prints what each stage took."""
-    from sameas.cli.main import main as sameas
+    from sameas.__main__ import run
 
     @contextmanager
     def stage(description, total):
@@ -43,7 +43,8 @@ def run_command(arguments):
         )
 
     with progress.displayed_by(stage):
-        sameas(arguments)
+        sys.argv[1:] = arguments
+        run()
 
 
 def score(data, out):

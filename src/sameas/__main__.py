@@ -13,6 +13,8 @@ from sameas.runtime.interruption import stopping_promptly
 def run() -> None:
     # Imports, compiling and readers make many objects and few cycles. Searching for those costs a tenth of the time.
     gc.set_threshold(50_000, 20, 100)
+    # A thread that returns from a kernel would wait 5 ms for the GIL whenever another runs Python.
+    sys.setswitchinterval(0.0005)
     _open_closed_streams()
     with stopping_promptly(remove_own):
         from sameas.cli.main import main

@@ -145,6 +145,7 @@ def cluster(
 ) -> None:
     """Find the rows that are the same thing. Writes every row, with its cluster and a confidence."""
     from sameas.cli.clustering.outputs import Outputs
+    from sameas.formats.storage.files import format_suffix
     from sameas.formats.tables.io import ReadOptions, check_writable
 
     files, output = chosen_tables(files, tables, queries), chosen_output(output, output_table, replace)
@@ -192,7 +193,8 @@ def cluster(
 
             options = AuthorClusterer(**settings, threads=threads).options
             kept = stack.enter_context(checkpointing(checkpoint or outputs.checkpoint, state))
-            domain: Any = options.domain(files, inputs.shared_options, kept)
+            as_text = isinstance(output, Path) and format_suffix(output) in (".csv", ".tsv")  # so types do not matter
+            domain: Any = options.domain(files, inputs.shared_options, kept, compact=as_text)
         else:
             from sameas.clustering.domains.records.clusterer import Clusterer
 

@@ -41,9 +41,13 @@ class AuthorOptions:
     distinct_within: str | None = None
 
     def domain(
-        self, sources: Any, reading: ReadOptions | None = None, checkpoint: Checkpoint | None = None
+        self,
+        sources: Any,
+        reading: ReadOptions | None = None,
+        checkpoint: Checkpoint | None = None,
+        compact: bool = False,
     ) -> "AuthorDomain":
-        collection = collect(sources, self.id, self.ignore, reading, thread_count(self.settings.threads))
+        collection = collect(sources, self.id, self.ignore, reading, thread_count(self.settings.threads), compact)
         if self.distinct_within:  # not a shared constraint, since an ORCID overrules it
             collection = collection.distinct_within(self.distinct_within)
         return AuthorDomain(collection, self.settings, checkpoint)

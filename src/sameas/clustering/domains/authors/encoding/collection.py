@@ -65,9 +65,17 @@ class Collection:
 
 
 def collect(
-    sources: Any, id_column: str | None, ignore: Sequence[str], options: ReadOptions | None, threads: int | None
+    sources: Any,
+    id_column: str | None,
+    ignore: Sequence[str],
+    options: ReadOptions | None,
+    threads: int | None,
+    compact: bool = False,
 ) -> Collection:
-    """From a table or a path, or a list or dict of them."""
+    """From a table or a path, or a list or dict of them.
+
+    compact: in `rows`, a paper's title, venue and year may be dictionary-encoded, and not repeated for each author.
+    """
     named = _by_name(sources)
     paths = {name: source for name, source in named.items() if isinstance(source, str | os.PathLike)}
     bibliographies = {name: path for name, path in paths.items() if is_bibliography(path)}
@@ -86,7 +94,7 @@ def collect(
     papers = {name: _with_distinct_keys(name, batches.pop(name)) for name in named if name not in tables}
     original = None if paths else next(iter(named.values()))
     if not tables:
-        return _from_papers(papers, original, ignore, threads)
+        return _from_papers(papers, original, ignore, threads, compact)
     with task("Reading names and titles"):
         shared = _columns_of(tables)
         tables = {name: _with_headers(name, table, shared, ignore) for name, table in tables.items()}
@@ -180,7 +188,9 @@ def _read_bibliographies(
     return dict(zip(paths, batches, strict=True))
 
 
-def _from_papers(files: dict[str, pa.Table], original: Any, ignore: Sequence[str], threads: int | None) -> Collection:
+def _from_papers(
+    files: dict[str, pa.Table], original: Any, ignore: Sequence[str], threads: int | None, compact: bool
+) -> Collection:
     names = list(files)
     for column in ignore:
         if column.casefold() not in _IN_PAPERS:
@@ -193,7 +203,8 @@ def _from_papers(files: dict[str, pa.Table], original: Any, ignore: Sequence[str
         evidence = papers.drop_columns(list(ignored))
         slices = [evidence.slice(start, _PAPERS_AT_ONCE) for start in range(0, len(papers), _PAPERS_AT_ONCE)]
         for some, mentions in zip(slices, ordered_map(describe_papers, slices, threads), strict=True):
-            described.append(mentions)
+            # Copied to Arrow's memory, which goes back to the system once the pieces are combined.
+            described.append(pa.concat_tables([mentions[:1], mentions[1:]]).combine_chunks())
             advance(len(some))
     present = {role: role for role, column in _IN_PAPERS.items() if _has_text(papers[column])}
     if authorless := sum(int((np.diff(flattened(chunk)[0]) == 0).sum()) for chunk in papers["authors"].chunks):
@@ -201,7 +212,7 @@ def _from_papers(files: dict[str, pa.Table], original: Any, ignore: Sequence[str
 
     def make_rows() -> Rows:
         wanted = ["id", "name", *(role for role in _IN_PAPERS if role in present or role in ("title", "venue", "year"))]
-        return gather_rows({name: _mention_rows(file).select(wanted) for name, file in files.items()})
+        return gather_rows({name: _mention_rows(file, compact).select(wanted) for name, file in files.items()})
 
     used = {role: role for role in present if _IN_PAPERS[role] not in ignored}
     return Collection(_combined(described), Columns(name="name", **used), original, make_rows)
@@ -211,7 +222,11 @@ def _combined(tables: list[pa.Table]) -> pa.Table:
     """`combine_chunks` a column at a time, letting go of each. Empties `tables`."""
     chunked = dict(zip(MENTION_SCHEMA.names, pa.concat_tables(tables).columns, strict=True))
     tables.clear()
-    return pa.table({name: single_chunk(chunked.pop(name)) for name in MENTION_SCHEMA.names})
+    combined = {}
+    for name in MENTION_SCHEMA.names:
+        combined[name] = single_chunk(chunked.pop(name))
+        pa.default_memory_pool().release_unused()
+    return pa.table(combined)
 
 
 def _has_text(column: pa.ChunkedArray) -> bool:
@@ -230,19 +245,23 @@ def _with_distinct_keys(name: str, batches: list[pa.RecordBatch]) -> pa.Table:
     return papers.set_column(0, "key", string_array(distinct))
 
 
-def _mention_rows(papers: pa.Table) -> pa.Table:
+def _mention_rows(papers: pa.Table, compact: bool = False) -> pa.Table:
     start, names = flattened(papers["authors"])
     paper = np.repeat(np.arange(len(papers)), np.diff(start))
-    works = papers.select(["key", "title", "venue", "year"]).take(from_numpy(paper))
+    places, repeat = from_numpy(paper.astype(np.int32)), pa.DictionaryArray.from_arrays if compact else _taken
     positions = from_numpy(np.arange(len(paper)) - start[paper] + 1).cast(pa.string())
     return pa.table(
         {
-            "id": pc.binary_join_element_wise(works["key"], positions, string_scalar("#")),
+            "id": pc.binary_join_element_wise(papers["key"].take(places), positions, string_scalar("#")),
             "name": names,
-            **{column: works[column] for column in ("title", "venue", "year")},
+            **{column: repeat(places, single_chunk(papers[column])) for column in ("title", "venue", "year")},
             **{role: flattened(papers[_IN_PAPERS[role]])[1] for role in ("affiliation", "orcid")},
         }
     )
+
+
+def _taken(places: pa.Array, values: pa.Array) -> pa.Array:
+    return values.take(places)
 
 
 def _in_columns(papers: pa.Table, columns: Columns) -> pa.Table:

@@ -10,7 +10,7 @@ from sameas.clustering.domains.authors.encoding.lists import flattened, list_col
 from sameas.clustering.domains.authors.encoding.mentions import MOST_COAUTHORS
 from sameas.clustering.domains.authors.encoding.name_keys import block_of
 from sameas.clustering.domains.authors.evidence.rarity import Counts, NameRarity
-from sameas.formats.arrays import Column, encoded, from_numpy, to_numpy
+from sameas.formats.arrays import Column, to_numpy
 from sameas.runtime.ragged import Lists, gather, ranks, starts
 
 _CIRCLE = 8
@@ -20,11 +20,11 @@ def write_notes(
     mentions: pa.Table, labels: np.ndarray, person: np.ndarray, is_first_copy: np.ndarray, rarity: NameRarity
 ) -> pa.Array:
     coauthors = lists_of(mentions["coauthors"])
-    numbers, distinct = encoded(from_numpy(coauthors.values))
-    names = to_numpy(distinct)
+    names, numbers = np.unique(coauthors.values, return_inverse=True)
     pairs, counts = Counts.of(labels[coauthors.owners].astype(np.int64) << 32 | numbers)
     owner, name = pairs >> 32, pairs & 0xFFFFFFFF
-    order = np.lexsort((names[name], -np.sqrt(counts) * rarity.idf(names)[name], owner))
+    weight = (np.sqrt(counts) * rarity.idf(names)[name]).astype(np.float32)
+    order = np.argsort((owner << 32) - weight.view(np.int32), kind="stable")  # positive floats sort as their bits do
     several = np.bincount(labels) > 1  # one paper's authors are known without a note
     order = order[(ranks(owner[order]) < _CIRCLE) & several[owner[order]]]
     circles = Lists.from_owners(owner[order], names[name[order]], len(several))
@@ -47,7 +47,8 @@ def read_notes(notes: Column, block: np.ndarray) -> tuple[Lists, Lists]:
     mention = np.repeat(np.arange(len(block)), np.diff(of_mentions))
     others = np.flatnonzero(np.diff(start) > 0)
     others = others[block_of(values[start[others]]) != block[mention[others]]]
-    others = others[np.lexsort((values[start[others] + 1], mention[others]))]  # notes may come in any order
+    # Notes may come in any order, so sort each mention's by the hash that names their person.
+    others = others[np.argsort(mention[others] << 36 | values[start[others] + 1] >> 28 & 2**36 - 1)]
     note, places = gather(start, others)
     names, owners = values[places], mention[others][note]
     kept = (places != start[others][note] + 1) & (block_of(names) != block[owners])

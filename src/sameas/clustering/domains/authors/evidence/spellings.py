@@ -1,6 +1,6 @@
 """The distinct names of a partition, and which of them can be one person's."""
 
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -54,5 +54,17 @@ def _compatible_pairs(names: dict[int, PersonName]) -> list[tuple[int, int]]:
         for key in namesake_keys(name) if name.first else ():
             alike.setdefault(key, []).append(number)
     pairs = {pair for numbers in alike.values() if len(numbers) > 1 for pair in combinations(numbers, 2)}
-    pairs.update((one, other) for one in abbreviated for other in names if other > one or names[other].first)
-    return [(one, other) for one, other in pairs if compatible(names[one], names[other])]
+    pairs.update(combinations(abbreviated, 2))
+    found = [(one, other) for one, other in pairs if compatible(names[one], names[other])]
+    # An abbreviation cannot tell apart first names that begin alike, so one of them is compared for all.
+    length = max((len(names[number].given[0]) for number in abbreviated if names[number].given), default=1)
+    by_start: dict[tuple, list[int]] = {}
+    for number, name in names.items() if abbreviated else ():
+        if name.first:
+            first, hyphen, rest = name.given[0].partition("-")
+            start = first[: length - 1], len(first) < length, hyphen, rest
+            by_start.setdefault((*start, name.given[1:], name.family, name.suffix), []).append(number)
+    for one, others in product(abbreviated, by_start.values()):
+        if compatible(names[one], names[others[0]]):
+            found += product([one], others)
+    return found

@@ -35,19 +35,18 @@ class PaperNotes:
     """The first pass's notes, each with the paper that it is about."""
 
     def __init__(self, papers: np.ndarray, notes: pa.Array) -> None:
-        self.papers, self.notes = papers, notes
-        self._rows = np.argsort(papers, kind="stable")
-        self._sorted = papers[self._rows]
+        order = np.argsort(papers)
+        self.papers, self.notes = papers[order], notes.take(from_numpy(order))
 
     def of(self, papers: np.ndarray) -> pa.Array:
         """For each of these papers, a list of the notes on its authors."""
         order = np.argsort(papers)  # sorted queries are faster, as they hit the CPU cache
         edges = np.empty((len(papers), 2), np.int64)
         for column, side in enumerate(("left", "right")):
-            edges[order, column] = np.searchsorted(self._sorted, papers[order], side)  # type: ignore[call-overload]
+            edges[order, column] = np.searchsorted(self.papers, papers[order], side)  # type: ignore[call-overload]
         places = gather(edges.ravel(), 2 * np.arange(len(papers)))[1]
         offsets = from_numpy(starts(edges[:, 1] - edges[:, 0]).astype(np.int32))
-        return pa.ListArray.from_arrays(offsets, self.notes.take(from_numpy(self._rows[places])))
+        return pa.ListArray.from_arrays(offsets, self.notes.take(from_numpy(places)))
 
 
 @dataclass
@@ -87,7 +86,9 @@ class Passes:
             papers.append(paper[rows[to_numpy(given)]])
             notes.append(single_chunk(result["note"].filter(given)))
             advance(len(rows))
-        return PaperNotes(np.concatenate(papers), pa.concat_arrays(notes))
+        notes = [pa.concat_arrays(notes)]
+        pa.default_memory_pool().release_unused()  # the pieces, before the notes are sorted into another copy
+        return PaperNotes(np.concatenate(papers), notes.pop())
 
     def second_pass(
         self, partitions: list[np.ndarray], notes: PaperNotes | None, advance: Advance = _unreported
