@@ -1,4 +1,4 @@
-"""Fit the prior across tables: once without each fold, for the benchmark, and with --ship on everything.
+"""Fit the prior across tables: once without each fold, for the benchmark. With --ship, pool those fits.
 
 The first networks see generated tables only, so all fits share them. The second ones see other generated tables, and
 cuts of the labelled ones.
@@ -82,7 +82,7 @@ def prepare(pool: Executor, data: Path) -> None:
 def main() -> None:
     arguments = argument_parser(__doc__)
     arguments.add_argument(
-        "--ship", action="store_true", help="also fit on every table, and replace the built-in prior"
+        "--ship", action="store_true", help="replace the built-in prior with all the folds' networks"
     )
     arguments.add_argument("--folds", type=int, nargs="*", default=range(len(FOLDS)))
     arguments.add_argument(
@@ -99,11 +99,15 @@ def main() -> None:
         if not options.reuse:
             prepare(pool, options.data)
         prior = Prior.load(FITS / "first.npz")
-        for left_out in [*[None] * options.ship, *options.folds]:
+        for left_out in options.folds:
             folders = ["second", *(f"fold-{fold}" for fold in range(len(FOLDS)) if fold != left_out)]
-            path = BUILT_IN if left_out is None else fold_file(left_out)
+            path = fold_file(left_out)
             replace(prior, second=_networks(pool, folders, SECOND_NETWORKS, SECOND_STEPS)).save(path)
             print(f"Wrote {path}.", flush=True)
+    if options.ship:
+        # Single fits differ much on borderline pairs, and their mean is steadier than one more fit on everything.
+        second = [network for fold in range(len(FOLDS)) for network in Prior.load(fold_file(fold)).second]
+        replace(prior, second=second).save(BUILT_IN)
 
 
 if __name__ == "__main__":

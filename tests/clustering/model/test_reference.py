@@ -26,7 +26,8 @@ LISTED = contacts(PEOPLE[:400], PEOPLE[:400])
 KNOWN, ELSEWHERE = LISTED[:150], contacts(PEOPLE[200:208], PEOPLE[400:408])
 
 
-def test_a_name_alone_is_no_match_in_a_list_that_has_namesakes():
+def test_a_name_alone_is_no_match_in_a_list_that_has_namesakes(monkeypatch):
+    monkeypatch.setattr("sameas.clustering.model.learning._OFFSET", 2.5)  # so that a name alone would be enough
     namesakes = contacts(PEOPLE[300:320], PEOPLE[420:440])
     left = pa.concat_tables([KNOWN, ELSEWHERE])
     assert Clusterer().match(left, LISTED)["match"][150:].null_count < 8

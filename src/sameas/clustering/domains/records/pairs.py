@@ -80,7 +80,7 @@ def distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, n
 
 def compare_pairs(records: Records, first: np.ndarray, second: np.ndarray, threads: int | None = 1) -> Pairs:
     outcomes = np.empty((len(first), records.cells.shape[1] + len(WHOLE_ROW_COMPARISONS)), np.uint16)
-    pairs = Pairs(np.require(first, np.int32, "CW"), np.require(second, np.int32, "CW"), outcomes)
+    pairs = Pairs(np.array(first, np.int32), np.array(second, np.int32), outcomes)
 
     def compare(span: tuple[int, int]) -> int:
         job = slice(*span)
