@@ -17,10 +17,11 @@ def _misspelt(text: str, chance: random.Random) -> str:
     return text[:place] + edit + text[place + 2 :]
 
 
-def people(rows: int, seed: int = 0) -> tuple[pa.Table, np.ndarray]:
+def people(rows: int, seed: int = 0, part: int = 0) -> tuple[pa.Table, np.ndarray]:
     """A shuffled table and each row's person. Names follow Zipf's law, and three people in ten have duplicates.
 
     In a duplicate each cell is misspelt one time in seven and missing one time in ten; one in ten has moved house.
+    Each `part` has other people, with names and towns from the same lists.
     """
     chance = random.Random(seed)
 
@@ -29,6 +30,8 @@ def people(rows: int, seed: int = 0) -> tuple[pa.Table, np.ndarray]:
         return names, list(accumulate(1 / (rank + 10) for rank in range(size)))
 
     pools = {"first": pool(5_000), "last": pool(100_000), "street": pool(20_000), "town": pool(3_000)}
+    if part:
+        chance.seed(f"{seed} {part}")
 
     def pick(kind: str) -> str:
         return chance.choices(pools[kind][0], cum_weights=pools[kind][1])[0]

@@ -1,10 +1,12 @@
-"""Whole-process time and peak memory of `sameas cluster`: beside Splink, and from 100,000 rows to a million.
+"""Whole-process time and peak memory of `sameas cluster`: beside Splink, and from 100,000 rows to 10 million.
 
 Needs a POSIX system, and for the peer: pip install "splink>=5,<6" pandas. Exits 1 if a floor is missed.
 """
 
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from pathlib import Path
 from statistics import median
 
@@ -17,8 +19,10 @@ from benchmarks.common import ROOT, argument_parser
 from benchmarks.measuring import Cost, measure, run_sameas
 from sameas.evaluation.clusters import b_cubed
 from sameas.formats.tables.io import read_table, write_table
+from sameas.runtime.parallel import spans
 
-VARIANTS = 30
+VARIANTS, PART = 30, 1_000_000
+TIMES_SPLINK, GIGABYTES, TENFOLD = 4, 12, 12
 
 
 def beside_splink(data: Path, peer_python: str, repeats: int, output: Path) -> bool:
@@ -45,23 +49,31 @@ def beside_splink(data: Path, peer_python: str, repeats: int, output: Path) -> b
                 f" B³ F1 {scores[tool]:.3f}",
             )
         print(f"{name:16} sameas is {seconds['Splink'] / seconds['sameas']:.1f} times as fast")
-        passed &= seconds["sameas"] <= seconds["Splink"]
+        passed &= seconds["Splink"] / seconds["sameas"] >= TIMES_SPLINK
     return passed
 
 
-def at_scale(output: Path) -> bool:
+def write_people(rows: int, path: Path) -> np.ndarray:
+    """Each row's person, apart from the variants at the end."""
+    sizes = [stop - start for start, stop in spans(rows - VARIANTS, PART)]
+    with ProcessPoolExecutor() as pool:
+        tables, persons = zip(*pool.map(people, sizes, repeat(0), range(len(sizes))), strict=True)
+    write_table(pa.concat_tables([*tables, variants(VARIANTS)]), path)
+    return np.concatenate([person + part * PART for part, person in enumerate(persons)])
+
+
+def at_scale(output: Path, most: int) -> bool:
     runs, whole = [], True
-    for rows in (100_000, 1_000_000):
-        table, person = people(rows - VARIANTS)
-        write_table(pa.concat_tables([table, variants(VARIANTS)]), output.with_name("people.csv"))
+    for rows in (most // 100, most // 10, most):
+        person = write_people(rows, output.with_name("people.csv"))
         runs.append(run_sameas("cluster", output.with_name("people.csv"), "-o", output))
-        clusters = np.array(read_table(output)["cluster"].to_pylist(), int)
+        clusters = read_table(output)["cluster"].cast(pa.int64()).to_numpy()
         score, pieces = b_cubed(person, clusters[:-VARIANTS]).f1, len(set(clusters[-VARIANTS:]))
         whole &= pieces == 1 and clusters[-1] not in clusters[:-VARIANTS]
-        print(f"{rows:9,} people {runs[-1].seconds:6.1f} s  {runs[-1].gigabytes:.2f} GB  B³ F1 {score:.4f}", end="  ")
-        print(f"clusters for {VARIANTS} variants of one person: {pieces}")
-    print(f"ten times the rows take {runs[1].seconds / runs[0].seconds:.1f} times as long")
-    return whole and runs[1].gigabytes <= 4 and runs[1].seconds <= 15 * runs[0].seconds
+        print(f"{rows:10,} people {runs[-1]}  B³ F1 {score:.4f}", end="  ")
+        print(f"clusters for {VARIANTS} variants of one person: {pieces}", flush=True)
+    print(f"ten times the rows take {runs[2].seconds / runs[1].seconds:.1f} times as long")
+    return whole and runs[2].gigabytes < GIGABYTES and runs[2].seconds <= TENFOLD * runs[1].seconds
 
 
 def main() -> None:
@@ -69,6 +81,7 @@ def main() -> None:
     arguments.add_argument("part", choices=["splink", "scale"])
     arguments.add_argument("--peer-python", default=sys.executable, help="a Python that has Splink")
     arguments.add_argument("--repeats", type=int, default=3)
+    arguments.add_argument("--rows", type=int, default=10_000_000, help="of the largest table")
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "out.csv")
@@ -76,7 +89,7 @@ def main() -> None:
         if options.part == "splink":
             passed = beside_splink(options.data, options.peer_python, options.repeats, output)
         else:
-            passed = at_scale(output)
+            passed = at_scale(output, options.rows)
     sys.exit(0 if passed else 1)
 
 

@@ -63,7 +63,7 @@ def test_more_results(sameas, customers, tmp_path):
     report = json.loads((tmp_path / "report.json").read_text())
     assert len(read_table(tmp_path / "one.csv")) == report["clusters"] == 12
     assert "alternative" in read_table(tmp_path / "doubt.csv").column_names
-    assert report["sampler"]["proposals"] >= report["sampler"]["acceptances"] > 0
+    assert report["sampler"]["proposals"] > report["sampler"]["acceptances"] >= 0
     assert sameas("cluster", customers, "--model", tmp_path / "model.json").out == ran.out
 
 

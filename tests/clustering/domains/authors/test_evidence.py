@@ -23,6 +23,7 @@ from sameas.text.person_names import compatible, parse_name
 from tests.clustering.domains.authors.libraries import laboratories, table_of
 
 NAMES = "X. Li|X. M. Li|Xiaoming Li|Xiao-Ming Li|Xiao Ming Li|Xiao Li|Xu Li|J. Li|Jim Li|James A. Li|James B. Li Jr."
+NAMES += "|Xi. Li|Xavier Li|Xi Li|X.-M. Li|Xu-Wei Li|Xun Wei Li|J.-P. Li|Jean-Pierre Li|Jan-Olaf Li|J. B. Li Sr.|Ja. Li"
 
 
 def arranged_from(table):
