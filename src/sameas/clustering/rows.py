@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sameas.errors import SameasError
-from sameas.formats.arrays import Column, from_numpy, string_array, string_scalar, to_numpy
+from sameas.formats.arrays import Column, from_numpy, single_chunk, string_array, string_scalar, to_numpy
 from sameas.formats.tables.cells import object_parts, of_one_type, text_column
 from sameas.formats.tables.databases.columns import DECLARED
 from sameas.formats.tables.databases.places import chosen_tables, located
@@ -232,12 +232,18 @@ def gather_rows(tables: Mapping[str, pa.Table], id_column: str | None = None) ->
         names = some_of(table.column_names, 20)
         raise SameasError(f"{', '.join(tables)}: there is no column {id_column!r} to take ids from, only {names}.")
     ids = [
-        pc.utf8_trim_whitespace(text_column(part[own]))
+        _trimmed(text_column(part[own]))
         if (own := find_column(part.column_names, id_column or "id") or find_column(part.column_names, "id"))
         else from_numpy(np.arange(1, len(part) + 1)).cast(pa.string())
         for part in tables.values()
     ]
-    return Rows(table, files, pa.concat_arrays(ids), found)
+    return Rows(table, files, single_chunk(pa.chunked_array(ids)), found)
+
+
+def _trimmed(texts: pa.Array) -> pa.Array:
+    """The same array if there is nothing to trim, to save a copy."""
+    trimmed = pc.utf8_trim_whitespace(texts)
+    return texts if trimmed.equals(texts) else trimmed
 
 
 def _stacked(tables: Sequence[pa.Table]) -> pa.Table:

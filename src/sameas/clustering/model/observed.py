@@ -126,7 +126,7 @@ class Observed:
     def table_numbers(self) -> np.ndarray:
         """The whole table's inputs to the prior."""
         rows, coverage = len(self.sources), self.column_numbers[:, 0]
-        sources = np.count_nonzero(np.bincount(self.sources))
+        sources = int(np.count_nonzero(np.bincount(self.sources)))
         numbers = [
             np.log(np.clip(self.among, 5, 30_000)) / 5 - 1,
             np.log(1 + coverage.sum()) - 1,

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
 from sameas.clustering.blocking.linkage import Linkage
 from sameas.clustering.blocking.neighbours import NeighbourSearch, build_search
@@ -16,6 +15,7 @@ from sameas.clustering.domains.records.encoding.encoder import Counter, encode
 from sameas.clustering.domains.records.encoding.records import MISSING
 from sameas.clustering.domains.records.pairs import Pairs, Scorer, compare_pairs, distinct_pairs
 from sameas.clustering.model.observed import Observed
+from sameas.runtime.memory import release_memory
 from sameas.runtime.parallel import spans
 from sameas.runtime.progress import notes, silently, task
 from sameas.runtime.ragged import distinct
@@ -43,7 +43,8 @@ class Problem:
             source = self.per_record(constraints.source)
             self.sources = np.where(source == NO_SOURCE, source.max(initial=0) + 1 + np.arange(self.count), source)
             """[R]: records that share a number stay apart."""
-        pa.default_memory_pool().release_unused()  # Arrow would keep what encoding freed, and NumPy cannot use it
+        if self.count > MOST_HELD // 4:
+            release_memory()
 
     @cached_property
     def is_vague(self) -> list[np.ndarray]:

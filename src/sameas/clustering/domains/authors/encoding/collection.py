@@ -32,6 +32,7 @@ from sameas.formats.storage.files import StrPath, display_name
 from sameas.formats.tables.databases.places import located
 from sameas.formats.tables.io import ReadOptions, as_arrow, read_table
 from sameas.formats.tables.layout import find_column
+from sameas.runtime.memory import release_memory
 from sameas.runtime.parallel import ordered_map
 from sameas.runtime.progress import notes, task
 from sameas.text.messages import counted, some_of
@@ -55,6 +56,7 @@ class Collection:
     @cached_property
     def rows(self) -> Rows:
         """A row for each mention. It repeats each title for every author, so it is made only after clustering."""
+        release_memory()
         return self._make_rows()
 
     def distinct_within(self, column: str) -> "Collection":
@@ -203,8 +205,7 @@ def _from_papers(
         evidence = papers.drop_columns(list(ignored))
         slices = [evidence.slice(start, _PAPERS_AT_ONCE) for start in range(0, len(papers), _PAPERS_AT_ONCE)]
         for some, mentions in zip(slices, ordered_map(describe_papers, slices, threads), strict=True):
-            # Copied to Arrow's memory, which goes back to the system once the pieces are combined.
-            described.append(pa.concat_tables([mentions[:1], mentions[1:]]).combine_chunks())
+            described.append(mentions)
             advance(len(some))
     present = {role: role for role, column in _IN_PAPERS.items() if _has_text(papers[column])}
     if authorless := sum(int((np.diff(flattened(chunk)[0]) == 0).sum()) for chunk in papers["authors"].chunks):
@@ -225,7 +226,7 @@ def _combined(tables: list[pa.Table]) -> pa.Table:
     combined = {}
     for name in MENTION_SCHEMA.names:
         combined[name] = single_chunk(chunked.pop(name))
-        pa.default_memory_pool().release_unused()
+        release_memory()
     return pa.table(combined)
 
 
@@ -235,7 +236,7 @@ def _has_text(column: pa.ChunkedArray) -> bool:
 
 
 def _with_distinct_keys(name: str, batches: list[pa.RecordBatch]) -> pa.Table:
-    papers = pa.Table.from_batches(batches, PAPER_SCHEMA)
+    papers = pa.Table.from_batches(batches, PAPER_SCHEMA).combine_chunks()
     if len(pc.unique(papers["key"])) == len(papers):
         return papers
     keys = papers["key"].to_pylist()

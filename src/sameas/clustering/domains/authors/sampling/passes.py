@@ -20,6 +20,7 @@ from sameas.formats.arrays import from_numpy, single_chunk, string_bytes, to_num
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.fingerprint import source_fingerprint
 from sameas.runtime.hashing import mixed
+from sameas.runtime.memory import release_memory
 from sameas.runtime.parallel import ordered_map
 from sameas.runtime.progress import Advance, task
 from sameas.runtime.ragged import gather, grouped, starts
@@ -87,7 +88,7 @@ class Passes:
             notes.append(single_chunk(result["note"].filter(given)))
             advance(len(rows))
         notes = [pa.concat_arrays(notes)]
-        pa.default_memory_pool().release_unused()  # the pieces, before the notes are sorted into another copy
+        release_memory()  # the pieces, before the notes are sorted into another copy
         return PaperNotes(np.concatenate(papers), notes.pop())
 
     def second_pass(
