@@ -1,5 +1,6 @@
 """A table made ready for clustering: its records, its constraints, and the pairs worth looking at."""
 
+import gc
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -37,13 +38,16 @@ class Problem:
     ) -> None:
         self.fields, self.constraints, self.threads = fields, constraints, threads
         self.specs = tuple(FieldSpec(field.columns, field.kind) for field in fields)
+        if is_large := len(constraints.source) > MOST_HELD // 4:
+            gc.collect()  # a library's exceptions can hold every cell's text in a cycle
+            release_memory()
         with task("Indexing"):
             self.records, self.record_of_row = encode(fields, constraints.told_apart(), counter)
             self.count = len(self.records.cells)
             source = self.per_record(constraints.source)
             self.sources = np.where(source == NO_SOURCE, source.max(initial=0) + 1 + np.arange(self.count), source)
             """[R]: records that share a number stay apart."""
-        if self.count > MOST_HELD // 4:
+        if is_large:
             release_memory()
 
     @cached_property
