@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from sameas.formats.arrays import string_array, string_bytes, string_scalar
 from sameas.formats.tables.cells import written_text
 from sameas.formats.tables.formulas import guarded
+from sameas.runtime.parallel import ordered_map
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 10_000
 
 
 def _quoted(cells: pa.Array, marks: str, if_empty: bool) -> pa.Array:
@@ -30,8 +31,13 @@ def write_delimited(
     alone = table.num_columns == 1
     marks = '"\r\n' + (",;|\t" if alone else separator)
     header = [string_array([name]) for name in table.column_names]
-    for columns in chain([header] * headed, (batch.columns for batch in table.to_batches(_ROWS_AT_ONCE))):
+
+    def lines(columns: list[pa.Array]) -> memoryview:
         texts = [written_text(column) for column in columns]
-        if cells := [_quoted(guarded(text) if guard_formulas else text, marks, alone) for text in texts]:
-            cells[-1] = pc.binary_join_element_wise(cells[-1], string_scalar(""), string_scalar("\n"))
-            stream.write(string_bytes(pc.binary_join_element_wise(*cells, string_scalar(separator)))[1].data)
+        cells = [_quoted(guarded(text) if guard_formulas else text, marks, alone) for text in texts]
+        cells[-1] = pc.binary_join_element_wise(cells[-1], string_scalar(""), string_scalar("\n"))
+        return string_bytes(pc.binary_join_element_wise(*cells, string_scalar(separator)))[1].data
+
+    batches = filter(None, chain([header] * headed, (batch.columns for batch in table.to_batches(_ROWS_AT_ONCE))))
+    for text in ordered_map(lines, batches, pa.cpu_count() if len(table) > _ROWS_AT_ONCE else 1):
+        stream.write(text)

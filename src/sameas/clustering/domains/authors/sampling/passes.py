@@ -125,7 +125,8 @@ class Passes:
             return rows, result
 
         _ = self.statistics.rarity  # computed here, or each thread would compute it
-        return ordered_map(work, enumerate(partitions), self.settings.threads)
+        yield from ordered_map(work, enumerate(partitions), self.settings.threads)
+        release_memory()
 
     @cached_property
     def _has_coauthors(self) -> bool:
