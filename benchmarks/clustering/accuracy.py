@@ -1,6 +1,6 @@
 """How right `sameas cluster` is with no options and no labels; exits 1 if a floor is missed.
 
-Each table is scored by a prior whose fit left out its whole family. Those priors are fitted first if they are missing.
+Each table is scored by a prior whose fit left out its whole family.
 """
 
 import logging
@@ -21,7 +21,7 @@ from benchmarks.clustering.tables.sets import FIRST_ELEVEN, FOLDS, RecordSet, fa
 from benchmarks.common import ROOT, argument_parser, print_header, print_row
 from benchmarks.measuring import measure
 from sameas import Clusterer
-from sameas.clustering.model.prior import Prior
+from sameas.clustering.model.prior import BUILT_IN, Prior
 from sameas.evaluation.clusters import b_cubed, b_cubed_by_row, numbered, pairwise
 
 RELEASE = "1b065a0"
@@ -174,11 +174,18 @@ def prior_arguments(description: str) -> ArgumentParser:
     return arguments
 
 
+def prior_without(fold: int) -> Prior:
+    """That of the last fit, or else the built-in prior's networks that never saw the fold."""
+    if fold_file(fold).exists():
+        return Prior.load(fold_file(fold))
+    pooled = Prior.load(BUILT_IN)
+    each = len(pooled.second) // len(FOLDS)
+    return replace(pooled, second=pooled.second[fold * each : (fold + 1) * each])
+
+
 def priors_by_table(options: Namespace) -> dict[Path, Prior | None]:
     folds = range(len(FOLDS))
-    if not options.built_in and not all(fold_file(fold).exists() for fold in folds):
-        subprocess.run([sys.executable, "-m", "benchmarks.clustering.tables.fit", "--data", options.data], check=True)
-    priors = [None if options.built_in else Prior.load(fold_file(fold)) for fold in folds]
+    priors = [None if options.built_in else prior_without(fold) for fold in folds]
     return {folder: priors[fold] for fold in folds for family in families(options.data, fold) for folder in family}
 
 
