@@ -10,7 +10,7 @@ from sameas.clustering.constraints.bridges import rival_pairs
 from sameas.clustering.constraints.links import NO_SOURCE
 from sameas.clustering.domains.records.encoding.records import MISSING, Records
 from sameas.clustering.domains.records.pairs import Pairs, Scorer, distinct_pairs, score_pair
-from sameas.clustering.domains.records.problem import Problem
+from sameas.clustering.domains.records.problem import NEIGHBOURS, Problem
 from sameas.clustering.domains.records.stages import Candidates, Fitted
 from sameas.clustering.settings import Settings
 from sameas.inference.mcmc.estimators import Estimator
@@ -110,8 +110,8 @@ def sample_clusters(fitted: Fitted, candidates: Candidates, settings: Settings) 
     if initial is not None:
         initial = initial[members[start[:-1]]]
         rivals = rivals[(initial[rivals[:, 0]] != initial[rivals[:, 1]]) | (initial[rivals[:, 0]] < 0)]
-    else:  # the search is quicker from greedy clusters than from single records, and ends a little better
-        initial = Linkage(pairs.first, pairs.second, problem.sources).labels(scores)[members[start[:-1]]]
+    else:
+        initial = _greedy_start(problem, pairs, scores)[members[start[:-1]]]
     partition = settings.sample(
         _factor,
         _Items(problem.records, scorer, start, members),
@@ -138,6 +138,16 @@ def sample_clusters(fitted: Fitted, candidates: Candidates, settings: Settings) 
     if_same, if_not = np.where(apart, 2 / (copies + 1), 1), np.where(apart, 1, 2 / (copies + 1))
     confidence *= np.where(alone, copy_probability * if_same + (1 - copy_probability) * if_not, 1)
     return Sampled(item_of_row, labels, confidence.round(3), copy_probability, partition)
+
+
+def _greedy_start(problem: Problem, pairs: Pairs, scores: np.ndarray) -> np.ndarray:
+    """[R]: labels from which the search is quicker than from single records, and ends a little better.
+
+    Blocking misses most pairs of a cluster that is larger than a list of neighbours. Such a cluster may be a wrong
+    merge, which the search seldom undoes, so its records start alone.
+    """
+    labels = Linkage(pairs.first, pairs.second, problem.sources).labels(scores)
+    return np.where(np.bincount(labels)[labels] <= NEIGHBOURS, labels, np.arange(len(labels), dtype=labels.dtype))
 
 
 def _sampling_for(sampling: str | Estimator, scorer: Scorer) -> str | Estimator:
