@@ -16,6 +16,7 @@ _MARKUP = re.compile(r"</?(?:i|b|em|strong|sup|sub|inf|br|p|span)\s*/?>|\x1b\[[\
 UNDECOMPOSED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 """Letters from which Unicode normalisation takes no accent."""
 _ARABIC_VARIANTS = {"ة": "ه", "ى": "ي", "ی": "ي", "ک": "ك", "ٱ": "ا"}
+_STRETCH = 256
 _HAN = range(0x3400, 0xA000)
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
@@ -75,7 +76,9 @@ def fold_cells(cells: list[str]) -> list[str]:
     if "#" in text or "\\" in text:
         text = _NO_VALUE.sub("", text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MARKUP.sub(" ", text))
-    text = unicodedata.normalize("NFKD", text).casefold().translate(_LETTERS)
+    text = unicodedata.normalize("NFKD", text).casefold()
+    # ASCII is translated much faster, and most stretches of most columns are ASCII.
+    text = "".join([text[start : start + _STRETCH].translate(_LETTERS) for start in range(0, len(text), _STRETCH)])
     while "  " in text:
         text = text.replace("  ", " ")
     return list(map(str.strip, text.split(_SEPARATOR)))

@@ -56,7 +56,8 @@ class Pairs:
     def distinct(self) -> "Pairs":
         """Each pair once, in order, with its lower record first. Outcomes do not depend on which comes first."""
         low, high = np.minimum(self.first, self.second), np.maximum(self.first, self.second)
-        return Pairs(low, high, self.outcomes)[np.unique(low.astype(np.int64) << 32 | high, return_index=True)[1]]
+        order = np.argsort(keys := low.astype(np.int64) << 32 | high, kind="stable")  # quick on sorted runs
+        return Pairs(low, high, self.outcomes)[order[opens_run(keys[order])]]
 
     def scores(self, scorer: Scorer) -> np.ndarray:
         """float32 [P]: the log-odds that each pair is one entity."""
