@@ -70,7 +70,7 @@ class _Pass(Domain[pa.Table]):
 class FirstPass(_Pass):
     def sample(self, fitted: Passes, candidates: list[np.ndarray]) -> pa.Table:
         notes = fitted.first_pass(candidates)
-        return pa.table({"paper": notes.papers, "note": notes.notes})
+        return notes.table()
 
 
 class SecondPass(_Pass):

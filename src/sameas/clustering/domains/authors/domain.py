@@ -87,7 +87,8 @@ class AuthorDomain(TableDomain[AuthorClustering]):
     def fit(self, encoded: Encoded) -> Fitted:
         mentions, constraints = encoded
         with task("Counting names and learning topics"):
-            return Fitted(Passes(mentions, Statistics.fit(mentions), self.settings, self.checkpoint), constraints)
+            statistics = Statistics.fit(mentions, threads=self.settings.threads)
+        return Fitted(Passes(mentions, statistics, self.settings, self.checkpoint), constraints)
 
     def block(self, fitted: Fitted) -> list[np.ndarray]:
         return fitted.passes.partitions(np.arange(len(self)))

@@ -37,7 +37,7 @@ from sameas.runtime.parallel import ordered_map
 from sameas.runtime.progress import notes, task
 from sameas.text.messages import counted, some_of
 
-_PAPERS_AT_ONCE = 150_000  # a word is looked up once in each such run, so longer ones are quicker
+_PAPERS_AT_ONCE = 250_000  # a word is looked up once in each such run, so longer ones are quicker
 _IN_PAPERS = {"title": "title", "venue": "venue", "year": "year", "affiliation": "affiliations", "orcid": "orcids"}
 
 

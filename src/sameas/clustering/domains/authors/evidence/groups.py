@@ -14,8 +14,9 @@ from sameas.clustering.domains.authors.evidence.spellings import Spellings, read
 from sameas.clustering.domains.authors.evidence.statistics import TEXTS, Statistics, text_tokens
 from sameas.clustering.domains.authors.evidence.tokens import KIND_COUNT, Postings
 from sameas.clustering.domains.authors.evidence.topics import DIMENSIONS, summed, unit
-from sameas.formats.arrays import Column, encoded, from_numpy, to_numpy
+from sameas.formats.arrays import Column, encoded, to_numpy
 from sameas.inference.mcmc.partition import Conflicts
+from sameas.runtime.factorizing import factorized
 from sameas.runtime.hashing import mixed
 from sameas.runtime.ragged import Lists, distinct, opens_run
 
@@ -83,14 +84,14 @@ class Groups:
         )
 
 
-def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | None) -> Groups:
+def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | None, fits: Lists | None) -> Groups:
     """A group for each row. The rows are in order of block and name. Unshared tokens are not dropped yet."""
     count, block_key = len(table), to_numpy(table["block"])
     name, texts = encoded(table["name"])
     keys = np.zeros(len(texts), np.int64)
     keys[name] = to_numpy(table["name_key"])
     block, paper = np.cumsum(opens_run(block_key)) - 1, to_numpy(table["paper"])
-    block_paper = encoded(from_numpy(mixed(block, paper)))[0]
+    block_paper = factorized(mixed(block, paper))[0]
     source = np.zeros(count, np.int64)
     if SOURCE in table.column_names:
         source += (encoded(table[SOURCE])[0] + count + 1) * (to_numpy(table[SOURCE]) != 0)
@@ -98,7 +99,7 @@ def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | Non
     if APART in table.column_names:
         apart = lists_of(table[APART])
     mentions = Mentions(
-        spellings=read_spellings(texts, keys, statistics.rarity),
+        spellings=read_spellings(texts, keys, statistics.rarity, fits),
         name=name.astype(np.int64),
         block=block,
         orcid=to_numpy(table["orcid"]),
@@ -116,8 +117,7 @@ def single_mentions(table: pa.Table, statistics: Statistics, notes: Column | Non
     totals, topics = np.zeros((count, SQUARED_YEARS + 1), np.float32), np.zeros((2, count, DIMENSIONS), np.float32)
     parts = []
     for kind, held in lists.items():
-        codes, dictionary = encoded(from_numpy(held.values))
-        owners, values = held.owners, to_numpy(dictionary)
+        owners, (codes, values) = held.owners, factorized(held.values)
         idf = _idf(kind, values, statistics)
         weight = ((idf / _TYPICAL_IDF) ** 2).astype(np.float32)
         totals[:, kind] = np.bincount(owners, weight[codes], count)

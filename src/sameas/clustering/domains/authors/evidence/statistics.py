@@ -1,7 +1,7 @@
 """A whole collection's counts of names and words, and its topics. Partitions share nothing else."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from sameas.clustering.domains.authors.evidence.rarity import Counts, NameRarity
 from sameas.clustering.domains.authors.evidence.topics import DIMENSIONS, learn_topics
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.runtime.hashing import looked_up, mixed
+from sameas.runtime.parallel import ordered_map
 from sameas.runtime.ragged import Lists, opens_run
 
 TEXTS = ("words", "venue", "venue_words", "affiliation")
@@ -21,6 +22,7 @@ TOPIC_PAPERS = 400_000
 _FEWEST_TOPIC_PAPERS = 1_000
 _TOPIC_TOKENS = 40_000
 _ROWS_AT_ONCE = 250_000
+_NO_TOPICS = np.zeros(0, np.int64), np.zeros((0, DIMENSIONS), np.float32)
 
 
 def text_tokens(mentions: pa.Table, column: str) -> Lists:
@@ -42,20 +44,13 @@ class Statistics:
     topics: np.ndarray  # float32 [topic tokens, DIMENSIONS]
 
     @classmethod
-    def fit(cls, mentions: pa.Table, with_topics: bool = True) -> "Statistics":
+    def fit(cls, mentions: pa.Table, with_topics: bool = True, threads: int | None = 1) -> "Statistics":
         """From rows of MENTION_SCHEMA: all, or a sample. Each paper counts once."""
         rows = one_row_a_paper(mentions)
-        names, tokens = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
-        for papers in _pieces(mentions, rows):
-            names += [to_numpy(papers["name_key"]), lists_of(papers["coauthors"]).values]
-            tokens += [text_tokens(papers, column).values for column in TEXTS]
-        counts = Counts.of(np.concatenate(names)), Counts.of(np.concatenate(tokens))
-        del names, tokens
-        sample = rows[:TOPIC_PAPERS][to_numpy(mentions["paper"])[rows[:TOPIC_PAPERS]] != 0]
-        if len(sample) < _FEWEST_TOPIC_PAPERS or not with_topics:
-            return cls(len(rows), *counts, np.zeros(0, np.int64), np.zeros((0, DIMENSIONS), np.float32))
-        papers = pa.concat_tables(_pieces(mentions, sample))
-        return cls(len(rows), *counts, *_topics(papers.take(from_numpy(np.argsort(to_numpy(papers["paper"]))))))
+        sample = rows[: TOPIC_PAPERS * with_topics]
+        jobs = [partial(_counts, mentions, rows), partial(_topics, mentions, sample)]
+        counts, topics = ordered_map(lambda job: job(), jobs, threads)
+        return cls(len(rows), *counts, *topics)
 
     @cached_property
     def rarity(self) -> NameRarity:
@@ -92,14 +87,27 @@ def _pieces(mentions: pa.Table, rows: np.ndarray) -> list[pa.Table]:
     ]
 
 
-def _topics(papers: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+def _counts(mentions: pa.Table, rows: np.ndarray) -> tuple[Counts, Counts]:
+    names, tokens = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+    for papers in _pieces(mentions, rows):
+        names += [to_numpy(papers["name_key"]), lists_of(papers["coauthors"]).values]
+        tokens += [text_tokens(papers, column).values for column in TEXTS]
+    return Counts.of(np.concatenate(names)), Counts.of(np.concatenate(tokens))
+
+
+def _topics(mentions: pa.Table, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    sample = sample[to_numpy(mentions["paper"])[sample] != 0]
+    if len(sample) < _FEWEST_TOPIC_PAPERS:
+        return _NO_TOPICS
+    papers = pa.concat_tables(_pieces(mentions, sample))
+    papers = papers.take(from_numpy(np.argsort(to_numpy(papers["paper"]))))
     lists = [text_tokens(papers, column) for column in TEXTS[:3]]
     token_paper, tokens = np.concatenate([one.owners for one in lists]), np.concatenate([one.values for one in lists])
     keys, counts = Counts.of(tokens)
     commonest = np.argsort(-counts, kind="stable")[:_TOPIC_TOKENS]
     vocabulary = np.sort(keys[commonest[counts[commonest] >= 3]])
     if len(vocabulary) < 4 * DIMENSIONS:
-        return vocabulary[:0], np.zeros((0, DIMENSIONS), np.float32)
+        return _NO_TOPICS
     rows = looked_up(vocabulary, np.arange(len(vocabulary)), tokens, -1)
     coauthors = lists_of(papers["coauthors"])
     author_paper = np.append(np.arange(len(papers)), coauthors.owners)

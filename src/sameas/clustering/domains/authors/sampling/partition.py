@@ -18,9 +18,10 @@ from sameas.clustering.domains.authors.sampling.rounds import (
 )
 from sameas.formats.arrays import Column, encoded, from_numpy, to_numpy
 from sameas.inference.mcmc.report import Report
+from sameas.runtime.factorizing import factorized
 from sameas.runtime.hashing import mixed
 from sameas.runtime.progress import silently
-from sameas.runtime.ragged import occurrence
+from sameas.runtime.ragged import Lists, occurrence
 
 START = "start"
 """An optional column of mentions, int64. Rows of a block that share a number begin as one group."""
@@ -42,7 +43,9 @@ class Arranged:
     """The groups to begin with: single mentions, except that copies and mentions with one ORCID are joined."""
 
 
-def arrange(mentions: pa.Table, statistics: Statistics, notes: Column | None = None) -> Arranged:
+def arrange(
+    mentions: pa.Table, statistics: Statistics, notes: Column | None = None, fits: Lists | None = None
+) -> Arranged:
     """Sort a partition, and form its first groups."""
     has_sources = SOURCE in mentions.column_names
     table = mentions.select(MENTION_SCHEMA.names + [SOURCE] * has_sources + [APART] * (APART in mentions.column_names))
@@ -56,13 +59,13 @@ def arrange(mentions: pa.Table, statistics: Statistics, notes: Column | None = N
         content = mixed(content, to_numpy(table[SOURCE]))
     order = np.lexsort((content, name, block))
     table, identity = table.take(from_numpy(order)), mixed(content[order], occurrence(content[order]))
-    groups = single_mentions(table, statistics, None if notes is None else notes.take(from_numpy(order)))
+    groups = single_mentions(table, statistics, None if notes is None else notes.take(from_numpy(order)), fits)
 
     copy = np.where((paper != 0) & (key != 0), mixed(paper, name, namesake), np.arange(len(name)))[order]
     if has_sources:  # two rows of one source are never copies
         source = to_numpy(table[SOURCE])
         copy = mixed(copy, occurrence(mixed(copy, source)) * (source != 0))
-    labels = encoded(from_numpy(copy))[0]
+    labels = factorized(copy)[0]
     is_first_copy = occurrence(labels) == 0
     # Copies share the ORCID of any one of them, or the highest if they disagree.
     known = np.zeros(len(labels), np.int64)
@@ -71,7 +74,7 @@ def arrange(mentions: pa.Table, statistics: Statistics, notes: Column | None = N
     if START in mentions.column_names:
         given = mixed(block, to_numpy(mentions[START]))[order]
         known = given[np.unique(known, return_index=True)[1]][np.unique(known, return_inverse=True)[1]]
-    return Arranged(order, table, identity, is_first_copy, groups.merged(encoded(from_numpy(known))[0]))
+    return Arranged(order, table, identity, is_first_copy, groups.merged(factorized(known)[0]))
 
 
 def cluster_partition(
@@ -81,17 +84,21 @@ def cluster_partition(
     notes: Column | None = None,
     final: bool = True,
     reports: list[Report] | None = None,
+    fits: list[Lists] | None = None,
 ) -> pa.Table:
     """RESULT_SCHEMA for each row of MENTION_SCHEMA. `person` is a hash, unique across partitions.
 
     notes: for each row, the first pass's notes on all authors of its paper, in any order.
     final: true for the second pass, which gives `confidence`. The first gives each row's `note` instead.
     reports: where to append the sampler's reports.
+    fits: where the first pass leaves the compatible names, for the second pass over the same mentions to take.
     """
     if not len(mentions):
         return RESULT_SCHEMA.empty_table()
     settings = settings or AuthorSettings()
-    arranged = arrange(mentions, statistics, notes)
+    arranged = arrange(mentions, statistics, notes, fits.pop() if fits else None)
+    if fits is not None and not final:
+        fits.append(arranged.groups.mentions.spellings.fits)
     with silently():
         merged = merge_in_rounds(arranged.groups, settings)
         confidence = np.ones(len(mentions))

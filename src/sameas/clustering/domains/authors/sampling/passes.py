@@ -23,9 +23,9 @@ from sameas.runtime.hashing import mixed
 from sameas.runtime.memory import release_memory
 from sameas.runtime.parallel import ordered_map
 from sameas.runtime.progress import Advance, task
-from sameas.runtime.ragged import gather, grouped, starts
+from sameas.runtime.ragged import Lists, gather, grouped, starts
 
-PARTITION_MENTIONS = 50_000
+PARTITION_MENTIONS = 25_000
 
 
 def _unreported(amount: float) -> None:
@@ -36,18 +36,21 @@ class PaperNotes:
     """The first pass's notes, each with the paper that it is about."""
 
     def __init__(self, papers: np.ndarray, notes: pa.Array) -> None:
-        order = np.argsort(papers)
-        self.papers, self.notes = papers[order], notes.take(from_numpy(order))
+        self._order = np.argsort(papers).astype(np.int32)
+        self._papers, self._notes = papers[self._order], notes
+
+    def table(self) -> pa.Table:
+        return pa.table({"paper": from_numpy(self._papers), "note": self._notes.take(from_numpy(self._order))})
 
     def of(self, papers: np.ndarray) -> pa.Array:
         """For each of these papers, a list of the notes on its authors."""
         order = np.argsort(papers)  # sorted queries are faster, as they hit the CPU cache
         edges = np.empty((len(papers), 2), np.int64)
         for column, side in enumerate(("left", "right")):
-            edges[order, column] = np.searchsorted(self.papers, papers[order], side)  # type: ignore[call-overload]
+            edges[order, column] = np.searchsorted(self._papers, papers[order], side)  # type: ignore[call-overload]
         places = gather(edges.ravel(), 2 * np.arange(len(papers)))[1]
         offsets = from_numpy(starts(edges[:, 1] - edges[:, 0]).astype(np.int32))
-        return pa.ListArray.from_arrays(offsets, self.notes.take(from_numpy(places)))
+        return pa.ListArray.from_arrays(offsets, self._notes.take(from_numpy(self._order[places])))
 
 
 @dataclass
@@ -59,6 +62,8 @@ class Passes:
     checkpoint: Checkpoint | None = None
     reports: list[Report] = field(default_factory=list)
     """The sampler's, for the partitions that were not taken from the checkpoint."""
+    _fits: dict[bytes, list[Lists]] = field(default_factory=dict)
+    """What the first pass leaves for the second, by a hash of the partition's rows."""
 
     def run(self, partitions: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, PaperNotes | None]:
         """Both passes: each mention's person and confidence, and the notes."""
@@ -88,7 +93,7 @@ class Passes:
             notes.append(single_chunk(result["note"].filter(given)))
             advance(len(rows))
         notes = [pa.concat_arrays(notes)]
-        release_memory()  # the pieces, before the notes are sorted into another copy
+        release_memory()
         return PaperNotes(np.concatenate(papers), notes.pop())
 
     def second_pass(
@@ -119,7 +124,8 @@ class Passes:
             if saved is not None:
                 return rows, saved
             given = notes.of(to_numpy(mentions["paper"])) if notes else None
-            result = cluster_partition(mentions, self.statistics, self.settings, given, number == 2, self.reports)
+            fits = self._fits.setdefault(hashlib.sha256(rows.tobytes()).digest(), [])
+            result = cluster_partition(mentions, self.statistics, self.settings, given, number == 2, self.reports, fits)
             if self.checkpoint:
                 self.checkpoint.save(number, partition, result)
             return rows, result

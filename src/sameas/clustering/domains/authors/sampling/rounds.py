@@ -16,9 +16,9 @@ from sameas.clustering.domains.authors.evidence.groups import SIZE, Groups
 from sameas.clustering.domains.authors.evidence.model import BUILT_IN, Weights
 from sameas.clustering.domains.authors.evidence.scoring import INCOMPATIBLE, Profiles, lay_out, log_odds, may_join
 from sameas.clustering.settings import Settings
-from sameas.formats.arrays import encoded, from_numpy
 from sameas.inference.mcmc.partition import Neighbours
 from sameas.inference.mcmc.report import Report
+from sameas.runtime.factorizing import factorized
 from sameas.runtime.jit import bare_kernel
 from sameas.runtime.ragged import Lists
 
@@ -104,7 +104,7 @@ def keep_compatible(profiles: Profiles, labels: np.ndarray, size: np.ndarray) ->
     kept = labels.astype(np.int64)
     joined = np.flatnonzero(np.bincount(labels)[labels] > 1)
     _split_off(profiles, joined[np.lexsort((-size[joined], labels[joined]))], kept, np.empty(len(joined), np.int64))
-    return encoded(from_numpy(kept))[0]
+    return factorized(kept)[0]
 
 
 @bare_kernel
