@@ -189,11 +189,11 @@ _SHORT_FORMS = _short_forms()
 
 
 def _agree(first: str, second: str) -> bool:
-    if first.endswith(".") and second.startswith(first[:-1]):
-        return True
-    if second.endswith(".") and first.startswith(second[:-1]):
-        return True
-    if first.replace("-", "") == second.replace("-", ""):
+    if first[:1] == second[:1] and (
+        (first.endswith(".") and second.startswith(first[:-1]))
+        or (second.endswith(".") and first.startswith(second[:-1]))
+        or first.replace("-", "") == second.replace("-", "")
+    ):
         return True
     return first in _SHORT_FORMS and not _SHORT_FORMS[first].isdisjoint(_SHORT_FORMS.get(second, ()))
 
@@ -202,12 +202,7 @@ def compatible(first: PersonName, second: PersonName) -> bool:
     """Whether one person could write both names. This is not transitive: M. Park fits both Mina and Minho Park."""
     if first.family != second.family or (first.suffix and second.suffix and first.suffix != second.suffix):
         return False
-    return not first.given or not second.given or _given_names_fit(first.given, second.given)
-
-
-@lru_cache(1 << 16)
-def _given_names_fit(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    return _fit(one, other) or _fit(other, one)
+    return not first.given or not second.given or _fit(first.given, second.given) or _fit(second.given, first.given)
 
 
 def _fit(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
@@ -224,9 +219,13 @@ def _middles_fit(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     """Any middle name may be left out, so the fewer must be found in order among the more."""
     if not one or not other:
         return True
-    fewer, more = sorted(([piece for name in names for piece in name.split("-")] for names in (one, other)), key=len)
-    remaining = iter(more)
-    return "".join(fewer) == "".join(more) or all(any(_agree(name, rest) for rest in remaining) for name in fewer)
+    fewer, more = "-".join(one).split("-"), "-".join(other).split("-")
+    if len(fewer) > len(more):
+        fewer, more = more, fewer
+    found = 0
+    for name in more:
+        found += found < len(fewer) and _agree(fewer[found], name)
+    return found == len(fewer) or "".join(fewer) == "".join(more)
 
 
 def namesake_keys(name: PersonName) -> set[str | int]:
