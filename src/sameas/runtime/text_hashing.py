@@ -12,7 +12,7 @@ _OFFSET, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 @bare_kernel
 def _hash_spans(units: np.ndarray, starts: np.ndarray, stops: np.ndarray, hashes: np.ndarray) -> None:
     for span in range(len(hashes)):
-        state = _OFFSET
+        state = hashes[span]
         for position in range(starts[span], stops[span]):
             state = (state ^ np.uint64(units[position])) * _PRIME
             state ^= state >> np.uint64(29)
@@ -23,8 +23,11 @@ def salted(hashes: np.ndarray, salt: int) -> np.ndarray:
     return mixed(hashes, np.array([salt]))
 
 
-def span_hashes(units: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    hashes = np.empty(len(starts), np.uint64)
+def span_hashes(
+    units: np.ndarray, starts: np.ndarray, stops: np.ndarray, after: np.ndarray | None = None
+) -> np.ndarray:
+    """`after` holds the hashes of texts that the spans continue."""
+    hashes = np.full(len(starts), _OFFSET) if after is None else after.astype(np.uint64)
     _hash_spans(units, starts, stops, hashes)
     return hashes.view(np.int64)
 

@@ -13,6 +13,8 @@ _ENTITY = re.compile(r"&#?\w{1,10};")
 # A spreadsheet's errors, and the null of a database's dump.
 _NO_VALUE = re.compile(r"(?<![^\x1e])(#(REF|VALUE|NAME|DIV/0|NUM|NULL|SPILL|CALC)[!?]|\\N)(?![^\x1e])")
 _MARKUP = re.compile(r"</?(?:i|b|em|strong|sup|sub|inf|br|p|span)\s*/?>|\x1b\[[\d;]*m", re.IGNORECASE)
+# Signs that are part of a name, as in S24+, C++ and C#.
+_SIGNS = {" plus ": re.compile(r"\+(?<=[\w+]\+)(?!\w)"), " sharp ": re.compile(r"#(?<=\b[a-g]#)(?!\w)")}
 UNDECOMPOSED = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 """Letters from which Unicode normalisation takes no accent."""
 _ARABIC_VARIANTS = {"ة": "ه", "ى": "ي", "ی": "ي", "ک": "ك", "ٱ": "ا"}
@@ -77,6 +79,8 @@ def fold_cells(cells: list[str]) -> list[str]:
         text = _NO_VALUE.sub("", text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MARKUP.sub(" ", text))
     text = unicodedata.normalize("NFKD", text).casefold()
+    for word, sign in _SIGNS.items():
+        text = sign.sub(word, text)
     # ASCII is translated much faster, and most stretches of most columns are ASCII.
     text = "".join([text[start : start + _STRETCH].translate(_LETTERS) for start in range(0, len(text), _STRETCH)])
     while "  " in text:

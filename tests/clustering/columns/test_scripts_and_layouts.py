@@ -7,6 +7,7 @@ from faker import Faker
 from sameas import Clusterer
 from sameas.text.cells import fold_cells
 from sameas.text.scripts import in_one_script
+from tests.clustering.tables import merged
 
 
 def forms(*cells):
@@ -133,3 +134,20 @@ def test_a_model_number_in_a_title_meets_a_catalogues_columns():
         }
     )
     assert Clusterer().match(offers, catalogue)["match"].to_pylist() == [2, 4, 5, None]
+
+
+def test_names_that_differ_only_by_a_space_meet():
+    names = ["Wal-Mart", "Walmart", "Exxon Mobil", "ExxonMobil", "Pay Pal", "PayPal", "Boeing", "Intel", "Target"]
+    assert merged(pa.table({"name": names})) == [[0, 1], [2, 3], [4, 5]]
+
+
+def test_lone_columns_of_names_are_paired_though_they_share_no_word():
+    paid = pa.table({"vendor": ["Wal-Mart", "Exxon Mobil", "Acme"]})
+    listed = pa.table({"name": ["Boeing", "Walmart", "Intel", "ExxonMobil"]})
+    assert Clusterer().match(paid, listed)["match_name"].to_pylist() == ["Walmart", "ExxonMobil", None]
+
+
+def test_a_sign_in_a_name_tells_things_apart():
+    assert merged(pa.table({"name": ["C", "C++", "C#", "Java", "Python", "python", "F#", "Go"]})) == [[4, 5]]
+    phones = [f"Samsung Galaxy {model} 128GB" for model in ("S24", "S24+", "S24 Plus", "S24 Ultra")]
+    assert merged(pa.table({"title": [*phones, "Apple iPhone 15 128GB", "Google Pixel 8 128GB"]})) == [[1, 2]]

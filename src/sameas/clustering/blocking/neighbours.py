@@ -1,7 +1,8 @@
 """Each row's most similar rows, found through an inverted index at a bounded cost a row.
 
-A row's keys are its words, their beginnings and endings (which survive a typo), and its whole values. The rows under a
-key are listed so that those sharing other keys too stand together, and a search reads only a window of a long list.
+A row's keys are its words, their beginnings and endings (which survive a typo), and its whole values. A value also has
+the word that its first two spell, as "wal mart" has "walmart". The rows under a key are listed so that those sharing
+other keys too stand together, and a search reads only a window of a long list.
 """
 
 from dataclasses import dataclass, replace
@@ -10,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sameas.clustering.domains.records.encoding.records import MISSING, Records
+from sameas.runtime.hashing import looked_up
 from sameas.runtime.jit import bare_kernel, inlined_subroutine
 from sameas.runtime.parallel import ordered_map, spans
 from sameas.runtime.progress import task
 from sameas.runtime.ragged import starts
+from sameas.runtime.text_hashing import span_hashes
 
 AFFIX = 4
 _ORDERINGS = 6
@@ -82,9 +85,10 @@ def build_search(records: Records, sources: np.ndarray, threads: int | None) -> 
     word_keys, first_value_key = _word_keys(records)
     keys = first_value_key + len(records.value_rarity)
     row_start = np.zeros(rows + 1, np.int64)
-    row_keys = np.empty(3 * len(records.row_words) + records.cells.size, np.int32)
+    joined = _joined_keys(records)
+    row_keys = np.empty(3 * len(records.row_words) + 2 * records.cells.size, np.int32)
     count = np.zeros(keys, np.int64)
-    _list_keys(records, word_keys, first_value_key, np.full(keys, -1, np.int32), count, row_start, row_keys)
+    _list_keys(records, word_keys, joined, first_value_key, np.full(keys, -1, np.int32), count, row_start, row_keys)
 
     weight = np.log1p(rows / np.maximum(count, 1)).astype(np.float32)
     weight[len(records.words.sort) :] *= 0.5  # affixes and whole values repeat what the words say
@@ -93,7 +97,7 @@ def build_search(records: Records, sources: np.ndarray, threads: int | None) -> 
     row_keys.resize(row_start[-1], refcheck=False)
 
     key_start = starts(count * (count > 1))
-    del count, word_keys
+    del count, word_keys, joined
     index = _Index(row_start, row_keys, np.empty_like(row_keys), row_scale, key_start, np.empty_like(row_keys), weight)
     filled = np.zeros(keys, np.int32)
 
@@ -131,10 +135,22 @@ def _word_keys(records: Records) -> tuple[np.ndarray, int]:
     return keys, words
 
 
+def _joined_keys(records: Records) -> np.ndarray:
+    """int32 [V]: the word that each value's first two words spell, or -1."""
+    start, letters = records.words.start, records.words.letters
+    words, values = span_hashes(letters, start[:-1], start[1:]), np.flatnonzero(np.diff(records.value_start) > 1)
+    first, second = (records.entry_word[records.value_start[values] + place] for place in (0, 1))
+    order, keys = np.argsort(words), np.full(len(records.value_rarity), -1, np.int32)
+    joined = span_hashes(letters, start[second], start[second + 1], after=words[first])
+    keys[values] = looked_up(words[order], order, joined, -1)
+    return keys
+
+
 @bare_kernel
 def _list_keys(
     records: Records,
     word_keys: np.ndarray,
+    joined: np.ndarray,
     first_value_key: int,
     last_row: np.ndarray,
     count: np.ndarray,
@@ -155,6 +171,10 @@ def _list_keys(
             if value != MISSING and records.value_start[value + 1] - records.value_start[value] > 1:
                 row_keys[used] = first_value_key + value
                 used += 1
+                if joined[value] >= 0 and last_row[joined[value]] != row:
+                    last_row[joined[value]] = row
+                    row_keys[used] = joined[value]
+                    used += 1
         row_start[row + 1] = used
     for entry in range(used):
         count[row_keys[entry]] += 1

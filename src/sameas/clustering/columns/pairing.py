@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from sameas.clustering.columns.fields import Field
-from sameas.clustering.columns.kinds.kind import Kind, Sample
+from sameas.clustering.columns.kinds.kind import Kind, Sample, Trait
 from sameas.clustering.columns.recognition import recognise
 from sameas.clustering.comparisons.dates import DATES
 from sameas.clustering.rows import Rows, is_filled
@@ -22,8 +22,11 @@ _ALIKE = 0.25
 _SHARED_WORDS = 0.1
 
 
-def paired_columns(rows: Rows, columns: list[str]) -> list[tuple[str, ...]]:
-    """Columns that no file has together are one field if they use the same words, the most alike first."""
+def paired_columns(rows: Rows, columns: list[str], are_all: bool) -> list[tuple[str, ...]]:
+    """Columns that no file has together are one field if they use the same words, the most alike first.
+
+    are_all: there is no other evidence. Files with no field in common are then compared by what they call things.
+    """
     if len(rows.file_names) < 2:
         return [(name,) for name in columns]
     files = {name: files_with(rows, name) for name in columns}
@@ -36,6 +39,10 @@ def paired_columns(rows: Rows, columns: list[str]) -> list[tuple[str, ...]]:
         if likeness[a, b] >= _ALIKE and not any(files[x] & files[y] for x in group_of[a] for y in group_of[b]):
             group = tuple(sorted(group_of[a] + group_of[b], key=columns.index))
             group_of.update(dict.fromkeys(group, group))
+    names = [pair for pair in likeness if all(Trait.NAMING in profiles[name].kind.traits for name in pair)]
+    if are_all and names and all(len(group) == 1 and len(files[group[0]]) < 2 for group in group_of.values()):
+        group = max(names, key=likeness.__getitem__)
+        group_of.update(dict.fromkeys(group, group))
     return list(dict.fromkeys(group_of.values()))
 
 

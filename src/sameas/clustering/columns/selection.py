@@ -43,7 +43,7 @@ def select_fields(
     """
     evidence = [name for name in rows.columns if name not in left_out]
     joined = joined_columns(rows, evidence, given)
-    groups = joined + paired_columns(rows, [name for name in evidence if name not in rows.read_by(joined)])
+    groups = joined + paired_columns(rows, [name for name in evidence if name not in rows.read_by(joined)], not joined)
     with task("Reading columns"):
         columns = list(ordered_map(lambda names: Column(names, rows.text(*names)), groups, threads))
         samples = [column.sample for column in columns]
