@@ -119,6 +119,11 @@ def test_names_that_the_gazetteer_lacks_as_typed(gazetteer, typed, name):
     assert answer(gazetteer, typed, typed)["name"] == name
 
 
+def test_a_word_in_full_finds_a_name_that_abbreviates_it(gazetteer):
+    found = answer(gazetteer, "We moved to Saint Petersburg, Florida.", "Saint Petersburg")
+    assert found["description"] == "town in Florida, United States"
+
+
 @pytest.mark.parametrize(
     ("text", "typed", "name"),
     [

@@ -15,6 +15,7 @@ _KEPT = 4
 _KEYS_READ = 100
 IRREGULAR_DEMONYMS = ENGLISH.section("irregular_demonyms")
 _DEMONYM_ENDINGS, _SHORT_WORDS = ENGLISH.listed("demonym_endings"), ENGLISH.section("short_words")
+_LONG_WORDS = {word: short for short, word in _SHORT_WORDS.items()}
 
 
 def may_be_demonym(word: str) -> bool:
@@ -58,7 +59,7 @@ class Variants:
         if len(words) < 2:
             return []
         forms = [
-            " ".join(_SHORT_WORDS.get(word, word) for word in words),
+            *(" ".join(others.get(word, word) for word in words) for others in (_SHORT_WORDS, _LONG_WORDS)),
             key.replace(" ", ""),
             key.removeprefix("the "),
         ]
