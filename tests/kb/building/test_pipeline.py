@@ -90,6 +90,16 @@ def test_a_killed_build_keeps_the_old_kb_and_goes_on(sameas, examples, tmp_path,
     assert not (path / ".sameas-build").exists()
 
 
+def test_a_build_that_was_stopped_while_it_published_can_be_run_again(examples, tmp_path, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("sameas.kb.store.checksums.trust", interrupt)
+        KnowledgeBase.build(examples / "mercury" / "kb", path=tmp_path / "kb")
+    assert "nasa" in KnowledgeBase.build(examples / "mercury" / "kb", path=tmp_path / "kb")
+
+
 def test_a_stopped_build_is_no_kb_and_starts_afresh_if_its_source_changed(tmp_path, monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt

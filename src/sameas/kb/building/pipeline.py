@@ -8,7 +8,7 @@ from typing import Any
 
 from sameas.errors import SameasError
 from sameas.kb import TRAINERS
-from sameas.kb.building.indexing import index, open_index
+from sameas.kb.building.indexing import index, open_index, was_taken
 from sameas.kb.building.inputs import Inputs, workspace_of
 from sameas.kb.building.meanings import fingerprint, write_meanings
 from sameas.kb.building.replacing import Recipe, check_nothing_lost
@@ -37,13 +37,14 @@ def build(
     `former` is the KB now in `path`, if the new one must keep all that it holds.
     """
     workspace = Workspace(path / folder.BUILD, memory, threads)
-    with resumable(workspace.folder, plan=f"{inputs.fingerprint()} {options!a}{fingerprint(encoder)}"):
+    plan, indexing = f"{inputs.fingerprint()} {options!a}{fingerprint(encoder)}", workspace.folder / "index"
+    with resumable(workspace.folder, plan, is_spent=was_taken(indexing)):
         inputs.extract(workspace, options)
         if inputs.tables:
             workspace.run("tables checked", lambda step: _check_tables(inputs, workspace, options))
         if former:
             workspace.run("nothing lost", lambda step: check_nothing_lost(path, former, workspace))
-        indexed = cache(partial(index, workspace, workspace.folder / "index"))
+        indexed = cache(partial(index, workspace, indexing))
         linker = _train_linker(inputs, workspace, options, lambda: open_index(*indexed())) if options.train else None
         arrays, facts = indexed()
         if inputs.names() and not facts["counts"]["entities"]:

@@ -14,8 +14,10 @@ _BYTES_WORTH_KEEPING = 16 << 20
 
 
 @contextmanager
-def resumable(work: Path, plan: str) -> Iterator[None]:
+def resumable(work: Path, plan: str, is_spent: bool = False) -> Iterator[None]:
     """Make the folder `work`, or reuse it if the same code left it for the same `plan`. Success removes it."""
+    if is_spent:
+        _discard(work)
     code = source_fingerprint(__name__, "**/*.py", "text/languages/*.toml")
     marker = work / f"plan-{hashlib.sha256(f'{plan} {code}'.encode()).hexdigest()[:24]}"
     if marker.exists():

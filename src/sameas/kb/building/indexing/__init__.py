@@ -64,6 +64,11 @@ def index(tables: Workspace, folder: Path, prefix: str = "") -> tuple[Path, dict
     return draft.folder, {"counts": counts} | facts
 
 
+def was_taken(folder: Path) -> bool:
+    """Whether the arrays that `index` made in `folder` have been moved away. Their tables are spent by then."""
+    return (folder / "steps").exists() and not (folder / "arrays").exists()
+
+
 def open_index(arrays: Path, facts: dict[str, Any]) -> Snapshot:
     """What `index` made, as a KB that can be used before it is published."""
     base = load(Segment, arrays)
