@@ -22,7 +22,7 @@ from sameas.text.words import content_codes, fold
 _MOST_NAMES, _MOST_MENTIONS, _MOST_CHARACTERS = 100, 400, 12_000
 _MARGIN_MENTIONS, _MARGIN_CHARACTERS = 12, 2500
 _ANTECEDENTS = 3
-_BATCH_NAMES = 300
+_BATCH_NAMES = 1000
 _QUALIFIES = re.compile(r" ?[,(] ?")
 
 Item = TypeVar("Item")
@@ -89,7 +89,7 @@ class Batch:
 
 
 def in_batches(items: Iterable[Item], passage: Callable[[Item], Passage]) -> Iterator[tuple[list[Item], Batch]]:
-    """Runs of items that have a few hundred names in all, each with the batch of its passages."""
+    """Runs of items that have about a thousand names in all, each with the batch of its passages."""
     run, names = [], 0
     for item in items:
         run.append(item)

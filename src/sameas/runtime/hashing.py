@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from sameas.runtime.jit import bare_kernel
+
 
 def mixed(*columns: np.ndarray) -> np.ndarray:
     """An int64 hash of each row of some integer columns, by SplitMix64's finaliser."""
@@ -19,6 +21,30 @@ def looked_up(keys: np.ndarray, values: np.ndarray, wanted: np.ndarray, default:
     """The values of the wanted keys. `keys` is sorted."""
     if not len(keys):
         return np.full(len(wanted), default, values.dtype)
-    order, places = np.argsort(wanted), np.empty(len(wanted), np.int64)
-    places[order] = np.minimum(np.searchsorted(keys, wanted[order]), len(keys) - 1)  # in order, to stay in the cache
+    places = np.minimum(spans_of(keys, wanted)[:, 0], len(keys) - 1)
     return np.where(keys[places] == wanted, values[places], default)
+
+
+def spans_of(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """[wanted, 2]: where each one's run starts and stops among the sorted `keys`."""
+    spans = np.zeros((len(wanted), 2), np.int64)
+    if len(keys):
+        _gallop(keys, wanted.astype(np.int64), np.argsort(wanted), spans)
+    return spans
+
+
+@bare_kernel
+def _gallop(keys: np.ndarray, wanted: np.ndarray, order: np.ndarray, spans: np.ndarray) -> None:
+    """An exponential search from each key to the next stays in the cache, as `searchsorted` does not."""
+    low = 0
+    for query in order:
+        step = 16
+        while low + step <= len(keys) and keys[low + step - 1] < wanted[query]:
+            low, step = low + step, 2 * step
+        while step > 1:
+            step >>= 1
+            low += step * (keys[min(low + step, len(keys)) - 1] < wanted[query])
+        low = high = min(low, len(keys))
+        while high < len(keys) and keys[high] == wanted[query]:
+            high += 1
+        spans[query, 0], spans[query, 1] = low, high

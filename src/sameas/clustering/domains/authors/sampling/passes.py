@@ -19,7 +19,7 @@ from sameas.clustering.domains.authors.sampling.rounds import AuthorSettings
 from sameas.formats.arrays import from_numpy, single_chunk, string_bytes, to_numpy
 from sameas.inference.mcmc.report import Report
 from sameas.runtime.fingerprint import source_fingerprint
-from sameas.runtime.hashing import mixed
+from sameas.runtime.hashing import mixed, spans_of
 from sameas.runtime.memory import release_memory
 from sameas.runtime.parallel import ordered_map
 from sameas.runtime.progress import Advance, task
@@ -44,10 +44,7 @@ class PaperNotes:
 
     def of(self, papers: np.ndarray) -> pa.Array:
         """For each of these papers, a list of the notes on its authors."""
-        order = np.argsort(papers)  # sorted queries are faster, as they hit the CPU cache
-        edges = np.empty((len(papers), 2), np.int64)
-        for column, side in enumerate(("left", "right")):
-            edges[order, column] = np.searchsorted(self._papers, papers[order], side)  # type: ignore[call-overload]
+        edges = spans_of(self._papers, papers)
         places = gather(edges.ravel(), 2 * np.arange(len(papers)))[1]
         offsets = from_numpy(starts(edges[:, 1] - edges[:, 0]).astype(np.int32))
         return pa.ListArray.from_arrays(offsets, self._notes.take(from_numpy(self._order[places])))
