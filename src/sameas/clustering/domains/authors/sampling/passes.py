@@ -65,7 +65,9 @@ class Passes:
     def run(self, partitions: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, PaperNotes | None]:
         """Both passes: each mention's person and confidence, and the notes."""
         if self.checkpoint:
-            self.checkpoint.begin(self._fingerprint())
+            jobs = [self._fingerprint, lambda: self.statistics.rarity]  # either alone would leave a core idle
+            fingerprint, _ = ordered_map(lambda job: job(), jobs, self.settings.threads)
+            self.checkpoint.begin(fingerprint)
         with task("Telling authors apart", len(self.mentions) * (1.6 if self._has_coauthors else 1)) as advance:
             notes = self.resolve_coauthors(partitions, lambda done: advance(0.6 * done))
             return *self.second_pass(partitions, notes, advance), notes
