@@ -114,7 +114,7 @@ def test_a_build_that_is_killed_while_it_clears_up_is_not_resumed(kb, tmp_path):
     seems_resumable = []
 
     def look(operation, path, *_):
-        if operation == "unlink" and Path(path).name.startswith("entities.0"):
+        if operation == "unlink" and Path(path).name == "report.json":
             seems_resumable.append(any(tmp_path.glob("my.kb/.sameas-build/plan-*")))
 
     with watching(look):

@@ -13,6 +13,7 @@ from sameas.errors import SameasError
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 
 def thread_count(threads: int | None) -> int:
@@ -31,6 +32,13 @@ def ordered_map(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int
         yield from map(work, jobs)
         return
     yield from map_in_pool(ThreadPoolExecutor(workers), work, jobs, 4 * workers)
+
+
+def both(one: Callable[[], Result], other: Callable[[], Other], threads: int | None) -> tuple[Result, Other]:
+    """Two jobs at once."""
+    jobs: list[Callable[[], Any]] = [one, other]
+    first, second = ordered_map(lambda job: job(), jobs, threads)
+    return first, second
 
 
 def map_in_pool(pool: Executor, work: Callable[[Job], Result], jobs: Iterable[Job], in_flight: int) -> Iterator[Result]:

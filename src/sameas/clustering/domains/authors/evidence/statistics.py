@@ -11,7 +11,7 @@ from sameas.clustering.domains.authors.evidence.rarity import Counts, NameRarity
 from sameas.clustering.domains.authors.evidence.topics import DIMENSIONS, learn_topics
 from sameas.formats.arrays import from_numpy, to_numpy
 from sameas.runtime.hashing import looked_up, mixed
-from sameas.runtime.parallel import ordered_map
+from sameas.runtime.parallel import both
 from sameas.runtime.ragged import Lists, opens_run
 
 TEXTS = ("words", "venue", "venue_words", "affiliation")
@@ -48,8 +48,7 @@ class Statistics:
         """From rows of MENTION_SCHEMA: all, or a sample. Each paper counts once."""
         rows = one_row_a_paper(mentions)
         sample = rows[: TOPIC_PAPERS * with_topics]
-        jobs = [partial(_counts, mentions, rows), partial(_topics, mentions, sample)]
-        counts, topics = ordered_map(lambda job: job(), jobs, threads)
+        counts, topics = both(partial(_counts, mentions, rows), partial(_topics, mentions, sample), threads)
         return cls(len(rows), *counts, *topics)
 
     @cached_property

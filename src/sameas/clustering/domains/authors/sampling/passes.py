@@ -21,7 +21,7 @@ from sameas.inference.mcmc.report import Report
 from sameas.runtime.fingerprint import source_fingerprint
 from sameas.runtime.hashing import mixed, spans_of
 from sameas.runtime.memory import release_memory
-from sameas.runtime.parallel import ordered_map
+from sameas.runtime.parallel import both, ordered_map
 from sameas.runtime.progress import Advance, task
 from sameas.runtime.ragged import Lists, gather, grouped, starts
 
@@ -65,8 +65,7 @@ class Passes:
     def run(self, partitions: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, PaperNotes | None]:
         """Both passes: each mention's person and confidence, and the notes."""
         if self.checkpoint:
-            jobs = [self._fingerprint, lambda: self.statistics.rarity]  # either alone would leave a core idle
-            fingerprint, _ = ordered_map(lambda job: job(), jobs, self.settings.threads)
+            fingerprint, _ = both(self._fingerprint, lambda: self.statistics.rarity, self.settings.threads)
             self.checkpoint.begin(fingerprint)
         with task("Telling authors apart", len(self.mentions) * (1.6 if self._has_coauthors else 1)) as advance:
             notes = self.resolve_coauthors(partitions, lambda done: advance(0.6 * done))
