@@ -3,6 +3,7 @@
 Needs a POSIX system, and for the peer: pip install "splink>=5,<6" pandas. Exits 1 if a floor is missed.
 """
 
+import compileall
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -85,7 +86,9 @@ def main() -> None:
     options = arguments.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "out.csv")
-        run_sameas("cluster", ROOT / "examples" / "customers.csv")  # compiling is not timed
+        # Compiling is not timed. pip gives the peer its bytecode, which an editable install may lack.
+        compileall.compile_dir(ROOT / "src", quiet=1)
+        run_sameas("cluster", ROOT / "examples" / "customers.csv")
         if options.part == "splink":
             passed = beside_splink(options.data, options.peer_python, options.repeats, output)
         else:
