@@ -189,7 +189,10 @@ def test_nearly_empty_copies_stay_apart_where_nothing_else_is_sampled(session):
     assert found["cluster"].to_pylist() == list(range(1, len(found) + 1))
 
 
-def test_the_cluster_command_writes_what_it_does_on_one_machine(session, large_types, sameas, examples, tmp_path):
+def test_the_cluster_command_writes_what_it_does_on_one_machine(session, request, sameas, examples, tmp_path):
+    # Before 4.3, `applyInArrow` rejects the large types that it was sent.
+    if tuple(map(int, session.version.split(".")[:2])) >= (4, 3):
+        request.getfixturevalue("large_types")
     header, *lines = (examples / "customers.csv").read_text(encoding="utf-8").splitlines()
     header = header.replace("name", "full.`name`")
     (tmp_path / "a.csv").write_text("\n".join([header, *lines[::2]]), encoding="utf-8")
