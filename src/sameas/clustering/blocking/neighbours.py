@@ -1,7 +1,7 @@
 """Each row's most similar rows, found through an inverted index at a bounded cost a row.
 
 A row's keys are its words, their beginnings and endings (which survive a typo), and its whole values. A value also has
-the word that its first two spell, as "wal mart" has "walmart". The rows under a key are listed so that those sharing
+the word that its first two spell, as "sun rise" has "sunrise". The rows under a key are listed so that those sharing
 other keys too stand together, and a search reads only a window of a long list.
 """
 
